@@ -1,0 +1,1 @@
+//! A symbolic execution engine that finds bugs and writes tests

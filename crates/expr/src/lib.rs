@@ -1,0 +1,1 @@
+//! Internal to Anabranch: shared bit-vector and float expressions

@@ -1,0 +1,21 @@
+//! The bytes of a translated program, as they pass from the front end's process and rest in the cache.
+
+use crate::Program;
+
+/// Changes whenever the encoding or the meaning of a program does. It is part of every cache key.
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the translated program is damaged or of another version")]
+pub struct EncodingError;
+
+impl Program {
+    pub fn encode(&self) -> Result<Vec<u8>, EncodingError> {
+        postcard::to_extend(self, FORMAT.to_le_bytes().to_vec()).map_err(|_| EncodingError)
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self, EncodingError> {
+        let body = bytes.strip_prefix(&FORMAT.to_le_bytes()).ok_or(EncodingError)?;
+        postcard::from_bytes(body).map_err(|_| EncodingError)
+    }
+}

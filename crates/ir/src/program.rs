@@ -1,0 +1,158 @@
+//! A whole linked program: code, functions, globals, and the tables that instructions refer to.
+
+use crate::*;
+use cranelift_entity::PrimaryMap;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Program {
+    /// The code of all functions, each of them contiguous, in the order of `functions`.
+    pub code: PrimaryMap<Pc, Inst>,
+    /// Where each instruction of `code` comes from.
+    pub code_locations: PrimaryMap<Pc, Option<LocationId>>,
+    pub functions: PrimaryMap<FuncId, Function>,
+    pub globals: PrimaryMap<GlobalId, Global>,
+    pub constants: PrimaryMap<ConstId, Constant>,
+    pub locals: PrimaryMap<LocalId, Local>,
+    pub calls: PrimaryMap<CallId, CallSite>,
+    /// Holds no duplicates, so equal signatures have equal ids.
+    pub signatures: PrimaryMap<SignatureId, Signature>,
+    pub switches: PrimaryMap<SwitchId, SwitchTable>,
+    /// The operands of all `Return` instructions.
+    pub returned: Vec<Operand>,
+    pub points: PrimaryMap<PointId, Point>,
+    pub locations: PrimaryMap<LocationId, Location>,
+    pub files: PrimaryMap<FileId, SourceFile>,
+    pub texts: PrimaryMap<TextId, String>,
+    /// Where a process starts. It takes the address of `argc`, which `argv`, `envp` and `auxv` follow.
+    pub entry: Option<FuncId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Function {
+    /// The name that the linker knows.
+    pub name: TextId,
+    pub signature: SignatureId,
+    /// `None` for a function that the engine supplies, or that is missing.
+    pub body: Option<Body>,
+    /// The user's own code, as opposed to a library that Anabranch brings.
+    pub user: bool,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Body {
+    pub start: Pc,
+    /// One past the last instruction.
+    pub end: Pc,
+    /// The size of a frame. The parameters arrive in its first registers.
+    pub registers: u32,
+    /// The least that a native frame takes, in bytes, beside the objects of `Allocate`.
+    pub native_frame: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Signature {
+    pub parameters: Vec<Bits>,
+    pub results: Vec<Bits>,
+    pub variadic: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CallSite {
+    /// What the caller takes the callee's signature to be. The two may differ.
+    pub signature: SignatureId,
+    pub arguments: Vec<Argument>,
+    /// One register for each result of the signature, or none if the caller uses no result.
+    pub results: Vec<Reg>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Argument {
+    pub value: Operand,
+    pub bits: Bits,
+    pub passing: Passing,
+}
+
+/// How x86-64 passes an argument, which decides where `va_arg` looks for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Passing {
+    /// In general registers, while they last.
+    Integer,
+    /// In an SSE register, while they last. `size` is that of the whole float or vector, in bytes.
+    Sse { size: u8 },
+    /// A further lane of the vector that the last `Sse` began.
+    Lane,
+    /// On the stack, aligned to 16 bytes: an 80-bit float.
+    Stack,
+    /// The address of a structure that is copied to the stack. A callee copies its named parameters itself.
+    ByValue { size: u32, align: u32 },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SwitchTable {
+    /// Sorted by value. Cases that lead to the same block have the same edge.
+    pub cases: Vec<(u128, Edge)>,
+    pub default: Edge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edge {
+    pub to: Pc,
+    pub point: PointId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Symbol {
+    Function(FuncId),
+    Global(GlobalId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Constant {
+    Int { bits: Bits, value: u128 },
+    Address { symbol: Symbol, offset: i64 },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Global {
+    /// The name in the source, or the linker's. `None` for a literal.
+    pub name: Option<TextId>,
+    pub size: u64,
+    pub align: u32,
+    pub read_only: bool,
+    pub thread_local: bool,
+    /// False for a variable that the program declares and nothing defines.
+    pub defined: bool,
+    /// The first bytes. The rest are zero.
+    pub bytes: Vec<u8>,
+    pub relocations: Vec<Relocation>,
+    pub declared: Option<LocationId>,
+}
+
+/// Bytes of a global that depend on addresses: `symbol + addend - relative_to`, truncated to `bits`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Relocation {
+    pub offset: u64,
+    pub bits: Bits,
+    pub symbol: Symbol,
+    pub addend: i64,
+    pub relative_to: Option<Symbol>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Local {
+    pub name: Option<TextId>,
+    pub size: u64,
+    pub align: u32,
+    /// Whether a pointer to it might outlive its frame.
+    pub escapes: bool,
+    pub declared: Option<LocationId>,
+}
+
+impl Program {
+    /// The function whose body holds `pc`. This is a search: keep it off hot paths.
+    pub fn function_at(&self, pc: Pc) -> Option<FuncId> {
+        let holds = |function: &Function| function.body.is_some_and(|body| (body.start..body.end).contains(&pc));
+        self.functions.iter().find(|(_, function)| holds(function)).map(|(id, _)| id)
+    }
+}

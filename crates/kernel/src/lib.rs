@@ -1,0 +1,1 @@
+//! Internal to Anabranch: states and the Linux system calls on them

@@ -1,0 +1,1 @@
+//! Internal to Anabranch: translates LLVM bitcode

@@ -1,0 +1,1 @@
+//! Internal to Anabranch: a process and its next step

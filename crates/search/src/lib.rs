@@ -1,0 +1,1 @@
+//! Internal to Anabranch: which state runs next

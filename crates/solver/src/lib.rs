@@ -1,0 +1,1 @@
+//! Internal to Anabranch: finds inputs that satisfy constraints

@@ -1,0 +1,1 @@
+//! Internal to Anabranch: compilers, the cache and native replay
