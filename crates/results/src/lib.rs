@@ -1,1 +1,33 @@
-//! Internal to Anabranch: the results folder
+//! The results folder: what a run found, as plain data, and how it is written and read.
+//!
+//! | File | Holds | Written |
+//! |---|---|---|
+//! | `run.json` | [`Run`] | before exploration starts |
+//! | `tests.jsonl` | one [`Test`] a line | as tests are found |
+//! | `summary.json` | [`Summary`] | at the end |
+//!
+//! This crate is internal to Anabranch, and its API may change in any release.
+
+mod bug;
+mod bytes;
+mod error;
+mod reader;
+mod run;
+mod summary;
+mod test;
+mod writer;
+
+pub use bug::{Bug, BugKind, Frame, Note, UnknownKind};
+pub use error::Error;
+pub use reader::Reader;
+pub use run::Run;
+pub use summary::{BugEntry, Counter, Coverage, Incomplete, Seconds, Summary};
+pub use test::{Input, Outcome, Test};
+pub use writer::Writer;
+
+/// The version of the folder's format. New fields do not change it; a change of meaning does.
+pub const FORMAT: u32 = 1;
+
+const RUN_FILE: &str = "run.json";
+const TESTS_FILE: &str = "tests.jsonl";
+const SUMMARY_FILE: &str = "summary.json";

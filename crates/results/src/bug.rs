@@ -1,0 +1,111 @@
+//! A bug in the program under test: its kind, its place and its story.
+
+use serde::{Deserialize, Serialize};
+use std::{fmt, str::FromStr};
+
+macro_rules! kinds {
+    ($($variant:ident $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub enum BugKind {
+            $(#[serde(rename = $name)] $variant,)*
+        }
+
+        impl BugKind {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    Assertion "assertion",
+    Abort "abort",
+    DivisionByZero "division-by-zero",
+    SignedOverflow "signed-overflow",
+    InvalidShift "invalid-shift",
+    OutOfBounds "out-of-bounds",
+    NullDereference "null-dereference",
+    UseAfterFree "use-after-free",
+    DoubleFree "double-free",
+    InvalidFree "invalid-free",
+    OverlappingCopy "overlapping-copy",
+    ReadOnlyWrite "read-only-write",
+    InvalidCall "invalid-call",
+    Unreachable "unreachable",
+    StackOverflow "stack-overflow",
+    Panic "panic",
+    Exception "exception",
+    Hang "hang",
+    Uninitialized "uninitialized",
+    Leak "leak",
+}
+
+impl BugKind {
+    pub fn on_by_default(self) -> bool {
+        !matches!(self, Self::Uninitialized | Self::Leak)
+    }
+}
+
+impl fmt::Display for BugKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` is no kind of bug; the kinds are {kinds}", kinds = kind_names())]
+pub struct UnknownKind(String);
+
+fn kind_names() -> String {
+    BugKind::ALL.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(", ")
+}
+
+impl FromStr for BugKind {
+    type Err = UnknownKind;
+
+    fn from_str(name: &str) -> Result<Self, UnknownKind> {
+        Self::ALL.iter().copied().find(|kind| kind.name() == name).ok_or_else(|| UnknownKind(name.to_owned()))
+    }
+}
+
+/// A place in a call stack. Lines and columns count from 1, and 0 is unknown.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Frame {
+    /// Empty at file scope.
+    pub function: String,
+    /// `None` outside the user's own code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    pub line: u32,
+    pub column: u32,
+}
+
+/// A further fact about a bug, such as "allocated here".
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frame: Option<Frame>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bug {
+    pub kind: BugKind,
+    /// With `line` and `column`, the innermost frame in the user's own code. Empty if there is no debug information.
+    pub file: String,
+    pub line: u32,
+    #[serde(default)]
+    pub column: u32,
+    pub message: String,
+    /// Innermost first, library frames too.
+    #[serde(default)]
+    pub stack: Vec<Frame>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
+}

@@ -1,0 +1,24 @@
+//! How a run was started: what `show` and `replay` need beside its tests.
+
+use crate::{BugKind, bytes};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    /// The version of Anabranch that made the run.
+    pub version: String,
+    /// The command line, for people to read.
+    pub command: Vec<String>,
+    /// The working folder, which the paths of source files are relative to.
+    pub folder: String,
+    /// The program's `argv[0]`.
+    pub name: String,
+    /// The program's environment, as `NAME=VALUE`.
+    #[serde(with = "bytes::list")]
+    pub environment: Vec<Vec<u8>>,
+    /// The kinds of bug that were not looked for.
+    pub disabled: Vec<BugKind>,
+    /// What the toolchain needs to build the program natively.
+    pub origin: serde_json::Value,
+}

@@ -1,0 +1,82 @@
+//! The verdict and the figures of a whole run.
+
+use crate::{Bug, BugKind};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    /// True only if every input within the symbolic bounds was accounted for.
+    pub complete: bool,
+    pub incomplete_because: Vec<Incomplete>,
+    /// States that ran to an end.
+    pub paths: u64,
+    /// An upper estimate of the paths that those states stand for after merging.
+    pub paths_estimate: f64,
+    pub high_level_paths: Option<u64>,
+    pub merges: u64,
+    /// Executed instructions of the LLVM module.
+    pub instructions: u64,
+    /// Questions asked.
+    pub queries: u64,
+    /// Questions that reached the SAT or SMT solver.
+    pub solver_calls: u64,
+    /// What each stage of the solver answered, in the order of the stages.
+    pub solver_stages: Vec<Counter>,
+    pub seconds: Seconds,
+    pub coverage: Coverage,
+    /// The lines of `tests.jsonl`.
+    pub tests: u64,
+    pub bugs: Vec<BugEntry>,
+}
+
+/// One reason why inputs were left out.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Incomplete {
+    /// A name in kebab case, such as `max-time`, `interrupted`, `stop-on-bug`, `solver-timeout`, `concretization` or
+    /// `unsupported`.
+    pub reason: String,
+    /// How many states it cut short or narrowed.
+    pub states: u64,
+    /// What and where, as a phrase for the user.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counter {
+    pub name: String,
+    pub count: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Seconds {
+    /// Compiling, linking and translating.
+    pub prepare: f64,
+    pub explore: f64,
+    /// The part of `explore` that the solver took.
+    pub solver: f64,
+}
+
+/// Lines of the user's own code that the written tests reach.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Coverage {
+    pub lines: u64,
+    pub lines_total: u64,
+}
+
+/// A bug in brief. Its test has the rest.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BugEntry {
+    pub kind: BugKind,
+    pub file: String,
+    pub line: u32,
+    pub message: String,
+    pub test: u64,
+}
+
+impl BugEntry {
+    pub fn new(bug: &Bug, test: u64) -> Self {
+        Self { kind: bug.kind, file: bug.file.clone(), line: bug.line, message: bug.message.clone(), test }
+    }
+}

@@ -1,0 +1,90 @@
+//! A test: the inputs of one whole run of the program, and what it does on them.
+
+use crate::{Bug, bytes};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Test {
+    /// From 1, in the order of `tests.jsonl`.
+    pub id: u64,
+    /// In the order in which the program made them.
+    pub inputs: Vec<Input>,
+    /// All arguments but `argv[0]`, the concrete ones too.
+    #[serde(default, with = "bytes::list", skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<Vec<u8>>,
+    #[serde(default, with = "hex", skip_serializing_if = "Vec::is_empty")]
+    pub stdin: Vec<u8>,
+    /// The files in the working folder when the program starts.
+    #[serde(default, with = "bytes::map", skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, Vec<u8>>,
+    /// A bug's test makes no claim about it.
+    #[serde(default, with = "hex", skip_serializing_if = "Vec::is_empty")]
+    pub stdout: Vec<u8>,
+    pub outcome: Outcome,
+}
+
+/// The value of an object that the program made symbolic.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", rename = "bytes")]
+pub struct Input {
+    pub name: String,
+    #[serde(rename = "hex", with = "hex")]
+    pub bytes: Vec<u8>,
+}
+
+/// How a run of the program ends.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Exit(u8),
+    /// Death by a signal that is no bug: one that the program sent to itself, or that of a check that is turned off.
+    Signal(u8),
+    Bug(Bug),
+}
+
+impl Outcome {
+    pub fn bug(&self) -> Option<&Bug> {
+        match self {
+            Self::Bug(bug) => Some(bug),
+            Self::Exit(_) | Self::Signal(_) => None,
+        }
+    }
+}
+
+/// An outcome is stored flat, with `bug` beside the fields of either an [`Ending`] or a [`Bug`].
+#[derive(Serialize, Deserialize)]
+struct Stored<T> {
+    bug: bool,
+    #[serde(flatten)]
+    detail: T,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+enum Ending {
+    Exit { code: u8 },
+    Signal { signal: u8 },
+}
+
+impl Serialize for Outcome {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Exit(code) => Stored { bug: false, detail: Ending::Exit { code } }.serialize(serializer),
+            Self::Signal(signal) => Stored { bug: false, detail: Ending::Signal { signal } }.serialize(serializer),
+            Self::Bug(ref detail) => Stored { bug: true, detail }.serialize(serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Outcome {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Stored { bug, detail } = Stored::<serde_json::Value>::deserialize(deserializer)?;
+        if bug {
+            return Bug::deserialize(detail).map(Self::Bug).map_err(D::Error::custom);
+        }
+        Ok(match Ending::deserialize(detail).map_err(D::Error::custom)? {
+            Ending::Exit { code } => Self::Exit(code),
+            Ending::Signal { signal } => Self::Signal(signal),
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! Claims a results folder and fills it, so that a run that is killed still leaves its tests.
+
+use crate::{Error, FORMAT, RUN_FILE, Run, SUMMARY_FILE, Summary, TESTS_FILE, Test};
+use serde::Serialize;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+#[derive(Debug)]
+pub struct Writer {
+    folder: PathBuf,
+    tests: File,
+    line: Vec<u8>,
+}
+
+#[derive(Serialize)]
+struct Versioned<'a, T> {
+    format: u32,
+    #[serde(flatten)]
+    content: &'a T,
+}
+
+impl Writer {
+    /// Where numbered folders go when the user names none.
+    pub const DEFAULT_PARENT: &str = "anabranch-out";
+
+    /// Fails if `folder` holds anything. It claims nothing: use it to fail early, before slow work.
+    pub fn check_free(folder: &Path) -> Result<(), Error> {
+        match fs::read_dir(folder).map(|mut entries| entries.next()) {
+            Ok(None) => Ok(()),
+            Ok(Some(_)) => Err(Error::InUse(folder.to_owned())),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            Err(error) => Err(Error::io("use as a results folder", folder)(error)),
+        }
+    }
+
+    /// Claims `folder`, which must be new or empty.
+    pub fn create(folder: &Path, run: &Run) -> Result<Self, Error> {
+        Self::check_free(folder)?;
+        fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+        // Of two runs that both found the folder empty, only one creates this file.
+        let tests = File::create_new(folder.join(TESTS_FILE)).map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists => Error::InUse(folder.to_owned()),
+            _ => Error::io("write in", folder)(error),
+        })?;
+        let writer = Self { folder: folder.to_owned(), tests, line: Vec::new() };
+        writer.store(RUN_FILE, run)?;
+        Ok(writer)
+    }
+
+    /// Claims `parent/N`, with N above every number there.
+    pub fn create_numbered(parent: &Path, run: &Run) -> Result<Self, Error> {
+        fs::create_dir_all(parent).map_err(Error::io("create", parent))?;
+        let entries = fs::read_dir(parent).map_err(Error::io("read", parent))?;
+        let numbers = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse::<u32>().ok());
+        let mut number = u64::from(numbers.max().unwrap_or(0));
+        loop {
+            number += 1;
+            let folder = parent.join(number.to_string());
+            match fs::create_dir(&folder) {
+                Ok(()) => return Self::create(&folder, run),
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                Err(error) => return Err(Error::io("create", &folder)(error)),
+            }
+        }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Appends a test in one write, with no buffer to lose.
+    pub fn test(&mut self, test: &Test) -> Result<(), Error> {
+        self.line.clear();
+        let written = serde_json::to_writer(&mut self.line, test).map_err(Into::into).and_then(|()| {
+            self.line.push(b'\n');
+            self.tests.write_all(&self.line)
+        });
+        written.map_err(|error| Error::io("write", &self.folder.join(TESTS_FILE))(error))
+    }
+
+    pub fn finish(self, summary: &Summary) -> Result<(), Error> {
+        self.store(SUMMARY_FILE, summary)
+    }
+
+    /// The file appears whole or not at all.
+    fn store<T: Serialize>(&self, name: &str, content: &T) -> Result<(), Error> {
+        let (path, draft) = (self.folder.join(name), self.folder.join(format!(".{name}.new")));
+        serde_json::to_string_pretty(&Versioned { format: FORMAT, content })
+            .map_err(Into::into)
+            .and_then(|text| fs::write(&draft, text + "\n"))
+            .and_then(|()| fs::rename(&draft, &path))
+            .map_err(Error::io("write", &path))
+    }
+}
