@@ -1,0 +1,42 @@
+//! An assignment to the input bytes.
+
+use std::fmt;
+
+use crate::Trie;
+
+/// A value for every input byte, 0 unless set. Clones share their storage.
+#[derive(Clone, Default)]
+pub struct Model(Trie<u8, 64>);
+
+impl Model {
+    #[inline]
+    pub fn byte(&self, index: u32) -> u8 {
+        self.0.get(index).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn set(&mut self, index: u32, value: u8) {
+        if self.byte(index) != value {
+            *self.0.get_mut(index) = value;
+        }
+    }
+
+    /// The bytes that are not 0, in order.
+    pub fn iter(&self) -> impl Iterator<Item = (u32, u8)> {
+        self.0.iter().map(|(index, &value)| (index, value)).filter(|&(_, value)| value != 0)
+    }
+}
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Model) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl Eq for Model {}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_map().entries(self.iter()).finish()
+    }
+}

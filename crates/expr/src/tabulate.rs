@@ -1,0 +1,139 @@
+//! All 256 values of an expression over one input byte.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::{ByteSet, Expr, Fingerprint, Op, post_order};
+
+type Table = Rc<[u128; 256]>;
+
+/// A table takes 4 KiB.
+const SLOTS: usize = 512;
+
+thread_local! {
+    /// One term is usually compared with many constants, and a loop's next term is built on its last.
+    static RECENT: RefCell<Vec<Option<(Fingerprint, Table)>>> = RefCell::new(vec![None; SLOTS]);
+}
+
+fn recent(expr: &Expr) -> Option<Table> {
+    RECENT.with_borrow(|tables| match &tables[expr.fingerprint().slot(SLOTS)] {
+        Some((key, table)) if *key == expr.fingerprint() => Some(table.clone()),
+        _ => None,
+    })
+}
+
+/// How one node gets its value. Numbers are positions of earlier steps.
+enum Step<'a> {
+    Constant(u128),
+    Input,
+    Table(Table),
+    Set(&'a ByteSet),
+    Choose(usize, usize, usize),
+    Apply(&'a Expr, usize, usize),
+}
+
+impl Expr {
+    /// For a condition on exactly one input: that input, and the values of it that satisfy the condition.
+    #[inline]
+    pub fn byte_set(&self) -> Option<(u32, &ByteSet)> {
+        let input = self.single_input()?;
+        Some((input, self.0.byte_set.get_or_init(|| Box::new(self.compute_byte_set()))))
+    }
+
+    fn compute_byte_set(&self) -> ByteSet {
+        match self.view() {
+            (Op::Not, [inner]) if let Some((_, set)) = inner.byte_set() => !*set,
+            (Op::Compare(predicate), [a, b]) if let Some(constant) = b.as_constant() => {
+                let (width, values) = (a.width(), a.tabulate());
+                ByteSet::from_fn(|byte| predicate.apply(width, values[usize::from(byte)], constant))
+            }
+            _ => {
+                let values = self.tabulate();
+                ByteSet::from_fn(|byte| values[usize::from(byte)] != 0)
+            }
+        }
+    }
+
+    /// The value for each value of the only input.
+    pub fn tabulate(&self) -> Rc<[u128; 256]> {
+        if let Some(table) = recent(self) {
+            return table;
+        }
+        let mut positions = FxHashMap::default();
+        let mut steps = Vec::new();
+        // Another thread may fill in a set at any time, so each node is looked up just once.
+        let ready = RefCell::new(FxHashMap::default());
+        let descend = |expr| match Step::ready(expr) {
+            Some(step) => ready.borrow_mut().insert(expr, step).is_some(),
+            None => true,
+        };
+        for expr in post_order([self], descend) {
+            let step = ready.borrow_mut().remove(expr).unwrap_or_else(|| match expr.operands() {
+                [condition, a, b] => Step::Choose(positions[condition], positions[a], positions[b]),
+                [a, b] => Step::Apply(expr, positions[a], positions[b]),
+                operands => Step::Apply(expr, positions[&operands[0]], positions[&operands[0]]),
+            });
+            positions.insert(expr, steps.len());
+            steps.push(step);
+        }
+        let mut run = Run { values: vec![(None, 0); steps.len()], waiting: Vec::new(), steps };
+        let table: Table = Rc::new(std::array::from_fn(|byte| run.value_for(byte as u8)));
+        RECENT.with_borrow_mut(|all| all[self.fingerprint().slot(SLOTS)] = Some((self.fingerprint(), table.clone())));
+        table
+    }
+}
+
+impl<'a> Step<'a> {
+    /// The step for a node whose operands are not needed.
+    fn ready(expr: &'a Expr) -> Option<Step<'a>> {
+        match expr.op() {
+            Op::Constant => Some(Step::Constant(expr.known_ones())),
+            Op::Input(_) => Some(Step::Input),
+            _ => expr.0.byte_set.get().map(|set| Step::Set(set)).or_else(|| recent(expr).map(Step::Table)),
+        }
+    }
+}
+
+/// Evaluates on demand, so that a read from a table costs its depth and not its size.
+struct Run<'a> {
+    steps: Vec<Step<'a>>,
+    /// Each step's latest value, and the byte that it was for.
+    values: Vec<(Option<u8>, u128)>,
+    waiting: Vec<usize>,
+}
+
+impl Run<'_> {
+    fn value_for(&mut self, byte: u8) -> u128 {
+        let mut position = self.steps.len() - 1;
+        loop {
+            match self.step(position, byte) {
+                Ok(value) => {
+                    self.values[position] = (Some(byte), value);
+                    match self.waiting.pop() {
+                        Some(parent) => position = parent,
+                        None => return value,
+                    }
+                }
+                Err(operand) => self.waiting.push(std::mem::replace(&mut position, operand)),
+            }
+        }
+    }
+
+    /// The value, or the position of an operand that is needed first.
+    fn step(&self, position: usize, byte: u8) -> Result<u128, usize> {
+        let known = |position: usize| match self.values[position] {
+            (stamp, value) if stamp == Some(byte) => Ok(value),
+            _ => Err(position),
+        };
+        match self.steps[position] {
+            Step::Constant(value) => Ok(value),
+            Step::Input => Ok(byte.into()),
+            Step::Table(ref table) => Ok(table[usize::from(byte)]),
+            Step::Set(set) => Ok(set.contains(byte).into()),
+            Step::Choose(condition, a, b) => known(if known(condition)? != 0 { a } else { b }),
+            Step::Apply(expr, a, b) => Ok(expr.apply(known(a)?, known(b)?)),
+        }
+    }
+}
