@@ -1,0 +1,197 @@
+#!/usr/bin/env python3
+"""Measures Anabranch against KLEE and prints Markdown tables.
+
+Exit status: 0 if everything was measured (even if a target was missed), 1 if a run failed or was
+incomplete, 2 for wrong usage.
+"""
+
+import argparse
+import os
+import platform
+import re
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from cases import (
+    CASES,
+    ECHO,
+    ECHO_OPTIONS,
+    LARGE_CONCRETE_SIZE,
+    MIB,
+    ROOT,
+    WORKLOADS,
+    Case,
+    Figures,
+)
+from engines import Anabranch, Klee
+from process import BenchError, Command
+from report import Comparison, Results, render
+
+NAMES = [*(case.name for case in CASES), "startup"]
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def alternate(
+    name: str, runs: Mapping[str, Callable[[], Figures]], repeat: int
+) -> dict[str, Figures]:
+    """The median of each run. They take turns, so that a change of load falls on all alike."""
+    samples: dict[str, list[Figures]] = {label: [] for label in runs}
+    for turn in range(1, repeat + 1):
+        for label, run in runs.items():
+            sample = run()
+            samples[label].append(sample)
+            say(
+                f"{name} {turn}/{repeat}, {label}: {sample.cpu_seconds:.2f} s, "
+                f"{(sample.peak_bytes or 0) / MIB:.0f} MiB, paths: {sample.paths:,}"
+            )
+    return {
+        label: Figures(
+            median(sample.cpu_seconds for sample in taken),
+            median(sample.peak_bytes or 0 for sample in taken),
+            round(median(sample.paths for sample in taken)),
+            round(median(sample.instructions or 0 for sample in taken)),
+        )
+        for label, taken in samples.items()
+    }
+
+
+def our_program(case: Case) -> Command:
+    if case.size is not None:
+        return [case.source, f"-DSIZE={case.size}"]
+    if not ECHO.exists():
+        say("echo: building Coreutils first")
+        try:
+            subprocess.run([ROOT / "x", "coreutils"], cwd=ROOT, stdout=sys.stderr, check=True)
+        except (OSError, subprocess.CalledProcessError) as error:
+            raise BenchError(f"`./x coreutils` failed: {error}") from error
+    return [ECHO, *ECHO_OPTIONS]
+
+
+def compare(case: Case, ours: Anabranch, klee: Klee | None, repeat: int) -> Comparison:
+    program = our_program(case)
+    ours.warm_up(program)
+    with tempfile.TemporaryDirectory() as scratch:
+        runs = {"depth-first": partial(ours.explore, program, "dfs")}
+        if klee and (klee_program := klee.prepare(case, Path(scratch))):
+            runs["KLEE"] = partial(klee.explore, klee_program)
+        runs["default search"] = partial(ours.explore, program, None)
+        medians = alternate(case.name, runs, repeat)
+    return Comparison(case, medians["depth-first"], medians["default search"], medians.get("KLEE"))
+
+
+def large_concrete(case: Case, ours: Anabranch, repeat: int) -> Figures:
+    program: Command = [case.source, f"-DSIZE={LARGE_CONCRETE_SIZE}"]
+    ours.warm_up(program)
+    label = f"SIZE={LARGE_CONCRETE_SIZE}"
+    return alternate(case.name, {label: partial(ours.explore, program, "dfs")}, repeat)[label]
+
+
+def startup(ours: Anabranch, repeat: int) -> dict[str, float]:
+    template = WORKLOADS / "startup.c"
+    ours.warm_up([template])
+    first, again = [], []
+    with tempfile.TemporaryDirectory() as scratch:
+        for turn in range(1, repeat + 1):
+            source = Path(scratch, f"startup{turn}.c")
+            source.write_text(f"#define SALT {secrets.randbits(63)}\n{template.read_text()}")
+            first.append(ours.seconds_to_bug([source]))
+            again.append(ours.seconds_to_bug([source]))
+            say(f"startup {turn}/{repeat}: {first[-1]:.2f} s, then {again[-1]:.2f} s")
+    return {"Never seen before": median(first), "Repeated": median(again)}
+
+
+def run_all(names: list[str], ours: Anabranch, klee: Klee | None, repeat: int) -> Results:
+    """A benchmark that fails does not stop the others."""
+    cases = {case.name: case for case in CASES}
+    results = Results()
+    for name in names:
+        try:
+            if name == "startup":
+                results.startup = startup(ours, repeat)
+            else:
+                results.comparisons.append(compare(cases[name], ours, klee, repeat))
+            if name == "concrete":
+                results.large_concrete = large_concrete(cases[name], ours, repeat)
+        except BenchError as error:
+            say(f"error: {name}: {error}")
+            results.failed.append(name)
+    return results
+
+
+def setting(klee: Klee | None, repeat: int) -> str:
+    """What a reader needs to know to weigh the figures."""
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (
+        f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
+        f"load {os.getloadavg()[0]:.1f} at the start. Median of {repeat}. "
+        "Ours explores with `--jobs 1 --merge none`, from a warm cache."
+        + (f" Beside it: {klee.version}." if klee else "")
+    )
+
+
+def executable(text: str) -> Path:
+    found = shutil.which(text)
+    if not found:
+        raise argparse.ArgumentTypeError(f"{text} is not an executable file")
+    return Path(found).absolute()
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./x bench", description=__doc__)
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)} (default: all)")
+    add("--klee", type=executable, metavar="PATH", help="a KLEE to measure side by side")
+    add("--klee-echo", type=Path, metavar="PATH", help="GNU echo 9.1 as bitcode for that KLEE")
+    add(
+        "--engine",
+        type=executable,
+        default=str(ROOT / "target" / "release" / "anabranch"),
+        metavar="PATH",
+        help="the Anabranch to measure (default: the one that `./x build` makes)",
+    )
+    add("--repeat", type=int, default=3, metavar="N", help="runs for each median (default: 3)")
+    add("--timeout", type=int, default=600, metavar="SECONDS", help="for one run (default: 600)")
+    options = parser.parse_args()
+    for name in options.names:
+        if name not in NAMES:
+            parser.error(f"no benchmark is named {name}: choose from {', '.join(NAMES)}")
+    if options.repeat < 1:
+        parser.error("--repeat must be at least 1")
+    if not 1 <= options.timeout <= 86_400:
+        parser.error("--timeout must be between 1 and 86400")
+    if options.klee_echo and not options.klee:
+        parser.error("--klee-echo needs --klee")
+    if options.klee_echo and not options.klee_echo.is_file():
+        parser.error(f"argument --klee-echo: {options.klee_echo} is not a file")
+    return options
+
+
+def main() -> int:
+    options = parse_arguments()
+    try:
+        klee = Klee(options.klee, options.klee_echo, options.timeout) if options.klee else None
+    except BenchError as error:
+        say(f"error: {error}")
+        return 2
+    ours = Anabranch(options.engine, options.timeout)
+    heading = setting(klee, options.repeat)
+    results = run_all(list(dict.fromkeys(options.names or NAMES)), ours, klee, options.repeat)
+    print(render(results, heading))
+    return 1 if results.failed else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(130)
