@@ -1,1 +1,88 @@
-//! Internal to Anabranch: which state runs next
+//! Which state runs next. States are opaque here: a searcher knows their ids, their ancestry and where they stand.
+//!
+//! The explorer calls [`Searcher::select`] and runs that state until one of three things happens:
+//!
+//! | The state | The explorer calls |
+//! |---|---|
+//! | forks | `add(child, Some(state), ..)` for each child, then `update(state, ..)` |
+//! | uses up its time slice | `update(state, ..)` |
+//! | ends | `remove(state)` |
+//!
+//! This crate is internal to Anabranch, and its API may change in any release.
+
+mod balanced;
+mod coverage;
+mod distance;
+mod interleaved;
+mod ordered;
+mod random_path;
+mod random_state;
+mod weights;
+
+use anabranch_ir::{Pc, PointId, Program};
+use cranelift_entity::entity_impl;
+use fastrand::Rng;
+
+/// Names a live state. Ids are dense: the explorer reuses those of states that have ended.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StateId(pub u32);
+entity_impl!(StateId, "state");
+
+/// Where a state stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub pc: Pc,
+    /// The position in the innermost frame of the user's code, or `pc` if there is no such frame.
+    pub user_pc: Pc,
+    /// The forks on its path so far.
+    pub depth: u32,
+    /// Instructions since it last passed a point that no state had passed.
+    pub steps_since_new_coverage: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strategy {
+    /// The newest state. The only strategy in which one state can hold up the rest.
+    Dfs,
+    /// The state that has waited longest.
+    Bfs,
+    RandomState,
+    /// A random walk from the root of the tree of forks, which favours shallow states.
+    RandomPath,
+    /// States near uncovered code, and those that lately covered something.
+    Coverage,
+}
+
+/// Every call takes at most logarithmic time, amortized, and the choices are a function of the calls and the seed.
+pub trait Searcher {
+    fn add(&mut self, state: StateId, parent: Option<StateId>, place: Place);
+    fn update(&mut self, state: StateId, place: Place);
+    fn remove(&mut self, state: StateId);
+    /// `None` when no state is left. The selected state stays in the searcher.
+    fn select(&mut self) -> Option<StateId>;
+    /// Some state has passed `point` for the first time.
+    fn covered(&mut self, point: PointId);
+}
+
+/// A searcher in which `strategies` take turns. With none it is the default, which mixes coverage, random paths and
+/// depth-first search so that no state starves and few are alive at once.
+pub fn searcher<'p>(strategies: &[Strategy], program: &'p Program, seed: u64) -> Box<dyn Searcher + 'p> {
+    let mut rng = Rng::with_seed(seed);
+    match strategies {
+        [] => Box::new(balanced::Balanced::new(program, rng)),
+        [only] => only.searcher(program, rng),
+        _ => Box::new(interleaved::Interleaved::new(strategies.iter().map(|s| s.searcher(program, rng.fork())))),
+    }
+}
+
+impl Strategy {
+    fn searcher(self, program: &Program, rng: Rng) -> Box<dyn Searcher + '_> {
+        match self {
+            Self::Dfs => Box::new(ordered::Dfs::default()),
+            Self::Bfs => Box::new(ordered::Bfs::default()),
+            Self::RandomState => Box::new(random_state::RandomState::new(rng)),
+            Self::RandomPath => Box::new(random_path::RandomPath::new(rng)),
+            Self::Coverage => Box::new(coverage::Coverage::new(program, rng)),
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! The default search. It alternates between two kinds of turn:
+//!
+//! - A *scouting* turn chooses by coverage or by random path. That finds new code, and leaves many states alive.
+//! - A *finishing* turn goes on with a depth-first search of one subtree. That ends paths, and leaves few.
+//!
+//! They start with equal shares. Scouting's share falls with the square of the states that wait, so their number
+//! grows only slowly, and new coverage restores it for a while. States that run on and on without forking are set
+//! aside, because one of their turns costs as much as very many forks.
+
+use crate::{Place, Searcher, StateId, coverage::Coverage, ordered::List, random_path::RandomPath};
+use anabranch_ir::{Pc, PointId, Program};
+use cranelift_entity::{EntityRef, SecondaryMap};
+use fastrand::Rng;
+
+/// Turns of one kind come in runs at least this long, so that the solver's caches stay warm.
+const RUN: usize = 16;
+/// With this many states waiting, finishing has two turns for each of scouting.
+const CROWD: usize = 2048;
+/// Rounds with equal shares that new coverage earns.
+const REWARD: u32 = 16;
+/// Finishing moves to another subtree after this many turns for each live state.
+const TURNS_PER_STATE: usize = 8;
+/// Time slices in a row after which a state is set aside.
+const PATIENCE: u8 = 8;
+/// The states that are set aside share one turn in this many, while there are others.
+const ASIDE_PERIOD: u32 = 256;
+
+#[derive(Clone, Copy)]
+struct Record {
+    pc: Pc,
+    slices: u8,
+}
+
+pub struct Balanced<'p> {
+    program: &'p Program,
+    coverage: Coverage<'p>,
+    paths: RandomPath,
+    /// The subtree that is being finished. Its states are in `coverage` and `paths` too.
+    stack: List,
+    /// These states are in none of the above.
+    aside: List,
+    records: SecondaryMap<StateId, Record>,
+    /// The states in `coverage` and `paths`.
+    active: usize,
+    /// The state that has forked since it was selected.
+    forked: Option<StateId>,
+    turn: u32,
+    scouting_left: usize,
+    finishing_left: usize,
+    subtree_left: usize,
+    reward_left: u32,
+}
+
+impl<'p> Balanced<'p> {
+    pub fn new(program: &'p Program, mut rng: Rng) -> Self {
+        Self {
+            program,
+            coverage: Coverage::new(program, rng.fork()),
+            paths: RandomPath::new(rng),
+            stack: List::default(),
+            aside: List::default(),
+            records: SecondaryMap::with_default(Record { pc: Pc::new(0), slices: 0 }),
+            active: 0,
+            forked: None,
+            turn: 0,
+            scouting_left: 0,
+            finishing_left: 0,
+            subtree_left: 0,
+            reward_left: 0,
+        }
+    }
+
+    fn activate(&mut self, state: StateId, parent: Option<StateId>, place: Place) {
+        self.coverage.add(state, parent, place);
+        self.paths.add(state, parent, place);
+        self.active += 1;
+    }
+
+    fn deactivate(&mut self, state: StateId) {
+        self.coverage.remove(state);
+        self.paths.remove(state);
+        self.stack.remove(state);
+        self.active -= 1;
+    }
+
+    /// Of the two sides of a fork, the one that stands where the state below them waits goes first. A loop's exits
+    /// would otherwise pile up on the stack, one for each iteration.
+    fn order_sides(&mut self, parent: StateId) {
+        if self.stack.before(parent).is_some_and(|below| self.records[below].pc == self.records[parent].pc) {
+            self.stack.push(parent);
+        }
+    }
+
+    fn finish(&mut self) -> Option<StateId> {
+        if self.subtree_left == 0 || self.stack.len() == 0 {
+            self.stack.clear();
+            self.stack.push(self.coverage.select()?);
+            self.subtree_left = TURNS_PER_STATE * (self.active + RUN);
+        }
+        self.subtree_left -= 1;
+        self.stack.newest()
+    }
+}
+
+impl Searcher for Balanced<'_> {
+    fn add(&mut self, state: StateId, parent: Option<StateId>, place: Place) {
+        self.records[state] = Record { pc: place.pc, slices: 0 };
+        if let Some(parent) = parent {
+            if self.aside.remove(parent) {
+                // The update that follows gives it its own place.
+                self.activate(parent, None, place);
+            }
+            if self.stack.contains(parent) {
+                self.stack.push(state);
+            }
+        }
+        self.forked = parent;
+        self.activate(state, parent, place);
+    }
+
+    fn update(&mut self, state: StateId, place: Place) {
+        let forked = self.forked.take() == Some(state);
+        let slices = if forked { 0 } else { self.records[state].slices.saturating_add(1) };
+        self.records[state] = Record { pc: place.pc, slices };
+        if slices >= PATIENCE {
+            if !self.aside.contains(state) {
+                self.deactivate(state);
+            }
+            return self.aside.push(state);
+        }
+        self.coverage.update(state, place);
+        if forked {
+            self.order_sides(state);
+        }
+    }
+
+    fn remove(&mut self, state: StateId) {
+        self.forked = None;
+        if !self.aside.remove(state) {
+            self.deactivate(state);
+        }
+    }
+
+    fn select(&mut self) -> Option<StateId> {
+        self.turn = self.turn.wrapping_add(1);
+        if self.active == 0 || (self.turn.is_multiple_of(ASIDE_PERIOD) && self.aside.len() > 0) {
+            return self.aside.oldest();
+        }
+        if self.scouting_left + self.finishing_left == 0 {
+            let waiting = if self.reward_left > 0 { 0 } else { self.active - self.stack.len() };
+            self.reward_left = self.reward_left.saturating_sub(1);
+            (self.scouting_left, self.finishing_left) = (RUN, RUN + RUN * waiting * waiting / (CROWD * CROWD));
+        }
+        if self.scouting_left == 0 {
+            self.finishing_left -= 1;
+            return self.finish();
+        }
+        self.scouting_left -= 1;
+        if self.scouting_left.is_multiple_of(4) { self.paths.select() } else { self.coverage.select() }
+    }
+
+    fn covered(&mut self, point: PointId) {
+        self.coverage.covered(point);
+        if self.program.points[point].user {
+            self.reward_left = REWARD;
+            self.finishing_left = self.finishing_left.min(RUN);
+        }
+    }
+}

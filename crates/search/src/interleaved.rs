@@ -1,0 +1,39 @@
+//! Several searchers that all know every state, and choose in turn.
+
+use crate::{Place, Searcher, StateId};
+use anabranch_ir::PointId;
+
+pub struct Interleaved<'p> {
+    searchers: Vec<Box<dyn Searcher + 'p>>,
+    turn: usize,
+}
+
+impl<'p> Interleaved<'p> {
+    pub fn new(searchers: impl Iterator<Item = Box<dyn Searcher + 'p>>) -> Self {
+        Self { searchers: searchers.collect(), turn: 0 }
+    }
+}
+
+impl Searcher for Interleaved<'_> {
+    fn add(&mut self, state: StateId, parent: Option<StateId>, place: Place) {
+        self.searchers.iter_mut().for_each(|searcher| searcher.add(state, parent, place));
+    }
+
+    fn update(&mut self, state: StateId, place: Place) {
+        self.searchers.iter_mut().for_each(|searcher| searcher.update(state, place));
+    }
+
+    fn remove(&mut self, state: StateId) {
+        self.searchers.iter_mut().for_each(|searcher| searcher.remove(state));
+    }
+
+    fn select(&mut self) -> Option<StateId> {
+        let turn = self.turn;
+        self.turn = if turn + 1 == self.searchers.len() { 0 } else { turn + 1 };
+        self.searchers[turn].select()
+    }
+
+    fn covered(&mut self, point: PointId) {
+        self.searchers.iter_mut().for_each(|searcher| searcher.covered(point));
+    }
+}
