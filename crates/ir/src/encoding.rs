@@ -14,8 +14,11 @@ impl Program {
         postcard::to_extend(self, FORMAT.to_le_bytes().to_vec()).map_err(|_| EncodingError)
     }
 
+    /// The result has passed [`Program::validate`].
     pub fn decode(bytes: &[u8]) -> Result<Self, EncodingError> {
         let body = bytes.strip_prefix(&FORMAT.to_le_bytes()).ok_or(EncodingError)?;
-        postcard::from_bytes(body).map_err(|_| EncodingError)
+        let program: Self = postcard::from_bytes(body).map_err(|_| EncodingError)?;
+        program.validate().map_err(|_| EncodingError)?;
+        Ok(program)
     }
 }

@@ -99,11 +99,24 @@ impl std::fmt::Debug for Operand {
 pub struct Bits(pub u8);
 
 impl Bits {
+    pub const FLAG: Self = Self(1);
     pub const ADDRESS: Self = Self(64);
 
     /// The bytes that a load or a store of this size touches.
     #[inline]
     pub fn bytes(self) -> u64 {
         u64::from(self.0).div_ceil(8)
+    }
+
+    /// The greatest unsigned value of this size.
+    #[inline]
+    pub fn mask(self) -> u128 {
+        u128::MAX >> (128 - self.0)
+    }
+
+    /// Reads a value of this size as two's complement.
+    #[inline]
+    pub fn signed(self, value: u128) -> i128 {
+        ((value << (128 - self.0)) as i128) >> (128 - self.0)
     }
 }

@@ -5,14 +5,19 @@
 //!
 //! This crate is internal to Anabranch, and its API may change in any release.
 
+pub mod build;
 mod debug;
 mod encoding;
+mod flow;
 mod ids;
 mod inst;
+mod listing;
 mod program;
+mod validate;
 
 pub use debug::*;
 pub use encoding::*;
 pub use ids::*;
 pub use inst::*;
 pub use program::*;
+pub use validate::*;

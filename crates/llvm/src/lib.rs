@@ -1,1 +1,84 @@
-//! Internal to Anabranch: translates LLVM bitcode
+//! Translates a linked LLVM module to the register IR.
+//!
+//! LLVM ends the process when it dislikes its input, so the translator runs as a program of its own.
+//!
+//! This crate is internal to Anabranch, and its API may change in any release.
+
+mod api;
+mod escape;
+mod initializer;
+mod lower;
+mod promote;
+mod shape;
+mod source;
+mod unit;
+
+use anabranch_ir::Program;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+/// What cannot be translated, in words that can follow "unsupported: ". It costs only the paths that reach it.
+#[derive(Clone, Debug)]
+struct Unsupported(String);
+
+type Supported<T> = Result<T, Unsupported>;
+
+fn unsupported<T>(what: impl Into<String>) -> Supported<T> {
+    Err(Unsupported(what.into()))
+}
+
+const BAD_INPUT: u8 = 2;
+const OUR_FAULT: u8 = 3;
+
+/// The whole of the `anabranch-llvm` program.
+pub fn main() -> ExitCode {
+    let arguments: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
+    let (input, output) = match &arguments[..] {
+        [flag, input] if flag.as_os_str() == "--print" => (input, None),
+        [input, output] => (input, Some(output)),
+        _ => return fail(BAD_INPUT, "usage: anabranch-llvm INPUT OUTPUT, or anabranch-llvm --print INPUT"),
+    };
+    let program = match translate(input) {
+        Ok(program) => program,
+        Err(message) => return fail(BAD_INPUT, &message),
+    };
+    if let Err(error) = program.validate() {
+        return fail(OUR_FAULT, &format!("Anabranch made a fault in translating {}: {error}", input.display()));
+    }
+    let written = match output {
+        Some(path) => program.encode().map_err(std::io::Error::other).and_then(|bytes| std::fs::write(path, bytes)),
+        None => std::io::stdout().write_all(program.to_string().as_bytes()),
+    };
+    match written {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            let place = output.map_or("the listing".into(), |path| path.display().to_string());
+            fail(BAD_INPUT, &format!("cannot write {place}: {error}"))
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// Translates bitcode or textual IR, or says in a sentence why not. On input that LLVM itself gives up on, the
+/// process prints such a sentence and exits.
+pub fn translate(input: &Path) -> Result<Program, String> {
+    let name = input.display().to_string();
+    let bytes = std::fs::read(input).map_err(|error| format!("cannot read {name}: {error}"))?;
+    if bytes.is_empty() {
+        return Err(format!("{name} is empty: compile it again"));
+    }
+    let module = api::Module::parse(&name, &bytes)?;
+    let triple = module.triple();
+    if !(triple.is_empty() || triple.starts_with("x86_64-")) || triple.contains("windows") || !module.is_lp64() {
+        let target = if triple.is_empty() { "another machine" } else { &triple };
+        return Err(format!(
+            "{name} is built for {target}, and Anabranch runs only x86-64 code: compile it with --target=x86_64-linux-gnu"
+        ));
+    }
+    Ok(unit::translate(module))
+}
+
+fn fail(status: u8, message: &str) -> ExitCode {
+    eprintln!("{message}");
+    ExitCode::from(status)
+}

@@ -1,0 +1,138 @@
+//! A function while it is being built: blocks in SSA form, over as many registers as it has values.
+
+use crate::*;
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlockId(u32);
+entity_impl!(BlockId, "block");
+
+pub(super) const ENTRY: BlockId = BlockId(0);
+
+/// An edge, with a value for each parameter of the block that it leads to.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub block: BlockId,
+    pub arguments: Vec<Operand>,
+}
+
+/// How a block chooses among its targets.
+#[derive(Clone, Debug, Default)]
+pub enum Exit {
+    Jump,
+    /// To the first target if the operand is true, and otherwise to the second.
+    Branch(Operand),
+    BranchIf {
+        predicate: Predicate,
+        bits: Bits,
+        a: Operand,
+        b: Operand,
+    },
+    /// Each case has the index of its target. The first target is the default.
+    Switch {
+        bits: Bits,
+        value: Operand,
+        cases: Vec<(u128, usize)>,
+    },
+    Return(Vec<Operand>),
+    #[default]
+    Unreachable,
+}
+
+pub(super) struct DraftCall {
+    pub callee: Operand,
+    pub site: CallSite,
+    pub run: Point,
+}
+
+pub(super) enum Action {
+    Inst(Inst),
+    Call(Box<DraftCall>),
+}
+
+pub(super) struct Step {
+    pub action: Action,
+    pub location: Option<LocationId>,
+}
+
+#[derive(Default)]
+pub(super) struct Block {
+    pub parameters: Vec<Reg>,
+    pub steps: Vec<Step>,
+    pub exit: Exit,
+    pub targets: Vec<Target>,
+    /// The run that ends at the exit.
+    pub run: Point,
+    pub location: Option<LocationId>,
+    pub report: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Draft {
+    pub blocks: PrimaryMap<BlockId, Block>,
+    /// The instruction that gives each value, or `None` for a parameter or a call's result.
+    pub definitions: PrimaryMap<Reg, Option<Inst>>,
+    /// The blocks that are kept, in the order of the code.
+    pub order: Vec<BlockId>,
+}
+
+/// For each block, the edges into it, as a source and an index among the source's targets.
+pub(super) type Incoming = SecondaryMap<BlockId, Vec<(BlockId, usize)>>;
+
+impl Draft {
+    pub fn incoming(&self) -> Incoming {
+        let mut incoming = Incoming::with_capacity(self.blocks.len());
+        for &source in &self.order {
+            for (index, target) in self.blocks[source].targets.iter().enumerate() {
+                incoming[target.block].push((source, index));
+            }
+        }
+        incoming
+    }
+}
+
+impl Step {
+    pub fn operands(&mut self, mut visit: impl FnMut(&mut Operand)) {
+        match &mut self.action {
+            Action::Inst(inst) => inst.operands_mut(visit),
+            Action::Call(call) => {
+                visit(&mut call.callee);
+                call.site.arguments.iter_mut().for_each(|argument| visit(&mut argument.value));
+            }
+        }
+    }
+
+    pub fn results(&mut self) -> &mut [Reg] {
+        match &mut self.action {
+            Action::Inst(inst) => inst.dst_mut().map(std::slice::from_mut).unwrap_or_default(),
+            Action::Call(call) => &mut call.site.results,
+        }
+    }
+
+    /// The result of a step that does nothing else.
+    pub fn pure_result(&self) -> Option<Reg> {
+        match self.action {
+            Action::Inst(inst) if inst.is_pure() => inst.dst(),
+            _ => None,
+        }
+    }
+}
+
+impl Exit {
+    pub(super) fn operands(&mut self, visit: impl FnMut(&mut Operand)) {
+        match self {
+            Exit::Branch(a) | Exit::Switch { value: a, .. } => [a].into_iter().for_each(visit),
+            Exit::BranchIf { a, b, .. } => [a, b].into_iter().for_each(visit),
+            Exit::Return(values) => values.iter_mut().for_each(visit),
+            Exit::Jump | Exit::Unreachable => {}
+        }
+    }
+}
+
+impl Block {
+    /// Visits what the exit reads and what the edges pass on.
+    pub fn final_operands(&mut self, mut visit: impl FnMut(&mut Operand)) {
+        self.exit.operands(&mut visit);
+        self.targets.iter_mut().flat_map(|target| &mut target.arguments).for_each(visit);
+    }
+}

@@ -1,0 +1,184 @@
+//! What each instruction reads and writes, and where control goes from it: the ground of every flow analysis.
+
+use crate::*;
+
+impl Operand {
+    #[inline]
+    pub fn reg(self) -> Option<Reg> {
+        match self.kind() {
+            OperandKind::Reg(reg) => Some(reg),
+            OperandKind::Const(_) => None,
+        }
+    }
+}
+
+impl Inst {
+    /// Visits the operands that stand in the instruction itself. [`Program::operands`] adds those in side tables.
+    pub fn operands_mut(&mut self, visit: impl FnMut(&mut Operand)) {
+        use Inst::*;
+        match self {
+            Move { src: a, .. }
+            | Unary { a, .. }
+            | Resize { a, .. }
+            | FloatUnary { a, .. }
+            | FloatResize { a, .. }
+            | FloatToInt { a, .. }
+            | IntToFloat { a, .. }
+            | Offset { base: a, .. }
+            | Load { address: a, .. }
+            | Allocate { count: a, .. }
+            | Scope { address: a, .. }
+            | StackRestore { mark: a }
+            | VaStart { list: a }
+            | Branch { condition: a, .. }
+            | Switch { value: a, .. }
+            | CallIndirect { callee: a, .. } => [a].into_iter().for_each(visit),
+            Binary { a, b, .. }
+            | Compare { a, b, .. }
+            | FloatBinary { a, b, .. }
+            | FloatCompare { a, b, .. }
+            | Index { base: a, index: b, .. }
+            | Store { value: a, address: b, .. }
+            | BranchIf { a, b, .. } => [a, b].into_iter().for_each(visit),
+            Select { condition: a, a: b, b: c, .. }
+            | Copy { to: a, from: b, length: c, .. }
+            | Fill { to: a, byte: b, length: c } => [a, b, c].into_iter().for_each(visit),
+            Unwritten { .. }
+            | ThreadLocal { .. }
+            | StackSave { .. }
+            | Goto { .. }
+            | Jump { .. }
+            | Call { .. }
+            | Return { .. }
+            | Unreachable
+            | Trap
+            | Unsupported { .. } => {}
+        }
+    }
+
+    /// The register that the instruction itself names as its result. [`Program::definitions`] adds those of a call.
+    pub fn dst_mut(&mut self) -> Option<&mut Reg> {
+        use Inst::*;
+        match self {
+            Move { dst, .. }
+            | Unwritten { dst, .. }
+            | Binary { dst, .. }
+            | Compare { dst, .. }
+            | Unary { dst, .. }
+            | Resize { dst, .. }
+            | Select { dst, .. }
+            | FloatBinary { dst, .. }
+            | FloatUnary { dst, .. }
+            | FloatCompare { dst, .. }
+            | FloatResize { dst, .. }
+            | FloatToInt { dst, .. }
+            | IntToFloat { dst, .. }
+            | Offset { dst, .. }
+            | Index { dst, .. }
+            | Load { dst, .. }
+            | ThreadLocal { dst, .. }
+            | Allocate { dst, .. }
+            | StackSave { dst } => Some(dst),
+            Store { .. }
+            | Copy { .. }
+            | Fill { .. }
+            | Scope { .. }
+            | StackRestore { .. }
+            | VaStart { .. }
+            | Goto { .. }
+            | Jump { .. }
+            | Branch { .. }
+            | BranchIf { .. }
+            | Switch { .. }
+            | Call { .. }
+            | CallIndirect { .. }
+            | Return { .. }
+            | Unreachable
+            | Trap
+            | Unsupported { .. } => None,
+        }
+    }
+
+    pub fn dst(mut self) -> Option<Reg> {
+        self.dst_mut().copied()
+    }
+
+    /// Whether its result is all that it does. A load, a division or an allocation can be a bug, so none is pure.
+    pub fn is_pure(self) -> bool {
+        use BinaryOp::*;
+        match self {
+            Inst::Binary { op: UDiv | SDiv | URem | SRem, .. } | Inst::Load { .. } | Inst::Allocate { .. } => false,
+            _ => self.dst().is_some(),
+        }
+    }
+
+    /// Whether control never falls through to the next instruction.
+    pub fn is_terminator(self) -> bool {
+        use Inst::*;
+        matches!(
+            self,
+            Goto { .. }
+                | Jump { .. }
+                | Branch { .. }
+                | BranchIf { .. }
+                | Switch { .. }
+                | Return { .. }
+                | Unreachable
+                | Trap
+                | Unsupported { .. }
+        )
+    }
+}
+
+impl Program {
+    /// Visits all that the instruction at `pc` reads, with a call's arguments and a return's values.
+    pub fn operands(&self, pc: Pc, mut visit: impl FnMut(Operand)) {
+        let mut inst = self.code[pc];
+        inst.operands_mut(|operand| visit(*operand));
+        match inst {
+            Inst::Call { site, .. } | Inst::CallIndirect { site, .. } => {
+                self.calls[site].arguments.iter().for_each(|argument| visit(argument.value));
+            }
+            Inst::Return { first, count, .. } => {
+                self.returned[first as usize..][..count as usize].iter().copied().for_each(visit);
+            }
+            _ => {}
+        }
+    }
+
+    /// Visits the registers that the instruction at `pc` reads.
+    pub fn uses(&self, pc: Pc, mut visit: impl FnMut(Reg)) {
+        self.operands(pc, |operand| operand.reg().into_iter().for_each(&mut visit));
+    }
+
+    /// Visits the registers that the instruction at `pc` writes.
+    pub fn definitions(&self, pc: Pc, visit: impl FnMut(Reg)) {
+        match self.code[pc] {
+            Inst::Call { site, .. } | Inst::CallIndirect { site, .. } => {
+                self.calls[site].results.iter().copied().for_each(visit);
+            }
+            inst => inst.dst().into_iter().for_each(visit),
+        }
+    }
+
+    /// Visits the instructions of the same function that can run next. A switch may name one several times.
+    pub fn successors(&self, pc: Pc, mut visit: impl FnMut(Pc)) {
+        match self.code[pc] {
+            Inst::Goto { to } | Inst::Jump { to, .. } => visit(to),
+            Inst::Branch { yes, no, .. } | Inst::BranchIf { yes, no, .. } => [yes, no].into_iter().for_each(visit),
+            Inst::Switch { table, .. } => {
+                let table = &self.switches[table];
+                table.cases.iter().for_each(|(_, edge)| visit(edge.to));
+                visit(table.default.to);
+            }
+            inst if inst.is_terminator() => {}
+            _ => visit(pc.next()),
+        }
+    }
+}
+
+impl Body {
+    pub fn pcs(self) -> impl DoubleEndedIterator<Item = Pc> {
+        (self.start.as_u32()..self.end.as_u32()).map(Pc::from_u32)
+    }
+}

@@ -1,0 +1,99 @@
+//! Calls, and how x86-64 passes their arguments.
+
+use super::*;
+use crate::api::{Form, Kind};
+
+impl Lowering<'_> {
+    pub(super) fn call(&mut self, inst: Value) -> Supported<Parts> {
+        let callee = inst.callee();
+        if callee.kind() == Kind::Assembly {
+            return self.assembly(inst);
+        }
+        if callee.is_intrinsic() {
+            return self.intrinsic(inst, &callee.name());
+        }
+        let signature = inst.called_type().signature()?;
+        if let Some(result) = self.memory_function(inst, &signature)? {
+            return Ok(vec![result]);
+        }
+        let mut arguments = Vec::new();
+        for (index, argument) in (0..).zip(inst.arguments()) {
+            let (ty, parts) = (argument.ty(), self.parts(argument)?);
+            let passings = match self.by_value(inst, index) {
+                Some((size, align)) => match u32::try_from(size) {
+                    Ok(size) => vec![Passing::ByValue { size, align }],
+                    Err(_) => return unsupported("an argument of 4 GiB or more"),
+                },
+                None => self.passings(ty)?,
+            };
+            let described = parts.into_iter().zip(ty.shape()?).zip(passings);
+            arguments.extend(described.map(|((value, bits), passing)| Argument { value, bits, passing }));
+        }
+        let (callee, signature) = (self.scalar(callee)?, self.b.signature(signature));
+        Ok(self.b.call(callee, signature, arguments))
+    }
+
+    /// Calls a function of the C library that takes scalars and returns one.
+    pub(super) fn call_library(&mut self, name: &str, result: Bits, arguments: Vec<Argument>) -> Operand {
+        let parameters = arguments.iter().map(|argument| argument.bits).collect();
+        let signature = self.b.signature(Signature { parameters, results: vec![result], variadic: false });
+        let callee = self.unit.library_function(self.b, name, signature);
+        self.b.call(callee, signature, arguments)[0]
+    }
+
+    /// The size and alignment of a function's parameter, or a call's argument, that is a structure on the stack.
+    pub(super) fn by_value(&self, holder: Value, index: u32) -> Option<(u64, u32)> {
+        let ty = holder.attribute(Some(index), "byval")?.ty()?;
+        let stated = holder.attribute(Some(index), "align").and_then(|align| u32::try_from(align.number()).ok());
+        Some((self.module.size_of(ty), stated.unwrap_or_else(|| self.module.align_of(ty))))
+    }
+
+    /// One for each part of the type.
+    pub(super) fn passings(&self, ty: Type) -> Supported<Vec<Passing>> {
+        let sse = || Passing::Sse { size: self.module.size_of(ty).min(64) as u8 };
+        Ok(match ty.form() {
+            Form::Float(FloatType::Extended) => vec![Passing::Stack],
+            Form::Float(_) | Form::BrainFloat => vec![sse()],
+            Form::Vector(..) => (0..ty.shape()?.len()).map(|i| if i == 0 { sse() } else { Passing::Lane }).collect(),
+            Form::Struct(count) | Form::Array(_, count) => {
+                (0..count).map(|index| self.passings(ty.member(index))).collect::<Supported<Vec<_>>>()?.concat()
+            }
+            _ => vec![Passing::Integer; ty.shape()?.len()],
+        })
+    }
+
+    /// A call of the engine's own `memcpy`, `memmove` or `memset` is one instruction.
+    fn memory_function(&mut self, inst: Value, signature: &Signature) -> Supported<Option<Operand>> {
+        const WORD: Bits = Bits::ADDRESS;
+        const INT: Bits = Bits(32);
+        if !inst.calls("mem") || !inst.callee().is_declaration() || signature.results != [WORD] {
+            return Ok(None);
+        }
+        match (inst.callee().name().as_str(), &signature.parameters[..], inst.arguments().count()) {
+            ("memcpy", [WORD, WORD, WORD], 3) => self.copy(inst, false)?,
+            ("memmove", [WORD, WORD, WORD], 3) => self.copy(inst, true)?,
+            ("memset", [WORD, INT, WORD], 3) => self.fill(inst)?,
+            _ => return Ok(None),
+        }
+        self.scalar(inst.operand(0)).map(Some)
+    }
+
+    pub(super) fn copy(&mut self, call: Value, may_overlap: bool) -> Supported<()> {
+        let (to, from) = (self.scalar(call.operand(0))?, self.scalar(call.operand(1))?);
+        let length = self.unsigned(call.operand(2), Bits::ADDRESS)?;
+        self.b.push(Inst::Copy { may_overlap, to, from, length });
+        Ok(())
+    }
+
+    pub(super) fn fill(&mut self, call: Value) -> Supported<()> {
+        let (to, byte) = (self.scalar(call.operand(0))?, self.unsigned(call.operand(1), Bits(8))?);
+        let length = self.unsigned(call.operand(2), Bits::ADDRESS)?;
+        self.b.push(Inst::Fill { to, byte, length });
+        Ok(())
+    }
+
+    pub(super) fn unsigned(&mut self, value: Value, to: Bits) -> Supported<Operand> {
+        let (from, operand) = (value.ty().bits()?, self.scalar(value)?);
+        Ok(self.b.resize(false, from, to, operand))
+    }
+}

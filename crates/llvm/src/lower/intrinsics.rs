@@ -1,0 +1,133 @@
+//! Sorts LLVM's intrinsics into their families, and lowers those that concern the stack, memory or the optimiser.
+
+use super::*;
+
+const VA_LIST_SIZE: u128 = 24;
+
+/// Splits `llvm.sadd.with.overflow.i32` into `sadd.with.overflow` and the types that it is for.
+fn stem(name: &str) -> &str {
+    let name = name.strip_prefix("llvm.").unwrap_or(name);
+    let is_type = |word: &str| {
+        let rest = word.trim_start_matches(['i', 'f', 'p', 'v', 'b']);
+        word.len() - rest.len() <= 2 && rest.len() < word.len() && rest.starts_with(|c: char| c.is_ascii_digit())
+    };
+    let end = name.match_indices('.').map(|(dot, _)| dot).find(|&dot| is_type(&name[dot + 1..]));
+    &name[..end.unwrap_or(name.len())]
+}
+
+impl Lowering<'_> {
+    pub(super) fn intrinsic(&mut self, call: Value, full_name: &str) -> Supported<Parts> {
+        let name = stem(full_name);
+        match name {
+            "memcpy" | "memcpy.inline" => self.copy(call, false)?,
+            "memmove" => self.copy(call, true)?,
+            "memset" | "memset.inline" => self.fill(call)?,
+            "lifetime.start" | "lifetime.end" => self.lifetime(call.operand(0), name == "lifetime.start")?,
+            "va_start" => {
+                let list = self.scalar(call.operand(0))?;
+                self.b.push(Inst::VaStart { list });
+            }
+            "va_copy" => {
+                let (to, from) = (self.scalar(call.operand(0))?, self.scalar(call.operand(1))?);
+                let length = self.b.int(Bits::ADDRESS, VA_LIST_SIZE);
+                self.b.push(Inst::Copy { may_overlap: true, to, from, length });
+            }
+            "stacksave" => return Ok(vec![self.b.define(|dst| Inst::StackSave { dst })]),
+            "stackrestore" => {
+                let mark = self.scalar(call.operand(0))?;
+                self.b.push(Inst::StackRestore { mark });
+            }
+            "trap" | "debugtrap" | "ubsantrap" => self.b.push(Inst::Trap),
+
+            "va_end"
+            | "assume"
+            | "prefetch"
+            | "donothing"
+            | "sideeffect"
+            | "fake.use"
+            | "pseudoprobe"
+            | "codeview.annotation"
+            | "var.annotation"
+            | "invariant.end"
+            | "experimental.noalias.scope.decl"
+            | "clear_cache"
+            | "x86.sse2.pause"
+            | "x86.sse2.lfence"
+            | "x86.sse2.mfence"
+            | "x86.sse.sfence" => {}
+            _ if name.starts_with("dbg.") => {}
+            "expect"
+            | "expect.with.probability"
+            | "annotation"
+            | "ptr.annotation"
+            | "ssa.copy"
+            | "arithmetic.fence"
+            | "launder.invariant.group"
+            | "strip.invariant.group"
+            | "threadlocal.address" => {
+                return self.parts(call.operand(0));
+            }
+            "is.constant" | "invariant.start" | "returnaddress" => return self.zeros(call.ty()),
+            "allow.runtime.check" | "allow.ubsan.check" | "get.rounding" => {
+                return Ok(vec![self.b.int(call.ty().bits()?, 1)]);
+            }
+            "objectsize" => {
+                let unknown = if call.operand(1).small_int() == Some(1) { 0 } else { u128::MAX };
+                return Ok(vec![self.b.int(call.ty().bits()?, unknown)]);
+            }
+            "frameaddress" => {
+                return match self.frame_address.filter(|_| call.operand(0).small_int() == Some(0)) {
+                    Some(address) => Ok(vec![address]),
+                    None => unsupported("the address of a caller's frame"),
+                };
+            }
+            "load.relative" => {
+                let (base, offset) = (self.scalar(call.operand(0))?, self.scalar(call.operand(1))?);
+                let entry = self.b.index(base, call.operand(1).ty().bits()?, offset, 1, 0);
+                let distance = self.b.load(Bits(32), entry, 0);
+                // The sum lies in another object, so it is not pointer arithmetic.
+                let distance = self.b.resize(true, Bits(32), Bits::ADDRESS, distance);
+                return Ok(vec![self.b.binary(BinaryOp::Add, Bits::ADDRESS, base, distance)]);
+            }
+            "ptrmask" => {
+                // p & mask = p + ((p & mask) - p), which keeps the object of p
+                return self.lanes(call, |this, [pointer, mask]| {
+                    let masked = this.b.binary(BinaryOp::And, Bits::ADDRESS, pointer, mask);
+                    let distance = this.b.binary(BinaryOp::Sub, Bits::ADDRESS, masked, pointer);
+                    this.b.index(pointer, Bits::ADDRESS, distance, 1, 0)
+                });
+            }
+            _ => {
+                for family in [Self::integer_intrinsic, Self::float_intrinsic, Self::vector_intrinsic] {
+                    if let Some(parts) = family(self, call, name)? {
+                        return Ok(parts);
+                    }
+                }
+                return unsupported(format!("the intrinsic `{full_name}`"));
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    /// An operation on one lane of each of two values, by the name that reductions and atomics know it by.
+    pub(super) fn combine(&mut self, name: &str, ty: Type, a: Operand, b: Operand) -> Supported<Operand> {
+        let bits = ty.bits()?;
+        Ok(match name {
+            "add" => self.b.binary(BinaryOp::Add, bits, a, b),
+            "sub" => self.b.binary(BinaryOp::Sub, bits, a, b),
+            "mul" => self.b.binary(BinaryOp::Mul, bits, a, b),
+            "and" => self.b.binary(BinaryOp::And, bits, a, b),
+            "or" => self.b.binary(BinaryOp::Or, bits, a, b),
+            "xor" => self.b.binary(BinaryOp::Xor, bits, a, b),
+            "smin" | "smax" | "umin" | "umax" => self.extreme(name, bits, a, b),
+            "usub.sat" => self.saturating(name, bits, a, b),
+            "fadd" => self.float_binary(FloatBinaryOp::Add, ty.float()?, a, b),
+            "fsub" => self.float_binary(FloatBinaryOp::Sub, ty.float()?, a, b),
+            "fmul" => self.float_binary(FloatBinaryOp::Mul, ty.float()?, a, b),
+            "fmin" => self.float_extreme("minnum", ty.float()?, a, b),
+            "fmax" => self.float_extreme("maxnum", ty.float()?, a, b),
+            "fminimum" | "fmaximum" => self.float_extreme(&name[1..], ty.float()?, a, b),
+            _ => return unsupported(format!("a reduction by `{name}`")),
+        })
+    }
+}

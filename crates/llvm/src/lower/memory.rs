@@ -1,0 +1,177 @@
+//! Stack objects, addresses, loads and stores. One thread runs at a time, so an atomic is a load and a store.
+
+use super::*;
+use crate::api::{AtomicOp, Form};
+use crate::escape::{escapes, scope_matters};
+use crate::shape::pieces;
+
+/// One access to memory, and the registers that its bits are spread over.
+struct Span {
+    offset: u64,
+    stored: Vec<Bits>,
+    held: Vec<Bits>,
+}
+
+impl Lowering<'_> {
+    pub(super) fn alloca(&mut self, slot: Value) -> Supported<Parts> {
+        let (ty, count) = (slot.allocated_type(), slot.operand(0));
+        if ty.form() == Form::Other || slot.ty().form() != Form::Pointer {
+            return unsupported(format!("a variable of type `{ty}`"));
+        }
+        let (bits, count) = (count.ty().bits()?, self.scalar(count)?);
+        let count = self.b.resize(false, bits, Bits::ADDRESS, count);
+        Ok(vec![self.allocate(Some(slot), self.module.size_of(ty), slot.alignment(), count)])
+    }
+
+    /// `object` is a slot, or a parameter that is passed by value.
+    pub(super) fn allocate(&mut self, object: Option<Value>, size: u64, align: u32, count: Operand) -> Operand {
+        let variable = object.and_then(|object| match self.variables.get(&object) {
+            None if object.is_instruction() => self.module.assigned_variable(object),
+            declared => declared.copied(),
+        });
+        let name = variable.and_then(|(variable, _)| self.module.variable_name(variable));
+        let declared = variable.and_then(|(variable, position)| {
+            let sources = &mut self.unit.sources;
+            let exact = sources.location(self.b, position).filter(|_| position.line() == variable.line());
+            exact.or_else(|| sources.variable_location(self.b, variable))
+        });
+        let local = Local {
+            name: name.map(|name| self.b.text(&name)),
+            size,
+            align: align.max(1),
+            escapes: self.user && object.is_none_or(escapes),
+            declared: declared.or(self.b.location),
+        };
+        let local = self.b.program.locals.push(local);
+        self.b.define(|dst| Inst::Allocate { dst, local, count })
+    }
+
+    pub(super) fn lifetime(&mut self, slot: Value, open: bool) -> Supported<()> {
+        if self.user && slot.is(Opcode::LLVMAlloca) && *self.scoped.entry(slot).or_insert_with(|| scope_matters(slot)) {
+            let address = self.scalar(slot)?;
+            self.b.push(Inst::Scope { open, address });
+        }
+        Ok(())
+    }
+
+    pub(super) fn element_address(&mut self, gep: Value) -> Supported<Parts> {
+        let steps = self.module.steps(gep)?;
+        let lanes = gep.ty().shape()?.len();
+        let mut addresses: Parts = self.parts(gep.operand(0))?.into_iter().cycle().take(lanes).collect();
+        let mut offset = steps.offset;
+        for (index, scale) in steps.scaled {
+            let (bits, indices) = (index.ty().bits()?, self.parts(index)?);
+            for (address, &index) in addresses.iter_mut().zip(indices.iter().cycle()) {
+                *address = self.b.index(*address, bits, index, scale, offset);
+            }
+            offset = 0;
+        }
+        Ok(addresses.into_iter().map(|address| self.b.offset(address, offset)).collect())
+    }
+
+    pub(super) fn load(&mut self, ty: Type, address: Operand) -> Supported<Parts> {
+        let mut parts = Vec::new();
+        for Span { offset, stored, held } in self.spans(ty)? {
+            let loaded: Parts =
+                (offset as i64..).step_by(16).zip(&stored).map(|(at, &bits)| self.b.load(bits, address, at)).collect();
+            parts.extend(self.repack(&loaded, &stored, &held));
+        }
+        Ok(parts)
+    }
+
+    pub(super) fn store(&mut self, ty: Type, mut parts: &[Operand], address: Operand) -> Supported<()> {
+        for Span { offset, stored, held } in self.spans(ty)? {
+            let values = self.repack(&parts[..held.len()], &held, &stored);
+            parts = &parts[held.len()..];
+            for ((at, bits), value) in (offset as i64..).step_by(16).zip(stored).zip(values) {
+                self.b.store(bits, value, address, at);
+            }
+        }
+        Ok(())
+    }
+
+    fn spans(&self, ty: Type) -> Supported<Vec<Span>> {
+        let held = ty.shape()?;
+        match (ty.form(), ty.members()) {
+            (_, None) => Ok(vec![Span { offset: 0, stored: held.clone(), held }]),
+            // Lanes have no padding between them, so those that are not whole bytes lie in memory as one integer.
+            (Form::Vector(_, count), _) if !ty.width()?.is_multiple_of(8) => {
+                Ok(vec![Span { offset: 0, stored: pieces(ty.width()? * count as u32).collect(), held }])
+            }
+            (form, Some(count)) => {
+                let mut spans = Vec::new();
+                for index in 0..count {
+                    let start = match form {
+                        Form::Vector(..) => index * u64::from(ty.width()? / 8),
+                        _ => self.module.offset_of(ty, index),
+                    };
+                    let member = self.spans(ty.member(index))?;
+                    spans.extend(member.into_iter().map(|span| Span { offset: start + span.offset, ..span }));
+                }
+                Ok(spans)
+            }
+        }
+    }
+
+    pub(super) fn compare_exchange(&mut self, inst: Value) -> Supported<Parts> {
+        let bits = inst.operand(1).ty().bits()?;
+        let address = self.scalar(inst.operand(0))?;
+        let (expected, new) = (self.scalar(inst.operand(1))?, self.scalar(inst.operand(2))?);
+        let old = self.b.load(bits, address, 0);
+        let same = self.b.compare(Predicate::Eq, bits, old, expected);
+        let value = self.b.select(bits, same, new, old);
+        self.b.store(bits, value, address, 0);
+        Ok(vec![old, same])
+    }
+
+    pub(super) fn read_modify_write(&mut self, inst: Value) -> Supported<Parts> {
+        let (ty, address, operands) = (inst.ty(), self.scalar(inst.operand(0))?, self.parts(inst.operand(1))?);
+        let old = self.load(ty, address)?;
+        let new = old.iter().zip(operands).map(|(&old, operand)| self.modified(inst.atomic_op(), ty, old, operand));
+        let new = new.collect::<Supported<Parts>>()?;
+        self.store(ty, &new, address)?;
+        Ok(old)
+    }
+
+    fn modified(&mut self, op: AtomicOp, ty: Type, old: Operand, operand: Operand) -> Supported<Operand> {
+        use AtomicOp::*;
+        let bits = ty.bits()?;
+        let name = match op {
+            LLVMAtomicRMWBinOpXchg => return Ok(operand),
+            LLVMAtomicRMWBinOpAdd => "add",
+            LLVMAtomicRMWBinOpSub => "sub",
+            LLVMAtomicRMWBinOpAnd => "and",
+            LLVMAtomicRMWBinOpOr => "or",
+            LLVMAtomicRMWBinOpXor => "xor",
+            LLVMAtomicRMWBinOpMax => "smax",
+            LLVMAtomicRMWBinOpMin => "smin",
+            LLVMAtomicRMWBinOpUMax => "umax",
+            LLVMAtomicRMWBinOpUMin => "umin",
+            LLVMAtomicRMWBinOpUSubSat => "usub.sat",
+            LLVMAtomicRMWBinOpFAdd => "fadd",
+            LLVMAtomicRMWBinOpFSub => "fsub",
+            LLVMAtomicRMWBinOpFMax => "fmax",
+            LLVMAtomicRMWBinOpFMin => "fmin",
+            LLVMAtomicRMWBinOpFMaximum => "fmaximum",
+            LLVMAtomicRMWBinOpFMinimum => "fminimum",
+            LLVMAtomicRMWBinOpNand => {
+                let both = self.b.binary(BinaryOp::And, bits, old, operand);
+                return Ok(self.b.not(bits, both));
+            }
+            LLVMAtomicRMWBinOpUIncWrap => {
+                let (next, zero) = (self.b.binary_int(BinaryOp::Add, bits, old, 1), self.b.int(bits, 0));
+                let below = self.b.compare(Predicate::Ult, bits, old, operand);
+                return Ok(self.b.select(bits, below, next, zero));
+            }
+            LLVMAtomicRMWBinOpUDecWrap => {
+                let previous = self.b.binary_int(BinaryOp::Sub, bits, old, 1);
+                return self.combine("umin", ty, previous, operand);
+            }
+            LLVMAtomicRMWBinOpUSubCond => {
+                let difference = self.b.binary(BinaryOp::Sub, bits, old, operand);
+                return self.combine("umin", ty, difference, old);
+            }
+        };
+        self.combine(name, ty, old, operand)
+    }
+}

@@ -1,0 +1,177 @@
+//! The module as a whole: gives ids to its symbols as they are first named, and translates each in its turn.
+
+use crate::api::{Block, Kind, Module, Value};
+use crate::initializer::Image;
+use crate::lower::lower;
+use crate::source::Sources;
+use anabranch_ir::build::Builder;
+use anabranch_ir::*;
+use rustc_hash::FxHashMap;
+use std::collections::VecDeque;
+
+const ENTRY: &str = "_start_c";
+const LIBRARY: &str = "anabranch-library";
+
+/// The arrays that a linker would gather, each with LLVM's own list of such functions.
+const ARRAYS: [(&str, Option<&str>); 3] =
+    [("preinit_array", None), ("init_array", Some("llvm.global_ctors")), ("fini_array", Some("llvm.global_dtors"))];
+const DEFAULT_PRIORITY: u64 = 65535;
+
+pub struct Unit {
+    pub module: Module,
+    pub sources: Sources,
+    symbols: FxHashMap<Value, Symbol>,
+    /// Names that the module does not define, but that have a meaning all the same.
+    supplied: FxHashMap<String, Constant>,
+    block_addresses: FxHashMap<Block, u64>,
+    /// Functions leave this queue in the order of their ids, which is the order that their code must have.
+    pending: VecDeque<(Symbol, Value)>,
+}
+
+pub fn translate(module: Module) -> Program {
+    let (symbols, supplied, block_addresses, pending) = Default::default();
+    let mut unit = Unit { module, sources: Sources::new(module), symbols, supplied, block_addresses, pending };
+    let mut builder = Builder::default();
+    let b = &mut builder;
+    let entry = module.function(ENTRY).and_then(|entry| unit.evaluate(b, entry).ok()?.constant());
+    if let Some(Constant::Address { symbol: Symbol::Function(entry), .. }) = entry {
+        b.program.entry = Some(entry);
+    }
+    for (section, list) in ARRAYS {
+        unit.gather(b, section, list);
+    }
+    for function in module.functions().filter(|&function| is_users(function)) {
+        unit.symbol(b, function);
+    }
+    while let Some((symbol, value)) = unit.pending.pop_front() {
+        match symbol {
+            Symbol::Function(id) => b.program.functions[id].body = Some(lower(&mut unit, b, value, is_users(value))),
+            Symbol::Global(id) => unit.initialize(b, id, value.initializer().map(|content| (0, content))),
+        }
+    }
+    builder.program
+}
+
+fn is_users(function: Value) -> bool {
+    !function.is_declaration() && !function.has_string_attribute(LIBRARY)
+}
+
+impl Unit {
+    /// The address of a function or a variable.
+    pub fn address(&mut self, b: &mut Builder, global: Value) -> Constant {
+        if global.is_declaration() && !self.symbols.contains_key(&global) {
+            if let Some(&address) = self.supplied.get(&global.name()) {
+                return address;
+            }
+            if global.is_absent_weak() {
+                return Constant::Int { bits: Bits::ADDRESS, value: 0 };
+            }
+        }
+        Constant::Address { symbol: self.symbol(b, global), offset: 0 }
+    }
+
+    /// A function of the C library, which is declared if the module lacks it.
+    pub fn library_function(&mut self, b: &mut Builder, name: &str, signature: SignatureId) -> Operand {
+        let own = self.module.function(name).and_then(|function| self.evaluate(b, function).ok()?.constant());
+        let address = own.unwrap_or_else(|| {
+            *self.supplied.entry(name.into()).or_insert_with(|| {
+                let function = Function { name: b.text(name), signature, body: None, user: false };
+                Constant::Address { symbol: Symbol::Function(b.program.functions.push(function)), offset: 0 }
+            })
+        });
+        b.constant(address)
+    }
+
+    /// A small number that is not 0.
+    pub fn block_address(&mut self, block: Block) -> u64 {
+        let next = self.block_addresses.len() as u64 + 1;
+        *self.block_addresses.entry(block).or_insert(next)
+    }
+
+    fn symbol(&mut self, b: &mut Builder, global: Value) -> Symbol {
+        if let Some(&symbol) = self.symbols.get(&global) {
+            return symbol;
+        }
+        let symbol = if global.kind() == Kind::Function {
+            let opaque = Signature { parameters: Vec::new(), results: Vec::new(), variadic: true };
+            let signature = b.signature(global.content_type().signature().unwrap_or(opaque));
+            let function = Function { name: b.text(&global.name()), signature, body: None, user: is_users(global) };
+            Symbol::Function(b.program.functions.push(function))
+        } else {
+            let variable = self.variable(b, global);
+            Symbol::Global(b.program.globals.push(variable))
+        };
+        self.symbols.insert(global, symbol);
+        if !global.is_declaration() {
+            self.pending.push_back((symbol, global));
+        }
+        symbol
+    }
+
+    fn variable(&mut self, b: &mut Builder, global: Value) -> Global {
+        let (ty, variable) = (global.content_type(), self.module.global_variable(global));
+        let name = variable.and_then(|variable| self.module.variable_name(variable));
+        let name = name.or_else(|| Some(global.name()).filter(|name| !global.is_private() && !name.is_empty()));
+        Global {
+            name: name.map(|name| b.text(&name)),
+            size: self.module.size_of(ty),
+            align: if global.alignment() == 0 { self.module.align_of(ty) } else { global.alignment() },
+            read_only: global.is_read_only(),
+            thread_local: global.is_thread_local(),
+            defined: !global.is_declaration(),
+            bytes: Vec::new(),
+            relocations: Vec::new(),
+            declared: variable.and_then(|variable| self.sources.variable_location(b, variable)),
+        }
+    }
+
+    /// A global whose contents no linker could work out is left undefined, which stops the paths that touch it.
+    fn initialize(&mut self, b: &mut Builder, id: GlobalId, contents: impl IntoIterator<Item = (u64, Value)>) {
+        let mut image = Image::default();
+        let written = contents.into_iter().try_for_each(|(offset, content)| self.write(b, &mut image, offset, content));
+        let global = &mut b.program.globals[id];
+        match written {
+            Ok(()) => (global.bytes, global.relocations) = (image.bytes, image.relocations),
+            Err(_) => global.defined = false,
+        }
+    }
+
+    /// Makes one of the arrays of functions that run before and after `main`, and the symbols for its two ends.
+    fn gather(&mut self, b: &mut Builder, section: &str, list: Option<&str>) {
+        let mut entries = Vec::new();
+        for variable in self.module.variables() {
+            let Some(content) = variable.initializer() else { continue };
+            if list.is_some_and(|list| variable.name() == list) {
+                let records = (0..content.ty().members().unwrap_or(0)).filter_map(|index| content.member(index));
+                entries.extend(records.filter_map(|record| record.member(0)?.small_int().zip(record.member(1))));
+            } else if let Some(suffix) = variable.section().strip_prefix('.').and_then(|s| s.strip_prefix(section)) {
+                entries.push((suffix.trim_start_matches('.').parse().unwrap_or(DEFAULT_PRIORITY), content));
+            }
+        }
+        entries.retain(|(_, content)| content.kind() != Kind::Zero);
+        entries.sort_by_key(|&(priority, _)| priority);
+
+        let (mut size, mut contents) = (0u64, Vec::new());
+        for (_, content) in entries {
+            contents.push((size, content));
+            size = size.saturating_add(self.module.size_of(content.ty()));
+        }
+        let name = Some(b.text(&format!(".{section}")));
+        let id = b.program.globals.push(Global {
+            name,
+            size,
+            align: 8,
+            read_only: true,
+            thread_local: false,
+            defined: true,
+            bytes: Vec::new(),
+            relocations: Vec::new(),
+            declared: None,
+        });
+        for (end, offset) in [("start", 0), ("end", size as i64)] {
+            self.supplied
+                .insert(format!("__{section}_{end}"), Constant::Address { symbol: Symbol::Global(id), offset });
+        }
+        self.initialize(b, id, contents);
+    }
+}
