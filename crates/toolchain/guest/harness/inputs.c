@@ -1,0 +1,66 @@
+// The hooks for symbolic values in a native build: they hand out the inputs of one test.
+// The file holds the mask of checks that are off, then each input's size and bytes. Numbers have 64 bits.
+#include "inputs.h"
+#include "hooks.h"
+#include "linux.h"
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static const volatile unsigned char *next, *end;
+static uint64_t checks_off;
+
+static _Noreturn void misfit(const char *why, const char *detail) {
+  say("\nanabranch: the test does not fit the program: ");
+  say(why);
+  say(detail);
+  say("\n");
+  leave(MISFIT);
+}
+
+static uint64_t take_number(void) {
+  uint64_t number = 0;
+  for (int i = 0; i < 8; i++)
+    number |= (uint64_t)*next++ << 8 * i;
+  return number;
+}
+
+void __anabranch_load_test(const char *path) {
+  long file = LINUX(open, path, O_RDONLY), size = LINUX(lseek, file, 0, SEEK_END);
+  long start = LINUX(mmap, 0, size, PROT_READ, MAP_PRIVATE, file, 0);
+  if (size < 8 || start < 0)
+    misfit("cannot read ", path);
+  LINUX(close, file);
+  next = (const unsigned char *)start;
+  end = next + size;
+  checks_off = take_number();
+}
+
+int __anabranch_checks(uint64_t check) { return end && !(checks_off & check); }
+
+int __anabranch_unbuffered(void) { return end != 0; }
+
+void __anabranch_make_symbolic(void *address, size_t size, const char *name) {
+  if (!end) {
+    say("This program has symbolic inputs. Explore it with `anabranch run`, and repeat its tests with `anabranch replay`.\n");
+    leave(MISFIT);
+  }
+  if (end - next < 8)
+    misfit("it has no value for ", name);
+  if (take_number() != size || (size_t)(end - next) < size)
+    misfit("it has a value of another size for ", name);
+  __anabranch_check_read(address, size);
+  for (unsigned char *out = address; size--;)
+    *out++ = *next++;
+}
+
+void __anabranch_assume(uintptr_t condition) {
+  if (!condition)
+    misfit("an assumption is false", "");
+}
+
+void __anabranch_discard(void) { misfit("the program discards it", ""); }
+
+int __anabranch_is_symbolic(uintptr_t value) { return 0; }
+
+uintptr_t __anabranch_concretize(uintptr_t value) { return value; }

@@ -1,0 +1,62 @@
+// The hooks of a native program built by `anabranch cc`. They use nothing of the C library, which rests on them.
+#include "hooks.h"
+#include "harness/inputs.h"
+#include "harness/linux.h"
+#include "report.h"
+
+enum { ARCH_SET_FS = 0x1002 };
+
+void _start_c(long *stack);
+_Noreturn void abort(void);
+
+static const char *after(const char *prefix, const char *text) {
+  while (*prefix)
+    if (*prefix++ != *text++)
+      return 0;
+  return text;
+}
+
+// A test is named by the first variable, which the program must not see: `argc` and `argv` move up over it.
+void __anabranch_start(long *stack) {
+  long first_variable = stack[0] + 2;
+  const char *test = stack[first_variable] ? after(TEST_VARIABLE "=", (const char *)stack[first_variable]) : 0;
+  if (test) {
+    __anabranch_load_test(test);
+    for (long i = first_variable; i > 0; i--)
+      stack[i] = stack[i - 1];
+    stack++;
+  }
+  if (__anabranch_start_sanitizer)
+    __anabranch_start_sanitizer(stack);
+  _start_c(stack);
+}
+
+long __anabranch_syscall(long number, long a, long b, long c, long d, long e, long f) {
+  long result = linux_call(number, a, b, c, d, e, f);
+  if (__anabranch_check_transfer && result > 0)
+    __anabranch_check_transfer(number, b, result);
+  return result;
+}
+
+void *__anabranch_get_tp(void) {
+  void *thread;
+  __asm__("mov %%fs:0, %0" : "=r"(thread));
+  return thread;
+}
+
+void __anabranch_set_tp(void *thread) { LINUX(arch_prctl, ARCH_SET_FS, thread); }
+
+void __anabranch_fail(const char *message) {
+  say("Assertion failed: ");
+  say(message);
+  say("\n");
+  abort();
+}
+
+int __anabranch_print_number(int fd, int conversion, unsigned flags, int width, int precision, uint64_t bits) {
+  return -1;
+}
+
+// sanitizer/ has the versions that check.
+REPLACEABLE void __anabranch_check_read(const void *address, size_t size) {}
+REPLACEABLE void __anabranch_check_overlap(const void *a, size_t a_size, const void *b, size_t b_size) {}

@@ -1,0 +1,68 @@
+//! `anabranch cc`: a C compiler for existing builds, whose programs run natively and can also be explored.
+
+mod arguments;
+
+use crate::{
+    compile, embedded,
+    error::{At, Error, Result},
+    link::{self, Item},
+    runtime::Runtime,
+    tools,
+};
+use arguments::{Arguments, Part};
+use std::{env, ffi::OsString, path::Path, process::Command};
+
+/// Acts as `cc` with these arguments, which leave out the program's name, and returns the exit status.
+pub fn cc(arguments: &[OsString]) -> u8 {
+    match run(arguments) {
+        Ok(()) => return 0,
+        Err(Error::Rejected(message)) if message.is_empty() => {}
+        Err(Error::Rejected(message)) => eprintln!("{message}"),
+        Err(error) => eprintln!("anabranch cc: {error}"),
+    }
+    1
+}
+
+fn run(words: &[OsString]) -> Result<()> {
+    let arguments = Arguments::parse(words)?;
+    let runtime = Runtime::get()?;
+    if !arguments.links {
+        return run_clang(&mut clang(&runtime, words)?);
+    }
+    let scratch = tempfile::tempdir().at(env::temp_dir())?;
+    let mut items = Vec::new();
+    for (index, part) in arguments.parts.iter().enumerate() {
+        items.push(match part {
+            Part::Ready(item) => item.clone(),
+            Part::Library(name) => Item::File(arguments.find_library(name)?),
+            Part::Source(path, language) => {
+                let object = scratch.path().join(format!("{index}.o"));
+                let mut clang = clang(&runtime, &arguments.flags)?;
+                run_clang(clang.args(["-c", "-x"]).arg(language).arg(path).arg("-o").arg(&object))?;
+                Item::File(object)
+            }
+        });
+    }
+    let (executable, module) = (scratch.path().join("executable"), scratch.path().join("module"));
+    let warnings = tools::in_parallel(&[true, false], |&native| match native {
+        true => link::executable(&runtime, &items, &executable),
+        false => link::module(&runtime, &items, &module).map(|()| String::new()),
+    })?;
+    warnings.iter().filter(|text| !text.is_empty()).for_each(|text| eprintln!("{text}"));
+    embedded::embed(&executable, &module, arguments.output.as_deref().unwrap_or(Path::new("a.out")))
+}
+
+/// Builds ask for `-O2` by habit, and an optimiser may remove a bug, so it is off unless the user insists.
+fn clang(runtime: &Runtime, flags: &[OsString]) -> Result<Command> {
+    let mut clang = compile::clang_for_engine(runtime, flags, &[])?;
+    if env::var_os("ANABRANCH_CC_OPTIMIZE").is_none_or(|value| value != "1") {
+        clang.arg("-O0");
+    }
+    Ok(clang)
+}
+
+/// clang has our standard streams, so it has said all that there is to say.
+fn run_clang(clang: &mut Command) -> Result<()> {
+    let status = clang.status().at(clang.get_program())?;
+    if status.success() { Ok(()) } else { Err(Error::Rejected(String::new())) }
+}

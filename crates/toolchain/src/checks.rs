@@ -1,0 +1,20 @@
+//! The checks that clang puts into the user's code, and the kinds of bug that they find.
+
+use anabranch_results::BugKind;
+
+const CLANG_CHECKS: [(BugKind, &str); 5] = [
+    (BugKind::SignedOverflow, "signed-integer-overflow"),
+    (BugKind::DivisionByZero, "integer-divide-by-zero"),
+    (BugKind::InvalidShift, "shift"),
+    (BugKind::OutOfBounds, "array-bounds"),
+    (BugKind::Unreachable, "unreachable"),
+];
+
+/// The flags that turn on the checks that are not `disabled`, and no others.
+pub(crate) fn flags(disabled: &[BugKind]) -> Vec<String> {
+    let enabled = CLANG_CHECKS.iter().filter(|(kind, _)| !disabled.contains(kind));
+    let flags = enabled.map(|(_, name)| format!("-fsanitize={name}"));
+    // Each failure calls a handler of its own, with its place in the source.
+    let form = ["-fno-sanitize-trap=all", "-fno-sanitize-merge"].map(String::from);
+    ["-fno-sanitize=all".to_owned()].into_iter().chain(flags).chain(form).collect()
+}

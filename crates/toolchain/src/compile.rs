@@ -1,0 +1,47 @@
+//! How clang is asked to compile the user's C.
+
+use crate::{checks, error::Result, runtime::Runtime, tools::Tool};
+use anabranch_results::BugKind;
+use std::{ffi::OsStr, process::Command};
+
+/// For all code, the library's too. The triple is that of a replay, so that clang folds the same builtins in both.
+pub(crate) const TARGET_FLAGS: &[&str] =
+    &["--target=x86_64-pc-linux-gnu", "-fno-pic", "-fno-stack-protector", "-ffp-contract=off"];
+
+/// What clang accepted with a warning until version 15, and much existing code still does.
+const OLD_C: &[&str] = &[
+    "-Wno-error=implicit-function-declaration",
+    "-Wno-error=implicit-int",
+    "-Wno-error=int-conversion",
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=incompatible-function-pointer-types",
+    "-Wno-error=return-mismatch",
+];
+
+/// Debug information shows our headers under this folder, which marks them as not the user's.
+pub(crate) const HEADERS_IN_DEBUG_INFO: &str = "/anabranch/include";
+
+/// clang with the user's `flags`, and what the engine's build and a replay's have in common.
+pub(crate) fn clang(flags: &[impl AsRef<OsStr>], disabled: &[BugKind]) -> Result<Command> {
+    let mut clang = Tool::Clang.command()?;
+    clang.args(OLD_C).args(flags).args(TARGET_FLAGS).args(checks::flags(disabled));
+    clang.args(["-g", "-fno-omit-frame-pointer", "-fno-vectorize", "-fno-slp-vectorize", "-Qunused-arguments"]);
+    Ok(clang)
+}
+
+/// clang for the engine. Its objects hold machine code beside the bitcode, so that every tool can read their symbols.
+pub(crate) fn clang_for_engine(
+    runtime: &Runtime,
+    flags: &[impl AsRef<OsStr>],
+    disabled: &[BugKind],
+) -> Result<Command> {
+    let mut clang = clang(flags, disabled)?;
+    clang.args(["-flto=full", "-ffat-lto-objects", "-fsanitize-recover=all", "-nostdlibinc"]);
+    // The second flag marks where each variable's scope ends, also without optimisation.
+    clang.args(["-Xclang", "-disable-O0-optnone", "-Xclang", "-fsanitize-address-use-after-scope"]);
+    for folder in runtime.header_folders() {
+        clang.arg(format!("-ffile-prefix-map={}={HEADERS_IN_DEBUG_INFO}", folder.display()));
+        clang.arg("-isystem").arg(folder);
+    }
+    Ok(clang)
+}

@@ -1,0 +1,37 @@
+//! The C files under `guest/`, which the binary carries.
+
+use crate::{
+    cache::Key,
+    error::{At, Result},
+};
+use include_dir::{Dir, DirEntry, File, include_dir};
+use std::{fs, path::Path};
+
+static GUEST: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/guest");
+
+/// The files at or under `prefix`, in a fixed order.
+pub(crate) fn files(prefix: &str) -> Vec<&'static File<'static>> {
+    let (mut files, mut entries) = (Vec::new(), GUEST.entries().iter().collect::<Vec<_>>());
+    while let Some(entry) = entries.pop() {
+        match entry {
+            DirEntry::Dir(folder) => entries.extend(folder.entries()),
+            DirEntry::File(file) if file.path().starts_with(prefix) => files.push(file),
+            DirEntry::File(_) => {}
+        }
+    }
+    files.sort_by_key(|file| file.path());
+    files
+}
+
+pub(crate) fn add_to_key(key: Key, prefix: &str) -> Key {
+    files(prefix).into_iter().fold(key, |key, file| key.words([file.path()]).bytes(file.contents()))
+}
+
+/// Writes the files under `prefix` into `folder`, with their whole paths.
+pub(crate) fn extract(prefix: &str, folder: &Path) -> Result<()> {
+    files(prefix).into_iter().try_for_each(|file| write(&folder.join(file.path()), file.contents()))
+}
+
+pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, contents)).at(path)
+}

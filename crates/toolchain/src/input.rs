@@ -1,0 +1,109 @@
+//! The files that a user hands in: of what kind each is, and whether it is sound.
+
+use crate::{
+    embedded,
+    error::{At, Error, Result},
+    tools::{self, Tool},
+};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
+const LLVM_VERSION: u32 = 22;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    C,
+    Bitcode,
+    /// LLVM's text form.
+    Assembly,
+    /// A program built by `anabranch cc`.
+    Program,
+}
+
+pub(crate) struct Input {
+    /// As the user wrote it, which is how messages and debug information show it.
+    pub name: PathBuf,
+    /// Where it is, from any working folder.
+    pub path: PathBuf,
+    pub kind: Kind,
+    pub bytes: Vec<u8>,
+}
+
+impl Input {
+    pub fn read_all(folder: &Path, names: &[PathBuf]) -> Result<Vec<Self>> {
+        let inputs: Vec<_> = names.iter().map(|name| Self::read(folder, name)).collect::<Result<_>>()?;
+        match inputs.iter().find(|input| input.kind == Kind::Program) {
+            Some(program) if inputs.len() > 1 => Err(Error::NotAlone(program.name.clone())),
+            _ if inputs.is_empty() => Err(Error::NoInput),
+            _ => Ok(inputs),
+        }
+    }
+
+    fn read(folder: &Path, name: &Path) -> Result<Self> {
+        let (path, name) = (folder.join(name), name.to_owned());
+        let bytes = match fs::metadata(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Error::Missing(name)),
+            Ok(file) if !file.is_file() => return Err(Error::UnknownInput(name)),
+            _ => fs::read(&path).at(&name)?,
+        };
+        let kind = match name.extension().and_then(|extension| extension.to_str()) {
+            _ if bytes.trim_ascii().is_empty() => return Err(Error::Empty(name)),
+            _ if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) => Kind::Bitcode,
+            _ if bytes.starts_with(b"\x7fELF") => embedded::module(&name, &bytes).map(|_| Kind::Program)?,
+            Some("c") => Kind::C,
+            Some("ll") => Kind::Assembly,
+            Some("bc") => return Err(Error::Damaged(name)),
+            _ => return Err(Error::UnknownInput(name)),
+        };
+        Ok(Self { name, path, kind, bytes })
+    }
+
+    /// Verifies a `.bc` or `.ll` file, and writes it as bitcode of our LLVM. `attribute` is a flag of `forceattrs`.
+    pub fn upgrade(&self, attribute: &str, output: &Path) -> Result<()> {
+        let optimizer = |flags: &[&str]| {
+            let mut opt = Tool::Optimizer.command()?;
+            opt.args(["-passes=forceattrs", attribute]).args(flags).arg(&self.path).arg("-o").arg(output);
+            let run = tools::output(&mut opt)?;
+            if run.status.success() { fs::read(output).at(output) } else { Err(self.refusal(tools::messages(&run))) }
+        };
+        // The triple stands in plain bytes in the bitcode's symbol table.
+        let bitcode = optimizer(&[])?;
+        let is_ours = |triple| memchr::memmem::find(&bitcode, triple).is_some();
+        if [&b"x86_64-pc-linux"[..], b"x86_64-unknown-linux"].into_iter().any(is_ours) {
+            return Ok(());
+        }
+        let text = String::from_utf8_lossy(&optimizer(&["-S"])?).into_owned();
+        match text.lines().find_map(|line| line.strip_prefix("target triple = ")).map(|line| line.trim_matches('"')) {
+            Some(target) if !(target.starts_with("x86_64") && target.contains("linux")) => {
+                Err(Error::OtherTarget { path: self.name.clone(), target: target.to_owned() })
+            }
+            _ => optimizer(&["-mtriple=x86_64-pc-linux-gnu"]).map(drop),
+        }
+    }
+
+    fn refusal(&self, message: String) -> Error {
+        match self.kind {
+            Kind::Assembly => Error::Rejected(message.split_once(": ").map_or(&*message, |(_, rest)| rest).to_owned()),
+            _ if producer(&self.bytes).is_some_and(|major| major > LLVM_VERSION) => Error::TooNew(self.name.clone()),
+            _ if message.contains("Incompatible epoch") => Error::TooNew(self.name.clone()),
+            _ => Error::Damaged(self.name.clone()),
+        }
+    }
+}
+
+/// The major version of the LLVM that wrote `bitcode`. Its first block holds `LLVM` and the version, in characters of
+/// 6, 7 or 8 bits, at an offset that depends on the block's abbreviations.
+fn producer(bitcode: &[u8]) -> Option<u32> {
+    const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+    let bit = |at: usize| bitcode.get(at / 8).map_or(0, |byte| byte >> (at % 8) & 1);
+    let text_at = |start: usize, width: usize| -> Vec<u8> {
+        let field = |index: usize| (0..width).map(|i| bit(start + index * width + i) << i).sum::<u8>();
+        (0..8).map(field).map(|code| if width == 6 { CHAR6[usize::from(code)] } else { code }).collect()
+    };
+    (0..512)
+        .flat_map(|start| [6, 7, 8].map(|width| text_at(start, width)))
+        .find_map(|text| str::from_utf8(text.strip_prefix(b"LLVM")?).ok()?.split('.').next()?.parse().ok())
+}

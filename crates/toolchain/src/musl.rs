@@ -1,0 +1,175 @@
+//! musl's headers and objects. This build is slow, so it depends on little: what we change in musl is `runtime`'s job.
+
+use crate::{
+    cache::{Key, Shelf},
+    compile::TARGET_FLAGS,
+    error::{At, Result},
+    guest,
+    tools::{self, Tool},
+    upstream,
+};
+use indicatif::{ProgressBar, ProgressStyle};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+/// Changes whenever this file builds something else from the same inputs.
+const RECIPE: &str = "1";
+
+/// Each object holds both machine code and bitcode.
+const LIBRARY_FLAGS: &[&str] = &[
+    "-O1",
+    "-flto",
+    "-ffat-lto-objects",
+    "-std=c99",
+    "-ffreestanding",
+    "-nostdinc",
+    "-w",
+    "-fno-strict-aliasing",
+    "-fno-vectorize",
+    "-fno-slp-vectorize",
+    "-fno-unroll-loops",
+    "-fno-omit-frame-pointer",
+    "-fno-optimize-sibling-calls",
+    "-fno-ident",
+    "-D_XOPEN_SOURCE=700",
+    // The engine has no floating-point flags. libm may find them clear, but a program that asks must not be told so.
+    "-Dfetestexcept=__fetestexcept",
+    "-Xclang",
+    "-default-function-attr",
+    "-Xclang",
+    "anabranch-library",
+];
+
+const INCLUDES: &[&str] = &["musl/arch", "tree/arch/x86_64", "tree/src/include", "tree/src/internal", "include"];
+
+pub(crate) struct Musl {
+    folder: PathBuf,
+}
+
+impl Musl {
+    pub fn key() -> Result<Key> {
+        let key = Key::default().bytes(RECIPE).bytes(upstream::MUSL.sha256).words(TARGET_FLAGS).words(LIBRARY_FLAGS);
+        guest::add_to_key(key, "musl/arch").tool(Tool::Clang)
+    }
+
+    pub fn get() -> Result<Self> {
+        let folder = Shelf::MUSL.entry(Self::key()?, |folder| Self { folder: folder.to_owned() }.build())?;
+        Ok(Self { folder })
+    }
+
+    /// A file of musl's source, such as `src/stdio/vfprintf.c`.
+    pub fn source(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.folder.join("tree").join(path)
+    }
+
+    pub fn headers(&self) -> PathBuf {
+        self.folder.join("include")
+    }
+
+    /// All objects. That of `src/stdio/vfprintf.c` is named `stdio.vfprintf.o`.
+    pub fn objects(&self) -> Result<Vec<PathBuf>> {
+        files_under(&self.folder.join("objects"))
+    }
+
+    /// clang, set up to compile one file as a part of musl.
+    pub fn compiler(&self) -> Result<Command> {
+        let mut clang = Tool::Clang.command()?;
+        clang.args(TARGET_FLAGS).args(LIBRARY_FLAGS).arg("-c").env_remove("CPATH").env_remove("C_INCLUDE_PATH");
+        for include in INCLUDES {
+            clang.arg("-I").arg(self.folder.join(include));
+        }
+        clang.arg("-idirafter").arg(self.source("arch/generic"));
+        Ok(clang)
+    }
+
+    fn build(&self) -> Result<()> {
+        upstream::MUSL.unpack(&self.source(""))?;
+        guest::extract("musl/arch", &self.folder)?;
+        self.install_headers()?;
+
+        let root = self.source("src");
+        let all = files_under(&root)?;
+        // Deeper folders hold the code of single processors, and the allocators, of which we take one.
+        let portable = |path: &&Path| {
+            path.extension().is_some_and(|extension| extension == "c")
+                && (path.components().count() == 2 || path.starts_with("malloc/mallocng"))
+        };
+        let sources: Vec<_> = all.iter().filter_map(|path| path.strip_prefix(&root).ok()).filter(portable).collect();
+        let objects = self.folder.join("objects");
+        fs::create_dir(&objects).at(&objects)?;
+
+        let progress = progress_bar(sources.len());
+        let built = tools::in_parallel(&sources, |source| {
+            remove_fenv_pragma(&root.join(source))?;
+            let mut clang = self.compiler()?;
+            clang.current_dir(&root).arg(source).arg("-o").arg(objects.join(object_name(source)));
+            tools::run_step("building musl", &mut clang).map(|_| progress.inc(1))
+        });
+        progress.finish_and_clear();
+        built.map(drop)
+    }
+
+    fn install_headers(&self) -> Result<()> {
+        let headers = self.headers();
+        copy_tree(&self.source("include"), &headers)?;
+        copy_tree(&self.source("arch/generic/bits"), &headers.join("bits"))?;
+        copy_tree(&self.source("arch/x86_64/bits"), &headers.join("bits"))?;
+
+        let mut sed = Command::new("sed");
+        sed.current_dir(self.source(""));
+        sed.args(["-f", "tools/mkalltypes.sed", "arch/x86_64/bits/alltypes.h.in", "include/alltypes.h.in"]);
+        guest::write(&headers.join("bits/alltypes.h"), tools::run_step("building musl", &mut sed)?.stdout)?;
+
+        let numbers = read_text(&headers.join("bits/syscall.h.in"))?;
+        guest::write(&headers.join("bits/syscall.h"), format!("{numbers}{}", numbers.replace("__NR_", "SYS_")))?;
+        let version = read_text(&self.source("VERSION"))?;
+        guest::write(&self.source("src/internal/version.h"), format!("#define VERSION \"{}\"\n", version.trim()))
+    }
+}
+
+/// The name of the object of `source`, which is relative to musl's `src`.
+pub(crate) fn object_name(source: &Path) -> String {
+    source.with_extension("o").to_string_lossy().replace('/', ".")
+}
+
+/// With the pragma, clang writes all arithmetic as constrained intrinsics. The engine only rounds to nearest.
+fn remove_fenv_pragma(path: &Path) -> Result<()> {
+    const PRAGMA: &str = "#pragma STDC FENV_ACCESS ON";
+    match fs::read_to_string(path) {
+        Ok(text) if text.contains(PRAGMA) => fs::write(path, text.replace(PRAGMA, "")).at(path),
+        _ => Ok(()),
+    }
+}
+
+fn progress_bar(files: usize) -> ProgressBar {
+    const MESSAGE: &str = "Building the C library (only this once)";
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left");
+    let bar = ProgressBar::new(files as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    if bar.is_hidden() {
+        eprintln!("{MESSAGE}");
+    }
+    bar.with_message(MESSAGE)
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    fs::read_to_string(path).at(path)
+}
+
+fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).at(folder)? {
+        let path = entry.at(folder)?.path();
+        if path.is_dir() { files.extend(files_under(&path)?) } else { files.push(path) }
+    }
+    files.sort();
+    Ok(files)
+}
+
+pub(crate) fn copy_tree(from: &Path, to: &Path) -> Result<()> {
+    files_under(from)?
+        .iter()
+        .try_for_each(|file| guest::write(&to.join(file.strip_prefix(from).unwrap_or(file)), fs::read(file).at(file)?))
+}

@@ -1,0 +1,30 @@
+//! The global symbols of ELF objects and of archives of them.
+
+use crate::error::{At, Error, Result};
+use object::{Object, ObjectSymbol, SymbolKind, read::archive::ArchiveFile};
+use std::{collections::HashSet, fs, path::Path};
+
+/// The functions that an object defines, but for the weak aliases of its private ones: musl uses those as defaults
+/// for what another object may define.
+pub(crate) fn defined_functions(path: &Path) -> Result<Vec<String>> {
+    let bytes = fs::read(path).at(path)?;
+    let file = object::File::parse(&*bytes).map_err(|error| Error::fault("reading an object", error))?;
+    let functions = || file.symbols().filter(|symbol| symbol.is_definition() && symbol.kind() == SymbolKind::Text);
+    let place = |symbol: &object::Symbol| (symbol.section_index(), symbol.address());
+    let private: HashSet<_> = functions().filter(ObjectSymbol::is_local).map(|symbol| place(&symbol)).collect();
+    let public = functions().filter(|symbol| !private.contains(&place(symbol)));
+    Ok(public.filter_map(|symbol| symbol.name().ok().map(str::to_owned)).collect())
+}
+
+/// Every name that an object or an archive defines or refers to. `None` if it has parts that are not ELF.
+pub(crate) fn mentioned(path: &Path) -> Option<Vec<String>> {
+    let in_object = |bytes: &[u8]| {
+        let file = object::File::parse(bytes).ok()?;
+        file.symbols().filter(ObjectSymbol::is_global).map(|symbol| symbol.name().ok().map(str::to_owned)).collect()
+    };
+    let bytes = fs::read(path).ok()?;
+    let Ok(archive) = ArchiveFile::parse(&*bytes) else { return in_object(&bytes) };
+    let members: Option<Vec<Vec<String>>> =
+        archive.members().map(|member| in_object(member.ok()?.data(&*bytes).ok()?)).collect();
+    Some(members?.concat())
+}

@@ -1,0 +1,140 @@
+//! Upstream sources, pinned by SHA-256: from the cache, else Debian's source package, else upstream's address.
+
+use crate::{
+    cache::{self, Shelf},
+    error::{At, Error, Result},
+    tools,
+};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+pub(crate) struct Source {
+    /// Also the name of Debian's source package.
+    name: &'static str,
+    url: &'static str,
+    pub sha256: &'static str,
+}
+
+pub(crate) const MUSL: Source = Source {
+    name: "musl",
+    url: "https://musl.libc.org/releases/musl-1.2.3.tar.gz",
+    sha256: "7d5b0b6062521e4627e099e4c9dc8248d32a30285e959b7eecaa780cf8cfd4a4",
+};
+
+const COREUTILS: Source = Source {
+    name: "coreutils",
+    url: "https://ftp.gnu.org/gnu/coreutils/coreutils-9.1.tar.xz",
+    sha256: "61a1f410d78ba7e7f37a5a4f50e6d1320aca33375484a3255eddf17a38580423",
+};
+
+const SOURCES: [Source; 2] = [MUSL, COREUTILS];
+
+/// The release of Debian that has the pinned versions.
+const DEBIAN_RELEASE: &str = "bookworm";
+
+/// The path of the verified tarball of `musl` or `coreutils`.
+pub fn fetch_source(name: &str) -> Result<PathBuf> {
+    let unknown = || Error::UnknownSource { name: name.to_owned(), known: SOURCES.map(|s| s.name).join(", ") };
+    SOURCES.iter().find(|source| source.name == name).ok_or_else(unknown)?.fetch()
+}
+
+/// The reason why one way of fetching did not work.
+type Attempt<T> = std::result::Result<T, String>;
+
+impl Source {
+    /// Unpacks the tree into `folder`, without the tarball's top folder.
+    pub fn unpack(&self, folder: &Path) -> Result<()> {
+        fs::create_dir_all(folder).at(folder)?;
+        let mut tar = Command::new("tar");
+        tar.args(["--no-same-owner", "--strip-components=1", "-xf"]).arg(self.fetch()?).arg("-C").arg(folder);
+        tools::run_step(&format!("unpacking {}", self.name), &mut tar).map(drop)
+    }
+
+    fn fetch(&self) -> Result<PathBuf> {
+        let shelf = Shelf::SOURCES.folder()?;
+        let path = shelf.join(self.url.rsplit('/').next().unwrap_or(self.name));
+        let _lock = cache::lock(&shelf.join(format!("{}.lock", self.name)))?;
+        if self.is_at(&path) {
+            return Ok(path);
+        }
+        eprintln!("Fetching the source of {}", self.name);
+        let mut reasons = Vec::new();
+        for download in [Self::ask_debian, Self::ask_upstream] {
+            let scratch = tempfile::Builder::new().prefix("draft-").tempdir_in(&shelf).at(&shelf)?;
+            match download(self, scratch.path()).and_then(|()| self.find_in(scratch.path())) {
+                Ok(tarball) => return fs::rename(tarball, &path).at(&path).map(|()| path),
+                Err(reason) => reasons.push(reason),
+            }
+        }
+        Err(Error::Fetch { url: self.url.to_owned(), reasons: reasons.join("; "), path })
+    }
+
+    fn is_at(&self, path: &Path) -> bool {
+        fs::read(path).is_ok_and(|bytes| cache::sha256(&bytes) == self.sha256)
+    }
+
+    fn find_in(&self, folder: &Path) -> Attempt<PathBuf> {
+        let mut files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        files.find(|path| self.is_at(path)).ok_or_else(|| format!("the download's SHA-256 is not {}", self.sha256))
+    }
+
+    /// Asks the mirrors that apt already uses, through lists of our own, so that the system's stay as they are.
+    fn ask_debian(&self, folder: &Path) -> Attempt<()> {
+        let format = format!("deb-src [trusted=yes] $(REPO_URI) {DEBIAN_RELEASE} main");
+        let mut query = Command::new("apt-get");
+        query.args(["indextargets", "--no-release-info", "--format", &format, "Identifier: Packages"]);
+        let listed = attempt(query.arg(format!("Release: {DEBIAN_RELEASE}")))?;
+        let mut mirrors: Vec<_> = listed.lines().collect();
+        mirrors.sort_unstable();
+        mirrors.dedup();
+        if mirrors.is_empty() {
+            return Err(format!("apt has no mirror of Debian {DEBIAN_RELEASE}"));
+        }
+        let prepare = || {
+            for part in ["lists/partial", "parts", "cache/archives/partial"] {
+                fs::create_dir_all(folder.join(part))?;
+            }
+            fs::write(folder.join("sources.list"), mirrors.join("\n"))
+        };
+        prepare().map_err(|error| error.to_string())?;
+        let apt = || {
+            let mut apt = Command::new("apt-get");
+            for (setting, part) in [
+                ("Etc::SourceList", "sources.list"),
+                ("Etc::SourceParts", "parts"),
+                ("State::Lists", "lists"),
+                ("Cache", "cache"),
+            ] {
+                apt.arg("-o").arg(format!("Dir::{setting}={}", folder.join(part).display()));
+            }
+            apt.current_dir(folder);
+            apt
+        };
+        // One mirror that has no sources fails the update, while another may serve.
+        let updated = attempt(apt().arg("update"));
+        let fetched = attempt(apt().args(["source", "--download-only", "--tar-only", self.name]));
+        fetched.map(drop).map_err(|reason| updated.err().unwrap_or(reason))
+    }
+
+    fn ask_upstream(&self, folder: &Path) -> Attempt<()> {
+        let file = folder.join("download");
+        attempt(Command::new("curl").args(["-fsSL", "--connect-timeout", "30", "-o"]).arg(&file).arg(self.url))
+            .or_else(|curl| {
+                attempt(Command::new("wget").args(["-nv", "-t2", "-T30", "-O"]).arg(&file).arg(self.url))
+                    .map_err(|wget| format!("{curl}; {wget}"))
+            })
+            .map(drop)
+    }
+}
+
+/// What the command printed, or the last line of its complaint.
+fn attempt(command: &mut Command) -> Attempt<String> {
+    let output = tools::output(command).map_err(|error| error.to_string())?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+    }
+    Err(tools::messages(&output).lines().last().unwrap_or_default().to_owned())
+}

@@ -1,0 +1,184 @@
+#!/usr/bin/env bash
+# Builds, runs and tests Anabranch, after installing whatever is missing.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+target=${CARGO_TARGET_DIR:-$root/target}
+[[ $target == /* ]] || target=$PWD/$target
+export CARGO_TARGET_DIR=$target
+anabranch=${ANABRANCH:-$target/release/anabranch}
+
+usage() {
+  cat <<'TEXT'
+usage: ./x COMMAND
+
+  build        build target/release/anabranch
+  run ...      build, then `anabranch run ...`
+  test         check formatting and lints, and run all tests
+  coreutils    build GNU Coreutils with `anabranch cc`, into target/coreutils/bin
+  bench ...    run the benchmarks; see `./x bench --help`
+TEXT
+}
+
+say() { printf 'x: %s\n' "$*" >&2; }
+die() { say "$@"; exit 2; }
+have() { command -v "$1" >/dev/null; }
+
+# Whether what we need of a Debian package is there, from that package or from elsewhere.
+installed() {
+  local llvm=${ANABRANCH_LLVM:-/usr/lib/llvm-22}
+  case $1 in
+    clang-22) [[ -x $llvm/bin/clang ]] ;;
+    lld-22) [[ -x $llvm/bin/ld.lld ]] ;;
+    llvm-22) [[ -x $llvm/bin/opt ]] ;;
+    llvm-22-dev) [[ -e $llvm/include/llvm-c/Core.h ]] ;;
+    libclang-rt-22-dev) [[ -n $(find -L "$llvm/lib/clang" -name 'libclang_rt.asan*.a' -print -quit 2>/dev/null) ]] ;;
+    g++) have c++ ;;
+    bubblewrap) have bwrap ;;
+    xz-utils) have xz ;;
+    python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
+    *) have "$1" ;;
+  esac
+}
+
+need() {
+  local package missing=() as_root=()
+  for package in "$@"; do
+    installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  have apt-get || die "install these, or their equivalents on this system: ${missing[*]}"
+  if ((EUID != 0)); then
+    have sudo || die "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "installing ${missing[*]}${as_root:+ (with sudo)}"
+  "${as_root[@]}" apt-get update -qq >&2 || say "some of apt's lists are not up to date"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2 ||
+    die "apt cannot install ${missing[*]}. If it has no LLVM 22, install that and set ANABRANCH_LLVM to its prefix"
+}
+
+need_compilers() {
+  have cargo || PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
+  have cargo || die "Rust is not installed; get it from https://rustup.rs"
+  need g++ clang-22 lld-22 llvm-22 llvm-22-dev libclang-rt-22-dev bubblewrap
+  [[ -z ${ANABRANCH_LLVM:-} ]] || export LLVM_SYS_221_PREFIX=$ANABRANCH_LLVM
+}
+
+need_component() {
+  cargo "$1" --version >/dev/null 2>&1 && return
+  have rustup || die "install $2 for your Rust toolchain"
+  say "installing $2"
+  rustup component add "$2"
+}
+
+need_python_linters() {
+  local wanted='ruff==0.17.8 mypy==2.5.0'
+  [[ $(cat "$target/venv/installed" 2>/dev/null) != "$wanted" ]] || return 0
+  need python3 python3-venv
+  say "installing $wanted into $target/venv"
+  python3 -m venv --clear "$target/venv"
+  # shellcheck disable=SC2086
+  "$target/venv/bin/pip" install --quiet --disable-pip-version-check $wanted
+  echo "$wanted" >"$target/venv/installed"
+}
+
+build() {
+  need_compilers
+  # ANABRANCH names a build that is already made.
+  [[ -n ${ANABRANCH:-} ]] || (cd "$root" && cargo build --release --locked -p anabranch -p anabranch-llvm "$@")
+}
+
+check_python() {
+  local files
+  mapfile -t files < <(find . \( -name target -o -name anabranch-out -o -name '.?*' \) -prune -o -name '*.py' -print)
+  ((${#files[@]})) || return 0
+  need_python_linters
+  "$target/venv/bin/ruff" check --cache-dir "$target/ruff" "${files[@]}"
+  "$target/venv/bin/ruff" format --check --cache-dir "$target/ruff" "${files[@]}"
+  # Scripts under tests/ and examples/ are programs to explore, and some are faulty on purpose.
+  mapfile -t files < <(printf '%s\n' "${files[@]}" | grep -vE '/(tests|examples)/')
+  ((${#files[@]} == 0)) || "$target/venv/bin/mypy" --strict --cache-dir "$target/mypy" "${files[@]}"
+}
+
+test_all() {
+  cd "$root"
+  need_compilers
+  need z3
+  need_component fmt rustfmt
+  need_component clippy clippy
+  cargo fmt --all --check
+  check_python
+  cargo clippy --workspace --all-targets --locked -- -D warnings
+  # Tests of other crates run the translator.
+  cargo build --workspace --locked
+  cargo test --workspace --locked --no-fail-fast
+}
+
+# Runs a command with its output in $log, and shows the end of that if it fails.
+logged() {
+  "$@" >>"$log" 2>&1 || { tail -n 30 "$log" >&2; die "$1 failed; all its output is in $log"; }
+}
+
+configure_coreutils() {
+  local tarball
+  tarball=$("$anabranch" source coreutils)
+  rm -rf "$tree"
+  mkdir -p "$tree"
+  tar --no-same-owner --strip-components=1 -xf "$tarball" -C "$tree"
+  cd "$tree"
+  say "configuring Coreutils, which takes a few minutes"
+  # stdbuf needs a shared library, and the three macros choose assembly.
+  logged ./configure CC='anabranch cc' CFLAGS='-std=gnu17' FORCE_UNSAFE_CONFIGURE=1 \
+    CPPFLAGS='-DUSE_LONGLONG_H=0' \
+    --disable-dependency-tracking --disable-nls --disable-acl --disable-xattr --disable-libcap --disable-libsmack \
+    --without-selinux --without-libgmp --without-openssl --without-linux-crypto --enable-no-install-program=stdbuf
+  printf '#undef %s\n' USE_AVX2_WC_LINECOUNT USE_PCLMUL_CRC32 >>lib/config.h
+  touch configured
+}
+
+coreutils() {
+  build --quiet
+  need make xz-utils
+  local home=$target/coreutils programs
+  tree=$home/source log=$home/log
+  # Makefiles cannot quote a compiler's path, so it goes on PATH.
+  mkdir -p "$home/compiler" "$home/bin"
+  ln -sf "$(realpath "$anabranch")" "$home/compiler/anabranch"
+  PATH=$home/compiler:$PATH
+  : >"$log"
+  [[ -e $tree/configured ]] || configure_coreutils
+  cd "$tree"
+  say "building Coreutils"
+  cat >programs.mk <<'MAKE'
+headers: $(BUILT_SOURCES)
+list: ; @echo $(bin_PROGRAMS)
+MAKE
+  read -ra programs < <(make -s --no-print-directory -f Makefile -f programs.mk list)
+  # A program holds the C library that it was linked with, so a new build of Anabranch links it again.
+  [[ $home/bin/echo -nt $anabranch ]] || rm -f "${programs[@]}"
+  logged make -j"$(nproc)" -f Makefile -f programs.mk headers
+  logged make -j"$(nproc)" "${programs[@]}"
+  cp "${programs[@]}" "$home/bin"
+  mv "$home/bin/ginstall" "$home/bin/install"
+  say "${#programs[@]} programs are in $home/bin"
+}
+
+command=${1:-}
+shift || true
+case $command in
+  build) build "$@" ;;
+  run)
+    if [[ -x $anabranch ]]; then build --quiet; else build; fi
+    exec "$anabranch" run "$@"
+    ;;
+  test) test_all ;;
+  coreutils) coreutils ;;
+  bench)
+    build --quiet
+    need python3
+    exec python3 "$root/bench/bench.py" "$@"
+    ;;
+  help | -h | --help) usage ;;
+  *) usage >&2; exit 2 ;;
+esac
