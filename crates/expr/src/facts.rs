@@ -2,8 +2,9 @@
 
 use crate::{BinaryOp, Expr, Op, Predicate, UnaryOp, Width};
 
-#[derive(Clone, Copy)]
-pub(crate) struct Facts {
+/// Bits that are always zero or always one, and inclusive bounds.
+#[derive(Clone, Copy, Debug)]
+pub struct Facts {
     pub zeros: u128,
     pub ones: u128,
     pub min: u128,
@@ -30,33 +31,40 @@ impl Facts {
         }
     }
 
-    fn anything(width: Width) -> Facts {
+    pub fn truth(value: bool) -> Facts {
+        Facts::exactly(Width::BOOL, value.into())
+    }
+
+    pub fn anything(width: Width) -> Facts {
         let (signed_min, signed_max) = width.signed_range();
         Facts { zeros: 0, ones: 0, min: 0, max: width.mask(), signed_min, signed_max }
     }
 
-    pub fn derive(op: Op, width: Width, operands: &[&Expr]) -> Facts {
+    /// `last` is the width of the last operand.
+    pub(crate) fn derive(op: Op, width: Width, last: Width, operands: &[&Facts]) -> Facts {
         let any = Facts::anything(width);
         let facts = match (op, operands) {
             (Op::Not, [a]) => {
-                let a = a.facts();
                 let (min, max) = (!a.max & any.max, !a.min & any.max);
                 Facts { zeros: a.ones, ones: a.zeros, min, max, signed_min: !a.signed_max, signed_max: !a.signed_min }
             }
-            (Op::Binary(op), [a, b]) => binary(op, width, a.facts(), b.facts()),
+            (Op::Binary(op), [a, b]) => binary(op, width, a, b),
             (Op::Unary(UnaryOp::CountOnes), [a]) => {
-                let (min, max) = (a.known_ones().count_ones(), width.bits() - a.known_zeros().count_ones());
+                let (min, max) = (a.ones.count_ones(), width.bits() - a.zeros.count_ones());
                 Facts { min: min.into(), max: max.into(), ..any }
             }
             (Op::Unary(op @ UnaryOp::LeadingZeros), [a]) => {
-                Facts { min: op.apply(width, a.facts().max), max: op.apply(width, a.facts().min), ..any }
+                Facts { min: op.apply(width, a.max), max: op.apply(width, a.min), ..any }
             }
             (Op::Unary(op @ UnaryOp::TrailingZeros), [a]) => {
-                Facts { min: a.known_zeros().trailing_ones().into(), max: op.apply(width, a.known_ones()), ..any }
+                Facts { min: a.zeros.trailing_ones().into(), max: op.apply(width, a.ones), ..any }
             }
-            (Op::Ite, [_, a, b]) => a.facts().either(b.facts()),
+            (Op::Compare(predicate), [a, b]) => a.decide(predicate, last, b).map_or(any, Facts::truth),
+            (Op::Ite, [condition, a, _]) if condition.min == 1 => **a,
+            (Op::Ite, [condition, _, b]) if condition.max == 0 => **b,
+            (Op::Ite, [_, a, b]) => a.either(b),
             (Op::Concat, [high, low]) => {
-                let (shift, high, low) = (low.width().bits(), high.facts(), low.facts());
+                let shift = last.bits();
                 Facts {
                     zeros: high.zeros << shift | low.zeros,
                     ones: high.ones << shift | low.ones,
@@ -67,7 +75,6 @@ impl Facts {
                 }
             }
             (Op::Extract { low }, [a]) => {
-                let a = a.facts();
                 let mut facts = Facts { zeros: a.zeros >> low & any.max, ones: a.ones >> low & any.max, ..any };
                 let (min, max) = (a.min >> low, a.max >> low);
                 if min & !any.max == max & !any.max {
@@ -76,17 +83,51 @@ impl Facts {
                 facts.with_signed(width, Some((a.signed_min >> low, a.signed_max >> low)))
             }
             (Op::ZeroExtend, [a]) => {
-                let (added, a) = (any.max & !a.width().mask(), a.facts());
+                let added = any.max & !last.mask();
                 Facts { zeros: a.zeros | added, ones: a.ones, min: a.min, max: a.max, ..any }
             }
             (Op::SignExtend, [a]) => {
-                let extend = |bits| crate::sign_extend(bits, a.width(), width);
-                let a = a.facts();
-                Facts { zeros: extend(a.zeros), ones: extend(a.ones), min: extend(a.min), max: extend(a.max), ..*a }
+                let extend = |bits| crate::sign_extend(bits, last, width);
+                Facts { zeros: extend(a.zeros), ones: extend(a.ones), min: extend(a.min), max: extend(a.max), ..**a }
             }
             _ => any,
         };
         facts.tightened(width)
+    }
+
+    /// The result of a comparison between operands of `width`, if it is always the same.
+    pub(crate) fn decide(&self, predicate: Predicate, width: Width, other: &Facts) -> Option<bool> {
+        let (a, b) = (self, other);
+        let (always, never) = match predicate {
+            Predicate::Eq => (a.min == b.max && a.max == b.min, !a.meet(b).is_possible()),
+            Predicate::Ult => (a.max < b.min, a.min >= b.max),
+            Predicate::Slt => (a.signed_max < b.signed_min, a.signed_min >= b.signed_max),
+            Predicate::UAddOverflows | Predicate::UMulOverflows => {
+                (predicate.apply(width, a.min, b.min), !predicate.apply(width, a.max, b.max))
+            }
+            Predicate::SAddOverflows => (false, fits_signed(width, a.exact_signed(BinaryOp::Add, b))),
+            Predicate::SSubOverflows => (false, fits_signed(width, a.exact_signed(BinaryOp::Sub, b))),
+            Predicate::SMulOverflows => (false, fits_signed(width, a.exact_signed(BinaryOp::Mul, b))),
+            Predicate::Ne | Predicate::Ule | Predicate::Sle => (false, false),
+        };
+        (always || never).then_some(always)
+    }
+
+    /// Both sets of facts at once.
+    pub fn meet(&self, other: &Facts) -> Facts {
+        Facts {
+            zeros: self.zeros | other.zeros,
+            ones: self.ones | other.ones,
+            min: self.min.max(other.min),
+            max: self.max.min(other.max),
+            signed_min: self.signed_min.max(other.signed_min),
+            signed_max: self.signed_max.min(other.signed_max),
+        }
+    }
+
+    /// False if the facts plainly contradict each other.
+    fn is_possible(&self) -> bool {
+        self.zeros & self.ones == 0 && self.min <= self.max && self.signed_min <= self.signed_max
     }
 
     fn either(&self, other: &Facts) -> Facts {
@@ -131,7 +172,7 @@ impl Facts {
     }
 
     /// The bounds of the exact signed result of `Add`, `Sub` or `Mul`, if 128 bits hold them.
-    pub fn exact_signed(&self, op: BinaryOp, other: &Facts) -> Option<(i128, i128)> {
+    pub(crate) fn exact_signed(&self, op: BinaryOp, other: &Facts) -> Option<(i128, i128)> {
         let (a, b, c, d) = (self.signed_min, self.signed_max, other.signed_min, other.signed_max);
         match op {
             BinaryOp::Add => Some((a.checked_add(c)?, b.checked_add(d)?)),
@@ -145,6 +186,28 @@ impl Facts {
 
     fn magnitude(&self) -> u128 {
         self.signed_min.unsigned_abs().max(self.signed_max.unsigned_abs())
+    }
+}
+
+impl Expr {
+    /// The facts of this expression when `given` tells more about some of its terms.
+    /// It looks at no more than `fuel` nodes, which also bounds its recursion.
+    pub fn facts_given(&self, given: &impl Fn(&Expr) -> Option<Facts>, fuel: &mut u32) -> Facts {
+        if *fuel == 0 || self.op() == Op::Constant {
+            return *self.facts();
+        }
+        *fuel -= 1;
+        let mut facts = given(self).map_or(*self.facts(), |more| more.meet(self.facts()));
+        if let Some(last) = self.operands().last().filter(|_| facts.min != facts.max) {
+            let mut operands = [facts; 3];
+            for (slot, operand) in operands.iter_mut().zip(self.operands()) {
+                *slot = operand.facts_given(given, fuel);
+            }
+            let operands = &operands.each_ref()[..self.operands().len()];
+            facts = facts.meet(&Facts::derive(self.op(), self.width(), last.width(), operands));
+        }
+        // Contradictory givens prove anything, so they may as well prove nothing.
+        Some(facts.tightened(self.width())).filter(Facts::is_possible).unwrap_or(*self.facts())
     }
 }
 

@@ -20,6 +20,7 @@ mod width;
 
 pub use byte_set::ByteSet;
 pub use eval::Evaluator;
+pub use facts::Facts;
 pub use fingerprint::Fingerprint;
 pub use float::{Conversion, FloatOp, Format};
 pub use integer::{BinaryOp, Predicate, UnaryOp, sign_extend, sign_extend64};

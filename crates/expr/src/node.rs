@@ -4,6 +4,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
+use smallvec::SmallVec;
+
 use crate::facts::Facts;
 use crate::inputs::Inputs;
 use crate::{BinaryOp, ByteSet, Fingerprint, FloatOp, Predicate, UnaryOp, Width, memo};
@@ -107,7 +109,8 @@ impl Expr {
 
     /// The node as given, or a constant if its facts leave one value.
     pub(crate) fn node(op: Op, width: Width, operands: &[&Expr]) -> Expr {
-        let facts = Facts::derive(op, width, operands);
+        let known: SmallVec<[&Facts; 3]> = operands.iter().map(|operand| operand.facts()).collect();
+        let facts = Facts::derive(op, width, operands.last().map_or(width, |last| last.width()), &known);
         if facts.min == facts.max {
             return Expr::constant(width, facts.min);
         }
@@ -221,7 +224,7 @@ impl Expr {
     }
 
     #[inline]
-    pub(crate) fn facts(&self) -> &Facts {
+    pub fn facts(&self) -> &Facts {
         &self.0.facts
     }
 

@@ -1,1 +1,20 @@
-//! Internal to Anabranch: finds inputs that satisfy constraints
+//! Internal to Anabranch: finds inputs that satisfy constraints.
+//!
+//! A query passes through stages, cheapest first. `docs/solver.md` describes them.
+
+mod blast;
+mod cache;
+mod config;
+mod external;
+mod guess;
+mod path;
+mod query;
+mod sat;
+mod smtlib;
+mod stages;
+mod statistics;
+
+pub use config::Config;
+pub use path::PathCondition;
+pub use stages::{Answer, Solver};
+pub use statistics::Statistics;

@@ -1,4 +1,6 @@
 //! Equality and order. A constant ends up on the right, against as narrow and bare a term as can be.
+//!
+//! These rules see only comparisons that the facts of their operands leave open.
 
 use crate::BinaryOp::{Add, Mul, Sub, Xor};
 use crate::facts::fits_signed;
@@ -6,13 +8,6 @@ use crate::{Expr, Op, Predicate, Width};
 
 fn slt(a: &Expr, b: &Expr) -> Expr {
     Expr::compare(Predicate::Slt, a, b)
-}
-
-fn cannot_equal(a: &Expr, b: &Expr) -> bool {
-    let (a, b) = (a.facts(), b.facts());
-    a.ones & b.zeros | a.zeros & b.ones != 0
-        || (a.max < b.min || b.max < a.min)
-        || (a.signed_max < b.signed_min || b.signed_max < a.signed_min)
 }
 
 /// Two like extensions, cut back to the wider of their sources.
@@ -24,8 +19,8 @@ fn narrowed(a: &Expr, b: &Expr, extension: Op) -> Option<(Expr, Expr)> {
 }
 
 pub(super) fn equal(a: &Expr, b: &Expr) -> Option<Expr> {
-    if a == b || cannot_equal(a, b) {
-        return Some(Expr::bool(a == b));
+    if a == b {
+        return Some(Expr::bool(true));
     }
     // For Booleans, (x = y) = !(x ^ y)
     if a.width() == Width::BOOL {
@@ -81,9 +76,8 @@ fn invert(term: &Expr, value: u128) -> Option<(&Expr, u128)> {
 }
 
 pub(super) fn unsigned_less(a: &Expr, b: &Expr) -> Option<Expr> {
-    let ((a_min, a_max), (b_min, b_max)) = (a.range(), b.range());
-    if a == b || a_min >= b_max || a_max < b_min {
-        return Some(Expr::bool(a_max < b_min));
+    if a == b {
+        return Some(Expr::bool(false));
     }
     // (c < x) = !(x < c + 1)
     if let Some(c) = a.as_constant() {
@@ -138,8 +132,8 @@ fn unsigned_below(a: &Expr, c: u128) -> Option<Expr> {
 
 pub(super) fn signed_less(a: &Expr, b: &Expr) -> Option<Expr> {
     let ((a_min, a_max), (b_min, b_max)) = (a.signed_range(), b.signed_range());
-    if a == b || a_min >= b_max || a_max < b_min {
-        return Some(Expr::bool(a_max < b_min));
+    if a == b {
+        return Some(Expr::bool(false));
     }
     // Within one sign, the two orders agree.
     if a_min.min(b_min) >= 0 || a_max.max(b_max) < 0 {

@@ -51,6 +51,9 @@ impl Expr {
         let commutes = !matches!(predicate, Ult | Ule | Slt | Sle | SSubOverflows);
         let (a, b) = if commutes && out_of_order(a, b) { (b, a) } else { (a, b) };
         memoized(Op::Compare(predicate), Width::BOOL, &[a, b], || {
+            if let Some(result) = a.facts().decide(predicate, a.width(), b.facts()) {
+                return Some(Expr::bool(result));
+            }
             choice::distribute(a, b, true, |a, b| Expr::compare(predicate, a, b)).or_else(|| match predicate {
                 Ne => Some(a.equals(b).not()),
                 Ule => Some(b.ult(a).not()),

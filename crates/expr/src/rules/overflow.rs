@@ -1,6 +1,5 @@
-//! Overflow tests. Ranges decide most of them, and against a constant they are plain comparisons.
+//! Overflow tests that ranges leave open. Against a constant they are plain comparisons.
 
-use crate::facts::fits_signed;
 use crate::{BinaryOp, Expr, Predicate};
 
 pub(super) fn overflows(predicate: Predicate, a: &Expr, b: &Expr) -> Option<Expr> {
@@ -14,10 +13,6 @@ pub(super) fn overflows(predicate: Predicate, a: &Expr, b: &Expr) -> Option<Expr
 
 fn unsigned(predicate: Predicate, a: &Expr, b: &Expr) -> Option<Expr> {
     let width = a.width();
-    let at_least = predicate.apply(width, a.range().0, b.range().0);
-    if at_least == predicate.apply(width, a.range().1, b.range().1) {
-        return Some(Expr::bool(at_least));
-    }
     // x + c overflows if x > MAX - c, and x * c if x > MAX / c.
     let c = b.as_constant()?;
     let largest = if predicate == Predicate::UAddOverflows { width.mask() - c } else { width.mask() / c };
@@ -26,7 +21,7 @@ fn unsigned(predicate: Predicate, a: &Expr, b: &Expr) -> Option<Expr> {
 
 fn signed(op: BinaryOp, a: &Expr, b: &Expr) -> Option<Expr> {
     let width = a.width();
-    if fits_signed(width, a.facts().exact_signed(op, b.facts())) || (op == BinaryOp::Sub && a == b) {
+    if op == BinaryOp::Sub && a == b {
         return Some(Expr::bool(false));
     }
     // x op c overflows if x is outside an interval.

@@ -39,8 +39,9 @@ pub(super) fn concat(high: &Expr, low: &Expr, width: Width) -> Option<Expr> {
         _ if high.as_constant() == Some(0) => Some(low.zero_extend(width)),
         // (x : y) : z = x : (y : z)
         ((Op::Concat, [x, y]), _) => Some(Expr::concat(x, &Expr::concat(y, low))),
-        // zext(x) : y = zext(x : y)
+        // extend(x) : y = extend(x : y)
         ((Op::ZeroExtend, [x]), _) => Some(Expr::concat(x, low).zero_extend(width)),
+        ((Op::SignExtend, [x]), _) => Some(Expr::concat(x, low).sign_extend(width)),
         // x : (y : z) = (x y) : z, if x and y join
         (_, (Op::Concat, [y, z])) => {
             let joined = join(high, y, Width::new(high.width().bits() + y.width().bits()))?;

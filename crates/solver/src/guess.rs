@@ -1,0 +1,44 @@
+//! Assignments that are worth trying before any search.
+
+use std::collections::VecDeque;
+
+use anabranch_expr::{ByteSet, Model};
+
+use crate::query::{Assignment, Query};
+
+/// The member that reads best in a test: a letter, a digit, any other visible character, a space, or the least.
+#[inline]
+pub(crate) fn readable(set: ByteSet) -> Option<u8> {
+    const PREFERRED: [ByteSet; 5] = [
+        ByteSet::span(b'a', b'z'),
+        ByteSet::span(b'A', b'Z'),
+        ByteSet::span(b'0', b'9'),
+        ByteSet::span(b'!', b'~'),
+        ByteSet::span(b' ', b' '),
+    ];
+    PREFERRED.iter().find_map(|&class| (set & class).first()).or_else(|| set.first())
+}
+
+/// `value` if the set has it, and otherwise its most readable member.
+pub(crate) fn nearest(set: ByteSet, value: u8) -> u8 {
+    if set.contains(value) { value } else { readable(set).unwrap_or(value) }
+}
+
+/// The models that searches found lately. Neighbouring paths ask similar questions.
+#[derive(Default)]
+pub(crate) struct RecentModels(VecDeque<Model>);
+
+impl RecentModels {
+    const KEPT: usize = 4;
+
+    pub fn add(&mut self, model: Model) {
+        self.0.truncate(Self::KEPT - 1);
+        self.0.push_front(model);
+    }
+
+    /// The path's own model and then the recent ones, each moved into the query's byte sets.
+    pub fn guesses<'a>(&'a self, query: &'a Query, own: &'a Model) -> impl Iterator<Item = Assignment> {
+        let fit = |model: &Model| query.inputs.iter().map(|&(input, set)| nearest(set, model.byte(input))).collect();
+        std::iter::once(own).chain(&self.0).map(fit)
+    }
+}

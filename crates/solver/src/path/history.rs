@@ -1,0 +1,52 @@
+//! A path's constraints in order, as a list that shares its start with every relative.
+
+use std::sync::Arc;
+
+use anabranch_expr::Expr;
+
+#[derive(Clone, Default)]
+pub(super) struct History(Option<Arc<Link>>);
+
+struct Link {
+    constraint: Expr,
+    earlier: History,
+    len: usize,
+}
+
+impl History {
+    pub fn len(&self) -> usize {
+        self.0.as_ref().map_or(0, |link| link.len)
+    }
+
+    pub fn push(&mut self, constraint: Expr) {
+        let earlier = std::mem::take(self);
+        self.0 = Some(Arc::new(Link { constraint, len: earlier.len() + 1, earlier }));
+    }
+
+    fn newest_first(&self) -> impl Iterator<Item = &Link> {
+        std::iter::successors(self.0.as_deref(), |link| link.earlier.0.as_deref())
+    }
+
+    pub fn since(&self, skipped: usize) -> Vec<&Expr> {
+        let newer = self.newest_first().take_while(|link| link.len > skipped);
+        let mut constraints: Vec<_> = newer.map(|link| &link.constraint).collect();
+        constraints.reverse();
+        constraints
+    }
+
+    pub fn common_prefix(&self, other: &History) -> usize {
+        let len = self.len().min(other.len());
+        let [ours, theirs] = [self, other].map(|history| history.newest_first().skip(history.len() - len));
+        ours.zip(theirs).find(|&(a, b)| std::ptr::eq(a, b)).map_or(0, |(link, _)| link.len)
+    }
+}
+
+impl Drop for Link {
+    /// A loop, because the list can be longer than the stack is deep.
+    fn drop(&mut self) {
+        let mut next = self.earlier.0.take();
+        while let Some(mut link) = next.and_then(Arc::into_inner) {
+            next = link.earlier.0.take();
+        }
+    }
+}

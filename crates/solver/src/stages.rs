@@ -1,0 +1,180 @@
+//! The way of a query through the stages.
+
+use std::time::Instant;
+
+use anabranch_expr::{ByteSet, Expr, Model};
+
+use crate::cache::Cache;
+use crate::guess::{RecentModels, nearest, readable};
+use crate::path::conjuncts;
+use crate::query::{Query, Verdict};
+use crate::sat::Sat;
+use crate::statistics::Stage;
+use crate::{Config, PathCondition, Statistics, external, smtlib};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Sat(Model),
+    Unsat,
+    /// A limit was reached: conflicts, size, the deadline or an interrupt.
+    Unknown,
+    /// No answer, and why: a model failed its check, the external solver failed, or a dump could not be written.
+    Fault(String),
+}
+
+/// One thread's solver. The same queries in the same order get the same answers.
+pub struct Solver {
+    config: Config,
+    statistics: Statistics,
+    cache: Cache,
+    recent: RecentModels,
+    sat: Sat,
+}
+
+impl Solver {
+    pub fn new(config: Config) -> Solver {
+        Solver {
+            config,
+            statistics: Statistics::default(),
+            cache: Cache::default(),
+            recent: RecentModels::default(),
+            sat: Sat::default(),
+        }
+    }
+
+    pub fn set_conflict_limit(&mut self, limit: Option<u64>) {
+        self.config.conflict_limit = limit;
+    }
+
+    pub fn set_deadline(&mut self, deadline: Option<Instant>) {
+        self.config.deadline = deadline;
+    }
+
+    pub fn statistics(&self) -> &Statistics {
+        &self.statistics
+    }
+
+    /// Looks for an input that satisfies `path` and the Boolean `question`.
+    ///
+    /// `model` must satisfy `path`. The answer differs from it only in bytes that are tied to the question.
+    #[inline]
+    pub fn solve(&mut self, path: &PathCondition, model: &Model, question: &Expr) -> Answer {
+        let (stage, answer) = match free_byte(path, model, question) {
+            _ if path.is_contradictory() => (Stage::Simplification, Answer::Unsat),
+            Some(answer) => (Stage::ByteSets, answer),
+            None => self.split(path, model, &path.simplify(question)),
+        };
+        self.statistics.count(stage);
+        answer
+    }
+
+    /// Settles the parts of the question that are about one byte, and slices the path for the rest.
+    fn split(&mut self, path: &PathCondition, model: &Model, question: &Expr) -> (Stage, Answer) {
+        let (mut parts, mut narrowed) = (Vec::new(), Vec::new());
+        for part in conjuncts(question) {
+            match (part.as_constant(), part.byte_set()) {
+                (Some(0), _) => return (Stage::Simplification, Answer::Unsat),
+                (Some(_), _) => {}
+                (_, Some((input, &set))) => narrowed.push((input, set & path.allowed(input))),
+                _ => parts.push(part),
+            }
+        }
+        if parts.is_empty() && narrowed.is_empty() {
+            return (Stage::Simplification, Answer::Sat(model.clone()));
+        }
+        intersect_repeats(&mut narrowed);
+        if narrowed.iter().any(|(_, set)| set.is_empty()) {
+            return (Stage::ByteSets, Answer::Unsat);
+        }
+        let is_free = |&(input, set): &(u32, ByteSet)| path.leader(input).is_none() || set.contains(model.byte(input));
+        if parts.is_empty() && narrowed.iter().all(is_free) {
+            let mut model = model.clone();
+            narrowed.iter().for_each(|&(input, set)| model.set(input, nearest(set, model.byte(input))));
+            return (Stage::ByteSets, Answer::Sat(model));
+        }
+        if parts.iter().any(|part| path.by_facts(part, 256) == Some(false)) {
+            return (Stage::Ranges, Answer::Unsat);
+        }
+        let start = Instant::now();
+        let result = self.answer(&Query::slice(path, question, &parts, &narrowed), model);
+        self.statistics.seconds += start.elapsed().as_secs_f64();
+        result.unwrap_or_else(|message| (Stage::Unanswered, Answer::Fault(message)))
+    }
+
+    fn answer(&mut self, query: &Query, model: &Model) -> Result<(Stage, Answer), String> {
+        if self.cache.refutes(query) {
+            return Ok((Stage::Cache, Answer::Unsat));
+        }
+        let key = query.fingerprint();
+        if let Some(found) = self.cache.solution(key).and_then(|assignment| query.check(model, assignment)) {
+            return Ok((Stage::Cache, Answer::Sat(found)));
+        }
+        if let Some(found) = self.recent.guesses(query, model).find_map(|guess| query.check(model, &guess)) {
+            return Ok((Stage::Models, Answer::Sat(found)));
+        }
+        Ok(match self.search(query, model)? {
+            Some((stage, Verdict::Sat(assignment))) => {
+                let found = query.check(model, &assignment).ok_or(match stage {
+                    Stage::External => "the external solver gave a model that does not satisfy the query",
+                    _ => "the solver found a model that does not satisfy the query",
+                })?;
+                self.cache.add_solution(key, assignment);
+                self.recent.add(found.clone());
+                (stage, Answer::Sat(found))
+            }
+            Some((stage, Verdict::Unsat(core))) => {
+                self.cache.add_core(query.question, core);
+                (stage, Answer::Unsat)
+            }
+            None => (Stage::Unanswered, Answer::Unknown),
+        })
+    }
+
+    fn search(&mut self, query: &Query, _model: &Model) -> Result<Option<(Stage, Verdict)>, String> {
+        let stop = self.config.stop();
+        if stop.is_due() {
+            return Ok(None);
+        }
+        if let Some(folder) = &self.config.dump_queries {
+            smtlib::dump(folder, query)?;
+        }
+        self.statistics.solver_calls += 1;
+        let _ = Stage::Simulation;
+        if let Some(verdict) = self.sat.solve(query, self.config.conflict_limit, &stop) {
+            return Ok(Some((Stage::Sat, verdict)));
+        }
+        match &self.config.external {
+            Some(command) if !stop.is_due() => {
+                Ok(external::solve(command, query, &stop)?.map(|verdict| (Stage::External, verdict)))
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
+/// Answers a question about one byte, unless that would change a byte that constraints tie to others.
+#[inline]
+fn free_byte(path: &PathCondition, model: &Model, question: &Expr) -> Option<Answer> {
+    let (input, &set) = question.byte_set()?;
+    let set = set & path.allowed(input);
+    let Some(value) = readable(set) else { return Some(Answer::Unsat) };
+    if set.contains(model.byte(input)) {
+        return Some(Answer::Sat(model.clone()));
+    }
+    path.leader(input).is_none().then(|| {
+        let mut model = model.clone();
+        model.set(input, value);
+        Answer::Sat(model)
+    })
+}
+
+/// Sorts by input, and leaves one set for each.
+fn intersect_repeats(sets: &mut Vec<(u32, ByteSet)>) {
+    sets.sort_by_key(|&(input, _)| input);
+    sets.dedup_by(|later, kept| {
+        if later.0 == kept.0 {
+            kept.1 = kept.1 & later.1;
+        }
+        later.0 == kept.0
+    });
+}

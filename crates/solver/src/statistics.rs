@@ -1,0 +1,40 @@
+//! Counts of what each stage answered.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Simplification,
+    ByteSets,
+    Ranges,
+    Cache,
+    Models,
+    Simulation,
+    Sat,
+    External,
+    Unanswered,
+}
+
+const NAMES: [&str; 9] =
+    ["simplification", "byte-sets", "ranges", "cache", "models", "simulation", "sat", "external", "time-outs"];
+
+#[derive(Clone, Debug, Default)]
+pub struct Statistics {
+    pub queries: u64,
+    /// The queries that reached the SAT solver.
+    pub solver_calls: u64,
+    /// The time spent on queries that needed slicing. Cheaper ones are not timed.
+    pub seconds: f64,
+    answered: [u64; NAMES.len()],
+}
+
+impl Statistics {
+    /// How many queries ended at each stage, in order. The counts add up to `queries`.
+    pub fn stages(&self) -> Vec<(&'static str, u64)> {
+        NAMES.into_iter().zip(self.answered).collect()
+    }
+
+    #[inline]
+    pub(crate) fn count(&mut self, stage: Stage) {
+        self.queries += 1;
+        self.answered[stage as usize] += 1;
+    }
+}

@@ -1,0 +1,81 @@
+//! Whole explorations over so few input bits that every answer can be checked against every input.
+
+#[path = "../../expr/tests/terms/mod.rs"]
+mod terms;
+
+use anabranch_expr::{Expr, Model};
+use anabranch_solver::{Answer, Config, PathCondition, Solver};
+use terms::{Generator, Term, seeds};
+
+#[derive(Clone)]
+struct State {
+    path: PathCondition,
+    model: Model,
+    /// For each of the generator's models, whether it takes this path.
+    reaches: Vec<bool>,
+}
+
+fn explore(seed: u64, mut generator: Generator, solver: &mut Solver) {
+    let everything = vec![true; generator.models.len()];
+    let mut states = vec![State { path: PathCondition::default(), model: Model::default(), reaches: everything }];
+    let mut conditions: Vec<Term> = Vec::new();
+    for _ in 0..60 {
+        // Old conditions come back on other paths, as in a program, and that is what the caches answer.
+        if conditions.len() < 4 || generator.rng.u8(..3) == 0 {
+            generator.grow();
+            generator.grow();
+            let (a, b) = (generator.condition(), generator.condition());
+            conditions.push(match generator.rng.u8(..6) {
+                0 => a.zip(&b, a.expr.and(&b.expr), |x, y| x & y),
+                1 => a.zip(&b, a.expr.or(&b.expr), |x, y| x | y),
+                _ => a,
+            });
+        }
+        let condition = &conditions[generator.rng.usize(..conditions.len())];
+        let state = states[generator.rng.usize(states.len() / 2..states.len())].clone();
+        for (side, question) in [(1, condition.expr.clone()), (0, condition.expr.not())] {
+            let reaches: Vec<_> = state.reaches.iter().zip(&condition.values).map(|(&r, &v)| r && v == side).collect();
+            let context = || format!("seed {seed}: {question:?} on {:?}", state.path);
+            match state.path.implies(&question) {
+                Some(true) => assert_eq!(reaches, state.reaches, "{}", context()),
+                Some(false) => assert!(!reaches.contains(&true), "{}", context()),
+                None => {}
+            }
+            match solver.solve(&state.path, &state.model, &question) {
+                Answer::Sat(model) => {
+                    assert!(reaches[generator.position(&model)], "{}", context());
+                    let mut path = state.path.clone();
+                    path.push(question.clone());
+                    assert_eq!((path.implies(&question), path.implies(&question.not())), (Some(true), Some(false)));
+                    let holds = |model: &Model| path.iter().all(|constraint: &Expr| constraint.eval(model) == 1);
+                    assert!(generator.models.iter().map(holds).eq(reaches.iter().copied()), "{}", context());
+                    if reaches != state.reaches {
+                        states.push(State { path, model, reaches });
+                    }
+                }
+                Answer::Unsat => assert!(!reaches.contains(&true), "{}", context()),
+                other => panic!("{other:?}: {}", context()),
+            }
+        }
+    }
+}
+
+#[test]
+fn every_stage_agrees_with_brute_force() {
+    let mut solver = Solver::new(Config::default());
+    for seed in seeds(900) {
+        let inputs: &[u32] = [&[4, 4][..], &[2, 2, 2, 2], &[3, 3, 3], &[8, 2]][seed as usize % 4];
+        let widths: &[u32] = if seed % 5 == 0 { &[8, 16, 32, 64] } else { &[1, 2, 3, 4, 5, 8] };
+        explore(seed, Generator::exhaustive(seed, inputs, widths), &mut solver);
+    }
+    let statistics = solver.statistics();
+    assert_eq!(statistics.stages().iter().map(|stage| stage.1).sum::<u64>(), statistics.queries);
+    for (stage, answered) in statistics.stages() {
+        assert_eq!(
+            answered > 100,
+            !["external", "time-outs", "simulation"].contains(&stage),
+            "{:?}",
+            statistics.stages()
+        );
+    }
+}
