@@ -7,6 +7,7 @@ mod emit;
 mod fold;
 mod moves;
 mod ranges;
+mod sink;
 mod tidy;
 
 pub use draft::{BlockId, Exit, Target};

@@ -1,6 +1,7 @@
 //! Clears away what lowering leaves behind: dead values, chains of jumps, and compares that only feed a branch.
 
 use super::draft::*;
+use super::sink::{sink_past_checks, sink_to_sole_users};
 use crate::*;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -10,6 +11,7 @@ pub(super) fn tidy(draft: &mut Draft, program: &Program) {
     join_chains(draft);
     fuse_branches(draft, program);
     remove_dead_values(draft);
+    sink_to_sole_users(draft);
     sink_past_checks(draft);
     draft.order.sort_by_key(|&block| block != ENTRY && draft.blocks[block].report);
 }
@@ -122,31 +124,6 @@ fn fuse_branches(draft: &mut Draft, program: &Program) {
                 }
                 _ => {}
             }
-        }
-    }
-}
-
-/// A checked `i + 1` is computed before its check, whose report reads `i`. Computed after it, the sum can take the
-/// register of `i`, which saves a move in nearly every loop.
-fn sink_past_checks(draft: &mut Draft) {
-    let incoming = draft.incoming();
-    for &id in draft.order.iter().rev() {
-        let [Target { block: first, .. }, Target { block: second, .. }] = draft.blocks[id].targets[..] else {
-            continue;
-        };
-        let (report, onward) = if draft.blocks[first].report { (first, second) } else { (second, first) };
-        let rejoins = matches!(draft.blocks[report].targets[..], [Target { block, .. }] if block == onward);
-        if !(draft.blocks[report].report && rejoins && incoming[report].len() == 1 && incoming[onward].len() == 2) {
-            continue;
-        }
-        let Some(result) = draft.blocks[id].steps.last().and_then(Step::pure_result) else { continue };
-        let mut needed = false;
-        let mut look = |operand: &mut Operand| needed |= *operand == result.into();
-        draft.blocks[id].final_operands(&mut look);
-        draft.blocks[report].final_operands(&mut look);
-        draft.blocks[report].steps.iter_mut().for_each(|step| step.operands(&mut look));
-        if !needed && let Some(step) = draft.blocks[id].steps.pop() {
-            draft.blocks[onward].steps.insert(0, step);
         }
     }
 }
