@@ -71,6 +71,7 @@ impl Shelf {
     pub const MUSL: Self = Self { name: "musl", capacity: 100 * MIB };
     pub const RUNTIMES: Self = Self { name: "runtimes", capacity: 100 * MIB };
     pub const PROGRAMS: Self = Self { name: "programs", capacity: 500 * MIB };
+    pub const REPLAYS: Self = Self { name: "replays", capacity: 500 * MIB };
 
     pub fn folder(self) -> Result<PathBuf> {
         let folder = cache_folder()?.join(self.name);

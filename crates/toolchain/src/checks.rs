@@ -18,3 +18,13 @@ pub(crate) fn flags(disabled: &[BugKind]) -> Vec<String> {
     let form = ["-fno-sanitize-trap=all", "-fno-sanitize-merge"].map(String::from);
     ["-fno-sanitize=all".to_owned()].into_iter().chain(flags).chain(form).collect()
 }
+
+/// What AddressSanitizer finds. It cannot look for some of these and not for others.
+pub(crate) const MEMORY: [BugKind; 5] =
+    [BugKind::OutOfBounds, BugKind::UseAfterFree, BugKind::DoubleFree, BugKind::InvalidFree, BugKind::OverlappingCopy];
+
+/// The bits of `guest/harness/inputs.h` for the `disabled` checks, which a built program still contains.
+pub(crate) fn mask(disabled: &[BugKind]) -> u64 {
+    let bits = [BugKind::DivisionByZero, BugKind::SignedOverflow, BugKind::InvalidShift, BugKind::OutOfBounds];
+    bits.iter().enumerate().filter(|(_, kind)| disabled.contains(kind)).map(|(bit, _)| 1 << bit).sum()
+}

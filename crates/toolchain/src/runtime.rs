@@ -74,8 +74,8 @@ impl Runtime {
     }
 
     /// In the order in which they are searched.
-    pub fn header_folders(&self) -> [PathBuf; 2] {
-        [self.folder.join("include"), self.folder.join("musl-include")]
+    pub fn header_folders(&self) -> [PathBuf; 3] {
+        ["include", "libc/include", "musl-include"].map(|name| self.folder.join(name))
     }
 
     pub fn engine_library(&self) -> PathBuf {
@@ -124,8 +124,9 @@ impl Runtime {
     }
 
     fn install_headers(&self, musl: &Musl) -> Result<()> {
-        let [_, headers] = self.header_folders();
+        let [.., headers] = self.header_folders();
         guest::extract("include", &self.folder)?;
+        guest::extract("libc/include", &self.folder)?;
         musl::copy_tree(&musl.headers(), &headers)?;
         KERNEL_HEADERS
             .iter()

@@ -17,6 +17,8 @@ pub(crate) enum Tool {
     Archiver,
     ObjectCopier,
     Optimizer,
+    Symbolizer,
+    Sandbox,
     /// `anabranch-llvm`, which turns a module into a `Program`.
     Translator,
 }
@@ -29,6 +31,8 @@ impl Tool {
             Self::Archiver => ("llvm-ar", "llvm-22"),
             Self::ObjectCopier => ("llvm-objcopy", "llvm-22"),
             Self::Optimizer => ("opt", "llvm-22"),
+            Self::Symbolizer => ("llvm-symbolizer", "llvm-22"),
+            Self::Sandbox => return on_path("bwrap").ok_or_else(|| not_installed("bwrap", "bubblewrap")),
             Self::Translator => return translator(),
         };
         let found = match env::var_os("ANABRANCH_LLVM") {

@@ -1,0 +1,112 @@
+//! Compares a native run with what its test claims.
+
+use super::{
+    report::{self, Place, Report},
+    sandbox::Run,
+};
+use crate::error::Result;
+use anabranch_results::{Bug, BugKind, Outcome, Test};
+use std::{os::unix::process::ExitStatusExt, path::Path};
+
+/// The exit statuses of `guest/harness/inputs.h`.
+const FOUND_BUG: i32 = 124;
+const MISFIT: i32 = 125;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Agrees,
+    /// With the reason, as a sentence without its full stop.
+    Disagrees(String),
+}
+
+/// How the native run ended.
+enum Ending<'a> {
+    Exit(i32),
+    Signal(i32),
+    Report(Report<'a>),
+    /// The harness gave up on the test, for this reason.
+    Misfit(&'a str),
+    TimeOut,
+}
+
+impl<'a> Ending<'a> {
+    /// A program may print what looks like a report, so one counts only with a sanitizer's exit status. That of the
+    /// user's own build can be any, and counts if a bug is `expected`.
+    fn of(run: &'a Run, expected: bool) -> Self {
+        let Some(status) = run.status else { return Self::TimeOut };
+        let misfit = run.stderr.lines().rev().find_map(|line| line.strip_prefix("anabranch: "));
+        match (status.code(), misfit, Report::find(&run.stderr)) {
+            (Some(MISFIT), Some(reason), _) => Self::Misfit(reason),
+            (code, _, Some(report)) if expected || code == Some(FOUND_BUG) => Self::Report(report),
+            (Some(code), ..) => Self::Exit(code),
+            (None, ..) => Self::Signal(status.signal().unwrap_or_default()),
+        }
+    }
+}
+
+pub(super) fn judge(test: &Test, run: &Run, program: &Path) -> Result<Verdict> {
+    let ending = Ending::of(run, test.outcome.bug().is_some());
+    let ends_as_claimed = match (&test.outcome, &ending) {
+        (&Outcome::Exit(claimed), &Ending::Exit(code)) => code == i32::from(claimed),
+        (&Outcome::Signal(claimed), &Ending::Signal(signal)) => signal == i32::from(claimed),
+        (&Outcome::Signal(claimed), Ending::Report(report)) => report.signal() == Some(claimed.into()),
+        (Outcome::Bug(bug), Ending::TimeOut) => bug.kind == BugKind::Hang,
+        // A build without sanitizers tells no place.
+        (Outcome::Bug(bug), &Ending::Signal(signal)) => report::kinds_of_signal(signal).contains(&bug.kind),
+        _ => false,
+    };
+    if ends_as_claimed {
+        let difference = test.outcome.bug().is_none().then(|| difference(&test.stdout, &run.stdout)).flatten();
+        return Ok(difference.map_or(Verdict::Agrees, Verdict::Disagrees));
+    }
+    let native = match ending {
+        Ending::Misfit(reason) => return Ok(Verdict::Disagrees(reason.to_owned())),
+        Ending::Exit(code) => format!("exits with {code}"),
+        Ending::Signal(signal) => format!("dies of signal {signal}"),
+        Ending::TimeOut => "runs past the time limit".to_owned(),
+        Ending::Report(report) => {
+            let (finding, kinds) = (report.finding, report.kinds());
+            let places = report.places(program)?;
+            if test.outcome.bug().is_some_and(|bug| kinds.contains(&bug.kind) && confirms(bug, &places, run)) {
+                return Ok(Verdict::Agrees);
+            }
+            format!("fails with `{finding}`{}", places.first().map(|place| format!(" at {place}")).unwrap_or_default())
+        }
+    };
+    let claim = match &test.outcome {
+        Outcome::Exit(code) => format!("an exit with {code}"),
+        Outcome::Signal(signal) => format!("death by signal {signal}"),
+        Outcome::Bug(bug) if bug.file.is_empty() => bug.kind.to_string(),
+        Outcome::Bug(bug) => format!("{} at {}:{}", bug.kind, bug.file, bug.line),
+    };
+    Ok(Verdict::Disagrees(format!("the test claims {claim}, but the native run {native}")))
+}
+
+/// Whether a failure of the right sort, with these frames, is this very bug.
+fn confirms(bug: &Bug, places: &[Place], run: &Run) -> bool {
+    let in_file = |place: &Place| Path::new(&place.file).file_name() == Path::new(&bug.file).file_name();
+    let at_line = |place: &Place| in_file(place) && place.line == bug.line;
+    match bug.kind {
+        BugKind::Assertion if !run.stderr.contains("Assertion") => false,
+        _ if bug.file.is_empty() || bug.line == 0 => true,
+        // Which frame of a recursion is one too many depends on the frames' sizes.
+        BugKind::StackOverflow => places.iter().any(in_file),
+        // After a jump to nowhere, the caller has no frame that an unwinder could find.
+        BugKind::InvalidCall if run.stderr.contains("<unknown module>") || places.is_empty() => true,
+        _ => places.first().is_some_and(at_line),
+    }
+}
+
+fn difference(claimed: &[u8], native: &[u8]) -> Option<String> {
+    const CONTEXT: usize = 24;
+    let same = claimed.iter().zip(native).take_while(|(a, b)| a == b).count();
+    let excerpt = |bytes: &[u8]| {
+        let (start, end) = (same.saturating_sub(CONTEXT), bytes.len().min(same + CONTEXT));
+        let dots = |cut: bool| if cut { "..." } else { "" };
+        format!("{}\"{}\"{}", dots(start > 0), bytes[start..end].escape_ascii(), dots(end < bytes.len()))
+    };
+    (claimed != native).then(|| {
+        let (claimed, native) = (excerpt(claimed), excerpt(native));
+        format!("stdout differs at byte {same}: the test claims {claimed}, but the native run prints {native}")
+    })
+}
