@@ -40,7 +40,8 @@ pub fn promote(module: Module, function: Value) -> Promotion {
         |slot: Value| module.size_of(slot.allocated_type()).saturating_mul(slot.operand(0).small_int().unwrap_or(0));
     let frame = || slots().map(size).fold(0, u64::saturating_add);
 
-    let promotable: Vec<Value> = slots().filter(|&slot| is_promotable(slot)).collect();
+    // Left alone, mem2reg would go on to the slots that promoted pointers point to, and lose a use after their scope.
+    let (promotable, pinned): (Vec<Value>, Vec<Value>) = slots().partition(|&slot| is_promotable(slot));
     if promotable.is_empty() {
         return Promotion::default();
     }
@@ -51,6 +52,6 @@ pub fn promote(module: Module, function: Value) -> Promotion {
         unwritten.extend(places.map(|place| module.store_arbitrary(slot, place)));
     }
     let before = frame();
-    module.promote_slots(function);
+    module.promote_slots(function, &pinned);
     Promotion { unwritten, bytes: before - frame() }
 }

@@ -83,6 +83,13 @@ fn what_could_be_a_bug_or_a_path_stays() {
 }
 
 #[test]
+fn a_variable_whose_address_is_taken_stays_in_memory() {
+    let program = from_c("int f(void) { int *p; { int x = 1; p = &x; } return *p; }");
+    let expected = ["r0 = allocate `x` 4 * 1", "scope.open r0", "store.32 1, r0", "scope.close r0", "r0 = load.32 r0"];
+    assert_eq!(code(&program, "f")[..expected.len()], expected);
+}
+
+#[test]
 fn only_a_variable_that_may_be_read_first_is_unwritten() {
     let program = from_c("int f(int c) { int sure; short unsure; sure = 1; if (c) unsure = 2; return sure ^ unsure; }");
     assert_eq!([count(&program, "unwritten"), count(&program, "unwritten.16"), count(&program, "allocate")], [1, 1, 0]);

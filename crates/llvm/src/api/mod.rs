@@ -123,15 +123,25 @@ impl Module {
         })
     }
 
-    /// Runs mem2reg. No handle to the function's slots, loads, stores or lifetime markers may be kept across it.
-    pub fn promote_slots(self, function: Value) {
-        assert!(function.kind() == Kind::Function);
+    /// Runs mem2reg on all slots but the pinned ones. No handle to the other slots, or to the function's loads, stores,
+    /// phis or lifetime markers, may be kept across it.
+    pub fn promote_slots(self, function: Value, pinned: &[Value]) {
+        assert!(function.kind() == Kind::Function && pinned.iter().all(|slot| slot.is(Opcode::LLVMAlloca)));
         ffi!({
+            let builder = LLVMCreateBuilderInContext(self.context());
+            let pin = |slot: &Value| {
+                LLVMPositionBuilderBefore(builder, LLVMGetNextInstruction(slot.0));
+                LLVMBuildFreeze(builder, slot.0, c"".as_ptr())
+            };
+            let pins: Vec<_> = pinned.iter().map(pin).collect();
+            LLVMDisposeBuilder(builder);
+
             LLVMRemoveEnumAttributeAtIndex(function.0, llvm_sys::LLVMAttributeFunctionIndex, attribute_kind("optnone"));
             let options = LLVMCreatePassBuilderOptions();
             let error = LLVMRunPassesOnFunction(function.0, c"mem2reg".as_ptr(), null_mut(), options);
             LLVMDisposePassBuilderOptions(options);
             assert!(error.is_null(), "LLVM has the mem2reg pass");
+            pins.into_iter().for_each(|pin| LLVMInstructionEraseFromParent(pin));
         });
     }
 
