@@ -1,4 +1,5 @@
 // An allocator that puts poison around each block and never uses an address twice.
+#define _GNU_SOURCE
 #include "harness/linux.h"
 #include "hooks.h"
 #include "native/report.h"
