@@ -1,1 +1,33 @@
-//! Internal to Anabranch: a process and its next step
+//! A process and its next step, with the checks for bugs.
+//!
+//! A [`Machine`] runs one [`Process`] along one [`Path`] until it forks, makes a system call or ends. Instructions are
+//! restartable: each asks all its questions before it changes anything, so both sides of a fork simply run it again.
+//!
+//! This crate is internal to Anabranch, and its API may change in any release.
+
+mod address;
+mod builtins;
+mod image;
+mod list;
+mod machine;
+mod memory;
+mod oracle;
+mod outcome;
+mod path;
+mod process;
+mod stack;
+mod step;
+mod tally;
+mod value;
+
+pub use builtins::NumberFormat;
+pub use image::Image;
+pub use list::List;
+pub use machine::{Engine, Machine, Request, Settings};
+pub use memory::{Bytes, Protection};
+pub use oracle::Oracle;
+pub use outcome::{Bug, BugKind, Gap, Note, Outcome, Reason, Site, Stop};
+pub use path::{Input, Path};
+pub use process::Process;
+pub use tally::Tally;
+pub use value::Value;

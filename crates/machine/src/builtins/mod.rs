@@ -1,0 +1,128 @@
+//! The functions that the engine itself is. A program gets one by declaring its name without defining it.
+
+mod checks;
+mod harness;
+mod heap;
+mod jumps;
+mod numbers;
+
+pub use numbers::NumberFormat;
+
+use crate::step::Access;
+use crate::{Bug, BugKind, Machine, Outcome, Request, Stop, Value};
+use anabranch_expr::Width;
+use anabranch_ir::{Bits, CallSite};
+use checks::Check;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Builtin {
+    Malloc,
+    Calloc,
+    Realloc,
+    AlignedAlloc,
+    Free,
+    UsableSize,
+    Copy { may_overlap: bool },
+    Fill,
+    SetJump,
+    LongJump,
+    Abort,
+    AssertFail,
+    Check(Check),
+    SystemCall,
+    GetThreadPointer,
+    SetThreadPointer,
+    MakeSymbolic,
+    Assume,
+    Prefer,
+    IsSymbolic,
+    Concretize,
+    Discard,
+    Fail,
+    Unbuffered,
+    CheckRead,
+    CheckOverlap,
+    PrintNumber,
+}
+
+impl Builtin {
+    pub fn named(name: &str) -> Option<Self> {
+        if let Some(handler) = name.strip_prefix("__ubsan_handle_") {
+            return Check::named(handler.strip_suffix("_abort").unwrap_or(handler)).map(Self::Check);
+        }
+        Some(match name {
+            "malloc" => Self::Malloc,
+            "calloc" => Self::Calloc,
+            "realloc" => Self::Realloc,
+            "aligned_alloc" => Self::AlignedAlloc,
+            "free" => Self::Free,
+            "malloc_usable_size" => Self::UsableSize,
+            "memcpy" => Self::Copy { may_overlap: false },
+            "memmove" => Self::Copy { may_overlap: true },
+            "memset" => Self::Fill,
+            "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" => Self::SetJump,
+            "longjmp" | "_longjmp" | "siglongjmp" => Self::LongJump,
+            "abort" => Self::Abort,
+            "__assert_fail" => Self::AssertFail,
+            "__anabranch_syscall" => Self::SystemCall,
+            "__anabranch_get_tp" => Self::GetThreadPointer,
+            "__anabranch_set_tp" => Self::SetThreadPointer,
+            "__anabranch_make_symbolic" => Self::MakeSymbolic,
+            "__anabranch_assume" => Self::Assume,
+            "__anabranch_prefer" => Self::Prefer,
+            "__anabranch_is_symbolic" => Self::IsSymbolic,
+            "__anabranch_concretize" => Self::Concretize,
+            "__anabranch_discard" => Self::Discard,
+            "__anabranch_fail" => Self::Fail,
+            "__anabranch_unbuffered" => Self::Unbuffered,
+            "__anabranch_check_read" => Self::CheckRead,
+            "__anabranch_check_overlap" => Self::CheckOverlap,
+            "__anabranch_print_number" => Self::PrintNumber,
+            _ => return None,
+        })
+    }
+}
+
+impl Machine<'_> {
+    pub(crate) fn call_builtin(&mut self, builtin: Builtin, site: &CallSite) -> Result<(), Stop> {
+        let arguments: [Value; 7] = std::array::from_fn(|index| self.argument(site, index, Bits::ADDRESS));
+        let [a, b, c, d, ..] = &arguments;
+        let nothing = |()| Value::ZERO;
+        let result = match builtin {
+            Builtin::Malloc => self.malloc(a, 16)?,
+            Builtin::Calloc => self.calloc(a, b)?,
+            Builtin::Realloc => self.realloc(a, b)?,
+            Builtin::AlignedAlloc => self.aligned_alloc(a, b)?,
+            Builtin::Free => nothing(self.free(a)?),
+            Builtin::UsableSize => self.usable_size(a)?,
+            Builtin::Copy { may_overlap } => self.copy(a, b, c, may_overlap).map(|()| a.clone())?,
+            Builtin::Fill => self.fill(a, &b.resize(Width::W64, Width::W8), c).map(|()| a.clone())?,
+            Builtin::SetJump => nothing(self.set_jump(a)?),
+            Builtin::LongJump => return self.long_jump(a, &b.resize(Width::W64, Width::W32)),
+            Builtin::Abort => return Err(self.fail(&[], |_| Bug::new(BugKind::Abort, "the program calls abort()"))),
+            Builtin::AssertFail => return Err(self.fail_assertion(a, |text| format!("`{text}` is false"))),
+            Builtin::Fail => return Err(self.fail_assertion(a, |text| text)),
+            Builtin::Check(check) => nothing(self.failed_check(check, a, b, c)?),
+            Builtin::GetThreadPointer => self.thread.pointer.into(),
+            Builtin::SetThreadPointer => nothing(self.thread.pointer = self.oracle.concretize(a)?),
+            Builtin::MakeSymbolic => nothing(self.make_symbolic(a, b, c)?),
+            Builtin::Assume => nothing(self.oracle.assume(&harness::is_true(a))?),
+            Builtin::Prefer => nothing(self.oracle.prefer(harness::is_true(a))),
+            Builtin::IsSymbolic => u64::from(self.oracle.simplify(a).as_constant().is_none()).into(),
+            Builtin::Concretize => self.oracle.fix(&a.expr(Width::W64), "the program asked for a concrete value").into(),
+            Builtin::Discard => return Err(Outcome::Discarded.into()),
+            Builtin::Unbuffered => u64::from(self.settings.unbuffered).into(),
+            Builtin::CheckRead if self.is_start_up_string(a) => Value::ZERO,
+            Builtin::CheckRead => self.place(a, b, Access::Read).map(|_| Value::ZERO)?,
+            Builtin::CheckOverlap => nothing(self.check_overlap((a, b), (c, d), false)?),
+            Builtin::PrintNumber => self.print_number(&arguments)?,
+            Builtin::SystemCall => {
+                let [number, arguments @ ..] = arguments;
+                self.request = Some(Request::SystemCall { number, arguments });
+                return Err(Stop::Request);
+            }
+        };
+        self.finish_builtin(result, Bits::ADDRESS);
+        Ok(())
+    }
+}

@@ -1,0 +1,187 @@
+//! Plain bytes, with a sparse overlay for those that are symbolic. Pages, files and output are all made of them.
+
+use crate::Value;
+use anabranch_expr::{Expr, Model, Width};
+use std::ops::Range;
+
+#[derive(Clone, Debug, Default)]
+pub struct Bytes {
+    /// What lies under a cell means nothing.
+    pub(super) plain: Vec<u8>,
+    /// Sorted and disjoint.
+    cells: Vec<Cell>,
+}
+
+/// A value that was stored whole, so that loading it whole gives it back with its object.
+#[derive(Clone, Debug)]
+struct Cell {
+    start: usize,
+    size: usize,
+    value: Value,
+}
+
+/// The width of `size` bytes, at most 16.
+pub fn width_of(size: usize) -> Width {
+    Width::new(8 * size as u32)
+}
+
+impl Cell {
+    fn end(&self) -> usize {
+        self.start + self.size
+    }
+
+    /// The part that lies in `range`, which must overlap it.
+    fn clip(&self, range: &Range<usize>) -> Cell {
+        let (start, end) = (self.start.max(range.start), self.end().min(range.end));
+        if end - start == self.size {
+            return self.clone();
+        }
+        let part = self.value.expr(width_of(self.size)).extract(8 * (start - self.start) as u32, width_of(end - start));
+        Cell { start, size: end - start, value: part.into() }
+    }
+}
+
+impl From<Vec<u8>> for Bytes {
+    fn from(plain: Vec<u8>) -> Self {
+        Self { plain, cells: Vec::new() }
+    }
+}
+
+/// From values of 8 bits.
+impl FromIterator<Value> for Bytes {
+    fn from_iter<I: IntoIterator<Item = Value>>(values: I) -> Self {
+        let mut bytes = Self::default();
+        for value in values {
+            bytes.plain.push(0);
+            bytes.write(bytes.len() - 1, 1, value);
+        }
+        bytes
+    }
+}
+
+impl Bytes {
+    pub fn zeros(length: usize) -> Self {
+        vec![0; length].into()
+    }
+
+    pub fn len(&self) -> usize {
+        self.plain.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.plain.is_empty()
+    }
+
+    /// Cuts the bytes short, or adds zeros.
+    pub fn resize(&mut self, length: usize) {
+        self.uncover(length.min(self.len())..self.len());
+        self.plain.resize(length, 0);
+    }
+
+    pub fn append(&mut self, other: &Bytes) {
+        let end = self.len();
+        self.resize(end + other.len());
+        self.splice(end, other);
+    }
+
+    /// The little-endian value of `size` bytes, at most 16.
+    pub fn read(&self, start: usize, size: usize) -> Value {
+        let range = start..start + size;
+        let cells = &self.cells[self.overlapping(&range)];
+        match cells {
+            [] => return self.read_plain(range),
+            [cell] if cell.start <= start && range.end <= cell.end() => return cell.clip(&range).value,
+            _ => {}
+        }
+        let (mut whole, mut at): (Option<Expr>, usize) = (None, start);
+        let mut put = |value: Value, size: usize| {
+            let part = value.expr(width_of(size));
+            whole = Some(whole.as_ref().map_or_else(|| part.clone(), |low| Expr::concat(&part, low)));
+        };
+        for cell in cells.iter().map(|cell| cell.clip(&range)) {
+            if at < cell.start {
+                put(self.read_plain(at..cell.start), cell.start - at);
+            }
+            at = cell.end();
+            put(cell.value, cell.size);
+        }
+        if at < range.end {
+            put(self.read_plain(at..range.end), range.end - at);
+        }
+        whole.map_or(Value::ZERO, Value::from)
+    }
+
+    fn read_plain(&self, range: Range<usize>) -> Value {
+        let value = self.plain[range.clone()].iter().rev().fold(0, |value, &byte| value << 8 | u128::from(byte));
+        Value::constant(width_of(range.len()), value)
+    }
+
+    pub fn write(&mut self, start: usize, size: usize, value: Value) {
+        let index = self.uncover(start..start + size);
+        match (&value, value.as_constant()) {
+            (Value::Derived(_), _) | (_, None) => self.cells.insert(index, Cell { start, size, value }),
+            (_, Some(bits)) => self.plain[start..start + size].copy_from_slice(&bits.to_le_bytes()[..size]),
+        }
+    }
+
+    pub fn fill(&mut self, range: Range<usize>, byte: &Value) {
+        let index = self.uncover(range.clone());
+        match byte.as_concrete() {
+            Some(byte) => self.plain[range].fill(byte as u8),
+            None => drop(self.cells.splice(index..index, range.map(|start| Cell { start, size: 1, value: byte.clone() }))),
+        }
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Bytes {
+        let mut slice = Bytes::from(self.plain[range.clone()].to_vec());
+        for cell in self.cells[self.overlapping(&range)].iter().map(|cell| cell.clip(&range)) {
+            slice.write(cell.start - range.start, cell.size, cell.value);
+        }
+        slice
+    }
+
+    /// Overwrites the bytes from `start` on.
+    pub fn splice(&mut self, start: usize, other: &Bytes) {
+        let range = start..start + other.len();
+        let index = self.uncover(range.clone());
+        self.plain[range].copy_from_slice(&other.plain);
+        let moved = other.cells.iter().map(|cell| Cell { start: start + cell.start, ..cell.clone() });
+        self.cells.splice(index..index, moved);
+    }
+
+    pub fn eval(&self, model: &Model) -> Vec<u8> {
+        let mut bytes = self.plain.clone();
+        for cell in &self.cells {
+            bytes[cell.start..cell.end()].copy_from_slice(&cell.value.eval(model).to_le_bytes()[..cell.size]);
+        }
+        bytes
+    }
+
+    /// The longest run of plain bytes around `at`, which is empty if that byte is symbolic.
+    pub(super) fn plain_run(&self, at: usize) -> Range<usize> {
+        let next = self.cells.partition_point(|cell| cell.end() <= at);
+        let end = self.cells.get(next).map_or(self.len(), |cell| cell.start);
+        let start = next.checked_sub(1).map_or(0, |previous| self.cells[previous].end());
+        if at < end { start..end } else { at..at }
+    }
+
+    fn overlapping(&self, range: &Range<usize>) -> Range<usize> {
+        let first = self.cells.partition_point(|cell| cell.end() <= range.start);
+        if range.is_empty() {
+            return first..first;
+        }
+        first..first + self.cells[first..].partition_point(|cell| cell.start < range.end)
+    }
+
+    /// Removes the overlay from `range`, and returns where cells for it belong.
+    fn uncover(&mut self, range: Range<usize>) -> usize {
+        let indices = self.overlapping(&range);
+        let covered = &self.cells[indices.clone()];
+        let (Some(first), Some(last)) = (covered.first(), covered.last()) else { return indices.start };
+        let before = (first.start < range.start).then(|| first.clip(&(0..range.start)));
+        let after = (last.end() > range.end).then(|| last.clip(&(range.end..usize::MAX)));
+        let index = indices.start + usize::from(before.is_some());
+        self.cells.splice(indices, before.into_iter().chain(after));
+        index
+    }
+}

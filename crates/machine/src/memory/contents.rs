@@ -1,0 +1,273 @@
+//! An object's contents, read and written at symbolic offsets as well as known ones.
+//!
+//! A write at a symbolic offset, or of a symbolic length, is only logged. A read applies the log to what the pages
+//! hold, so its cost follows the number of such writes and not the size of the object.
+
+use super::bytes::{Bytes, width_of};
+use super::pages::Pages;
+use super::update::{Data, Update};
+use crate::Value;
+use crate::address::PAGE;
+use crate::value::word;
+use anabranch_expr::{Expr, Width};
+use std::ops::Range;
+use triomphe::Arc;
+
+/// The longest copy that is spelled out value by value when its offsets or its length are symbolic.
+const SPELLED_OUT: u64 = 256;
+
+/// A 64-bit offset or length, with bounds that hold on the path.
+#[derive(Clone)]
+pub enum Offset {
+    Known(u64),
+    Within { expr: Expr, low: u64, high: u64 },
+}
+
+impl Offset {
+    /// The expression, which the path keeps within `low..=high`.
+    pub fn new(expr: Expr, low: u64, high: u64) -> Self {
+        let (least, greatest) = expr.range();
+        let (low, high) = (low.max(least as u64).min(high), high.min(greatest as u64));
+        if low >= high { Self::Known(low) } else { Self::Within { expr, low, high } }
+    }
+
+    pub fn bounds(&self) -> (u64, u64) {
+        match *self {
+            Self::Known(value) => (value, value),
+            Self::Within { low, high, .. } => (low, high),
+        }
+    }
+
+    pub fn expr(&self) -> Expr {
+        match self {
+            Self::Known(value) => word(*value),
+            Self::Within { expr, .. } => expr.clone(),
+        }
+    }
+
+    pub fn plus(&self, step: u64) -> Self {
+        match self {
+            Self::Known(value) => Self::Known(value + step),
+            Self::Within { expr, low, high } => Self::Within { expr: expr.add(&word(step)), low: low + step, high: high + step },
+        }
+    }
+
+    /// The bytes that an access of `size` bytes may touch.
+    pub fn reach(&self, size: u64) -> Range<u64> {
+        let (low, high) = self.bounds();
+        low..high + size
+    }
+
+    /// A power of two, at most a page, and what the offset is known to be modulo it.
+    pub fn stride(&self) -> (u64, u64) {
+        match self {
+            Self::Known(value) => (PAGE, value % PAGE),
+            Self::Within { expr, .. } => {
+                let stride = 1 << (expr.known_zeros() | expr.known_ones()).trailing_ones().min(PAGE.ilog2());
+                (stride, expr.known_ones() as u64 % stride)
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Contents {
+    pub(super) pages: Pages,
+    /// Oldest first.
+    pub(super) log: Vec<Update>,
+    /// The most bytes that the object can have.
+    capacity: u64,
+}
+
+impl Contents {
+    pub fn new(capacity: u64) -> Self {
+        Self { pages: Pages::new(capacity), log: Vec::new(), capacity }
+    }
+
+    pub fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
+    /// How many values a read at this offset has to look at.
+    pub fn choices(&self, offset: &Offset) -> u64 {
+        let written = self.pages.written(offset.reach(1));
+        written.iter().map(|part| part.end - part.start).sum::<u64>() / offset.stride().0
+    }
+
+    /// How deeply logged copies are nested. A read's cost can double with each level.
+    pub fn nesting(&self) -> u32 {
+        self.log.iter().map(Update::nesting).max().unwrap_or(0)
+    }
+
+    pub fn read(&self, offset: &Offset, size: usize) -> Value {
+        let paged = match offset {
+            Offset::Known(offset) => self.pages.read(*offset, size),
+            Offset::Within { .. } => self.read_table(offset, size),
+        };
+        self.log.iter().fold(paged, |older, update| update.apply(offset, size, older))
+    }
+
+    /// A balanced ite over the values that the offset may pick, with runs of equal ones folded.
+    fn read_table(&self, offset: &Offset, size: usize) -> Value {
+        let ((low, high), (stride, phase)) = (offset.bounds(), offset.stride());
+        let align_up = |at: u64| at + phase.wrapping_sub(at) % stride;
+        let zero = Value::constant(width_of(size), 0);
+        let mut runs: Vec<(u64, Value)> = Vec::new();
+        let mut put = |at: u64, value: Value| {
+            if runs.last().is_none_or(|(_, last)| *last != value) {
+                runs.push((at, value));
+            }
+        };
+        let mut at = align_up(low);
+        for part in self.pages.written(offset.reach(size as u64)) {
+            let first = align_up(part.start.saturating_sub(size as u64 - 1));
+            if at < first {
+                put(at, zero.clone());
+                at = first;
+            }
+            while at < part.end && at <= high {
+                put(at, self.pages.read(at, size));
+                at += stride;
+            }
+        }
+        if at <= high {
+            put(at, zero.clone());
+        }
+        let index = offset.expr().extract(0, Width::new(high.ilog2() + 1));
+        runs.retain(|(start, _)| *start <= high);
+        if runs.is_empty() { zero } else { choose(&index, &runs, width_of(size)) }
+    }
+
+    pub fn write(&mut self, offset: &Offset, size: usize, value: Value) {
+        match *offset {
+            Offset::Known(offset) => {
+                self.overwrite(offset..offset + size as u64);
+                self.pages.write(offset, size, value);
+            }
+            Offset::Within { .. } => self.record(offset, &Offset::Known(size as u64), Data::Value(value)),
+        }
+    }
+
+    pub fn slice(&self, offset: &Offset, length: u64) -> Bytes {
+        if let Offset::Known(start) = *offset
+            && !self.log.iter().any(|update| update.touches(&(start..start + length)))
+        {
+            return self.pages.slice(start..start + length);
+        }
+        let mut bytes = Bytes::zeros(length as usize);
+        for (at, size) in words(offset, length) {
+            bytes.write(at as usize, size, self.read(&offset.plus(at), size));
+        }
+        bytes
+    }
+
+    pub fn splice(&mut self, offset: &Offset, bytes: &Bytes) {
+        let length = bytes.len() as u64;
+        match *offset {
+            Offset::Known(start) => {
+                self.overwrite(start..start + length);
+                self.pages.splice(start, bytes);
+            }
+            Offset::Within { .. } if length <= SPELLED_OUT => {
+                for (at, size) in words(offset, length) {
+                    self.write(&offset.plus(at), size, bytes.read(at as usize, size));
+                }
+            }
+            Offset::Within { .. } => {
+                let mut source = Contents::new(length);
+                source.pages.splice(0, bytes);
+                self.record(offset, &Offset::Known(length), Data::Copy { source: Arc::new(source), from: Offset::Known(0) });
+            }
+        }
+    }
+
+    pub fn fill(&mut self, offset: &Offset, length: &Offset, byte: &Value) {
+        match (offset, length) {
+            (&Offset::Known(start), &Offset::Known(length)) => {
+                self.overwrite(start..start + length);
+                self.pages.fill(start..start + length, byte);
+            }
+            _ => self.record(offset, length, Data::Fill(byte.expr(Width::W8))),
+        }
+    }
+
+    /// What a copy from `from` needs of these contents.
+    pub fn extract(&self, from: &Offset, length: &Offset) -> Source {
+        let longest = length.bounds().1;
+        match (from, length) {
+            (Offset::Known(_), Offset::Known(..=PAGE)) | (_, Offset::Known(..=SPELLED_OUT)) => {
+                Source::Bytes(self.slice(from, longest))
+            }
+            (&Offset::Known(start), _) if longest <= SPELLED_OUT => {
+                Source::Bytes(self.slice(from, longest.min(self.capacity - start)))
+            }
+            _ => Source::Snapshot(Arc::new(self.clone()), from.clone()),
+        }
+    }
+
+    pub fn copy(&mut self, to: &Offset, length: &Offset, source: Source) {
+        match (source, to, length) {
+            (Source::Bytes(bytes), _, Offset::Known(_)) => self.splice(to, &bytes),
+            (Source::Bytes(bytes), &Offset::Known(start), _) => {
+                let length = length.expr();
+                for at in 0..(bytes.len() as u64).min(self.capacity - start) {
+                    let place = Offset::Known(start + at);
+                    let (new, old) = (bytes.read(at as usize, 1), self.read(&place, 1));
+                    self.write(&place, 1, Value::select(&word(at).ult(&length), &new, &old, Width::W8));
+                }
+            }
+            (Source::Bytes(bytes), _, _) => {
+                let mut source = Contents::new(bytes.len() as u64);
+                source.pages.splice(0, &bytes);
+                self.record(to, length, Data::Copy { source: Arc::new(source), from: Offset::Known(0) });
+            }
+            (Source::Snapshot(source, Offset::Known(from)), &Offset::Known(start), &Offset::Known(length))
+                if source.log.is_empty() =>
+            {
+                self.fill(to, &Offset::Known(length), &Value::ZERO);
+                for part in source.pages.written(from..from + length) {
+                    self.pages.splice(start + (part.start - from), &source.pages.slice(part));
+                }
+            }
+            (Source::Snapshot(source, from), _, _) => self.record(to, length, Data::Copy { source, from }),
+        }
+    }
+
+    fn record(&mut self, offset: &Offset, length: &Offset, data: Data) {
+        let reach = offset.reach(length.bounds().1);
+        self.log.push(Update::new(offset.clone(), length.clone(), data, reach.start..reach.end.min(self.capacity)));
+    }
+
+    /// Takes bytes that are about to get a known place in the pages away from the log.
+    fn overwrite(&mut self, range: Range<u64>) {
+        self.log.retain_mut(|update| update.cut(&range));
+    }
+}
+
+/// The bytes that a copy takes, apart from their object, which may be the one that they go to.
+pub enum Source {
+    Bytes(Bytes),
+    Snapshot(Arc<Contents>, Offset),
+}
+
+fn choose(index: &Expr, runs: &[(u64, Value)], width: Width) -> Value {
+    if let [(_, only)] = runs {
+        return only.clone();
+    }
+    let (below, above) = runs.split_at(runs.len() / 2);
+    let is_below = index.ult(&Expr::constant(index.width(), above[0].0.into()));
+    Value::select(&is_below, &choose(index, below, width), &choose(index, above, width), width)
+}
+
+/// Cuts `length` bytes at `offset` into aligned words, as wide as can be so that pointers stay whole.
+fn words(offset: &Offset, length: u64) -> impl Iterator<Item = (u64, usize)> {
+    let (stride, phase) = offset.stride();
+    let size_at = move |at: u64| {
+        let fits = |size: &u64| *size <= stride && (phase + at).is_multiple_of(*size) && at + size <= length;
+        [8, 4, 2, 1].into_iter().find(fits).map(|size| (at, size as usize))
+    };
+    std::iter::successors(size_at(0), move |&(at, size)| size_at(at + size as u64))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,91 @@
+//! A process's memory: a persistent map from windows to objects that are copied on write.
+
+mod bytes;
+mod contents;
+mod object;
+mod pages;
+mod space;
+mod trie;
+mod update;
+
+pub use bytes::{Bytes, width_of};
+pub use contents::{Contents, Offset};
+pub use object::{Limit, Object, Origin, Protection};
+pub use space::{Cache, Space};
+
+use crate::List;
+use crate::address::{Region, Window};
+use anabranch_ir::Pc;
+use trie::Trie;
+use triomphe::Arc;
+
+/// At least this many ended objects are remembered, and at most twice as many.
+const REMEMBERED: u32 = 1 << 14;
+
+#[derive(Clone, Default)]
+pub struct Memory {
+    objects: Trie<Arc<Object>>,
+    /// How many objects each allocation context has made.
+    counters: Trie<u32>,
+    recent_graves: List<Grave>,
+    older_graves: List<Grave>,
+    recent_count: u32,
+}
+
+/// What is remembered of an object that has ended, to explain a later use of it.
+#[derive(Clone, Copy)]
+pub struct Grave {
+    pub base: u64,
+    pub size: Option<u64>,
+    pub origin: Origin,
+    pub ended: Pc,
+}
+
+impl Memory {
+    #[inline]
+    pub fn object(&self, window: Window) -> Option<&Object> {
+        self.objects.get(window.0).map(|object| &**object)
+    }
+
+    pub fn windows(&self) -> impl Iterator<Item = Window> {
+        self.objects.keys().into_iter().map(Window)
+    }
+
+    pub fn grave(&self, window: Window) -> Option<&Grave> {
+        let mut graves = self.recent_graves.newest_first().chain(self.older_graves.newest_first());
+        graves.find(|grave| Window::of(grave.base) == window)
+    }
+
+    /// Whether so many objects have ended that some may be forgotten.
+    pub fn forgets(&self) -> bool {
+        !self.older_graves.is_empty()
+    }
+
+    /// The free window for `key`. It depends on other objects only in the rare case that one of them is there.
+    pub fn free_window(&self, region: Region, mut key: u32) -> Window {
+        while self.object(Window::within(region, key)).is_some() {
+            key = key.wrapping_add(0x2545_f491);
+        }
+        Window::within(region, key)
+    }
+
+    /// A key that `context` has not had before, so that an address rests for a long time after it is freed.
+    fn next_key(&mut self, context: u32) -> u32 {
+        let counter = self.counters.get_or_insert_with(context, || 0);
+        *counter = counter.wrapping_add(1);
+        context.wrapping_add(*counter)
+    }
+
+    pub fn insert(&mut self, object: Object) {
+        self.objects.get_or_insert_with(Window::of(object.base).0, || Arc::new(object));
+    }
+
+    fn bury(&mut self, grave: Grave) {
+        if self.recent_count == REMEMBERED {
+            self.older_graves = std::mem::take(&mut self.recent_graves);
+            self.recent_count = 0;
+        }
+        self.recent_graves.push(grave);
+        self.recent_count += 1;
+    }
+}

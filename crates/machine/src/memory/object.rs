@@ -1,0 +1,53 @@
+//! One object: a variable, a heap block, a mapping or an argument.
+
+use super::{Bytes, Contents};
+use anabranch_expr::Expr;
+use anabranch_ir::{GlobalId, LocalId, Pc};
+use triomphe::Arc;
+
+#[derive(Clone)]
+pub struct Object {
+    pub base: u64,
+    /// The bytes that the object has on every input of the path. Only a `limit` can allow more.
+    pub size: u64,
+    pub limit: Option<Limit>,
+    pub protection: Protection,
+    pub in_scope: bool,
+    pub origin: Origin,
+    pub contents: Contents,
+}
+
+/// A size that depends on the input.
+#[derive(Clone)]
+pub enum Limit {
+    Size(Expr),
+    /// An argument ends at its first NUL. This is one of the strings that a process starts with.
+    Argument { strings: Arc<Vec<Bytes>>, index: usize },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protection {
+    None,
+    Read,
+    ReadWrite,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Global(GlobalId),
+    Local(LocalId),
+    /// Allocated by this call in the user's code.
+    Heap(Pc),
+    Mapping(Pc),
+    /// Put on the stack by the kernel: arguments, the environment, and the vectors of them.
+    StartUp,
+    /// The extra arguments of a variadic call.
+    ExtraArguments,
+}
+
+impl Object {
+    pub fn new(base: u64, size: u64, origin: Origin) -> Self {
+        let contents = Contents::new(size);
+        Self { base, size, limit: None, protection: Protection::ReadWrite, in_scope: true, origin, contents }
+    }
+}

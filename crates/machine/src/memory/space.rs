@@ -1,0 +1,217 @@
+//! The running process's view of its memory, with a cache that takes a concrete access straight to the bytes.
+//!
+//! The cache holds raw pointers, because a walk down the persistent map for each access costs more than all the rest
+//! of a concrete step. A `Space` borrows the memory exclusively and starts with an empty cache, so the pointers stay
+//! valid as long as each method here forgets the entries for the bytes that it may move, free or share.
+#![allow(unsafe_code)]
+
+use super::contents::Source;
+use super::{Contents, Grave, Memory, Object, Offset, Protection};
+use crate::address::{PAGE, Region, Window};
+use anabranch_ir::Pc;
+use std::ops::Range;
+use triomphe::Arc;
+
+const SLOTS: usize = 4096;
+static ZERO_PAGE: [u8; PAGE as usize] = [0; PAGE as usize];
+
+/// `length` plain bytes at the guest's address `start`, within one page of one object, which `host` points to.
+#[derive(Clone, Copy)]
+struct Entry {
+    start: u64,
+    length: u64,
+    /// `length` if nothing else shares the bytes and the guest may write them, else 0.
+    writable: u64,
+    host: *mut u8,
+}
+
+impl Entry {
+    const EMPTY: Self = Self { start: 0, length: 0, writable: 0, host: std::ptr::null_mut() };
+}
+
+pub struct Cache {
+    entries: [Entry; SLOTS],
+    /// The slots that were filled since the cache was last cleared.
+    filled: Vec<u16>,
+}
+
+impl Cache {
+    pub fn new() -> Box<Self> {
+        Box::new(Self { entries: [Entry::EMPTY; SLOTS], filled: Vec::new() })
+    }
+
+    #[inline(always)]
+    fn slot(address: u64) -> usize {
+        ((address / PAGE) ^ u64::from(Window::of(address).0)) as usize % SLOTS
+    }
+
+    fn clear(&mut self) {
+        for slot in self.filled.drain(..) {
+            self.entries[usize::from(slot)] = Entry::EMPTY;
+        }
+    }
+
+    /// Forgets the pages of the object at `base` that hold any byte of `reach`.
+    fn forget(&mut self, base: u64, capacity: u64, reach: Range<u64>) {
+        let (start, end) = (reach.start / PAGE * PAGE, reach.end.next_multiple_of(PAGE).min(capacity));
+        let pages = (base + start) / PAGE..(base + end).div_ceil(PAGE);
+        if pages.end.saturating_sub(pages.start) > 64 {
+            return self.clear();
+        }
+        for page in pages {
+            self.entries[Self::slot(page * PAGE)] = Entry::EMPTY;
+        }
+    }
+
+    fn put(&mut self, address: u64, entry: Entry) {
+        if self.filled.len() >= 4 * SLOTS {
+            self.clear();
+        }
+        let slot = Self::slot(address);
+        if std::mem::replace(&mut self.entries[slot], entry).host.is_null() {
+            self.filled.push(slot as u16);
+        }
+    }
+}
+
+pub struct Space<'a> {
+    memory: &'a mut Memory,
+    cache: &'a mut Cache,
+}
+
+impl std::ops::Deref for Space<'_> {
+    type Target = Memory;
+
+    fn deref(&self) -> &Memory {
+        self.memory
+    }
+}
+
+impl<'a> Space<'a> {
+    pub fn new(memory: &'a mut Memory, cache: &'a mut Cache) -> Self {
+        cache.clear();
+        Self { memory, cache }
+    }
+
+    /// Where the host keeps these `size` bytes, if they are plain and the access is sure to be legal.
+    #[inline(always)]
+    fn locate<const WRITE: bool>(&mut self, address: u64, size: u64) -> Option<*mut u8> {
+        self.cached::<WRITE>(address, size).or_else(|| self.fill_and_locate::<WRITE>(address, size))
+    }
+
+    #[inline(always)]
+    fn cached<const WRITE: bool>(&self, address: u64, size: u64) -> Option<*mut u8> {
+        let entry = &self.cache.entries[Cache::slot(address)];
+        let (offset, length) = (address.wrapping_sub(entry.start), if WRITE { entry.writable } else { entry.length });
+        (offset < length && size <= length - offset).then(|| entry.host.wrapping_add(offset as usize))
+    }
+
+    #[inline(never)]
+    fn fill_and_locate<const WRITE: bool>(&mut self, address: u64, size: u64) -> Option<*mut u8> {
+        let window = Window::of(address);
+        let object = self.memory.object(window)?;
+        let offset = address.wrapping_sub(object.base);
+        let allowed = object.protection == Protection::ReadWrite || object.protection == Protection::Read && !WRITE;
+        if offset >= object.size || !allowed || !object.in_scope || !object.contents.log.is_empty() {
+            return None;
+        }
+        let (number, within) = ((offset / PAGE) as u32, (offset % PAGE) as usize);
+        let page = object.contents.pages.page(number);
+        let run = page.map_or(0..PAGE as usize, |page| page.plain_run(within));
+        let length = (run.len() as u64).min(object.size - (offset - (within - run.start) as u64));
+        if length == 0 {
+            return None;
+        }
+        let bytes = match page {
+            _ if WRITE => self.object_mut(window, offset..offset + 1)?.contents.pages.page_mut(number).plain.as_mut_ptr(),
+            Some(page) => page.plain.as_ptr().cast_mut(),
+            None => ZERO_PAGE.as_ptr().cast_mut(),
+        };
+        let (start, host) = (address - (within - run.start) as u64, bytes.wrapping_add(run.start));
+        self.cache.put(address, Entry { start, length, writable: if WRITE { length } else { 0 }, host });
+        self.cached::<WRITE>(address, size)
+    }
+
+    /// A concrete load of `N` bytes, or `None` if the general path must do it.
+    #[inline(always)]
+    pub fn load<const N: usize>(&mut self, address: u64) -> Option<[u8; N]> {
+        let host = self.locate::<false>(address, N as u64)?;
+        // SAFETY: the cache's entries point to live bytes, and `locate` checked that N of them are there.
+        Some(unsafe { host.cast::<[u8; N]>().read() })
+    }
+
+    #[inline(always)]
+    pub fn store<const N: usize>(&mut self, address: u64, bytes: [u8; N]) -> Option<()> {
+        let host = self.locate::<true>(address, N as u64)?;
+        // SAFETY: as in `load`, and a writable entry's bytes belong to this memory alone.
+        unsafe { host.cast::<[u8; N]>().write(bytes) };
+        Some(())
+    }
+
+    pub fn copy_plain(&mut self, to: u64, from: u64, length: u64) -> Option<()> {
+        // The target comes first: making it writable may move the source, but finding the source moves nothing.
+        let target = self.locate::<true>(to, length)?;
+        let source = self.locate::<false>(from, length)?;
+        // SAFETY: as in `load` and `store`, for `length` bytes each.
+        unsafe { std::ptr::copy(source, target, length as usize) };
+        Some(())
+    }
+
+    pub fn fill_plain(&mut self, to: u64, byte: u8, length: u64) -> Option<()> {
+        let target = self.locate::<true>(to, length)?;
+        // SAFETY: as in `store`, for `length` bytes.
+        unsafe { target.write_bytes(byte, length as usize) };
+        Some(())
+    }
+
+    /// A private copy of the object. The caller may change its fields, and of its contents only the bytes of `reach`.
+    pub fn object_mut(&mut self, window: Window, reach: Range<u64>) -> Option<&mut Object> {
+        let object = self.memory.objects.get_mut(window.0)?;
+        let capacity = object.contents.capacity();
+        self.cache.forget(object.base, capacity, if capacity <= PAGE { 0..capacity } else { reach });
+        Some(Arc::make_mut(object))
+    }
+
+    /// The object, to change what may be done with any of its bytes.
+    pub fn whole_object_mut(&mut self, window: Window) -> Option<&mut Object> {
+        self.object_mut(window, 0..crate::address::MAX_OBJECT)
+    }
+
+    /// Changes at most `length` bytes at `offset`.
+    pub fn change(&mut self, window: Window, offset: &Offset, length: u64, change: impl FnOnce(&mut Contents)) {
+        if let Some(object) = self.object_mut(window, offset.reach(length)) {
+            change(&mut object.contents);
+        }
+    }
+
+    /// The bytes that a copy takes from an object.
+    pub fn extract(&mut self, window: Window, from: &Offset, length: &Offset) -> Option<Source> {
+        let source = self.memory.object(window)?.contents.extract(from, length);
+        if let Source::Snapshot(..) = source {
+            // The snapshot shares pages that the cache may take to be private.
+            self.cache.clear();
+        }
+        Some(source)
+    }
+
+    /// A window that `context` has not had before.
+    pub fn new_window(&mut self, region: Region, context: u32) -> Window {
+        let key = self.memory.next_key(context);
+        self.memory.free_window(region, key)
+    }
+
+    /// Adds an object, in a window that must be free.
+    pub fn insert(&mut self, object: Object) {
+        self.memory.insert(object);
+    }
+
+    /// Ends an object. If `remember` says where it ended, a later use of it is explained.
+    pub fn remove(&mut self, window: Window, remember: impl FnOnce(&Object) -> Option<Pc>) {
+        let Some(object) = self.memory.objects.remove(window.0) else { return };
+        self.cache.forget(object.base, object.contents.capacity(), 0..object.contents.capacity());
+        if let Some(ended) = remember(&object) {
+            let size = object.limit.is_none().then_some(object.size);
+            self.memory.bury(Grave { base: object.base, size, origin: object.origin, ended });
+        }
+    }
+}

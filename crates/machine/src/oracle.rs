@@ -1,0 +1,201 @@
+//! The questions that a path asks about its inputs. Every fork and every dropped input starts here.
+
+use crate::value::word;
+use crate::{Gap, Outcome, Path, Reason, Stop, Value};
+use anabranch_expr::{Expr, Model, Width};
+use anabranch_solver::{Answer, Solver};
+
+/// The most values that one operand is forked over. Any others are dropped.
+const MAX_SPLITS: u32 = 1024;
+/// The most preferences that are tried for one test.
+const MAX_PREFERENCES: usize = 256;
+
+pub struct Oracle<'a> {
+    pub path: &'a mut Path,
+    solver: &'a mut Solver,
+    gaps: &'a mut Vec<Gap>,
+    /// The other side of the last fork.
+    pub sibling: Option<Path>,
+}
+
+impl<'a> Oracle<'a> {
+    pub fn new(path: &'a mut Path, solver: &'a mut Solver, gaps: &'a mut Vec<Gap>) -> Self {
+        Self { path, solver, gaps, sibling: None }
+    }
+
+    /// Records that inputs were left out, while this path goes on.
+    pub fn leave_out(&mut self, reason: Reason, detail: impl Into<String>) {
+        self.gaps.push(Gap { reason, detail: detail.into() });
+    }
+
+    pub fn holds(&self, condition: &Expr) -> bool {
+        condition.eval(&self.path.model) != 0
+    }
+
+    /// The value on the path's model, which need not be the only one.
+    pub fn example(&self, value: &Value) -> u64 {
+        value.eval(&self.path.model) as u64
+    }
+
+    /// The value, with what the path has fixed put in.
+    pub fn simplify(&self, value: &Value) -> Value {
+        if self.path.following {
+            return value.map(|expr| Expr::constant(expr.width(), expr.eval(&self.path.model)));
+        }
+        value.map(|expr| self.path.condition.simplify(expr))
+    }
+
+    /// The condition's value on this path, which forks if both are feasible.
+    pub fn decide(&mut self, condition: &Expr) -> Result<bool, Stop> {
+        if let Some(value) = condition.as_constant() {
+            return Ok(value != 0);
+        }
+        if self.path.following {
+            return Ok(self.holds(condition));
+        }
+        if let Some(value) = self.path.condition.implies(condition) {
+            return Ok(value);
+        }
+        let value = self.holds(condition);
+        let (taken, other) = if value { (condition.clone(), condition.not()) } else { (condition.not(), condition.clone()) };
+        match self.ask(&other) {
+            Answer::Unsat => Ok(value),
+            Answer::Sat(model) => {
+                let mut sibling = self.path.clone();
+                sibling.model = model;
+                sibling.condition.push(other);
+                self.sibling = Some(sibling);
+                self.path.condition.push(taken);
+                Err(Stop::Fork)
+            }
+            Answer::Unknown => {
+                self.leave_out(Reason::SolverTimeout, "the solver gave up on one side of a branch");
+                self.path.condition.push(taken);
+                Err(Stop::Pause)
+            }
+            Answer::Fault(what) => Err(Outcome::Fault(what).into()),
+        }
+    }
+
+    /// A concrete value of at most 64 bits. The path forks over the feasible ones, up to a limit.
+    pub fn concretize(&mut self, value: &Value) -> Result<u64, Stop> {
+        match value {
+            Value::Concrete(value) => Ok(*value),
+            _ => self.split(&value.expr(Width::W64)),
+        }
+    }
+
+    pub(crate) fn split(&mut self, expr: &Expr) -> Result<u64, Stop> {
+        if let Some(value) = expr.as_constant() {
+            return Ok(value as u64);
+        }
+        let value = expr.eval(&self.path.model);
+        let decided = self.decide(&expr.equals(&Expr::constant(expr.width(), value)));
+        if let Err(Stop::Fork) = decided {
+            let splits = std::mem::take(&mut self.path.splits) + 1;
+            if splits == MAX_SPLITS {
+                self.sibling = None;
+                self.leave_out(Reason::Concretization, format!("a value has more than {MAX_SPLITS} possibilities"));
+                return Ok(value as u64);
+            }
+            self.sibling.iter_mut().for_each(|sibling| sibling.splits = splits);
+        }
+        decided.map(|_| value as u64)
+    }
+
+    /// Keeps the model's value and drops the others.
+    pub(crate) fn fix(&mut self, expr: &Expr, why: &str) -> u64 {
+        let value = expr.eval(&self.path.model);
+        let same = expr.equals(&Expr::constant(expr.width(), value));
+        if !self.surely(&same) {
+            self.leave_out(Reason::Concretization, why);
+            self.path.condition.push(same);
+        }
+        value as u64
+    }
+
+    /// Rules out the inputs for which the condition is false.
+    pub(crate) fn assume(&mut self, condition: &Expr) -> Result<(), Stop> {
+        if !self.holds(condition) {
+            match self.ask(condition) {
+                Answer::Sat(model) => self.path.model = model,
+                Answer::Unsat => return Err(Outcome::Discarded.into()),
+                Answer::Unknown => return Err(Stop::abandon(Reason::SolverTimeout, "the solver gave up on an assumption")),
+                Answer::Fault(what) => return Err(Outcome::Fault(what).into()),
+            }
+        }
+        if condition.as_constant().is_none() {
+            self.path.condition.push(condition.clone());
+        }
+        Ok(())
+    }
+
+    /// Whether the condition is proved for every input of the path. It never forks.
+    pub fn surely(&mut self, condition: &Expr) -> bool {
+        self.holds(condition) && matches!(self.ask(&condition.not()), Answer::Unsat)
+    }
+
+    /// Bounds on a 64-bit value that is known to lie in `low..=high`, as tight as `slack` asks.
+    pub(crate) fn narrow(&mut self, expr: &Expr, low: u64, high: u64, slack: u64) -> (u64, u64) {
+        let example = expr.eval(&self.path.model) as u64;
+        let (mut seen, mut upper) = (example, high);
+        while upper.saturating_sub(seen) > slack {
+            let middle = seen + (upper - seen) / 2;
+            if self.surely(&expr.ule(&word(middle))) { upper = middle } else { seen = middle + 1 }
+        }
+        let (mut lower, mut seen) = (low, example);
+        while seen.saturating_sub(lower) > slack {
+            let middle = seen - (seen - lower) / 2;
+            if self.surely(&word(middle).ule(expr)) { lower = middle } else { seen = middle - 1 }
+        }
+        (lower, upper)
+    }
+
+    /// Asks that tests of this path meet the condition where they can.
+    pub(crate) fn prefer(&mut self, condition: Expr) {
+        if condition.as_constant().is_none() {
+            self.path.preferences.push(condition);
+        }
+    }
+
+    /// Chooses the input of an ending path: one that meets the first of `wishes` that can be met, and then the path's
+    /// preferences. The path follows that input from now on.
+    pub fn settle(&mut self, wishes: &[Expr]) {
+        for wish in wishes {
+            if self.grant(wish) {
+                break;
+            }
+        }
+        let preferences = std::mem::take(&mut self.path.preferences);
+        for preference in preferences.oldest_first().take(MAX_PREFERENCES) {
+            self.grant(preference);
+        }
+        self.path.following = true;
+    }
+
+    fn grant(&mut self, wish: &Expr) -> bool {
+        if !self.holds(wish) {
+            let Some(model) = self.witness(wish) else { return false };
+            self.path.model = model;
+        }
+        if wish.as_constant().is_none() {
+            self.path.condition.push(wish.clone());
+        }
+        true
+    }
+
+    fn witness(&mut self, condition: &Expr) -> Option<Model> {
+        match self.ask(condition) {
+            Answer::Sat(model) => Some(model),
+            _ => None,
+        }
+    }
+
+    /// Looks for an input on which `question`, false on the model, is true.
+    fn ask(&mut self, question: &Expr) -> Answer {
+        if self.path.following || question.as_constant().is_some() {
+            return Answer::Unsat;
+        }
+        self.solver.solve(&self.path.condition, &self.path.model, question)
+    }
+}

@@ -1,0 +1,129 @@
+//! Why a machine stops, and how a path ends. A guest's bug, a limit of ours and a fault of ours are kept apart.
+
+use anabranch_ir::{LocationId, Pc};
+
+/// Why the running instruction did not finish. It has changed nothing, and runs again if the path goes on.
+#[derive(Debug)]
+pub enum Stop {
+    /// Both answers to a question are feasible. The path took one, and the oracle holds the other.
+    Fork,
+    /// The time slice is used up.
+    Pause,
+    /// The program asks something of the kernel: see [`Machine::request`](crate::Machine::request).
+    Request,
+    End(Box<Outcome>),
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Exit(u8),
+    Signal(u8),
+    Bug(Bug),
+    /// The harness ruled these inputs out.
+    Discarded,
+    /// The engine cannot go on with these inputs.
+    Abandoned(Gap),
+    /// The engine is wrong.
+    Fault(String),
+}
+
+impl From<Outcome> for Stop {
+    #[cold]
+    fn from(outcome: Outcome) -> Self {
+        Self::End(Box::new(outcome))
+    }
+}
+
+impl Stop {
+    pub fn abandon(reason: Reason, detail: impl Into<String>) -> Self {
+        Outcome::Abandoned(Gap { reason, detail: detail.into() }).into()
+    }
+
+    pub fn unsupported(what: impl Into<String>) -> Self {
+        Self::abandon(Reason::Unsupported, what)
+    }
+}
+
+/// Inputs that were left out, which makes a run incomplete.
+#[derive(Clone, Debug)]
+pub struct Gap {
+    pub reason: Reason,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    Unsupported,
+    SolverTimeout,
+    Concretization,
+    /// An object is larger than the engine can hold.
+    ObjectSize,
+    /// A kind of bug is turned off, and there is no telling what the program does after it.
+    UncheckedBug,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BugKind {
+    Assertion,
+    Abort,
+    DivisionByZero,
+    SignedOverflow,
+    InvalidShift,
+    OutOfBounds,
+    NullDereference,
+    UseAfterFree,
+    DoubleFree,
+    InvalidFree,
+    OverlappingCopy,
+    ReadOnlyWrite,
+    InvalidCall,
+    Unreachable,
+    StackOverflow,
+}
+
+impl BugKind {
+    /// Whether a native process surely ends here, so that no behaviour lies beyond.
+    pub fn is_fatal(self) -> bool {
+        use BugKind::*;
+        matches!(self, Assertion | Abort | DivisionByZero | NullDereference | ReadOnlyWrite | StackOverflow)
+    }
+}
+
+/// A bug of the guest, at the instruction where its process stands. The message holds for the path's model.
+#[derive(Clone, Debug)]
+pub struct Bug {
+    pub kind: BugKind,
+    pub message: String,
+    pub notes: Vec<Note>,
+    /// The line and column that a compiler's check gave, which are more exact than the instruction's.
+    pub position: Option<(u32, u32)>,
+}
+
+impl Bug {
+    pub fn new(kind: BugKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), notes: Vec::new(), position: None }
+    }
+
+    pub(crate) fn note(mut self, message: impl Into<String>, site: Option<Site>) -> Self {
+        self.notes.extend(site.map(|site| Note { message: message.into(), site }));
+        self
+    }
+}
+
+impl From<Bug> for Stop {
+    fn from(bug: Bug) -> Self {
+        Outcome::Bug(bug).into()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Note {
+    pub message: String,
+    pub site: Site,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Site {
+    Code(Pc),
+    Declaration(LocationId),
+}

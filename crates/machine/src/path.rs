@@ -1,0 +1,54 @@
+//! What a state knows about its inputs: the path condition, and a model that satisfies it.
+
+use crate::{Bytes, List};
+use anabranch_expr::{Expr, Model};
+use anabranch_ir::PointId;
+use anabranch_solver::PathCondition;
+use std::ops::Range;
+use triomphe::Arc;
+
+#[derive(Clone, Default)]
+pub struct Path {
+    pub condition: PathCondition,
+    pub model: Model,
+    /// What the harness made symbolic.
+    pub inputs: List<Input>,
+    /// The points of the user's code that this path passed and no test had yet, in order of their ids.
+    pub untested: Option<Arc<Vec<PointId>>>,
+    pub(crate) input_bytes: u32,
+    /// Conditions that make a better test, if the path allows them.
+    pub(crate) preferences: List<Expr>,
+    /// How many values of the running instruction's operands were split off before this path's.
+    pub(crate) splits: u32,
+    /// Whether the path has given up every input but its model.
+    pub(crate) following: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Input {
+    pub name: String,
+    /// The numbers of its bytes in the model.
+    pub bytes: Range<u32>,
+}
+
+impl Path {
+    /// The most symbolic bytes that one path may have.
+    pub const MAX_INPUT: u64 = 1 << 24;
+
+    /// New symbolic bytes with their numbers, or `None` past [`Self::MAX_INPUT`].
+    pub fn fresh_bytes(&mut self, count: u64) -> Option<(Bytes, Range<u32>)> {
+        let end = count.checked_add(self.input_bytes.into()).filter(|&end| end <= Self::MAX_INPUT)?;
+        let numbers = std::mem::replace(&mut self.input_bytes, end as u32)..end as u32;
+        Some((numbers.clone().map(|number| Expr::input(number).into()).collect(), numbers))
+    }
+
+    /// The model's values for a range of input bytes.
+    pub fn values(&self, bytes: Range<u32>) -> Vec<u8> {
+        bytes.map(|number| self.model.byte(number)).collect()
+    }
+
+    /// Gives up every input but the model. From now on the path never forks and never asks the solver.
+    pub fn follow_model(&mut self) {
+        self.following = true;
+    }
+}

@@ -1,0 +1,82 @@
+//! A process: its memory and its thread, and how both look when a program starts.
+
+use crate::address::{Region, Window};
+use crate::memory::{Bytes, Limit, Memory, Object, Offset, Origin};
+use crate::stack::Stack;
+use crate::{Image, Value};
+use anabranch_ir::{FuncId, Pc};
+use triomphe::Arc;
+
+#[derive(Clone)]
+pub struct Process {
+    pub(crate) memory: Memory,
+    pub(crate) thread: Thread,
+}
+
+#[derive(Clone)]
+pub struct Thread {
+    pub stack: Stack,
+    /// What the C library keeps in the register FS.
+    pub pointer: u64,
+}
+
+impl Process {
+    /// A process about to start, or `None` if the program has no entry. The strings have no terminator, and end early
+    /// at a NUL. `auxiliary` holds the pairs of Linux's auxiliary vector.
+    pub fn new(image: &Image, arguments: &[Bytes], environment: &[Bytes], auxiliary: &[(u64, u64)]) -> Option<Self> {
+        let entry = image.program.entry?;
+        let mut stack = Stack::new(entry, image.program.functions[entry].body.as_ref()?);
+        let mut memory = image.memory.clone();
+        let base = |index: usize| Window::within(Region::Stack, index as u32).base(16);
+
+        let strings = Arc::new([arguments, environment].concat());
+        for (index, string) in strings.iter().enumerate() {
+            let mut object = Object::new(base(1 + index), string.len() as u64 + 1, Origin::StartUp);
+            object.contents.splice(&Offset::Known(0), string);
+            let surely_not_nul = |&at: &usize| string.read(at, 1).as_concrete().is_some_and(|byte| byte != 0);
+            object.size = 1 + (0..string.len()).take_while(surely_not_nul).count() as u64;
+            object.limit = Some(Limit::Argument { strings: strings.clone(), index });
+            memory.insert(object);
+        }
+
+        let mut words = vec![arguments.len() as u64];
+        words.extend((1..=arguments.len()).map(base).chain([0]));
+        words.extend((1 + arguments.len()..=strings.len()).map(base).chain([0]));
+        words.extend(auxiliary.iter().flat_map(|&(key, value)| [key, value]).chain([0, 0]));
+        let bytes: Vec<u8> = words.into_iter().flat_map(u64::to_le_bytes).collect();
+        let mut vectors = Object::new(base(0), bytes.len() as u64, Origin::StartUp);
+        vectors.contents.splice(&Offset::Known(0), &bytes.into());
+        memory.insert(vectors);
+
+        *stack.registers_mut().first_mut()? = Value::from(base(0));
+        Some(Self { memory, thread: Thread { stack, pointer: 0 } })
+    }
+
+    /// A copy, at a cost that depends neither on the size of the heap nor on the depth of the stack.
+    pub fn fork(&mut self) -> Self {
+        self.thread.stack.freeze();
+        self.clone()
+    }
+
+    /// The next instruction.
+    pub fn pc(&self) -> Pc {
+        self.thread.stack.pc
+    }
+
+    /// Where the innermost function of the user's own stands.
+    pub fn user_pc(&self, image: &Image) -> Pc {
+        self.thread.user_pc(image)
+    }
+
+    /// Each function on the stack with the instruction that it stands at, innermost first.
+    pub fn backtrace(&self) -> impl Iterator<Item = (FuncId, Pc)> {
+        self.thread.stack.frames().map(|(frame, pc)| (frame.function, pc))
+    }
+}
+
+impl Thread {
+    pub fn user_pc(&self, image: &Image) -> Pc {
+        let user = self.stack.frames().find(|(frame, _)| image.program.functions[frame.function].user);
+        user.map_or(self.stack.pc, |(_, pc)| pc)
+    }
+}

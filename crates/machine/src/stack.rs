@@ -1,0 +1,152 @@
+//! A thread's call stack. Its deep part is frozen and shared, so that a fork copies only the top.
+
+use crate::address::{Window, scramble};
+use crate::{List, Value};
+use anabranch_ir::{Body, FuncId, Pc};
+
+/// How many frames are frozen or thawed at once.
+const SEGMENT: usize = 8;
+/// The size of a Linux stack. A program is known to overflow it when even its least possible use does.
+pub const NATIVE_LIMIT: u64 = 8 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Frame {
+    pub function: FuncId,
+    /// The caller's call instruction.
+    pub call: Pc,
+    pub registers: u32,
+    /// How many objects end with this frame.
+    pub locals: u32,
+    /// The least that the native stack takes, up to and with this frame.
+    pub native: u32,
+    /// A hash of the last few calls, from which the addresses of new objects come.
+    pub context: u32,
+    /// The object that holds a variadic function's extra arguments.
+    pub extra_arguments: Window,
+}
+
+#[derive(Clone, Default)]
+struct Segment {
+    frames: Vec<Frame>,
+    registers: Vec<Value>,
+    locals: Vec<Window>,
+}
+
+#[derive(Clone)]
+pub struct Stack {
+    /// The next instruction of the top frame.
+    pub pc: Pc,
+    pub top: Frame,
+    /// The number of frames below the top one.
+    pub depth: u32,
+    /// The frames below the top one, with the registers and locals of the top one as well.
+    active: Segment,
+    frozen: List<Segment>,
+}
+
+impl Stack {
+    pub fn new(function: FuncId, body: &Body) -> Self {
+        let (call, registers) = (body.start, body.registers);
+        let top = Frame { function, call, registers, locals: 0, native: 0, context: 0, extra_arguments: Window::NULL };
+        let active = Segment { registers: vec![Value::ZERO; registers as usize], ..Segment::default() };
+        Self { pc: body.start, top, depth: 0, active, frozen: List::default() }
+    }
+
+    #[inline(always)]
+    pub fn registers(&self) -> &[Value] {
+        &self.active.registers[self.active.registers.len() - self.top.registers as usize..]
+    }
+
+    #[inline(always)]
+    pub fn registers_mut(&mut self) -> &mut [Value] {
+        let base = self.active.registers.len() - self.top.registers as usize;
+        &mut self.active.registers[base..]
+    }
+
+    #[inline(always)]
+    pub fn has_room(&self, bytes: u64) -> bool {
+        u64::from(self.top.native).saturating_add(bytes) <= NATIVE_LIMIT
+    }
+
+    /// Calls a function from `self.pc`. Returns the caller's registers, and the callee's to put the parameters in.
+    #[inline(always)]
+    pub fn push(&mut self, function: FuncId, body: &Body) -> (&[Value], &mut [Value]) {
+        let caller = self.top;
+        self.active.frames.push(caller);
+        self.top = Frame {
+            function,
+            call: self.pc,
+            registers: body.registers,
+            locals: 0,
+            native: caller.native.saturating_add(body.native_frame),
+            // The shift forgets old calls, so that recursion has a bounded number of contexts.
+            context: caller.context << 8 ^ scramble(self.pc.as_u32().into()),
+            extra_arguments: Window::NULL,
+        };
+        self.depth += 1;
+        self.pc = body.start;
+        let registers = &mut self.active.registers;
+        let base = registers.len();
+        registers.resize_with(base + body.registers as usize, || Value::ZERO);
+        let (callers, callee) = registers.split_at_mut(base);
+        (&callers[base - caller.registers as usize..], callee)
+    }
+
+    /// Ends the top frame, whose locals must have ended, and stands at the call that made it.
+    #[inline(always)]
+    pub fn pop(&mut self) {
+        let registers = &mut self.active.registers;
+        registers.truncate(registers.len() - self.top.registers as usize);
+        self.pc = self.top.call;
+        if self.active.frames.is_empty() {
+            self.thaw();
+        }
+        if let Some(caller) = self.active.frames.pop() {
+            self.top = caller;
+            self.depth -= 1;
+        }
+    }
+
+    pub fn push_local(&mut self, window: Window, native_bytes: u32) {
+        self.active.locals.push(window);
+        self.top.locals += 1;
+        self.top.native = self.top.native.saturating_add(native_bytes);
+    }
+
+    pub fn pop_local(&mut self) -> Option<Window> {
+        self.top.locals = self.top.locals.checked_sub(1)?;
+        self.active.locals.pop()
+    }
+
+    /// The frames from the top down, each with the instruction that it stands at.
+    pub fn frames(&self) -> impl Iterator<Item = (&Frame, Pc)> {
+        let segments = std::iter::once(&self.active).chain(self.frozen.newest_first());
+        let frames = std::iter::once(&self.top).chain(segments.flat_map(|segment| segment.frames.iter().rev()));
+        frames.scan(self.pc, |pc, frame| Some((frame, std::mem::replace(pc, frame.call))))
+    }
+
+    /// Moves all but the top few frames to where clones share them.
+    pub fn freeze(&mut self) {
+        if self.active.frames.len() < 2 * SEGMENT {
+            return;
+        }
+        let Segment { frames, registers, locals } = &mut self.active;
+        let deep = (frames.len() / SEGMENT - 1) * SEGMENT;
+        let (mut rest_registers, mut rest_locals) = (std::mem::take(registers).into_iter(), std::mem::take(locals).into_iter());
+        for chunk in frames[..deep].chunks(SEGMENT) {
+            self.frozen.push(Segment {
+                frames: chunk.to_vec(),
+                registers: rest_registers.by_ref().take(chunk.iter().map(|frame| frame.registers as usize).sum()).collect(),
+                locals: rest_locals.by_ref().take(chunk.iter().map(|frame| frame.locals as usize).sum()).collect(),
+            });
+        }
+        *frames = frames[deep..].to_vec();
+        registers.extend(rest_registers);
+        locals.extend(rest_locals);
+    }
+
+    #[cold]
+    fn thaw(&mut self) {
+        self.active = self.frozen.pop().unwrap_or_default();
+    }
+}

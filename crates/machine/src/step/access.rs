@@ -1,0 +1,163 @@
+//! Loads, stores, copies and fills, for instructions and for the kernel.
+
+use super::bounds::{Access, Place};
+use crate::address::{PAGE, Window};
+use crate::image::width;
+use crate::memory::{Bytes, Contents, Offset, width_of};
+use crate::value::word;
+use crate::{Bug, BugKind, Machine, Stop, Value};
+use anabranch_expr::{Expr, Width};
+use anabranch_ir::Bits;
+
+/// Past this many values that a read may pick from, the solver narrows them down.
+const FEW_CHOICES: u64 = 4096;
+/// Past this many even so, the path forks over the offsets.
+const MAX_CHOICES: u64 = 1 << 17;
+/// Past this depth of logged copies, the path forks over the next copy's length.
+const MAX_NESTING: u32 = 4;
+/// The longest string that is read as a name or a message.
+const MAX_STRING: u64 = 4096;
+
+impl Machine<'_> {
+    fn contents(&self, window: Window) -> Result<&Contents, Stop> {
+        let missing = || crate::Outcome::Fault("an object vanished after its check".into()).into();
+        self.space.object(window).map(|object| &object.contents).ok_or_else(missing)
+    }
+
+    /// A place to read from, with few enough offsets to choose among.
+    fn readable(&mut self, pointer: &Value, length: &Value) -> Result<Option<Place>, Stop> {
+        let Some(mut place) = self.place(pointer, length, Access::Read)? else { return Ok(None) };
+        if let Offset::Within { expr, low, high } = &place.offset
+            && self.contents(place.window)?.choices(&place.offset) > FEW_CHOICES
+        {
+            let (expr, (low, high)) = (expr.clone(), self.oracle.narrow(expr, *low, *high, 256));
+            place.offset = Offset::new(expr.clone(), low, high);
+            if self.contents(place.window)?.choices(&place.offset) > MAX_CHOICES {
+                place.offset = Offset::Known(self.oracle.split(&expr)?);
+            }
+        }
+        Ok(Some(place))
+    }
+
+    pub fn load(&mut self, pointer: &Value, bits: Bits) -> Result<Value, Stop> {
+        let size = bits.bytes() as usize;
+        let Some(place) = self.readable(pointer, &Value::from(bits.bytes()))? else { return Ok(Value::ZERO) };
+        let value = self.contents(place.window)?.read(&place.offset, size).resize(width_of(size), width(bits));
+        Ok(self.oracle.simplify(&value))
+    }
+
+    pub fn store(&mut self, pointer: &Value, bits: Bits, value: Value) -> Result<(), Stop> {
+        let size = bits.bytes() as usize;
+        if let Some(Place { window, offset, .. }) = self.place(pointer, &Value::from(bits.bytes()), Access::Write)? {
+            let value = value.resize(width(bits), width_of(size));
+            self.space.change(window, &offset, bits.bytes(), |contents| contents.write(&offset, size, value));
+        }
+        Ok(())
+    }
+
+    pub fn read_bytes(&mut self, pointer: &Value, length: u64) -> Result<Bytes, Stop> {
+        match self.readable(pointer, &Value::from(length))? {
+            Some(place) => Ok(self.contents(place.window)?.slice(&place.offset, length)),
+            None => Ok(Bytes::default()),
+        }
+    }
+
+    pub fn write_bytes(&mut self, pointer: &Value, bytes: &Bytes) -> Result<(), Stop> {
+        let length = bytes.len() as u64;
+        if let Some(Place { window, offset, .. }) = self.place(pointer, &Value::from(length), Access::Write)? {
+            self.space.change(window, &offset, length, |contents| contents.splice(&offset, bytes));
+        }
+        Ok(())
+    }
+
+    /// Asks all that a write of `length` bytes would ask, so that a caller can make several without a fork between.
+    pub fn check_write(&mut self, pointer: &Value, length: u64) -> Result<(), Stop> {
+        self.place(pointer, &Value::from(length), Access::Write).map(drop)
+    }
+
+    /// The bytes of a C string, as values of 8 bits. The path forks over its length, which is cut at a page's.
+    pub fn read_string(&mut self, pointer: &Value) -> Result<Vec<Value>, Stop> {
+        let mut string = Vec::new();
+        for at in 0..MAX_STRING {
+            let byte = self.load(&pointer.offset(&Value::from(at)), Bits(8))?;
+            if self.oracle.decide(&byte.expr(Width::W8).equals(&Expr::constant(Width::W8, 0)))? {
+                break;
+            }
+            string.push(byte);
+        }
+        Ok(string)
+    }
+
+    /// A C string as the model has it, for a message. It is cut short where it cannot be read.
+    pub(crate) fn text_at(&self, address: u64) -> String {
+        let bytes = (0..MAX_STRING).map_while(|at| self.peek(address.wrapping_add(at), 1).filter(|&byte| byte != 0));
+        String::from_utf8_lossy(&bytes.map(|byte| byte as u8).collect::<Vec<_>>()).into_owned()
+    }
+
+    /// Memory as the model has it, without any check or fork.
+    pub(crate) fn peek(&self, address: u64, size: usize) -> Option<u128> {
+        let object = self.space.object(Window::of(address))?;
+        let offset = address.checked_sub(object.base).filter(|offset| offset + size as u64 <= object.contents.capacity())?;
+        Some(object.contents.read(&Offset::Known(offset), size).eval(&self.oracle.path.model))
+    }
+
+    pub(crate) fn fill(&mut self, to: &Value, byte: &Value, length: &Value) -> Result<(), Stop> {
+        let length = self.oracle.simplify(length);
+        if let Some(Place { window, offset, length }) = self.place(to, &length, Access::Write)? {
+            self.space.change(window, &offset, length.bounds().1, |contents| contents.fill(&offset, &length, byte));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn copy(&mut self, to: &Value, from: &Value, length: &Value, may_overlap: bool) -> Result<(), Stop> {
+        let length = self.oracle.simplify(length);
+        // A copy onto itself is what compilers make of `a = a`.
+        if !may_overlap {
+            self.check_overlap((to, &length), (from, &length), true)?;
+        }
+        let Some(source) = self.readable(from, &length)? else { return Ok(()) };
+        let Some(target) = self.place(to, &length, Access::Write)? else { return Ok(()) };
+        let length = Offset::new(target.length.expr(), target.length.bounds().0, source.length.bounds().1.min(target.length.bounds().1));
+        let length = self.affordable_length(source.window, length)?;
+        self.copy_between((target.window, &target.offset), (source.window, &source.offset), &length);
+        Ok(())
+    }
+
+    /// The length of a copy from an object, made concrete if yet another logged copy would make reads too dear.
+    pub(crate) fn affordable_length(&mut self, source: Window, length: Offset) -> Result<Offset, Stop> {
+        match &length {
+            Offset::Within { expr, .. } if self.contents(source)?.nesting() >= MAX_NESTING => Ok(Offset::Known(self.oracle.split(expr)?)),
+            _ => Ok(length),
+        }
+    }
+
+    pub(crate) fn copy_between(&mut self, to: (Window, &Offset), from: (Window, &Offset), length: &Offset) {
+        if let Some(source) = self.space.extract(from.0, from.1, length) {
+            self.space.change(to.0, to.1, length.bounds().1, |contents| contents.copy(to.1, length, source));
+        }
+    }
+
+    /// Checks that two ranges of one object, each an address and a length, are apart.
+    pub(crate) fn check_overlap(&mut self, a: (&Value, &Value), b: (&Value, &Value), may_coincide: bool) -> Result<(), Stop> {
+        if !self.checks(BugKind::OverlappingCopy) {
+            return Ok(());
+        }
+        let same_object = a.0.window().equals(&b.0.window());
+        if same_object.as_constant() == Some(0) {
+            return Ok(());
+        }
+        let [first, first_length, second, second_length] = [a.0, a.1, b.0, b.1].map(|value| value.expr(Width::W64));
+        let meet = second.sub(&first).ult(&first_length).or(&first.sub(&second).ult(&second_length));
+        let neither_empty = first_length.equals(&word(0)).or(&second_length.equals(&word(0))).not();
+        let excused = first.equals(&second).and(&Expr::bool(may_coincide));
+        if !self.oracle.decide(&same_object.and(&meet).and(&neither_empty).and(&excused.not()))? {
+            return Ok(());
+        }
+        Err(self.fail(&[first_length.ule(&word(PAGE))], |it| {
+            let (to, from) = (it.oracle.example(a.0), it.oracle.example(b.0));
+            let (length, apart) = (super::faults::bytes(it.oracle.example(b.1)), to.abs_diff(from));
+            let message = format!("copy of {length} between ranges that overlap: they start {apart} apart");
+            it.about_object(Window::of(to), Bug::new(BugKind::OverlappingCopy, message))
+        }))
+    }
+}

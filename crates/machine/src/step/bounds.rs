@@ -1,0 +1,103 @@
+//! From a pointer to a place in one object, with the checks that the access is legal.
+
+use crate::address::Window;
+use crate::memory::{Limit, Offset, Protection};
+use crate::value::word;
+use crate::{Machine, Stop, Value};
+use anabranch_expr::{Expr, Width};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+/// Bytes that may be accessed, on every input of the path.
+pub struct Place {
+    pub window: Window,
+    pub offset: Offset,
+    pub length: Offset,
+}
+
+impl Machine<'_> {
+    /// The window of a pointer's object. The path forks over the objects, and all wild pointers make one more path.
+    pub(crate) fn window_of(&mut self, pointer: &Value) -> Result<Window, Stop> {
+        if let Value::Concrete(address) = pointer {
+            return Ok(Window::of(*address));
+        }
+        let windows = pointer.window();
+        let window = Window(windows.eval(&self.oracle.path.model) as u32);
+        if windows.as_constant().is_some() {
+            return Ok(window);
+        }
+        if window.is_null() || self.space.object(window).is_some() || self.space.grave(window).is_some() {
+            return Ok(Window(self.oracle.split(&windows)? as u32));
+        }
+        let (low, high) = windows.range();
+        let known = self.space.windows().chain([Window::NULL]).filter(|known| (low..=high).contains(&known.0.into()));
+        self.oracle.decide(&known.fold(Expr::bool(false), |any, known| any.or(&windows.equals(&known.expr()))))?;
+        Ok(window)
+    }
+
+    /// Checks an access of `length` bytes. There is no place, and no check, if the length is zero.
+    pub(crate) fn place(&mut self, pointer: &Value, length: &Value, access: Access) -> Result<Option<Place>, Stop> {
+        if *length == Value::ZERO {
+            return Ok(None);
+        }
+        let simplified;
+        let pointer = match pointer {
+            Value::Concrete(_) => pointer,
+            _ => {
+                simplified = self.oracle.simplify(pointer);
+                &simplified
+            }
+        };
+        let window = self.window_of(pointer)?;
+        let usable = |protection| protection == Protection::ReadWrite || protection == Protection::Read && access == Access::Read;
+        let Some(object) = self.space.object(window).filter(|object| object.in_scope && usable(object.protection)) else {
+            if self.oracle.decide(&length.expr(Width::W64).equals(&word(0)))? {
+                return Ok(None);
+            }
+            return Err(self.forbidden(window, pointer, length, access));
+        };
+        let (base, capacity) = (object.base, object.contents.capacity());
+        if let (&Value::Concrete(address), &Value::Concrete(length)) = (pointer, length) {
+            let offset = address.wrapping_sub(base);
+            if offset < object.size && length <= object.size - offset {
+                return Ok(Some(Place { window, offset: Offset::Known(offset), length: Offset::Known(length) }));
+            }
+        }
+
+        let (offset, count) = (pointer.expr(Width::W64).sub(&word(base)), length.expr(Width::W64));
+        let end = offset.as_constant().zip(count.as_constant()).and_then(|(offset, count)| u64::try_from(offset + count).ok());
+        let within = |size: &Expr| count.ule(size).and(&offset.ule(&size.sub(&count)));
+        let fits = match (&object.limit, end) {
+            (None, _) => within(&word(object.size)),
+            (Some(Limit::Size(size)), _) => within(size),
+            (Some(Limit::Argument { strings, index }), Some(end)) => super::arguments::reaches(&strings[*index], end),
+            (Some(Limit::Argument { strings, index }), None) => within(&super::arguments::size(&strings[*index])),
+        };
+        let is_argument = matches!(object.limit, Some(Limit::Argument { .. }));
+        if !self.oracle.decide(&fits)? {
+            if self.oracle.decide(&count.equals(&word(0)))? {
+                return Ok(None);
+            }
+            if is_argument && access == Access::Read {
+                self.extend_argument(window)?;
+                return self.place(pointer, length, access);
+            }
+            return Err(self.out_of_bounds(window, &offset, &count, access));
+        }
+        // What the path has proved need not be asked again, and opens the fast path.
+        if let Some(end) = end
+            && self.space.object(window).is_some_and(|object| object.size < end)
+            && let Some(object) = self.space.object_mut(window, 0..0)
+        {
+            object.size = end;
+        }
+        let length = Offset::new(count, 0, capacity);
+        let offset = Offset::new(offset, 0, capacity - length.bounds().0);
+        let length = Offset::new(length.expr(), 0, capacity - offset.bounds().0);
+        Ok((length.bounds().1 > 0).then_some(Place { window, offset, length }))
+    }
+}

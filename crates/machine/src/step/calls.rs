@@ -1,0 +1,119 @@
+//! Calls and returns, also where caller and callee disagree about the types.
+
+use crate::address::{Window, function_at, is_function};
+use crate::image::width;
+use crate::stack::NATIVE_LIMIT;
+use crate::{Bug, BugKind, Machine, Stop, Value};
+use anabranch_expr::{Expr, Width};
+use anabranch_ir::{Bits, CallId, CallSite, FuncId, Inst, Operand, PointId};
+use smallvec::SmallVec;
+
+impl<'a> Machine<'a> {
+    pub(super) fn callee(&mut self, pointer: &Value) -> Result<FuncId, Stop> {
+        let functions = self.image.program.functions.len();
+        let address = pointer.expr(Width::W64);
+        // All addresses that are no function's make one path, and each function makes its own.
+        if self.oracle.decide(&is_function(&address, functions))?
+            && let Some(function) = function_at(self.oracle.split(&address)?, functions)
+        {
+            return Ok(function);
+        }
+        Err(self.fail(&[], |it| {
+            let message = match it.oracle.example(pointer) {
+                0 => "call through a null pointer".to_owned(),
+                address if it.space.object(Window::of(address)).is_some() => "call through a pointer to data".to_owned(),
+                address => format!("call through the pointer {address:#x}, which is no function's"),
+            };
+            Bug::new(BugKind::InvalidCall, message)
+        }))
+    }
+
+    pub(super) fn call(&mut self, callee: FuncId, site: CallId, point: PointId) -> Result<(), Stop> {
+        let program = self.image.program;
+        let (function, site) = (&program.functions[callee], &program.calls[site]);
+        let Some(body) = &function.body else {
+            return match self.image.builtins[callee] {
+                Some(builtin) => self.call_builtin(builtin, site),
+                None => Err(Stop::unsupported(format!("a call of `{}`, which nothing defines", self.image.name(callee)))),
+            };
+        };
+        if !self.thread.stack.has_room(body.native_frame.into()) {
+            return Err(self.stack_overflow(&[]));
+        }
+        let signature = &program.signatures[function.signature];
+        let extra = match signature.variadic {
+            true => Some(self.lay_out_extra_arguments(site.arguments.get(signature.parameters.len()..).unwrap_or_default())?),
+            false => None,
+        };
+        let parameters = signature.parameters.iter().enumerate();
+        let values: SmallVec<[Value; 8]> = parameters.map(|(index, &bits)| self.argument(site, index, bits)).collect();
+        self.pass(point);
+        for (register, value) in self.thread.stack.push(callee, body).1.iter_mut().zip(values) {
+            *register = value;
+        }
+        if let Some(bytes) = extra {
+            self.keep_extra_arguments(&bytes);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn stack_overflow(&mut self, wishes: &[Expr]) -> Stop {
+        let message = format!("the stack outgrows its {} MiB", NATIVE_LIMIT >> 20);
+        self.fail(wishes, |_| Bug::new(BugKind::StackOverflow, message))
+    }
+
+    /// An argument as a callee sees it that expects `bits`. One that was not passed is zero.
+    pub(crate) fn argument(&self, site: &CallSite, index: usize, bits: Bits) -> Value {
+        match site.arguments.get(index) {
+            Some(argument) => self.value(argument.value).resize(width(argument.bits), width(bits)),
+            None => Value::constant(width(bits), 0),
+        }
+    }
+
+    pub(super) fn return_from_call(&mut self, operands: &[Operand], point: PointId) -> Result<(), Stop> {
+        if self.thread.stack.depth == 0 {
+            return Err(Stop::unsupported("a return from the program's entry point"));
+        }
+        let program = self.image.program;
+        let widths = &program.signatures[program.functions[self.thread.stack.top.function].signature].results;
+        let results: SmallVec<[(Value, Bits); 2]> = operands.iter().map(|&it| self.value(it)).zip(widths.iter().copied()).collect();
+        self.pass(point);
+        self.leave_frame();
+        self.deliver(&results);
+        Ok(())
+    }
+
+    pub(crate) fn leave_frame(&mut self) {
+        self.end_locals(0);
+        self.thread.stack.pop();
+    }
+
+    /// The call instruction that the top frame stands at.
+    pub(crate) fn current_call(&self) -> Option<(&'a CallSite, PointId)> {
+        let program = self.image.program;
+        match program.code[self.thread.stack.pc] {
+            Inst::Call { site, point, .. } | Inst::CallIndirect { site, point, .. } => Some((&program.calls[site], point)),
+            _ => None,
+        }
+    }
+
+    /// Gives the current call its results, and goes on after it.
+    pub(crate) fn deliver(&mut self, results: &[(Value, Bits)]) {
+        if let Some((site, _)) = self.current_call() {
+            let expected = &self.image.program.signatures[site.signature].results;
+            for (index, (&register, &bits)) in site.results.iter().zip(expected).enumerate() {
+                let given = results.get(index).map(|(value, given)| value.resize(width(*given), width(bits)));
+                self.set(register, given.unwrap_or_else(|| Value::constant(width(bits), 0)));
+            }
+        }
+        self.thread.stack.pc = self.thread.stack.pc.next();
+    }
+
+    /// Ends the current call, of a function that the engine is.
+    pub(crate) fn finish_builtin(&mut self, result: Value, bits: Bits) {
+        if let Some((_, point)) = self.current_call() {
+            self.pass(point);
+        }
+        self.deliver(&[(result, bits)]);
+    }
+}

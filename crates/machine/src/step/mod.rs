@@ -1,0 +1,129 @@
+//! One step of the general path, which can do any instruction on any values.
+
+mod access;
+mod arguments;
+mod arithmetic;
+mod bounds;
+mod calls;
+mod concrete;
+mod control;
+mod faults;
+mod locals;
+mod variadic;
+
+pub use bounds::Access;
+
+use crate::image::{global_address, width};
+use crate::{Bug, BugKind, Machine, Stop, Value};
+use anabranch_expr::{self as expr, Expr, FloatOp, Width};
+use anabranch_ir::{Bits, Inst, Operand};
+use arithmetic::{float_binary, float_format, float_unary, predicate_of, unary_of};
+
+impl Machine<'_> {
+    pub(crate) fn step(&mut self) -> Result<(), Stop> {
+        let program = self.image.program;
+        let (dst, value) = match program.code[self.thread.stack.pc] {
+            Inst::Move { dst, src } => (dst, self.value(src)),
+            Inst::Unwritten { bits, dst } => (dst, Value::constant(width(bits), 0)),
+            Inst::Binary { op, bits, dst, a, b } => (dst, self.binary(op, bits, a, b)?),
+            Inst::Compare { predicate, bits, dst, a, b } => {
+                (dst, Expr::compare(predicate_of(predicate), &self.expr(a, bits), &self.expr(b, bits)).into())
+            }
+            Inst::Unary { op, bits, dst, a } => (dst, Expr::unary(unary_of(op), &self.expr(a, bits)).into()),
+            Inst::Resize { signed: true, from, to, dst, a } if to > from => {
+                (dst, self.expr(a, from).sign_extend(width(to)).into())
+            }
+            Inst::Resize { from, to, dst, a, .. } => (dst, self.value(a).resize(width(from), width(to))),
+            Inst::Select { bits, dst, condition, a, b } => {
+                (dst, Value::select(&self.known(self.expr(condition, Bits(1))), &self.value(a), &self.value(b), width(bits)))
+            }
+
+            Inst::FloatBinary { op, ty, dst, a, b } => (dst, self.float(float_binary(op, ty), float_format(ty).width(), a, b)),
+            Inst::FloatUnary { op, ty, dst, a } => (dst, self.float(float_unary(op, ty), float_format(ty).width(), a, a)),
+            Inst::FloatCompare { orderings, ty, dst, a, b } => {
+                let format = float_format(ty);
+                (dst, self.float(FloatOp::Compare { format, orderings: orderings.0 }, format.width(), a, b))
+            }
+            Inst::FloatResize { from, to, dst, a } => {
+                let (from, to) = (float_format(from), float_format(to));
+                (dst, self.float(FloatOp::Resize { from, to }, from.width(), a, a))
+            }
+            Inst::FloatToInt { signed, from, to, dst, a } => {
+                let from = float_format(from);
+                (dst, self.float(FloatOp::ToInt { signed, from, to: width(to) }, from.width(), a, a))
+            }
+            Inst::IntToFloat { signed, from, to, dst, a } => {
+                (dst, self.float(FloatOp::FromInt { signed, from: width(from), to: float_format(to) }, width(from), a, a))
+            }
+
+            Inst::Offset { dst, base, offset } => (dst, self.pointer(base, offset)),
+            Inst::Index { bits, dst, base, index, scale, offset } => {
+                let index = self.expr(index, bits);
+                let index = if bits.0 > 64 { index.extract(0, Width::W64) } else { index.sign_extend(Width::W64) };
+                let [scale, offset] = [scale.into(), i64::from(offset) as u64].map(crate::value::word);
+                (dst, self.value(base).offset(&Expr::binary(expr::BinaryOp::Mul, &index, &scale).add(&offset).into()))
+            }
+            Inst::Load { bits, dst, address, offset } => (dst, self.load(&self.pointer(address, offset.into()), bits)?),
+            Inst::ThreadLocal { dst, global } => (dst, global_address(program, global).into()),
+            Inst::Allocate { dst, local, count } => (dst, self.allocate_local(local, &self.value(count))?),
+            Inst::StackSave { dst } => (dst, self.stack_mark().into()),
+
+            Inst::Store { bits, value, address, offset } => {
+                return self.then_next(|it| it.store(&it.pointer(address, offset.into()), bits, it.value(value)));
+            }
+            Inst::Copy { may_overlap, to, from, length } => {
+                return self.then_next(|it| it.copy(&it.value(to), &it.value(from), &it.value(length), may_overlap));
+            }
+            Inst::Fill { to, byte, length } => {
+                return self.then_next(|it| it.fill(&it.value(to), &it.value(byte), &it.value(length)));
+            }
+            Inst::Scope { open, address } => return self.then_next(|it| it.set_scope(&it.value(address), open)),
+            Inst::StackRestore { mark } => return self.then_next(|it| it.restore_stack(&it.value(mark))),
+            Inst::VaStart { list } => return self.then_next(|it| it.start_extra_arguments(&it.value(list))),
+
+            Inst::Goto { to } => {
+                self.thread.stack.pc = to;
+                return Ok(());
+            }
+            Inst::Jump { to, point } => return self.branch(&Expr::bool(true), to, to, point),
+            Inst::Branch { condition, yes, no, point } => return self.branch(&self.expr(condition, Bits(1)), yes, no, point),
+            Inst::BranchIf { predicate, bits, a, b, yes, no, point } => {
+                let condition = Expr::compare(predicate_of(predicate), &self.expr(a, bits), &self.expr(b, bits));
+                return self.branch(&condition, yes, no, point);
+            }
+            Inst::Switch { bits, value, table } => return self.switch(&self.expr(value, bits), &program.switches[table]),
+            Inst::Call { callee, site, point } => return self.call(callee, site, point),
+            Inst::CallIndirect { callee, site, point } => {
+                let callee = self.callee(&self.value(callee))?;
+                return self.call(callee, site, point);
+            }
+            Inst::Return { first, count, point } => {
+                return self.return_from_call(&program.returned[first as usize..][..count as usize], point);
+            }
+
+            Inst::Unreachable => {
+                return Err(self.fail(&[], |_| Bug::new(BugKind::Unreachable, "reached code that is marked unreachable")));
+            }
+            Inst::Trap => return Err(self.fail(&[], |_| Bug::new(BugKind::Abort, "the program traps"))),
+            Inst::Unsupported { what } => return Err(Stop::unsupported(&program.texts[what])),
+        };
+        self.set(dst, value);
+        self.thread.stack.pc = self.thread.stack.pc.next();
+        Ok(())
+    }
+
+    fn then_next(&mut self, effect: impl FnOnce(&mut Self) -> Result<(), Stop>) -> Result<(), Stop> {
+        effect(self)?;
+        self.thread.stack.pc = self.thread.stack.pc.next();
+        Ok(())
+    }
+
+    fn pointer(&self, base: Operand, offset: i64) -> Value {
+        self.value(base).offset(&Value::from(offset as u64))
+    }
+
+    /// The condition, or its value if the path plainly decides it.
+    fn known(&self, condition: Expr) -> Expr {
+        self.oracle.path.condition.implies(&condition).map_or(condition, Expr::bool)
+    }
+}

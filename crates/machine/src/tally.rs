@@ -1,0 +1,91 @@
+//! Counts instructions and notices coverage, at the cost of one comparison for each straight run of code.
+
+use crate::Path;
+use anabranch_ir::{PointId, Program};
+use cranelift_entity::{EntityRef, EntitySet};
+use triomphe::Arc;
+
+/// The stamp of a point that no path needs to record.
+const SETTLED: u32 = u32::MAX;
+
+pub struct Tally {
+    /// Executed instructions, over all paths.
+    pub instructions: u64,
+    /// The points that were passed for the first time on any path, until the explorer takes them.
+    pub discovered: Vec<PointId>,
+    marks: Vec<Mark>,
+    /// Changes with each time slice. A point with this stamp has been recorded for the running path.
+    epoch: u32,
+    seen: EntitySet<PointId>,
+    user: EntitySet<PointId>,
+}
+
+#[derive(Clone, Copy)]
+struct Mark {
+    instructions: u32,
+    stamp: u32,
+}
+
+impl Tally {
+    pub(crate) fn new(program: &Program) -> Self {
+        let mut user = EntitySet::new();
+        for (id, _) in program.points.iter().filter(|(_, point)| point.user) {
+            user.insert(id);
+        }
+        // Each run counts at least one instruction, so that every loop uses up its time slice.
+        let marks = program.points.values().map(|point| Mark { instructions: point.instructions.max(1), stamp: 0 });
+        Self { instructions: 0, discovered: Vec::new(), marks: marks.collect(), epoch: 0, seen: EntitySet::new(), user }
+    }
+
+    pub(crate) fn begin_slice(&mut self) {
+        self.epoch += 1;
+        if self.epoch == SETTLED {
+            self.marks.iter_mut().filter(|mark| mark.stamp != SETTLED).for_each(|mark| mark.stamp = 0);
+            self.epoch = 1;
+        }
+    }
+
+    /// Notes that `path` passes a point, and returns the number of instructions that led to it.
+    #[inline(always)]
+    pub(crate) fn pass(&mut self, point: PointId, path: &mut Path) -> u32 {
+        let mark = self.marks[point.index()];
+        if mark.stamp < self.epoch {
+            self.record(point, path);
+        }
+        mark.instructions
+    }
+
+    #[cold]
+    fn record(&mut self, point: PointId, path: &mut Path) {
+        if self.seen.insert(point) {
+            self.discovered.push(point);
+        }
+        if !self.user.contains(point) {
+            self.marks[point.index()].stamp = SETTLED;
+            return;
+        }
+        self.marks[point.index()].stamp = self.epoch;
+        let untested = path.untested.get_or_insert_with(Arc::default);
+        if untested.binary_search(&point).is_err() {
+            if !untested.is_unique() {
+                *untested = Arc::new(untested.iter().copied().filter(|&point| !self.is_tested(point)).collect());
+            }
+            let untested = Arc::make_mut(untested);
+            untested.insert(untested.partition_point(|&earlier| earlier < point), point);
+        }
+    }
+
+    fn is_tested(&self, point: PointId) -> bool {
+        self.marks[point.index()].stamp == SETTLED
+    }
+
+    /// The user's points that the path has passed and no test has.
+    pub fn untested<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = PointId> + 'a {
+        path.untested.iter().flat_map(|points| points.iter().copied()).filter(|&point| !self.is_tested(point))
+    }
+
+    /// Notes that a written test passes the point.
+    pub fn mark_tested(&mut self, point: PointId) {
+        self.marks[point.index()].stamp = SETTLED;
+    }
+}
