@@ -104,6 +104,12 @@ fn points_have_the_lines_of_promoted_variables_and_checks_are_not_coverage() {
 }
 
 #[test]
+fn code_from_a_system_header_is_not_coverage() {
+    let program = from_c("#line 1 \"/usr/lib/../include/x.h\"\nint f(int a) { return a ? f(0) : 2; }");
+    assert!(program.points.len() > 2 && program.points.values().all(|point| !point.user && point.lines.is_empty()));
+}
+
+#[test]
 fn instructions_are_counted_after_promotion() {
     let program = from_ir(
         "define i32 @f(i32 %a) {

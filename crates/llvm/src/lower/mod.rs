@@ -77,6 +77,8 @@ fn collect_lines(unit: &mut Unit, b: &mut Builder, function: Value) -> FxHashMap
 impl Lowering<'_> {
     fn body(&mut self, function: Value) {
         let start = self.unit.sources.function_location(self.b, function);
+        let in_system_file =
+            start.is_some_and(|start| !self.b.program.files[self.b.program.locations[start].file].user);
         self.b.location = start;
         self.b.run = Point::default();
         let order = self.graph.order();
@@ -89,7 +91,7 @@ impl Lowering<'_> {
             if self.enter(block) {
                 let first = block.instructions().find_map(|inst| self.unit.sources.location(self.b, inst.position()?));
                 self.b.location = first.filter(|_| self.graph.id(block) != entry).or(start);
-                self.block(block);
+                self.block(block, in_system_file);
             }
         }
     }
@@ -114,14 +116,16 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn block(&mut self, block: Block) {
+    /// A function from a system header is compiled with the user's code, but covers only what was inlined into it.
+    fn block(&mut self, block: Block, in_system_file: bool) {
         let covers = self.user && !self.graph.is_report(block);
-        self.b.run.user = covers;
+        self.b.run.user = covers && !in_system_file;
         for inst in block.instructions() {
             if let Some(location) = inst.position().and_then(|position| self.unit.sources.location(self.b, position)) {
                 self.b.location = Some(location);
             }
             if covers && let Some(lines) = self.lines.remove(&inst) {
+                self.b.run.user |= !lines.is_empty();
                 self.b.run.lines.extend(lines);
             }
             self.b.run.instructions += u32::from(!is_bookkeeping(inst) && !self.promotion.unwritten.contains(&inst));

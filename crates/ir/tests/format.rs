@@ -1,0 +1,13 @@
+//! The stored form of a program changes only together with its version.
+
+use anabranch_ir::{FORMAT, Program};
+
+#[test]
+fn the_sample_of_this_version_reads_and_writes_unchanged() {
+    let path = format!("{}/tests/samples/format-{FORMAT}.bin", env!("CARGO_MANIFEST_DIR"));
+    let bytes = std::fs::read(&path).expect("each version has a sample, which anabranch-llvm can write");
+    let program = Program::decode(&bytes).expect("a change of the encoding needs a new FORMAT");
+    assert_eq!(program.encode().unwrap(), bytes);
+    let listing = program.to_string();
+    assert!(listing.contains("at 0: &table+4") && listing.contains("allocate `word` 6"), "{listing}");
+}
