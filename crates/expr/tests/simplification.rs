@@ -3,7 +3,7 @@
 mod terms;
 
 use anabranch_expr::{BinaryOp, Expr, Model, Predicate, Width};
-use terms::{Generator, seeds};
+use terms::{Generator, seeds, word};
 
 fn check(seed: u64, mut generator: Generator) {
     for step in 0..40 {
@@ -57,10 +57,6 @@ fn wide_terms_keep_their_meaning() {
     }
 }
 
-fn word(first: u32, bytes: u32) -> Expr {
-    (first..first + bytes).map(Expr::input).reduce(|low, high| Expr::concat(&high, &low)).unwrap()
-}
-
 fn long(value: u128) -> Expr {
     Expr::constant(Width::W64, value)
 }
@@ -71,11 +67,11 @@ fn a_value_stored_as_bytes_is_loaded_whole() {
     let choice = |a, b| Expr::ite(&byte.ult(&byte.with_value(9)), &long(a), &long(b));
     let scaled = Expr::binary(BinaryOp::Mul, &byte.zero_extend(Width::W64), &long(24));
     for value in [
-        word(0, 8),
-        word(0, 8).add(&word(8, 8)),
+        word(0, Width::W64),
+        word(0, Width::W64).add(&word(8, Width::W64)),
         byte.zero_extend(Width::W64),
         byte.sign_extend(Width::W64),
-        word(0, 4).sign_extend(Width::W64),
+        word(0, Width::W32).sign_extend(Width::W64),
         scaled.add(&long(0x7_8000_0000)),
         scaled,
         choice(0x1_0000_2000, 0x2_0000_2010),
@@ -89,7 +85,7 @@ fn a_value_stored_as_bytes_is_loaded_whole() {
 
 #[test]
 fn address_arithmetic_folds() {
-    let (base, index) = (word(8, 8), Expr::input(0).zero_extend(Width::W64));
+    let (base, index) = (word(8, Width::W64), Expr::input(0).zero_extend(Width::W64));
     assert_eq!(base.add(&index).add(&long(4)).sub(&base), index.add(&long(4)));
     assert_eq!(long(0x1000).or(&index.and(&long(3))).and(&long(!3)), long(0x1000));
     let address = long(0x5_8000_0000).add(&Expr::binary(BinaryOp::Mul, &index, &long(8)));
@@ -107,7 +103,7 @@ fn checks_on_widened_bytes_fold_or_narrow() {
     assert_eq!(Expr::compare(Predicate::Slt, &a, &b), Expr::compare(Predicate::Slt, &Expr::input(0), &Expr::input(1)));
     let flag = a.equals(&b);
     assert_eq!(Expr::compare(Predicate::Ne, &flag.zero_extend(Width::W32), &a.with_value(0)), flag);
-    assert_eq!(Expr::binary(BinaryOp::LShr, &word(0, 4), &a.with_value(24)).single_input(), Some(3));
+    assert_eq!(Expr::binary(BinaryOp::LShr, &word(0, Width::W32), &a.with_value(24)).single_input(), Some(3));
 }
 
 #[test]
@@ -159,6 +155,6 @@ fn a_model_is_a_persistent_map() {
 #[test]
 fn an_expression_is_one_pointer_and_crosses_threads() {
     assert_eq!(size_of::<Option<Expr>>(), size_of::<usize>());
-    let build = || word(0, 4).add(&word(4, 4));
+    let build = || word(0, Width::W32).add(&word(4, Width::W32));
     assert_eq!(std::thread::spawn(build).join().unwrap(), build());
 }

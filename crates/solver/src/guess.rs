@@ -36,9 +36,7 @@ impl RecentModels {
         self.0.push_front(model);
     }
 
-    /// The path's own model and then the recent ones, each moved into the query's byte sets.
-    pub fn guesses<'a>(&'a self, query: &'a Query, own: &'a Model) -> impl Iterator<Item = Assignment> {
-        let fit = |model: &Model| query.inputs.iter().map(|&(input, set)| nearest(set, model.byte(input))).collect();
-        std::iter::once(own).chain(&self.0).map(fit)
+    pub fn guesses(&self, query: &Query) -> Vec<Assignment> {
+        self.0.iter().map(|model| query.fit(model)).collect()
     }
 }

@@ -1,8 +1,11 @@
 //! A question together with the slice of the path that bears on it.
 
 use anabranch_expr::{ByteSet, Evaluator, Expr, Fingerprint, Model};
+use rustc_hash::FxHashMap;
 
 use crate::PathCondition;
+use crate::guess::nearest;
+use crate::path::as_bound;
 
 pub(crate) struct Query<'a> {
     /// Names the question alone.
@@ -44,6 +47,11 @@ impl<'a> Query<'a> {
         for group in leaders.into_iter().filter_map(|leader| path.group(leader)) {
             group.collect(&mut constraints, &mut inputs);
         }
+        // A bound says nothing after a tighter one. Later bounds come first, and are the tighter ones.
+        let mut tightest = FxHashMap::default();
+        constraints.retain(|constraint| {
+            as_bound(constraint).is_none_or(|(side, bound)| *tightest.entry(side).or_insert(bound) <= bound)
+        });
         inputs.sort_unstable();
         inputs.dedup();
         let inputs =
@@ -66,6 +74,11 @@ impl<'a> Query<'a> {
             let [low, high] = set.halves();
             [input.into(), low, high].into_iter().fold(sum, |sum, word| sum.then(Fingerprint::of(word)))
         })
+    }
+
+    /// The model's bytes, each moved into its set.
+    pub fn fit(&self, model: &Model) -> Assignment {
+        self.inputs.iter().map(|&(input, set)| nearest(set, model.byte(input))).collect()
     }
 
     /// The core that blames everything.

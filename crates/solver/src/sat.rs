@@ -2,12 +2,16 @@
 
 use crate::blast::{Bit, Blaster, Circuit, Gate};
 use crate::config::Stop;
-use crate::query::{Core, Query, Verdict};
+use crate::query::{Assignment, Core, Query, Verdict};
+use crate::simulation::Simulation;
+use crate::statistics::Stage;
 
 /// The solver assigns every variable that it has ever seen, so it is replaced once it holds this many times the query.
 const STALENESS: usize = 8;
 /// A solver this small costs less to keep than to replace.
 const NEGLIGIBLE_VARIABLES: usize = 256;
+/// Conflicts of search, then rounds of simulation.
+const TURNS: [(u64, u64); 5] = [(20, 128), (150, 1_024), (1_500, 8_192), (15_000, 16_384), (u64::MAX, 0)];
 
 impl cadical::Callbacks for Stop {
     fn terminate(&mut self) -> bool {
@@ -31,7 +35,14 @@ struct Encoding {
 }
 
 impl Sat {
-    pub fn solve(&mut self, query: &Query, conflict_limit: Option<u64>, stop: &Stop) -> Option<Verdict> {
+    /// Search and simulation take turns, each longer than its last. Simulation varies `start`.
+    pub fn solve(
+        &mut self,
+        query: &Query,
+        start: &[u8],
+        conflict_limit: Option<u64>,
+        stop: &Stop,
+    ) -> Option<(Stage, Verdict)> {
         if self.blaster.is_crowded() {
             *self = Sat::default();
         }
@@ -46,21 +57,27 @@ impl Sat {
         encoding.define(&self.blaster.circuit, &cone, stop)?;
 
         let assumptions: Vec<_> = roots.iter().map(|&root| encoding.literal(root)).collect();
-        if let Some(limit) = conflict_limit {
-            encoding.solver.set_limit("conflicts", limit.try_into().unwrap_or(i32::MAX)).ok()?;
-        }
         encoding.solver.set_callbacks(Some(stop.clone()));
-        if encoding.solver.solve_with(assumptions.iter().copied())? {
-            let byte =
-                |bits: [Bit; 8]| bits.iter().rev().fold(0, |byte, &bit| byte << 1 | u8::from(encoding.value(bit)));
-            return Some(Verdict::Sat(
-                query.inputs.iter().map(|&(input, _)| byte(self.blaster.input(input))).collect(),
-            ));
+        let mut conflicts_left = conflict_limit.unwrap_or(u64::MAX);
+        let mut simulation = None;
+        for (conflicts, rounds) in TURNS {
+            let conflicts = conflicts.min(conflicts_left);
+            conflicts_left -= conflicts;
+            // A negative limit is none.
+            encoding.solver.set_limit("conflicts", conflicts.try_into().unwrap_or(-1)).ok()?;
+            match encoding.solver.solve_with(assumptions.iter().copied()) {
+                Some(true) => return Some((Stage::Sat, Verdict::Sat(encoding.assignment(query, &mut self.blaster)))),
+                Some(false) => return Some((Stage::Sat, Verdict::Unsat(encoding.core(query, &assumptions)))),
+                None if conflicts_left == 0 || stop.is_due() => break,
+                None => {}
+            }
+            let simulation =
+                simulation.get_or_insert_with(|| Simulation::new(&mut self.blaster, query, &roots, &cone, start));
+            if let Some(assignment) = simulation.run(rounds, stop) {
+                return Some((Stage::Simulation, Verdict::Sat(assignment)));
+            }
         }
-        let mut failed = assumptions.iter().map(|&literal| encoding.solver.failed(literal));
-        let inputs = query.restricted().filter(|_| failed.next() != Some(false)).collect();
-        let constraints = query.constraints.iter().rev().filter(|_| failed.next() != Some(false));
-        Some(Verdict::Unsat(Core { inputs, constraints: constraints.map(|part| part.fingerprint()).collect() }))
+        None
     }
 }
 
@@ -75,6 +92,19 @@ impl Encoding {
     fn value(&self, bit: Bit) -> bool {
         let variable = self.literal(bit).abs();
         variable != 0 && self.solver.value(variable) == Some(bit.is_negated())
+    }
+
+    fn assignment(&self, query: &Query, blaster: &mut Blaster) -> Assignment {
+        let byte = |bits: [Bit; 8]| bits.iter().rev().fold(0, |byte, &bit| byte << 1 | u8::from(self.value(bit)));
+        query.inputs.iter().map(|&(input, _)| byte(blaster.input(input))).collect()
+    }
+
+    /// The assumptions are the byte sets and then the constraints, oldest first.
+    fn core(&self, query: &Query, assumptions: &[i32]) -> Core {
+        let mut failed = assumptions.iter().map(|&literal| self.solver.failed(literal));
+        let inputs = query.restricted().filter(|_| failed.next() != Some(false)).collect();
+        let constraints = query.constraints.iter().rev().filter(|_| failed.next() != Some(false));
+        Core { inputs, constraints: constraints.map(|part| part.fingerprint()).collect() }
     }
 
     /// Adds the clauses of the gates that lack them. Each gate comes after its operands.

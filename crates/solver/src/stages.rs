@@ -8,6 +8,7 @@ use crate::cache::Cache;
 use crate::guess::{RecentModels, nearest, readable};
 use crate::path::conjuncts;
 use crate::query::{Query, Verdict};
+use crate::repair::repair;
 use crate::sat::Sat;
 use crate::statistics::Stage;
 use crate::{Config, PathCondition, Statistics, external, smtlib};
@@ -109,7 +110,10 @@ impl Solver {
         if let Some(found) = self.cache.solution(key).and_then(|assignment| query.check(model, assignment)) {
             return Ok((Stage::Cache, Answer::Sat(found)));
         }
-        if let Some(found) = self.recent.guesses(query, model).find_map(|guess| query.check(model, &guess)) {
+        if let Some(found) = repair(query, model).and_then(|assignment| query.check(model, &assignment)) {
+            return Ok((Stage::Repair, Answer::Sat(found)));
+        }
+        if let Some(found) = self.recent.guesses(query).iter().find_map(|guess| query.check(model, guess)) {
             return Ok((Stage::Models, Answer::Sat(found)));
         }
         Ok(match self.search(query, model)? {
@@ -130,7 +134,7 @@ impl Solver {
         })
     }
 
-    fn search(&mut self, query: &Query, _model: &Model) -> Result<Option<(Stage, Verdict)>, String> {
+    fn search(&mut self, query: &Query, model: &Model) -> Result<Option<(Stage, Verdict)>, String> {
         let stop = self.config.stop();
         if stop.is_due() {
             return Ok(None);
@@ -139,9 +143,8 @@ impl Solver {
             smtlib::dump(folder, query)?;
         }
         self.statistics.solver_calls += 1;
-        let _ = Stage::Simulation;
-        if let Some(verdict) = self.sat.solve(query, self.config.conflict_limit, &stop) {
-            return Ok(Some((Stage::Sat, verdict)));
+        if let Some(found) = self.sat.solve(query, &query.fit(model), self.config.conflict_limit, &stop) {
+            return Ok(Some(found));
         }
         match &self.config.external {
             Some(command) if !stop.is_due() => {

@@ -6,6 +6,7 @@ pub(crate) enum Stage {
     ByteSets,
     Ranges,
     Cache,
+    Repair,
     Models,
     Simulation,
     Sat,
@@ -13,8 +14,18 @@ pub(crate) enum Stage {
     Unanswered,
 }
 
-const NAMES: [&str; 9] =
-    ["simplification", "byte-sets", "ranges", "cache", "models", "simulation", "sat", "external", "time-outs"];
+const NAMES: [&str; 10] = [
+    "simplification",
+    "byte-sets",
+    "ranges",
+    "cache",
+    "repair",
+    "models",
+    "simulation",
+    "sat",
+    "external",
+    "time-outs",
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Statistics {

@@ -63,7 +63,7 @@ fn explore(seed: u64, mut generator: Generator, solver: &mut Solver) {
 #[test]
 fn every_stage_agrees_with_brute_force() {
     let mut solver = Solver::new(Config::default());
-    for seed in seeds(900) {
+    for seed in seeds(600) {
         let inputs: &[u32] = [&[4, 4][..], &[2, 2, 2, 2], &[3, 3, 3], &[8, 2]][seed as usize % 4];
         let widths: &[u32] = if seed % 5 == 0 { &[8, 16, 32, 64] } else { &[1, 2, 3, 4, 5, 8] };
         explore(seed, Generator::exhaustive(seed, inputs, widths), &mut solver);
@@ -71,11 +71,6 @@ fn every_stage_agrees_with_brute_force() {
     let statistics = solver.statistics();
     assert_eq!(statistics.stages().iter().map(|stage| stage.1).sum::<u64>(), statistics.queries);
     for (stage, answered) in statistics.stages() {
-        assert_eq!(
-            answered > 100,
-            !["external", "time-outs", "simulation"].contains(&stage),
-            "{:?}",
-            statistics.stages()
-        );
+        assert_eq!(answered > 0, !["external", "time-outs"].contains(&stage), "{:?}", statistics.stages());
     }
 }

@@ -194,12 +194,13 @@ impl Conversion {
         // A signed instruction, whose every failure is the least integer. `u64` takes two of them.
         let narrowest = if from == Format::Extended { 16 } else { 32 };
         let least = Width::new(needed.next_power_of_two().clamp(narrowest, 64)).sign_bit();
+        let above = if needed > 64 && from == Format::Extended { 0 } else { least };
         Conversion {
             negative_limit: least,
             positive_limit: if needed > 64 { to.mask() } else { least - 1 },
             below: least,
-            above: if needed > 64 && from == Format::Extended { 0 } else { least },
-            nan: Some(least),
+            above,
+            nan: Some(above),
         }
     }
 }

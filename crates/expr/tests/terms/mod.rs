@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "several test programs include this, and each uses a part")]
 
+pub mod floats;
+
 use anabranch_expr::{BinaryOp, Expr, Model, Predicate, UnaryOp, Width, sign_extend};
 use fastrand::Rng;
 
@@ -213,4 +215,10 @@ pub fn awkward(rng: &mut Rng, width: Width) -> u128 {
         _ => rng.u128(..),
     };
     width.mask() & if rng.u8(..4) == 0 { !value } else { value }
+}
+
+/// A little-endian value in the inputs from `first` on.
+pub fn word(first: u32, width: Width) -> Expr {
+    let bytes = (first..first + width.bits().div_ceil(8)).map(Expr::input);
+    bytes.reduce(|low, high| Expr::concat(&high, &low)).unwrap().extract(0, width)
 }

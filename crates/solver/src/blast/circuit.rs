@@ -12,6 +12,10 @@ impl Bit {
     pub const FALSE: Bit = Bit(0);
     pub const TRUE: Bit = Bit(1);
 
+    pub fn of_gate(gate: usize) -> Bit {
+        Bit(2 * gate as u32)
+    }
+
     pub fn gate(self) -> usize {
         self.0 as usize / 2
     }
@@ -55,6 +59,16 @@ pub(crate) enum Gate {
 }
 
 impl Gate {
+    pub fn map(self, f: impl Fn(Bit) -> Bit) -> Gate {
+        match self {
+            Gate::False | Gate::Input => self,
+            Gate::And(operands) => Gate::And(operands.map(f)),
+            Gate::Xor(operands) => Gate::Xor(operands.map(f)),
+            Gate::Choice(operands) => Gate::Choice(operands.map(f)),
+            Gate::Majority(operands) => Gate::Majority(operands.map(f)),
+        }
+    }
+
     fn operands(&self) -> &[Bit] {
         match self {
             Gate::False | Gate::Input => &[],
@@ -88,13 +102,13 @@ impl Circuit {
 
     pub fn input(&mut self) -> Bit {
         self.gates.push(Gate::Input);
-        Bit(2 * (self.gates.len() as u32 - 1))
+        Bit::of_gate(self.gates.len() - 1)
     }
 
     fn intern(&mut self, gate: Gate) -> Bit {
         *self.known.entry(gate).or_insert_with(|| {
             self.gates.push(gate);
-            Bit(2 * (self.gates.len() as u32 - 1))
+            Bit::of_gate(self.gates.len() - 1)
         })
     }
 

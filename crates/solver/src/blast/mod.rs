@@ -2,6 +2,8 @@
 
 mod circuit;
 mod float;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use anabranch_expr::{BinaryOp, ByteSet, Expr, Fingerprint, Op, Predicate, UnaryOp, Width};

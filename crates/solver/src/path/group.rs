@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use anabranch_expr::Expr;
 
+use super::bounds::supersedes;
+
 /// One constraint, with the earlier groups that it joined and the inputs that it brought in.
 pub(crate) struct Group {
     constraint: Expr,
@@ -15,6 +17,11 @@ pub(crate) struct Group {
 impl Group {
     pub fn new(constraint: Expr, new_inputs: Vec<u32>, parts: Vec<Arc<Group>>) -> Group {
         let input_count = new_inputs.len() + parts.iter().map(|part| part.input_count).sum::<usize>();
+        if let [old] = &parts[..]
+            && supersedes(&constraint, &old.constraint)
+        {
+            return Group { constraint, new_inputs: old.new_inputs.clone(), parts: old.parts.clone(), input_count };
+        }
         Group { constraint, new_inputs, parts, input_count }
     }
 

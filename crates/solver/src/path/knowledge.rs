@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use anabranch_expr::{ByteSet, Expr, Facts, Fingerprint, Op, Predicate, Trie, Width};
 
+use super::bounds::atom;
+
 const BUCKETS: usize = 4096;
 
 type Bucket = Option<Arc<[(Fingerprint, Facts)]>>;
@@ -27,10 +29,7 @@ impl Knowledge {
 
     /// Takes note that `constraint` holds. False if that was on record already.
     pub fn learn(&mut self, constraint: &Expr) -> bool {
-        let (atom, holds) = match constraint.view() {
-            (Op::Not, [inner]) => (inner, false),
-            _ => (constraint, true),
-        };
+        let (atom, holds) = atom(constraint);
         if self.about(atom).is_some_and(|facts| facts.min == facts.max && facts.min == u128::from(holds)) {
             return false;
         }
@@ -48,9 +47,7 @@ impl Knowledge {
         let mut facts = self.about(term).unwrap_or(*term.facts());
         match (predicate, holds) {
             (Predicate::Eq, true) => facts = Facts::exactly(width, bound),
-            (Predicate::Eq, false) if bound == facts.min => {
-                facts.min = bound.checked_add(1).filter(|&min| min <= width.mask())?
-            }
+            (Predicate::Eq, false) if bound == facts.min && bound < facts.max => facts.min = bound + 1,
             (Predicate::Eq, false) if bound == facts.max => facts.max = bound.checked_sub(1)?,
             (Predicate::Ult, true) => facts.max = bound.checked_sub(1)?,
             (Predicate::Ult, false) => facts.min = bound,

@@ -1,5 +1,6 @@
 //! The constraints of one path, sorted as they arrive into byte sets, independent groups and facts about terms.
 
+mod bounds;
 mod conjuncts;
 mod group;
 mod history;
@@ -9,10 +10,14 @@ use std::sync::Arc;
 
 use anabranch_expr::{ByteSet, Expr, Facts, Fingerprint, Op, Trie, Width};
 
+pub(crate) use bounds::as_bound;
 pub(crate) use conjuncts::conjuncts;
 pub(crate) use group::Group;
 use history::History;
 use knowledge::Knowledge;
+
+/// How many terms are looked at where the answer must cost next to nothing.
+const QUICK_FUEL: u32 = 24;
 
 /// A conjunction of constraints. A clone shares everything with its original.
 #[derive(Clone, Default)]
@@ -52,11 +57,7 @@ impl PathCondition {
                 }
                 Some(_) => {}
                 None if part.single_input().is_some() => self.restrict(part),
-                None if self.knowledge.learn(&part) => {
-                    self.link(&part);
-                    self.history.push(part);
-                }
-                None => {}
+                None => self.relate(part),
             }
         }
     }
@@ -75,6 +76,18 @@ impl PathCondition {
             self.fixed = Some((low.min(input), high.max(input)));
         }
         self.history.push(condition);
+    }
+
+    fn relate(&mut self, constraint: Expr) {
+        let plain = bounds::as_plain_bound(&constraint, |term| self.facts(term, QUICK_FUEL));
+        let plain = plain.filter(|plain| plain.as_constant().is_none() && plain.single_input().is_none());
+        if self.knowledge.learn(&constraint) {
+            if let Some(plain) = &plain {
+                self.knowledge.learn(plain);
+            }
+            self.link(plain.as_ref().unwrap_or(&constraint));
+            self.history.push(constraint);
+        }
     }
 
     /// Joins the groups of all the constraint's inputs. The largest leads, so that the way to a leader stays short.
@@ -165,7 +178,7 @@ impl PathCondition {
         match self.latest {
             Some(latest) if latest == condition.fingerprint() => Some(true),
             Some(latest) if latest == condition.not().fingerprint() => Some(false),
-            _ => self.by_facts(condition, 24),
+            _ => self.by_facts(condition, QUICK_FUEL),
         }
     }
 
@@ -177,15 +190,19 @@ impl PathCondition {
     }
 
     /// Decides `condition` from what the path says about the `fuel` terms nearest its root.
-    pub(crate) fn by_facts(&self, condition: &Expr, mut fuel: u32) -> Option<bool> {
+    pub(crate) fn by_facts(&self, condition: &Expr, fuel: u32) -> Option<bool> {
+        let facts = self.facts(condition, fuel);
+        (facts.min == facts.max).then_some(facts.min == 1)
+    }
+
+    fn facts(&self, expr: &Expr, mut fuel: u32) -> Facts {
         let given = |term: &Expr| match term.op() {
             Op::Input(input) => knowledge::of_set(self.allowed(input)),
             _ if term.single_input().is_none() => self.knowledge.about(term),
             _ if term.width() == Width::BOOL => self.by_byte_set(term).map(Facts::truth),
             _ => None,
         };
-        let facts = condition.facts_given(&given, &mut fuel);
-        (facts.min == facts.max).then_some(facts.min == 1)
+        expr.facts_given(&given, &mut fuel)
     }
 }
 
