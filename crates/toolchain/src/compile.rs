@@ -30,6 +30,7 @@ pub(crate) fn clang(flags: &[impl AsRef<OsStr>], disabled: &[BugKind]) -> Result
 }
 
 /// clang for the engine. Its objects hold machine code beside the bitcode, so that every tool can read their symbols.
+/// `optnone` stays on until the translator removes it, or clang would optimise that machine code even at `-O0`.
 pub(crate) fn clang_for_engine(
     runtime: &Runtime,
     flags: &[impl AsRef<OsStr>],
@@ -37,8 +38,8 @@ pub(crate) fn clang_for_engine(
 ) -> Result<Command> {
     let mut clang = clang(flags, disabled)?;
     clang.args(["-flto=full", "-ffat-lto-objects", "-fsanitize-recover=all", "-nostdlibinc"]);
-    // The second flag marks where each variable's scope ends, also without optimisation.
-    clang.args(["-Xclang", "-disable-O0-optnone", "-Xclang", "-fsanitize-address-use-after-scope"]);
+    // This marks where each variable's scope ends, also without optimisation.
+    clang.args(["-Xclang", "-fsanitize-address-use-after-scope"]);
     for folder in runtime.header_folders() {
         clang.arg(format!("-ffile-prefix-map={}={HEADERS_IN_DEBUG_INFO}", folder.display()));
         clang.arg("-isystem").arg(folder);

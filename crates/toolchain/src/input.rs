@@ -61,11 +61,11 @@ impl Input {
         Ok(Self { name, path, kind, bytes })
     }
 
-    /// Verifies a `.bc` or `.ll` file, and writes it as bitcode of our LLVM. `attribute` is a flag of `forceattrs`.
-    pub fn upgrade(&self, attribute: &str, output: &Path) -> Result<()> {
+    /// Verifies a `.bc` or `.ll` file, and writes it as bitcode of our LLVM. `passes` are further flags for `opt`.
+    pub fn upgrade(&self, passes: &[&str], output: &Path) -> Result<()> {
         let optimizer = |flags: &[&str]| {
             let mut opt = Tool::Optimizer.command()?;
-            opt.args(["-passes=forceattrs", attribute]).args(flags).arg(&self.path).arg("-o").arg(output);
+            opt.args(passes).args(flags).arg(&self.path).arg("-o").arg(output);
             let run = tools::output(&mut opt)?;
             if run.status.success() { fs::read(output).at(output) } else { Err(self.refusal(tools::messages(&run))) }
         };

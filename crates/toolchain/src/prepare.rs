@@ -100,7 +100,7 @@ fn build_module(origin: &Origin, inputs: &[Input], scratch: &Path, module: &Path
             let mut clang = compile::clang_for_engine(&runtime, &origin.compiler_flags, &origin.disabled_checks)?;
             tools::run_on_input(clang.args(["-c", "-o"]).arg(&object).arg("--").arg(&input.name))?.stderr
         } else {
-            input.upgrade("-force-remove-attribute=optnone", &object)?;
+            input.upgrade(&[], &object)?;
             Vec::new()
         };
         Ok((Item::File(object), warnings))

@@ -60,3 +60,4 @@ int __anabranch_print_number(int fd, int conversion, unsigned flags, int width, 
 // sanitizer/ has the versions that check.
 REPLACEABLE void __anabranch_check_read(const void *address, size_t size) {}
 REPLACEABLE void __anabranch_check_overlap(const void *a, size_t a_size, const void *b, size_t b_size) {}
+REPLACEABLE size_t __anabranch_object_size(const void *address) { return 0; }

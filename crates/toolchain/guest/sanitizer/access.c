@@ -39,6 +39,17 @@ void __anabranch_check_overlap(const void *a, size_t a_size, const void *b, size
     __anabranch_report("param-overlap");
 }
 
+// The distance between the poison on both sides, or 0 if there is none near enough, as in a mapping.
+size_t __anabranch_object_size(const void *address) {
+  const ptrdiff_t farthest = 1 << 27;
+  const uint8_t *first = shadow((uintptr_t)address), *last = first;
+  while (last - first < farthest && first != shadow(0) && !first[-1])
+    first--;
+  while (last - first < farthest && !*last)
+    last++;
+  return last - first < farthest ? (last - first) * 8 + (*last < 8 ? *last : 0) : 0;
+}
+
 void __anabranch_check_transfer(long number, long buffer, long size) {
   if (number == SYS_read || number == SYS_write || number == SYS_pread64 || number == SYS_pwrite64)
     __anabranch_check_read((const void *)buffer, size);

@@ -94,7 +94,7 @@ fn from_sources(
             clang.arg(&input.name);
         } else {
             let bitcode = scratch.join(format!("{index}.bc"));
-            input.upgrade(MARK_FOR_ASAN, &bitcode)?;
+            input.upgrade(&["-passes=forceattrs", MARK_FOR_ASAN], &bitcode)?;
             clang.arg(bitcode);
         }
     }
