@@ -1,1 +1,16 @@
-//! Internal to Anabranch: states and the Linux system calls on them
+//! A state, and the Linux system calls on it. They are served from data that forks with the path, so the program
+//! under test can neither see nor change the host.
+//!
+//! This crate is internal to Anabranch, and its API may change in any release.
+
+mod calls;
+mod descriptors;
+mod errno;
+mod files;
+mod output;
+mod start;
+mod state;
+
+pub use output::{Output, Stream};
+pub use start::{Launch, Layout, StartError, Text};
+pub use state::{Event, State};

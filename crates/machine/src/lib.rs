@@ -30,4 +30,4 @@ pub use outcome::{Bug, BugKind, Gap, Note, Outcome, Reason, Site, Stop};
 pub use path::{Input, Path};
 pub use process::Process;
 pub use tally::Tally;
-pub use value::Value;
+pub use value::{Value, word};

@@ -56,9 +56,17 @@ impl<'i> Engine<'i> {
 /// What a program asks of the kernel.
 #[derive(Clone, Debug)]
 pub enum Request {
-    SystemCall { number: Value, arguments: [Value; 6] },
+    SystemCall {
+        number: Value,
+        arguments: [Value; 6],
+    },
     /// Write a symbolic number to a descriptor, as `printf` would, and answer with `length`.
-    Print { descriptor: Value, format: NumberFormat, number: Expr, length: Value },
+    Print {
+        descriptor: Value,
+        format: NumberFormat,
+        number: Expr,
+        length: Value,
+    },
 }
 
 pub struct Machine<'a> {

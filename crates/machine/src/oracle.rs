@@ -57,7 +57,8 @@ impl<'a> Oracle<'a> {
             return Ok(value);
         }
         let value = self.holds(condition);
-        let (taken, other) = if value { (condition.clone(), condition.not()) } else { (condition.not(), condition.clone()) };
+        let (taken, other) =
+            if value { (condition.clone(), condition.not()) } else { (condition.not(), condition.clone()) };
         match self.ask(&other) {
             Answer::Unsat => Ok(value),
             Answer::Sat(model) => {
@@ -120,7 +121,9 @@ impl<'a> Oracle<'a> {
             match self.ask(condition) {
                 Answer::Sat(model) => self.path.model = model,
                 Answer::Unsat => return Err(Outcome::Discarded.into()),
-                Answer::Unknown => return Err(Stop::abandon(Reason::SolverTimeout, "the solver gave up on an assumption")),
+                Answer::Unknown => {
+                    return Err(Stop::abandon(Reason::SolverTimeout, "the solver gave up on an assumption"));
+                }
                 Answer::Fault(what) => return Err(Outcome::Fault(what).into()),
             }
         }

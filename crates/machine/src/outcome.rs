@@ -1,5 +1,6 @@
 //! Why a machine stops, and how a path ends. A guest's bug, a limit of ours and a fault of ours are kept apart.
 
+use crate::Value;
 use anabranch_ir::{LocationId, Pc};
 
 /// Why the running instruction did not finish. It has changed nothing, and runs again if the path goes on.
@@ -16,7 +17,8 @@ pub enum Stop {
 
 #[derive(Clone, Debug)]
 pub enum Outcome {
-    Exit(u8),
+    /// The status has 8 bits.
+    Exit(Value),
     Signal(u8),
     Bug(Bug),
     /// The harness ruled these inputs out.

@@ -132,11 +132,15 @@ impl Stack {
         }
         let Segment { frames, registers, locals } = &mut self.active;
         let deep = (frames.len() / SEGMENT - 1) * SEGMENT;
-        let (mut rest_registers, mut rest_locals) = (std::mem::take(registers).into_iter(), std::mem::take(locals).into_iter());
+        let (mut rest_registers, mut rest_locals) =
+            (std::mem::take(registers).into_iter(), std::mem::take(locals).into_iter());
         for chunk in frames[..deep].chunks(SEGMENT) {
             self.frozen.push(Segment {
                 frames: chunk.to_vec(),
-                registers: rest_registers.by_ref().take(chunk.iter().map(|frame| frame.registers as usize).sum()).collect(),
+                registers: rest_registers
+                    .by_ref()
+                    .take(chunk.iter().map(|frame| frame.registers as usize).sum())
+                    .collect(),
                 locals: rest_locals.by_ref().take(chunk.iter().map(|frame| frame.locals as usize).sum()).collect(),
             });
         }

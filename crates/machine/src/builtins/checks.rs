@@ -66,7 +66,8 @@ impl Machine<'_> {
     /// Ends the path at the bug, or returns if its kind is turned off.
     pub(super) fn failed_check(&mut self, check: Check, data: &Value, a: &Value, b: &Value) -> Result<(), Stop> {
         let data = self.oracle.concretize(data)?;
-        let (first, second) = (self.checked_type(data, 0), self.checked_type(data, u64::from(check != Check::Division)));
+        let (first, second) =
+            (self.checked_type(data, 0), self.checked_type(data, u64::from(check != Check::Division)));
         let (kind, operands) = match check {
             Check::Overflow(_) => (BugKind::SignedOverflow, [Some((a, &first)), Some((b, &first))]),
             Check::Negation => (BugKind::SignedOverflow, [Some((a, &first)), None]),
@@ -85,7 +86,9 @@ impl Machine<'_> {
         // The least wrong index is the easiest to understand.
         let index = a.expr(Width::W64);
         let length = first.name.split(['[', ']']).nth(1).and_then(|length| length.parse().ok());
-        let wishes = length.filter(|_| check == Check::Index).map(|length| [index.equals(&word(length)), index.equals(&word(u64::MAX))]);
+        let wishes = length
+            .filter(|_| check == Check::Index)
+            .map(|length| [index.equals(&word(length)), index.equals(&word(u64::MAX))]);
         self.oracle.settle(wishes.as_ref().map_or(&[], |wishes| wishes));
 
         let mut shown = [String::new(), String::new()];
@@ -126,13 +129,20 @@ impl Machine<'_> {
         for _ in 0..LOOK_AHEAD {
             let inst = self.image.program.code[self.thread.stack.pc];
             match inst {
-                Inst::Index { base, .. } | Inst::Offset { base, .. } => array = array.or(self.value(base).as_concrete()),
+                Inst::Index { base, .. } | Inst::Offset { base, .. } => {
+                    array = array.or(self.value(base).as_concrete())
+                }
                 Inst::Call { .. } | Inst::CallIndirect { .. } | Inst::Return { .. } => break,
                 _ => {}
             }
             match self.step() {
                 Err(Stop::End(outcome)) => found = Some(*outcome),
-                Ok(()) if array.is_none() || !matches!(inst, Inst::Load { .. } | Inst::Store { .. } | Inst::Copy { .. }) => continue,
+                Ok(())
+                    if array.is_none()
+                        || !matches!(inst, Inst::Load { .. } | Inst::Store { .. } | Inst::Copy { .. }) =>
+                {
+                    continue;
+                }
                 _ => {}
             }
             break;

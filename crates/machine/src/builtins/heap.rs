@@ -28,7 +28,10 @@ impl Machine<'_> {
         let mut object = Object::new(base, capacity, origin);
         if let Offset::Within { expr, .. } = size {
             // Small blocks make tests that are quick to repeat, and that no machine lacks the memory for.
-            [1 << 20, PAGE].into_iter().filter(|&small| small < capacity).for_each(|small| self.oracle.prefer(expr.ule(&word(small))));
+            [1 << 20, PAGE]
+                .into_iter()
+                .filter(|&small| small < capacity)
+                .for_each(|small| self.oracle.prefer(expr.ule(&word(small))));
             (object.size, object.limit) = (least, Some(Limit::Size(expr)));
         }
         self.space.insert(object);
@@ -45,7 +48,8 @@ impl Machine<'_> {
             return Ok(true);
         }
         if self.oracle.decide(&size.ult(&word(IMPOSSIBLE)))? {
-            let detail = format!("an allocation of more than {} GiB, which succeeds on some machines only", MAX_OBJECT >> 30);
+            let detail =
+                format!("an allocation of more than {} GiB, which succeeds on some machines only", MAX_OBJECT >> 30);
             return Err(Stop::abandon(Reason::ObjectSize, detail));
         }
         Ok(false)
@@ -62,7 +66,9 @@ impl Machine<'_> {
     }
 
     pub(super) fn calloc(&mut self, count: &Value, size: &Value) -> Result<Value, Stop> {
-        if let Some(total) = count.as_concrete().zip(size.as_concrete()).and_then(|(count, size)| count.checked_mul(size)) {
+        if let Some(total) =
+            count.as_concrete().zip(size.as_concrete()).and_then(|(count, size)| count.checked_mul(size))
+        {
             return self.malloc(&total.into(), 16);
         }
         let (count, size) = (count.expr(Width::W64), size.expr(Width::W64));
@@ -91,7 +97,8 @@ impl Machine<'_> {
             return Ok(Value::ZERO);
         }
         let most = MAX_OBJECT.min(before.range().1 as u64).min(after.range().1 as u64);
-        let kept = self.affordable_length(old, Offset::new(Expr::ite(&before.ult(&after), &before, &after), 0, most))?;
+        let kept =
+            self.affordable_length(old, Offset::new(Expr::ite(&before.ult(&after), &before, &after), 0, most))?;
         let address = self.new_block(&size, 16);
         let start = Offset::Known(0);
         self.copy_between((Window::of(address), &start), (old, &start), &kept);
@@ -108,6 +115,11 @@ impl Machine<'_> {
 
     pub(super) fn usable_size(&mut self, pointer: &Value) -> Result<Value, Stop> {
         Ok(self.block(pointer, "malloc_usable_size")?.map_or(Value::ZERO, |(_, size)| size))
+    }
+
+    pub(super) fn object_size(&mut self, pointer: &Value) -> Result<Value, Stop> {
+        let window = self.window_of(pointer)?;
+        Ok(self.space.object(window).map_or(Value::ZERO, size_of))
     }
 
     fn release(&mut self, window: Window) {
@@ -133,7 +145,9 @@ impl Machine<'_> {
                 (true, None) => (BugKind::DoubleFree, "a heap block that was already freed".to_owned()),
                 (false, _) => (BugKind::InvalidFree, "a pointer that is not the start of its heap block".to_owned()),
             },
-            Some((_, origin, _)) => (BugKind::InvalidFree, format!("{}, which is not on the heap", self.name_of(origin))),
+            Some((_, origin, _)) => {
+                (BugKind::InvalidFree, format!("{}, which is not on the heap", self.name_of(origin)))
+            }
             None if window.region() == Some(Region::Heap) && self.may_have_ended(self.oracle.example(pointer)) => {
                 (BugKind::DoubleFree, "a heap block that was freed long ago".to_owned())
             }
@@ -157,7 +171,8 @@ impl Machine<'_> {
 
     /// The addresses of the mapping in whose window an address lies.
     pub fn mapping(&self, address: u64) -> Option<std::ops::Range<u64>> {
-        let object = self.space.object(Window::of(address)).filter(|object| matches!(object.origin, Origin::Mapping(_)))?;
+        let object =
+            self.space.object(Window::of(address)).filter(|object| matches!(object.origin, Origin::Mapping(_)))?;
         Some(object.base..object.base + object.size)
     }
 

@@ -28,14 +28,19 @@ impl Machine<'_> {
         let (program, stack) = (self.image.program, &self.thread.stack);
         let target = stack.depth.checked_sub(depth).and_then(|above| stack.frames().nth(above as usize));
         let is_live = target.is_some_and(|(target, _)| {
-            let holds_call = program.functions[target.function].body.is_some_and(|body| (body.start..body.end).contains(&call));
+            let holds_call =
+                program.functions[target.function].body.is_some_and(|body| (body.start..body.end).contains(&call));
             frame == u64::from(target.context) << 32 | u64::from(target.function.as_u32()) && holds_call
         });
         if words == [0; WORDS] {
-            return Err(self.fail(&[], |_| Bug::new(BugKind::InvalidCall, "longjmp to a buffer that setjmp never filled")));
+            return Err(
+                self.fail(&[], |_| Bug::new(BugKind::InvalidCall, "longjmp to a buffer that setjmp never filled"))
+            );
         }
         if !is_live || !matches!(program.code[call], Inst::Call { .. } | Inst::CallIndirect { .. }) {
-            return Err(Stop::unsupported("a longjmp to a function that has returned, where the machine decides what happens"));
+            return Err(Stop::unsupported(
+                "a longjmp to a function that has returned, where the machine decides what happens",
+            ));
         }
 
         if let Some((_, point)) = self.current_call() {

@@ -8,7 +8,6 @@ mod numbers;
 
 pub use numbers::NumberFormat;
 
-use crate::step::Access;
 use crate::{Bug, BugKind, Machine, Outcome, Request, Stop, Value};
 use anabranch_expr::Width;
 use anabranch_ir::{Bits, CallSite};
@@ -22,6 +21,7 @@ pub enum Builtin {
     AlignedAlloc,
     Free,
     UsableSize,
+    ObjectSize,
     Copy { may_overlap: bool },
     Fill,
     SetJump,
@@ -69,6 +69,7 @@ impl Builtin {
             "__anabranch_set_tp" => Self::SetThreadPointer,
             "__anabranch_make_symbolic" => Self::MakeSymbolic,
             "__anabranch_assume" => Self::Assume,
+            "__anabranch_object_size" => Self::ObjectSize,
             "__anabranch_prefer" => Self::Prefer,
             "__anabranch_is_symbolic" => Self::IsSymbolic,
             "__anabranch_concretize" => Self::Concretize,
@@ -95,6 +96,7 @@ impl Machine<'_> {
             Builtin::AlignedAlloc => self.aligned_alloc(a, b)?,
             Builtin::Free => nothing(self.free(a)?),
             Builtin::UsableSize => self.usable_size(a)?,
+            Builtin::ObjectSize => self.object_size(a)?,
             Builtin::Copy { may_overlap } => self.copy(a, b, c, may_overlap).map(|()| a.clone())?,
             Builtin::Fill => self.fill(a, &b.resize(Width::W64, Width::W8), c).map(|()| a.clone())?,
             Builtin::SetJump => nothing(self.set_jump(a)?),
@@ -109,11 +111,13 @@ impl Machine<'_> {
             Builtin::Assume => nothing(self.oracle.assume(&harness::is_true(a))?),
             Builtin::Prefer => nothing(self.oracle.prefer(harness::is_true(a))),
             Builtin::IsSymbolic => u64::from(self.oracle.simplify(a).as_constant().is_none()).into(),
-            Builtin::Concretize => self.oracle.fix(&a.expr(Width::W64), "the program asked for a concrete value").into(),
+            Builtin::Concretize => {
+                self.oracle.fix(&a.expr(Width::W64), "the program asked for a concrete value").into()
+            }
             Builtin::Discard => return Err(Outcome::Discarded.into()),
             Builtin::Unbuffered => u64::from(self.settings.unbuffered).into(),
             Builtin::CheckRead if self.is_start_up_string(a) => Value::ZERO,
-            Builtin::CheckRead => self.place(a, b, Access::Read).map(|_| Value::ZERO)?,
+            Builtin::CheckRead => nothing(self.check_read(a, b)?),
             Builtin::CheckOverlap => nothing(self.check_overlap((a, b), (c, d), false)?),
             Builtin::PrintNumber => self.print_number(&arguments)?,
             Builtin::SystemCall => {

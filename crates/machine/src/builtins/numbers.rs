@@ -46,7 +46,9 @@ impl NumberFormat {
     pub fn render(self, bits: u64) -> Vec<u8> {
         let negative = self.is_signed() && (bits as i64) < 0;
         let (digits, pads_with_zeros) = match f64::from_bits(bits).abs() {
-            _ if !self.is_float() => (self.integer(if negative { bits.wrapping_neg() } else { bits }), self.precision.is_none()),
+            _ if !self.is_float() => {
+                (self.integer(if negative { bits.wrapping_neg() } else { bits }), self.precision.is_none())
+            }
             magnitude if magnitude.is_finite() => (self.float(magnitude), true),
             magnitude => (if magnitude.is_nan() { "nan" } else { "inf" }.to_owned(), false),
         };
@@ -73,7 +75,8 @@ impl NumberFormat {
             16 => format!("{magnitude:x}"),
             _ => magnitude.to_string(),
         };
-        let least = self.precision.unwrap_or(1).max(digits.len() + usize::from(self.radix() == 8 && self.has(ALTERNATE)));
+        let least =
+            self.precision.unwrap_or(1).max(digits.len() + usize::from(self.radix() == 8 && self.has(ALTERNATE)));
         format!("{digits:0>least$}")
     }
 
@@ -84,13 +87,14 @@ impl NumberFormat {
             (mantissa.to_owned(), exponent.parse::<i32>().unwrap_or(0))
         };
         let (style, precision) = (self.conversion.to_ascii_lowercase(), self.precision.unwrap_or(6));
-        let (mut digits, exponent) = match (style, scientific(if style == b'g' { precision.max(1) - 1 } else { precision })) {
-            (b'f', _) => (format!("{magnitude:.precision$}"), None),
-            (b'g', (_, exponent)) if (-4..precision.max(1) as i32).contains(&exponent) => {
-                (format!("{magnitude:.0$}", (precision.max(1) as i32 - 1 - exponent) as usize), None)
-            }
-            (_, (mantissa, exponent)) => (mantissa, Some(exponent)),
-        };
+        let (mut digits, exponent) =
+            match (style, scientific(if style == b'g' { precision.max(1) - 1 } else { precision })) {
+                (b'f', _) => (format!("{magnitude:.precision$}"), None),
+                (b'g', (_, exponent)) if (-4..precision.max(1) as i32).contains(&exponent) => {
+                    (format!("{magnitude:.0$}", (precision.max(1) as i32 - 1 - exponent) as usize), None)
+                }
+                (_, (mantissa, exponent)) => (mantissa, Some(exponent)),
+            };
         if self.has(ALTERNATE) && !digits.contains('.') {
             digits.push('.');
         } else if !self.has(ALTERNATE) && style == b'g' && digits.contains('.') {
@@ -163,7 +167,8 @@ mod tests {
         unsafe extern "C" {
             fn snprintf(buffer: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;
         }
-        let flags: String = "-+ #0".chars().enumerate().filter(|(bit, _)| format.has(1 << bit)).map(|(_, flag)| flag).collect();
+        let flags: String =
+            "-+ #0".chars().enumerate().filter(|(bit, _)| format.has(1 << bit)).map(|(_, flag)| flag).collect();
         let text = CString::new(format!("%{flags}*.*l{}", format.conversion as char)).unwrap();
         let (width, precision) = (format.width as c_int, format.precision.map_or(-1, |precision| precision as c_int));
         let mut buffer = vec![0u8; 1024];
@@ -184,20 +189,29 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(7);
         let number = (1..8).fold(Expr::input(0), |low, index| Expr::concat(&Expr::input(index), &low));
         for _ in 0..20_000 {
-            let (conversion, precision) = (b"diuoxXfFeEgG"[random.usize(..12)], random.bool().then(|| random.usize(..20)));
+            let (conversion, precision) =
+                (b"diuoxXfFeEgG"[random.usize(..12)], random.bool().then(|| random.usize(..20)));
             let format = NumberFormat { conversion, flags: random.u8(..32), width: random.usize(..24), precision };
             let bits = match random.u8(..4) {
                 0 => (random.i64(..) >> random.u32(..64)) as u64,
                 1 => (f64::from(random.i32(-9999..9999)) / 64.0).to_bits(),
-                2 => [0, 1 << 63, u64::MAX, f64::INFINITY.to_bits(), 1e-5f64.to_bits(), 1e6f64.to_bits()][random.usize(..6)],
+                2 => [0, 1 << 63, u64::MAX, f64::INFINITY.to_bits(), 1e-5f64.to_bits(), 1e6f64.to_bits()]
+                    [random.usize(..6)],
                 _ => random.u64(..),
             };
             // glibc drops the zeros that `%#g` must keep when rounding carries into a new digit.
-            if conversion.eq_ignore_ascii_case(&b'g') && format.has(ALTERNATE) && format.render(bits).windows(3).any(|it| it == b"1.0") {
+            if conversion.eq_ignore_ascii_case(&b'g')
+                && format.has(ALTERNATE)
+                && format.render(bits).windows(3).any(|it| it == b"1.0")
+            {
                 continue;
             }
             let expected = native(format, bits);
-            assert_eq!(String::from_utf8(format.render(bits)), String::from_utf8(expected.clone()), "{format:?} {bits:#x}");
+            assert_eq!(
+                String::from_utf8(format.render(bits)),
+                String::from_utf8(expected.clone()),
+                "{format:?} {bits:#x}"
+            );
             if !format.is_float() {
                 let mut model = Model::default();
                 (0..).zip(bits.to_le_bytes()).for_each(|(index, byte)| model.set(index, byte));

@@ -128,7 +128,9 @@ impl Bytes {
         let index = self.uncover(range.clone());
         match byte.as_concrete() {
             Some(byte) => self.plain[range].fill(byte as u8),
-            None => drop(self.cells.splice(index..index, range.map(|start| Cell { start, size: 1, value: byte.clone() }))),
+            None => {
+                drop(self.cells.splice(index..index, range.map(|start| Cell { start, size: 1, value: byte.clone() })))
+            }
         }
     }
 

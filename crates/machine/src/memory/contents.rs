@@ -48,7 +48,9 @@ impl Offset {
     pub fn plus(&self, step: u64) -> Self {
         match self {
             Self::Known(value) => Self::Known(value + step),
-            Self::Within { expr, low, high } => Self::Within { expr: expr.add(&word(step)), low: low + step, high: high + step },
+            Self::Within { expr, low, high } => {
+                Self::Within { expr: expr.add(&word(step)), low: low + step, high: high + step }
+            }
         }
     }
 
@@ -176,7 +178,11 @@ impl Contents {
             Offset::Within { .. } => {
                 let mut source = Contents::new(length);
                 source.pages.splice(0, bytes);
-                self.record(offset, &Offset::Known(length), Data::Copy { source: Arc::new(source), from: Offset::Known(0) });
+                self.record(
+                    offset,
+                    &Offset::Known(length),
+                    Data::Copy { source: Arc::new(source), from: Offset::Known(0) },
+                );
             }
         }
     }

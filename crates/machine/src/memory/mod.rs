@@ -36,7 +36,6 @@ pub struct Memory {
 #[derive(Clone, Copy)]
 pub struct Grave {
     pub base: u64,
-    pub size: Option<u64>,
     pub origin: Origin,
     pub ended: Pc,
 }

@@ -22,7 +22,10 @@ pub struct Object {
 pub enum Limit {
     Size(Expr),
     /// An argument ends at its first NUL. This is one of the strings that a process starts with.
-    Argument { strings: Arc<Vec<Bytes>>, index: usize },
+    Argument {
+        strings: Arc<Vec<Bytes>>,
+        index: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -37,7 +37,9 @@ impl Pages {
     pub fn page_mut(&mut self, number: u32) -> &mut Bytes {
         match self {
             Self::Small(bytes) => bytes,
-            Self::Large(pages) => Arc::make_mut(pages.get_or_insert_with(number, || Arc::new(Bytes::zeros(PAGE as usize)))),
+            Self::Large(pages) => {
+                Arc::make_mut(pages.get_or_insert_with(number, || Arc::new(Bytes::zeros(PAGE as usize))))
+            }
         }
     }
 

@@ -123,7 +123,9 @@ impl<'a> Space<'a> {
             return None;
         }
         let bytes = match page {
-            _ if WRITE => self.object_mut(window, offset..offset + 1)?.contents.pages.page_mut(number).plain.as_mut_ptr(),
+            _ if WRITE => {
+                self.object_mut(window, offset..offset + 1)?.contents.pages.page_mut(number).plain.as_mut_ptr()
+            }
             Some(page) => page.plain.as_ptr().cast_mut(),
             None => ZERO_PAGE.as_ptr().cast_mut(),
         };
@@ -210,8 +212,7 @@ impl<'a> Space<'a> {
         let Some(object) = self.memory.objects.remove(window.0) else { return };
         self.cache.forget(object.base, object.contents.capacity(), 0..object.contents.capacity());
         if let Some(ended) = remember(&object) {
-            let size = object.limit.is_none().then_some(object.size);
-            self.memory.bury(Grave { base: object.base, size, origin: object.origin, ended });
+            self.memory.bury(Grave { base: object.base, origin: object.origin, ended });
         }
     }
 }

@@ -70,6 +70,10 @@ impl Machine<'_> {
         Ok(())
     }
 
+    pub fn check_read(&mut self, pointer: &Value, length: &Value) -> Result<(), Stop> {
+        self.place(pointer, length, Access::Read).map(drop)
+    }
+
     /// Asks all that a write of `length` bytes would ask, so that a caller can make several without a fork between.
     pub fn check_write(&mut self, pointer: &Value, length: u64) -> Result<(), Stop> {
         self.place(pointer, &Value::from(length), Access::Write).map(drop)
@@ -97,7 +101,8 @@ impl Machine<'_> {
     /// Memory as the model has it, without any check or fork.
     pub(crate) fn peek(&self, address: u64, size: usize) -> Option<u128> {
         let object = self.space.object(Window::of(address))?;
-        let offset = address.checked_sub(object.base).filter(|offset| offset + size as u64 <= object.contents.capacity())?;
+        let offset =
+            address.checked_sub(object.base).filter(|offset| offset + size as u64 <= object.contents.capacity())?;
         Some(object.contents.read(&Offset::Known(offset), size).eval(&self.oracle.path.model))
     }
 
@@ -117,7 +122,11 @@ impl Machine<'_> {
         }
         let Some(source) = self.readable(from, &length)? else { return Ok(()) };
         let Some(target) = self.place(to, &length, Access::Write)? else { return Ok(()) };
-        let length = Offset::new(target.length.expr(), target.length.bounds().0, source.length.bounds().1.min(target.length.bounds().1));
+        let length = Offset::new(
+            target.length.expr(),
+            target.length.bounds().0,
+            source.length.bounds().1.min(target.length.bounds().1),
+        );
         let length = self.affordable_length(source.window, length)?;
         self.copy_between((target.window, &target.offset), (source.window, &source.offset), &length);
         Ok(())
@@ -126,7 +135,9 @@ impl Machine<'_> {
     /// The length of a copy from an object, made concrete if yet another logged copy would make reads too dear.
     pub(crate) fn affordable_length(&mut self, source: Window, length: Offset) -> Result<Offset, Stop> {
         match &length {
-            Offset::Within { expr, .. } if self.contents(source)?.nesting() >= MAX_NESTING => Ok(Offset::Known(self.oracle.split(expr)?)),
+            Offset::Within { expr, .. } if self.contents(source)?.nesting() >= MAX_NESTING => {
+                Ok(Offset::Known(self.oracle.split(expr)?))
+            }
             _ => Ok(length),
         }
     }
@@ -138,7 +149,12 @@ impl Machine<'_> {
     }
 
     /// Checks that two ranges of one object, each an address and a length, are apart.
-    pub(crate) fn check_overlap(&mut self, a: (&Value, &Value), b: (&Value, &Value), may_coincide: bool) -> Result<(), Stop> {
+    pub(crate) fn check_overlap(
+        &mut self,
+        a: (&Value, &Value),
+        b: (&Value, &Value),
+        may_coincide: bool,
+    ) -> Result<(), Stop> {
         if !self.checks(BugKind::OverlappingCopy) {
             return Ok(());
         }

@@ -53,8 +53,11 @@ impl Machine<'_> {
             }
         };
         let window = self.window_of(pointer)?;
-        let usable = |protection| protection == Protection::ReadWrite || protection == Protection::Read && access == Access::Read;
-        let Some(object) = self.space.object(window).filter(|object| object.in_scope && usable(object.protection)) else {
+        let usable = |protection| {
+            protection == Protection::ReadWrite || protection == Protection::Read && access == Access::Read
+        };
+        let Some(object) = self.space.object(window).filter(|object| object.in_scope && usable(object.protection))
+        else {
             if self.oracle.decide(&length.expr(Width::W64).equals(&word(0)))? {
                 return Ok(None);
             }
@@ -69,7 +72,10 @@ impl Machine<'_> {
         }
 
         let (offset, count) = (pointer.expr(Width::W64).sub(&word(base)), length.expr(Width::W64));
-        let end = offset.as_constant().zip(count.as_constant()).and_then(|(offset, count)| u64::try_from(offset + count).ok());
+        let end = offset
+            .as_constant()
+            .zip(count.as_constant())
+            .and_then(|(offset, count)| u64::try_from(offset + count).ok());
         let within = |size: &Expr| count.ule(size).and(&offset.ule(&size.sub(&count)));
         let fits = match (&object.limit, end) {
             (None, _) => within(&word(object.size)),

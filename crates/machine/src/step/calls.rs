@@ -21,7 +21,9 @@ impl<'a> Machine<'a> {
         Err(self.fail(&[], |it| {
             let message = match it.oracle.example(pointer) {
                 0 => "call through a null pointer".to_owned(),
-                address if it.space.object(Window::of(address)).is_some() => "call through a pointer to data".to_owned(),
+                address if it.space.object(Window::of(address)).is_some() => {
+                    "call through a pointer to data".to_owned()
+                }
                 address => format!("call through the pointer {address:#x}, which is no function's"),
             };
             Bug::new(BugKind::InvalidCall, message)
@@ -34,7 +36,9 @@ impl<'a> Machine<'a> {
         let Some(body) = &function.body else {
             return match self.image.builtins[callee] {
                 Some(builtin) => self.call_builtin(builtin, site),
-                None => Err(Stop::unsupported(format!("a call of `{}`, which nothing defines", self.image.name(callee)))),
+                None => {
+                    Err(Stop::unsupported(format!("a call of `{}`, which nothing defines", self.image.name(callee))))
+                }
             };
         };
         if !self.thread.stack.has_room(body.native_frame.into()) {
@@ -42,7 +46,9 @@ impl<'a> Machine<'a> {
         }
         let signature = &program.signatures[function.signature];
         let extra = match signature.variadic {
-            true => Some(self.lay_out_extra_arguments(site.arguments.get(signature.parameters.len()..).unwrap_or_default())?),
+            true => Some(
+                self.lay_out_extra_arguments(site.arguments.get(signature.parameters.len()..).unwrap_or_default())?,
+            ),
             false => None,
         };
         let parameters = signature.parameters.iter().enumerate();
@@ -76,7 +82,8 @@ impl<'a> Machine<'a> {
         }
         let program = self.image.program;
         let widths = &program.signatures[program.functions[self.thread.stack.top.function].signature].results;
-        let results: SmallVec<[(Value, Bits); 2]> = operands.iter().map(|&it| self.value(it)).zip(widths.iter().copied()).collect();
+        let results: SmallVec<[(Value, Bits); 2]> =
+            operands.iter().map(|&it| self.value(it)).zip(widths.iter().copied()).collect();
         self.pass(point);
         self.leave_frame();
         self.deliver(&results);
@@ -92,7 +99,9 @@ impl<'a> Machine<'a> {
     pub(crate) fn current_call(&self) -> Option<(&'a CallSite, PointId)> {
         let program = self.image.program;
         match program.code[self.thread.stack.pc] {
-            Inst::Call { site, point, .. } | Inst::CallIndirect { site, point, .. } => Some((&program.calls[site], point)),
+            Inst::Call { site, point, .. } | Inst::CallIndirect { site, point, .. } => {
+                Some((&program.calls[site], point))
+            }
             _ => None,
         }
     }

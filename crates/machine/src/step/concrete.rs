@@ -139,7 +139,9 @@ impl Machine<'_> {
             match code[pc.index()] {
                 Inst::Move { dst, src } => frame.copy(dst, src),
                 Inst::Unwritten { bits: Bits(..=64), dst } => frame.set(dst, 0),
-                Inst::Binary { op, bits, dst, a, b } => frame.set(dst, concrete_binary(op, bits, frame.get(a)?, frame.get(b)?)?),
+                Inst::Binary { op, bits, dst, a, b } => {
+                    frame.set(dst, concrete_binary(op, bits, frame.get(a)?, frame.get(b)?)?)
+                }
                 Inst::Compare { predicate, bits, dst, a, b } => {
                     frame.set(dst, predicate_of(predicate).apply64(width(bits), frame.get(a)?, frame.get(b)?).into());
                 }
@@ -149,7 +151,9 @@ impl Machine<'_> {
                     let extended = if signed { sign_extend64(a, width(from), Width::W64) } else { a };
                     frame.set(dst, extended & u64::MAX >> (64 - to));
                 }
-                Inst::Select { dst, condition, a, b, .. } => frame.copy(dst, if frame.get(condition)? != 0 { a } else { b }),
+                Inst::Select { dst, condition, a, b, .. } => {
+                    frame.copy(dst, if frame.get(condition)? != 0 { a } else { b })
+                }
 
                 Inst::FloatBinary { op, ty: FloatType::Double, dst, a, b } => {
                     frame.set(dst, frame.float(float_binary(op, FloatType::Double), a, b)?);
@@ -161,22 +165,35 @@ impl Machine<'_> {
                     frame.set(dst, frame.float(op, a, b)?);
                 }
                 Inst::FloatResize { from, to, dst, a } => {
-                    frame.set(dst, frame.float(FloatOp::Resize { from: float_format(from), to: float_format(to) }, a, a)?);
+                    frame.set(
+                        dst,
+                        frame.float(FloatOp::Resize { from: float_format(from), to: float_format(to) }, a, a)?,
+                    );
                 }
                 Inst::FloatToInt { signed, from, to, dst, a } => {
-                    frame.set(dst, frame.float(FloatOp::ToInt { signed, from: float_format(from), to: width(to) }, a, a)?);
+                    frame.set(
+                        dst,
+                        frame.float(FloatOp::ToInt { signed, from: float_format(from), to: width(to) }, a, a)?,
+                    );
                 }
                 Inst::IntToFloat { signed, from, to, dst, a } => {
-                    frame.set(dst, frame.float(FloatOp::FromInt { signed, from: width(from), to: float_format(to) }, a, a)?);
+                    frame.set(
+                        dst,
+                        frame.float(FloatOp::FromInt { signed, from: width(from), to: float_format(to) }, a, a)?,
+                    );
                 }
 
-                Inst::Offset { dst, base, offset } => frame.set(dst, Value::concrete_offset(frame.get(base)?, offset as u64)?),
+                Inst::Offset { dst, base, offset } => {
+                    frame.set(dst, Value::concrete_offset(frame.get(base)?, offset as u64)?)
+                }
                 Inst::Index { bits, dst, base, index, scale, offset } => {
                     let index = sign_extend64(frame.get(index)?, width(bits), Width::W64);
                     let offset = index.wrapping_mul(scale.into()).wrapping_add_signed(offset.into());
                     frame.set(dst, Value::concrete_offset(frame.get(base)?, offset)?);
                 }
-                Inst::Load { bits, dst, address, offset } => frame.set(dst, load(space, frame.address(address, offset)?, bits)?),
+                Inst::Load { bits, dst, address, offset } => {
+                    frame.set(dst, load(space, frame.address(address, offset)?, bits)?)
+                }
                 Inst::Store { bits, value, address, offset } => {
                     store(space, frame.address(address, offset)?, bits, frame.get(value)?)?;
                 }
@@ -187,7 +204,9 @@ impl Machine<'_> {
                     }
                     space.copy_plain(to, from, length)?;
                 }
-                Inst::Fill { to, byte, length } => space.fill_plain(frame.get(to)?, frame.get(byte)? as u8, frame.get(length)?)?,
+                Inst::Fill { to, byte, length } => {
+                    space.fill_plain(frame.get(to)?, frame.get(byte)? as u8, frame.get(length)?)?
+                }
 
                 Inst::Goto { to } => {
                     *pc = to;
@@ -241,13 +260,21 @@ impl Machine<'_> {
     #[inline(always)]
     fn plain_return(&mut self, first: u32, count: u32, point: PointId) -> Option<()> {
         let (program, stack) = (self.image.program, &self.thread.stack);
-        let (Inst::Call { site, .. } | Inst::CallIndirect { site, .. }) = program.code[stack.top.call] else { return None };
+        let (Inst::Call { site, .. } | Inst::CallIndirect { site, .. }) = program.code[stack.top.call] else {
+            return None;
+        };
         let site = &program.calls[site];
-        if count > 1 || stack.top.locals != 0 || stack.depth == 0 || site.signature != program.functions[stack.top.function].signature {
+        if count > 1
+            || stack.top.locals != 0
+            || stack.depth == 0
+            || site.signature != program.functions[stack.top.function].signature
+        {
             return None;
         }
         let result = match site.results[..] {
-            [dst] if count == 1 => Some((dst, read(stack.registers(), &self.image.constants, program.returned[first as usize]).clone())),
+            [dst] if count == 1 => {
+                Some((dst, read(stack.registers(), &self.image.constants, program.returned[first as usize]).clone()))
+            }
             _ => None,
         };
         self.pass(point);

@@ -18,7 +18,9 @@ fn attempt(access: Access, length: u64) -> String {
 impl Machine<'_> {
     pub(crate) fn name_of(&self, origin: Origin) -> String {
         let program = self.image.program;
-        let named = |name: Option<_>, otherwise: &str| name.map_or(otherwise.to_owned(), |name| format!("`{}`", program.texts[name]));
+        let named = |name: Option<_>, otherwise: &str| {
+            name.map_or(otherwise.to_owned(), |name| format!("`{}`", program.texts[name]))
+        };
         match origin {
             Origin::Global(global) => named(program.globals[global].name, "a literal"),
             Origin::Local(local) => named(program.locals[local].name, "an object on the stack"),
@@ -33,13 +35,17 @@ impl Machine<'_> {
     pub(crate) fn about_object(&self, window: Window, bug: Bug) -> Bug {
         let program = self.image.program;
         let live = self.space.object(window).map(|object| (object.origin, None));
-        let Some((origin, ended)) = live.or_else(|| self.space.grave(window).map(|grave| (grave.origin, Some(grave.ended)))) else {
+        let Some((origin, ended)) =
+            live.or_else(|| self.space.grave(window).map(|grave| (grave.origin, Some(grave.ended))))
+        else {
             return bug;
         };
         let ended = ended.map(Site::Code);
         match origin {
             Origin::Global(global) => bug.note("declared", program.globals[global].declared.map(Site::Declaration)),
-            Origin::Local(local) => bug.note("declared", program.locals[local].declared.map(Site::Declaration)).note("ended", ended),
+            Origin::Local(local) => {
+                bug.note("declared", program.locals[local].declared.map(Site::Declaration)).note("ended", ended)
+            }
             Origin::Heap(site) => bug.note("allocated", Some(Site::Code(site))).note("freed", ended),
             Origin::Mapping(site) => bug.note("mapped", Some(Site::Code(site))).note("unmapped", ended),
             Origin::StartUp | Origin::ExtraArguments => bug,
@@ -57,20 +63,25 @@ impl Machine<'_> {
         let base = known.map_or(0, |(base, _)| base);
         let (kind, what) = match (object, known) {
             (Some(object), _) if !object.in_scope => (BugKind::UseAfterFree, "after its scope has ended"),
-            (Some(object), _) if object.protection == Protection::None => (BugKind::OutOfBounds, "which allows no access"),
+            (Some(object), _) if object.protection == Protection::None => {
+                (BugKind::OutOfBounds, "which allows no access")
+            }
             (Some(_), _) => (BugKind::ReadOnlyWrite, "which is read-only"),
             (None, Some((_, Origin::Local(_)))) => (BugKind::UseAfterFree, "whose frame has ended"),
             (None, Some((_, Origin::Mapping(_)))) => (BugKind::UseAfterFree, "which was unmapped"),
             (None, Some(_)) => (BugKind::UseAfterFree, "which was freed"),
             _ if window.is_null() => (BugKind::NullDereference, "through a null pointer"),
             _ if window == Window::CODE => (BugKind::ReadOnlyWrite, "to a function's code"),
-            _ if self.may_have_ended(self.oracle.example(pointer)) => (BugKind::UseAfterFree, "in an object that ended long ago"),
+            _ if self.may_have_ended(self.oracle.example(pointer)) => {
+                (BugKind::UseAfterFree, "in an object that ended long ago")
+            }
             _ => (BugKind::OutOfBounds, "through a pointer to no object"),
         };
         let (offset, short) = (address.sub(&word(base)), count.ule(&word(16)));
         let wishes = [offset.equals(&word(0)).and(&short), offset.ult(&word(16)).and(&short), offset.ult(&word(PAGE))];
         self.fail(&wishes, |it| {
-            let (attempt, offset) = (attempt(access, it.oracle.example(length)), it.oracle.example(pointer).wrapping_sub(base) as i64);
+            let (attempt, offset) =
+                (attempt(access, it.oracle.example(length)), it.oracle.example(pointer).wrapping_sub(base) as i64);
             let message = match known {
                 Some((_, origin)) => format!("{attempt} at offset {offset} of {}, {what}", it.name_of(origin)),
                 None if window.is_null() && offset != 0 => format!("{attempt} {what}, at offset {offset}"),
@@ -99,7 +110,10 @@ impl Machine<'_> {
             }
             // These are bugs that no native run would show.
             Origin::StartUp | Origin::ExtraArguments => {
-                return Stop::unsupported(format!("an access beyond {}, where the machine decides what lies", self.name_of(origin)));
+                return Stop::unsupported(format!(
+                    "an access beyond {}, where the machine decides what lies",
+                    self.name_of(origin)
+                ));
             }
             _ => {}
         }

@@ -76,7 +76,9 @@ impl Machine<'_> {
         while self.thread.stack.top.locals > kept
             && let Some(window) = self.thread.stack.pop_local()
         {
-            self.space.remove(window, |object| matches!(object.origin, Origin::Local(id) if locals[id].escapes).then_some(pc));
+            self.space.remove(window, |object| {
+                matches!(object.origin, Origin::Local(id) if locals[id].escapes).then_some(pc)
+            });
         }
     }
 }

@@ -11,8 +11,6 @@ mod faults;
 mod locals;
 mod variadic;
 
-pub use bounds::Access;
-
 use crate::image::{global_address, width};
 use crate::{Bug, BugKind, Machine, Stop, Value};
 use anabranch_expr::{self as expr, Expr, FloatOp, Width};
@@ -34,12 +32,17 @@ impl Machine<'_> {
                 (dst, self.expr(a, from).sign_extend(width(to)).into())
             }
             Inst::Resize { from, to, dst, a, .. } => (dst, self.value(a).resize(width(from), width(to))),
-            Inst::Select { bits, dst, condition, a, b } => {
-                (dst, Value::select(&self.known(self.expr(condition, Bits(1))), &self.value(a), &self.value(b), width(bits)))
-            }
+            Inst::Select { bits, dst, condition, a, b } => (
+                dst,
+                Value::select(&self.known(self.expr(condition, Bits(1))), &self.value(a), &self.value(b), width(bits)),
+            ),
 
-            Inst::FloatBinary { op, ty, dst, a, b } => (dst, self.float(float_binary(op, ty), float_format(ty).width(), a, b)),
-            Inst::FloatUnary { op, ty, dst, a } => (dst, self.float(float_unary(op, ty), float_format(ty).width(), a, a)),
+            Inst::FloatBinary { op, ty, dst, a, b } => {
+                (dst, self.float(float_binary(op, ty), float_format(ty).width(), a, b))
+            }
+            Inst::FloatUnary { op, ty, dst, a } => {
+                (dst, self.float(float_unary(op, ty), float_format(ty).width(), a, a))
+            }
             Inst::FloatCompare { orderings, ty, dst, a, b } => {
                 let format = float_format(ty);
                 (dst, self.float(FloatOp::Compare { format, orderings: orderings.0 }, format.width(), a, b))
@@ -52,9 +55,10 @@ impl Machine<'_> {
                 let from = float_format(from);
                 (dst, self.float(FloatOp::ToInt { signed, from, to: width(to) }, from.width(), a, a))
             }
-            Inst::IntToFloat { signed, from, to, dst, a } => {
-                (dst, self.float(FloatOp::FromInt { signed, from: width(from), to: float_format(to) }, width(from), a, a))
-            }
+            Inst::IntToFloat { signed, from, to, dst, a } => (
+                dst,
+                self.float(FloatOp::FromInt { signed, from: width(from), to: float_format(to) }, width(from), a, a),
+            ),
 
             Inst::Offset { dst, base, offset } => (dst, self.pointer(base, offset)),
             Inst::Index { bits, dst, base, index, scale, offset } => {
@@ -86,12 +90,16 @@ impl Machine<'_> {
                 return Ok(());
             }
             Inst::Jump { to, point } => return self.branch(&Expr::bool(true), to, to, point),
-            Inst::Branch { condition, yes, no, point } => return self.branch(&self.expr(condition, Bits(1)), yes, no, point),
+            Inst::Branch { condition, yes, no, point } => {
+                return self.branch(&self.expr(condition, Bits(1)), yes, no, point);
+            }
             Inst::BranchIf { predicate, bits, a, b, yes, no, point } => {
                 let condition = Expr::compare(predicate_of(predicate), &self.expr(a, bits), &self.expr(b, bits));
                 return self.branch(&condition, yes, no, point);
             }
-            Inst::Switch { bits, value, table } => return self.switch(&self.expr(value, bits), &program.switches[table]),
+            Inst::Switch { bits, value, table } => {
+                return self.switch(&self.expr(value, bits), &program.switches[table]);
+            }
             Inst::Call { callee, site, point } => return self.call(callee, site, point),
             Inst::CallIndirect { callee, site, point } => {
                 let callee = self.callee(&self.value(callee))?;
@@ -102,7 +110,9 @@ impl Machine<'_> {
             }
 
             Inst::Unreachable => {
-                return Err(self.fail(&[], |_| Bug::new(BugKind::Unreachable, "reached code that is marked unreachable")));
+                return Err(
+                    self.fail(&[], |_| Bug::new(BugKind::Unreachable, "reached code that is marked unreachable"))
+                );
             }
             Inst::Trap => return Err(self.fail(&[], |_| Bug::new(BugKind::Abort, "the program traps"))),
             Inst::Unsupported { what } => return Err(Stop::unsupported(&program.texts[what])),

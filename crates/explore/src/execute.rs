@@ -1,0 +1,64 @@
+//! One concrete run of a program, on the host's standard streams.
+
+use crate::{Error, Options, launches, stories};
+use anabranch_ir::Program;
+use anabranch_kernel::{Event, Launch, Stream};
+use anabranch_machine::{Engine, Image, Outcome, Settings};
+use anabranch_results::Bug;
+use anabranch_solver::{Config, Solver};
+use std::io::{ErrorKind, Read, Write};
+
+const SLICE: u32 = 50_000_000;
+
+#[derive(Clone, Debug)]
+pub enum Ending {
+    Exit(u8),
+    Signal(u8),
+    Bug(Bug),
+    /// The run cannot go on, for this reason.
+    Stuck(String),
+}
+
+/// Runs the program once. Whatever its harness makes symbolic is zero.
+pub fn execute(
+    program: &Program,
+    options: &Options,
+    stdin: &mut dyn Read,
+    stdout: &mut dyn Write,
+    stderr: &mut dyn Write,
+) -> Result<Ending, Error> {
+    let image = Image::new(program);
+    let launch = Launch { interactive: true, ..launches::launches(options)?.swap_remove(0) };
+    let (mut state, _) = launches::start(&image, &launch)?;
+    state.path.follow_model();
+    let settings = Settings { disabled: stories::machine_kinds(&options.disabled), unbuffered: false };
+    let mut engine = Engine::new(&image, settings, Solver::new(Config::default()));
+    let outcome = loop {
+        let event = state.run(&mut engine, SLICE);
+        for (stream, bytes) in std::mem::take(&mut state.output).render(&state.path.model) {
+            let sink: &mut dyn Write = if stream == Stream::Stdout { stdout } else { stderr };
+            sink.write_all(&bytes)?;
+            sink.flush()?;
+        }
+        match event {
+            Event::Ended(outcome) => break *outcome,
+            Event::NeedsInput => {
+                let mut buffer = vec![0; 1 << 16];
+                match stdin.read(&mut buffer) {
+                    Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                    count => state.give_input(&buffer[..count?]),
+                }
+            }
+            Event::Paused | Event::Forked(_) => {}
+        }
+    };
+    let place = stories::whereabouts(program, &state.process).map_or(String::new(), |place| format!(", at {place}"));
+    Ok(match outcome {
+        Outcome::Exit(status) => Ending::Exit(status.eval(&state.path.model) as u8),
+        Outcome::Signal(signal) => Ending::Signal(signal),
+        Outcome::Bug(bug) => Ending::Bug(stories::tell(program, &state.process, bug)),
+        Outcome::Discarded => Ending::Stuck(format!("an assumption is false{place}")),
+        Outcome::Abandoned(gap) => Ending::Stuck(format!("{}{place}", gap.detail)),
+        Outcome::Fault(what) => return Err(Error::Fault(what)),
+    })
+}

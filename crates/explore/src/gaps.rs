@@ -1,0 +1,32 @@
+//! Why a run is not complete.
+
+use anabranch_machine::Reason;
+use anabranch_results::Incomplete;
+
+/// The most entries with a detail of their own. Further ones are counted under their reason alone.
+const MAX_DETAILS: usize = 32;
+
+#[derive(Default)]
+pub struct Gaps {
+    pub entries: Vec<Incomplete>,
+}
+
+pub fn name(reason: Reason) -> &'static str {
+    match reason {
+        Reason::Unsupported => "unsupported",
+        Reason::SolverTimeout => "solver-timeout",
+        Reason::Concretization => "concretization",
+        Reason::ObjectSize => "object-size",
+        Reason::UncheckedBug => "unchecked-bug",
+    }
+}
+
+impl Gaps {
+    pub fn add(&mut self, reason: &str, detail: Option<String>, states: u64) {
+        match self.entries.iter().position(|entry| entry.reason == reason && entry.detail == detail) {
+            Some(index) => self.entries[index].states += states,
+            None if detail.is_some() && self.entries.len() >= MAX_DETAILS => self.add(reason, None, states),
+            None => self.entries.push(Incomplete { reason: reason.to_owned(), states, detail }),
+        }
+    }
+}

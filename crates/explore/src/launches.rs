@@ -1,0 +1,54 @@
+//! The ways in which a program may be started: one for each choice of the numbers of symbolic arguments.
+
+use crate::{Argument, Error, Options};
+use anabranch_kernel::{Launch, Layout, StartError, State, Text};
+use anabranch_machine::{Image, Path};
+
+const MAX_LAUNCHES: usize = 4096;
+const MAX_ARGUMENTS: usize = 4096;
+
+/// `A` to `Z`, then `AA` and so on.
+fn file_name(index: usize) -> String {
+    let letter = char::from(b'A' + (index % 26) as u8);
+    (index / 26).checked_sub(1).map_or(letter.to_string(), |before| format!("{}{letter}", file_name(before)))
+}
+
+pub fn launches(options: &Options) -> Result<Vec<Launch>, Error> {
+    let too_many = || Error::Input("--sym-args allows too many different command lines; narrow its MIN and MAX".into());
+    let mut lines = vec![vec![Text::Concrete(options.name.clone().into_bytes())]];
+    for argument in &options.arguments {
+        let (counts, text) = match *argument {
+            Argument::Concrete(ref text) => (1..=1, Text::Concrete(text.clone())),
+            Argument::Symbolic { max, .. } if max > MAX_ARGUMENTS => return Err(too_many()),
+            Argument::Symbolic { min, max, length } => (min..=max, Text::Symbolic(length)),
+        };
+        if lines.len() * counts.clone().count() > MAX_LAUNCHES {
+            return Err(too_many());
+        }
+        let longer = |line: &Vec<Text>, count| [line.clone(), vec![text.clone(); count]].concat();
+        lines = lines.iter().flat_map(|line| counts.clone().map(|count| longer(line, count))).collect();
+    }
+    let (count, size) = options.files;
+    if count > MAX_ARGUMENTS {
+        return Err(Error::Input(format!("--sym-files allows at most {MAX_ARGUMENTS} files")));
+    }
+    let files: Vec<_> = (0..count).map(|index| (file_name(index), size)).collect();
+    let (environment, stdin) = (&options.environment, options.stdin);
+    let launch = |arguments| Launch {
+        arguments,
+        environment: environment.clone(),
+        stdin,
+        files: files.clone(),
+        interactive: false,
+    };
+    Ok(lines.into_iter().map(launch).collect())
+}
+
+pub fn start(image: &Image, launch: &Launch) -> Result<(State, Layout), Error> {
+    State::start(image, launch).map_err(|error| match error {
+        StartError::NoEntry => Error::Fault("the program was linked without its entry point".into()),
+        StartError::TooMuchInput => {
+            Error::Input(format!("the symbolic input has more than {} bytes; ask for fewer", Path::MAX_INPUT))
+        }
+    })
+}

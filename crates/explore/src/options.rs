@@ -1,0 +1,71 @@
+//! What a caller gives to an exploration, and what it hears back.
+
+use anabranch_results::{BugKind, Test};
+use anabranch_search::Strategy;
+use std::sync::{Arc, atomic::AtomicBool};
+use std::{io, path::PathBuf, time::Duration};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The program's `argv[0]`.
+    pub name: String,
+    pub arguments: Vec<Argument>,
+    /// Each is `NAME=VALUE`.
+    pub environment: Vec<Vec<u8>>,
+    /// The number of symbolic bytes on standard input.
+    pub stdin: usize,
+    /// The number of symbolic files, and the size of each.
+    pub files: (usize, usize),
+    /// These take turns. None means the default search.
+    pub search: Vec<Strategy>,
+    /// A test for each path, and not only for those that cover something new.
+    pub all_tests: bool,
+    pub max_time: Option<Duration>,
+    pub stop_on_bug: bool,
+    pub disabled: Vec<BugKind>,
+    pub seed: u64,
+    /// The SAT solver's budget for one query, if not the default.
+    pub max_conflicts: Option<u64>,
+    pub dump_queries: Option<PathBuf>,
+    pub external_solver: Option<Vec<String>>,
+    /// Set from outside to stop the run.
+    pub interrupt: Arc<AtomicBool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Argument {
+    Concrete(Vec<u8>),
+    /// From `min` to `max` arguments of up to `length` bytes each.
+    Symbolic {
+        min: usize,
+        max: usize,
+        length: usize,
+    },
+}
+
+pub trait Observer {
+    fn test(&mut self, test: &Test) -> io::Result<()>;
+    /// Called a few times a second.
+    fn progress(&mut self, progress: &Progress);
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    pub paths: u64,
+    pub states: usize,
+    pub bugs: usize,
+    pub tests: u64,
+    pub instructions: u64,
+    pub lines: u64,
+    pub lines_total: u64,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Output(#[from] io::Error),
+    #[error("{0}")]
+    Input(String),
+    #[error("{0}")]
+    Fault(String),
+}

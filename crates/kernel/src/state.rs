@@ -1,0 +1,85 @@
+//! A state: a process, the system around it, and the path that led there. It is a plain value that any thread can run.
+
+use crate::Output;
+use crate::calls::{Kernel, Signals};
+use crate::descriptors::Descriptors;
+use crate::errno::Failure;
+use crate::files::{Files, InodeId, Kind};
+use anabranch_machine::{Bytes, Engine, Outcome, Path, Process, Stop};
+use triomphe::Arc;
+
+#[derive(Clone)]
+pub struct State {
+    pub process: Process,
+    pub path: Path,
+    pub(crate) system: Arc<System>,
+    pub output: Output,
+}
+
+const _: () = {
+    const fn is_send<T: Send>() {}
+    is_send::<State>();
+};
+
+/// All that the kernel keeps, but for the output. Few calls change it, so forks share it.
+#[derive(Clone)]
+pub struct System {
+    pub files: Files,
+    pub descriptors: Descriptors,
+    pub working_folder: InodeId,
+    pub umask: u32,
+    pub signals: Signals,
+    /// Nanoseconds since the program started. Reading the clock and sleeping move it.
+    pub elapsed: u64,
+    pub stdin: InodeId,
+    /// Whether the host is the other end of the standard streams, and wants each write as it happens.
+    pub interactive: bool,
+}
+
+/// Why a state stopped running.
+pub enum Event {
+    /// It took one side of a fork. [`State::fork`] makes the other from this path.
+    Forked(Path),
+    Paused,
+    /// It waits for [`State::give_input`].
+    NeedsInput,
+    Ended(Box<Outcome>),
+}
+
+impl State {
+    /// Runs until the next event, or for about `instructions`.
+    pub fn run(&mut self, engine: &mut Engine, instructions: u32) -> Event {
+        let mut machine = engine.machine(&mut self.process, &mut self.path, instructions);
+        loop {
+            let mut stop = machine.run();
+            if let Some(request) = machine.request() {
+                let mut kernel = Kernel { machine: &mut machine, system: &mut self.system, output: &mut self.output };
+                match kernel.serve(request) {
+                    Ok(result) => machine.answer(result),
+                    Err(Failure::Error(errno)) => machine.answer((errno as u64).wrapping_neg().into()),
+                    Err(Failure::NeedsInput) => return Event::NeedsInput,
+                    Err(Failure::Stop(reason)) => stop = reason,
+                }
+            }
+            return match stop {
+                Stop::Request if !self.system.interactive => continue,
+                Stop::Request | Stop::Pause => Event::Paused,
+                Stop::Fork => machine.oracle.sibling.take().map_or(Event::Paused, Event::Forked),
+                Stop::End(outcome) => Event::Ended(outcome),
+            };
+        }
+    }
+
+    pub fn fork(&mut self, path: Path) -> Self {
+        Self { process: self.process.fork(), path, system: self.system.clone(), output: self.output.clone() }
+    }
+
+    /// Hands over what the host read from its standard input. No bytes mean its end.
+    pub fn give_input(&mut self, bytes: &[u8]) {
+        let system = Arc::make_mut(&mut self.system);
+        if let Kind::Pipe(pipe) = &mut system.files.get_mut(system.stdin).kind {
+            (pipe.data, pipe.consumed) = (Arc::new(Bytes::from(bytes.to_vec())), 0);
+            pipe.fed_by_host = !bytes.is_empty();
+        }
+    }
+}
