@@ -86,7 +86,7 @@ need_python_linters() {
 build() {
   need_compilers
   # ANABRANCH names a build that is already made.
-  [[ -n ${ANABRANCH:-} ]] || (cd "$root" && cargo build --release --locked -p anabranch -p anabranch-llvm "$@")
+  [[ -n ${ANABRANCH:-} ]] || (cd "$root" && cargo build --release --locked -p anabranch "$@")
 }
 
 check_python() {

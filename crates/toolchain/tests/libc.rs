@@ -41,3 +41,22 @@ fn options() {
 fn choices() {
     prints_the_same("choices.c");
 }
+
+#[test]
+fn printf_hands_symbolic_numbers_to_the_engine() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/programs/logged.c");
+    let built = folder.path().join("built");
+    let wraps = "-Wl,--wrap=__anabranch_unbuffered,--wrap=__anabranch_is_symbolic,--wrap=__anabranch_print_number";
+    assert_eq!(cc(&["-w".into(), wraps.into(), source.into(), "-o".into(), built.clone().into()]), 0);
+    let printed = String::from_utf8(Command::new(&built).output().unwrap().stdout).unwrap();
+    let expected = [
+        "a <1 d 0 0 -1 ffffffffffffffd6> b 7 c",
+        "<1 x 24 8 -1 d6> <1 u 1 5 3 ffffffffffffffd6> <1 i 6 0 -1 ffffffffffffffd6>",
+        "<1 f 0 0 2 c045000000000000> -42.0 -0x1.5p+5 *",
+        "-42 -42",
+        "<1 d 0 0 -1 ffffffffffffffd6>!",
+        "100 102",
+    ];
+    assert_eq!(printed.lines().collect::<Vec<_>>(), expected);
+}

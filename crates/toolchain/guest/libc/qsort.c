@@ -52,6 +52,9 @@ REPLACEABLE void __qsort_r(void *items, size_t count, size_t width, int (*compar
                            void *context) {
   if (count < 2 || !width)
     return;
+  // AddressSanitizer first compares all neighbours, so a replay would meet any bug that lies in those comparisons.
+  for (char *at = items; at != (char *)items + (count - 1) * width; at += width)
+    compare(at, at + width, context);
   struct order order = {width, compare, context, __libc_malloc(count * width)};
   (order.spare ? merge_sort : insertion_sort)(items, count, &order);
   __libc_free(order.spare);

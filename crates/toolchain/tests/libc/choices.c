@@ -1,11 +1,16 @@
 // What the standard leaves to the library, and programs commonly show.
 #include <ctype.h>
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int by_tens(const void *a, const void *b) { return *(const int *)a / 10 - *(const int *)b / 10; }
+static int by_tens(const void *left, const void *right) {
+  const int *a = left, *b = right;
+  printf("%d?%d ", *a, *b);
+  return *a / 10 - *b / 10;
+}
 
 int main(void) {
   printf("%d %ld\n", rand(), random());
@@ -26,6 +31,11 @@ int main(void) {
     printf("%d %d %d %d %d %d ", islower(c), isprint(c), ispunct(c), isspace(c), isupper(c), isxdigit(c));
     printf("%d %d %s\n", tolower(c), toupper(c), strerror(c));
   }
+
+  printf("%d\n", puts("text"));
+  printf("%d\n", fputs("text", stdout));
+  printf("%s ", setlocale(LC_ALL, ""));
+  printf("%zu %d\n", MB_CUR_MAX, BUFSIZ);
 
   char *null = 0;
   int written;
