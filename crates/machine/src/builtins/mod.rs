@@ -106,10 +106,16 @@ impl Machine<'_> {
             Builtin::Fail => return Err(self.fail_assertion(a, |text| text)),
             Builtin::Check(check) => nothing(self.failed_check(check, a, b, c)?),
             Builtin::GetThreadPointer => self.thread.pointer.into(),
-            Builtin::SetThreadPointer => nothing(self.thread.pointer = self.oracle.concretize(a)?),
+            Builtin::SetThreadPointer => {
+                self.thread.pointer = self.oracle.concretize(a)?;
+                Value::ZERO
+            }
             Builtin::MakeSymbolic => nothing(self.make_symbolic(a, b, c)?),
             Builtin::Assume => nothing(self.oracle.assume(&harness::is_true(a))?),
-            Builtin::Prefer => nothing(self.oracle.prefer(harness::is_true(a))),
+            Builtin::Prefer => {
+                self.oracle.prefer(harness::is_true(a));
+                Value::ZERO
+            }
             Builtin::IsSymbolic => u64::from(self.oracle.simplify(a).as_constant().is_none()).into(),
             Builtin::Concretize => {
                 self.oracle.fix(&a.expr(Width::W64), "the program asked for a concrete value").into()
