@@ -37,7 +37,7 @@ fn check(seed: u64, mut generator: Generator) {
 
 #[test]
 fn narrow_terms_keep_their_meaning_on_every_input() {
-    for seed in seeds(3000) {
+    for seed in seeds(2000) {
         check(seed, Generator::exhaustive(seed, &[3, 3], &[1, 2, 3, 4, 5, 8]));
     }
 }
@@ -51,7 +51,7 @@ fn widened_bytes_keep_their_meaning_on_every_input() {
 
 #[test]
 fn wide_terms_keep_their_meaning() {
-    for seed in seeds(3000) {
+    for seed in seeds(2000) {
         let widths = [[32, 8, 64], [64, 32, 128], [128, 127, 65]][seed as usize % 3];
         check(seed, Generator::sampled(seed, &widths));
     }

@@ -10,6 +10,8 @@ use crate::statistics::Stage;
 const STALENESS: usize = 8;
 /// A solver this small costs less to keep than to replace.
 const NEGLIGIBLE_VARIABLES: usize = 256;
+/// Up to this size, the circuits of earlier queries are kept however little they are used.
+const CROWDED: usize = 500_000;
 /// Conflicts of search, then rounds of simulation.
 const TURNS: [(u64, u64); 5] = [(20, 128), (150, 1_024), (1_500, 8_192), (15_000, 16_384), (u64::MAX, 0)];
 
@@ -23,6 +25,8 @@ impl cadical::Callbacks for Stop {
 pub(crate) struct Sat {
     blaster: Blaster,
     encoding: Option<Encoding>,
+    /// How many gates the last query used.
+    last_cone: usize,
 }
 
 /// A solver, and which gates it has clauses for. Clauses only define gates, so all that it learns stays true.
@@ -35,6 +39,27 @@ struct Encoding {
 }
 
 impl Sat {
+    /// A bit for each of the query's byte sets, and then for each constraint, oldest first.
+    fn blast(&mut self, query: &Query, stop: &Stop) -> Option<Vec<Bit>> {
+        if self.blaster.size() > CROWDED + STALENESS * self.last_cone {
+            *self = Sat::default();
+        }
+        let was_crowded = self.blaster.size() > CROWDED;
+        let mut roots: Vec<_> = query.restricted().map(|(input, set)| self.blaster.membership(input, set)).collect();
+        for constraint in query.constraints.iter().rev() {
+            match self.blaster.condition(constraint, stop) {
+                Some(root) => roots.push(root),
+                // The query may fit once the circuits of earlier ones are gone.
+                None if was_crowded && !stop.is_due() => {
+                    *self = Sat::default();
+                    return self.blast(query, stop);
+                }
+                None => return None,
+            }
+        }
+        Some(roots)
+    }
+
     /// Search and simulation take turns, each longer than its last. Simulation varies `start`.
     pub fn solve(
         &mut self,
@@ -43,15 +68,9 @@ impl Sat {
         conflict_limit: Option<u64>,
         stop: &Stop,
     ) -> Option<(Stage, Verdict)> {
-        if self.blaster.is_crowded() {
-            *self = Sat::default();
-        }
-        let sets = query.restricted().map(|(input, set)| self.blaster.membership(input, set));
-        let mut roots: Vec<Bit> = sets.collect();
-        for constraint in query.constraints.iter().rev() {
-            roots.push(self.blaster.condition(constraint, stop)?);
-        }
+        let roots = self.blast(query, stop)?;
         let cone = self.blaster.circuit.cone(&roots);
+        self.last_cone = cone.len();
         self.encoding.take_if(|old| old.count > STALENESS * cone.len() + NEGLIGIBLE_VARIABLES);
         let encoding = self.encoding.get_or_insert_default();
         encoding.define(&self.blaster.circuit, &cone, stop)?;

@@ -90,7 +90,7 @@ fn a_loop_up_to_a_symbolic_bound_keeps_only_its_last_bound() {
         assert_eq!(solver.solve(&path, &model, &doubled.extract(0, Width::BOOL)), Answer::Unsat);
         let dumps: Vec<_> = std::fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()).collect();
         assert_eq!(dumps.len(), 1);
-        assert!(std::fs::read_to_string(&dumps[0]).unwrap().matches("(assert").count() <= 3);
+        assert!(std::fs::read_to_string(&dumps[0]).unwrap().matches("\n(assert").count() <= 3);
     }
 }
 

@@ -15,9 +15,7 @@ use words::{Word, constant, not, resized, top};
 use crate::config::Stop;
 
 /// Past this size a query is given up: the SAT solver would need gigabytes for it.
-const LARGEST: usize = 3_000_000;
-/// Past this size, the circuits of earlier queries are forgotten.
-const CROWDED: usize = 500_000;
+const LARGEST: usize = 2_000_000;
 /// A term on one byte with more nodes than this is smaller as a table of its values.
 const TABLE_WORTHY: u16 = 32;
 
@@ -32,12 +30,8 @@ pub(crate) struct Blaster {
 
 impl Blaster {
     /// The memory in use, in units of about one gate.
-    fn size(&self) -> usize {
+    pub fn size(&self) -> usize {
         self.circuit.len() + self.terms.len() + self.term_bits / 16 + self.memberships.len()
-    }
-
-    pub fn is_crowded(&self) -> bool {
-        self.size() > CROWDED
     }
 
     pub fn input(&mut self, input: u32) -> [Bit; 8] {

@@ -38,7 +38,7 @@ pub(crate) fn script(query: &Query, values: bool) -> String {
         names.insert(expr, name);
     }
     for constraint in query.constraints.iter().rev() {
-        script.line(format_args!("(assert (= {} #b1))", names[constraint]));
+        script.line(format_args!("(assert (= #b1 {}))", names[constraint]));
     }
     script.line(format_args!("(check-sat)"));
     if values {
@@ -67,9 +67,10 @@ impl Script {
         format!("t{}", self.names)
     }
 
+    /// An equation and not `define-fun`, whose chains z3 reads in quadratic time.
     fn define_as(&mut self, sort: &str, term: &str) -> String {
         let name = self.fresh_name();
-        self.line(format_args!("(define-fun {name} () {sort} {term})"));
+        self.line(format_args!("(declare-const {name} {sort}) (assert (= {name} {term}))"));
         name
     }
 
