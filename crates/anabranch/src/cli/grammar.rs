@@ -1,0 +1,208 @@
+//! The commands and their options. The comments here are the text of `--help`.
+
+use super::values;
+use crate::session::Plan;
+use anabranch_explore::Argument;
+use anabranch_results::BugKind;
+use anabranch_search::Strategy;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::{ffi::OsString, num::NonZeroUsize, os::unix::ffi::OsStringExt, path::PathBuf, time::Duration};
+
+/// Commands and options whose names are reserved. Each gets a refusal that is clearer than "unknown".
+pub const NOT_AVAILABLE: &[&str] = &[
+    "export",
+    "report",
+    "resume",
+    "c++",
+    "doctor",
+    "--mount",
+    "--function",
+    "--param",
+    "--allow",
+    "--unwind",
+    "--qce",
+    "--veritesting",
+    "--summaries",
+    "--native",
+    "--corpus",
+    "--interpreter-opts",
+    "--max-memory",
+    "--cluster",
+];
+
+const RUN_STATUS: &str = "Exit status: 0 no bug found, 1 a bug found, 2 wrong usage or input, 3 a fault of the engine, \
+                          4 incomplete under --require-complete.";
+
+/// Runs a program on symbolic input, and hands back an input for each bug and tests that cover the code
+#[derive(Parser)]
+#[command(name = "anabranch", version, args_override_self = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Explore a program's paths, report its bugs and write tests
+    #[command(after_help = RUN_STATUS)]
+    Run(Box<Run>),
+    /// Run a program once in the engine, with its own stdin, stdout, stderr and exit status
+    Exec(Program),
+    /// Show the bugs and the summary of a run, or one test
+    Show {
+        /// A results folder
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// The test to show
+        id: Option<u64>,
+        /// Show where the time went, and what each stage of the solver answered
+        #[arg(long, conflicts_with = "id")]
+        stats: bool,
+    },
+    /// Repeat tests on a native build in a sandbox; exit 0 if all agree
+    Replay {
+        /// A results folder
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// The test to repeat [default: all]
+        id: Option<u64>,
+        /// Run this build of the program, instead of making one
+        #[arg(long, value_name = "PATH")]
+        binary: Option<PathBuf>,
+    },
+    /// A C compiler for existing builds: ./configure CC="anabranch cc" && make
+    Cc {
+        /// The arguments of a C compiler
+        #[arg(value_name = "ARGS", trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<OsString>,
+    },
+    /// Fetch a pinned upstream tarball into the cache, and print its path
+    #[command(hide = true)]
+    Source { name: String },
+}
+
+/// What `run` and `exec` share.
+#[derive(Args)]
+pub struct Program {
+    /// .c, .bc and .ll files, or one program built by `anabranch cc`
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    /// The program's arguments. They come before any symbolic ones
+    #[arg(value_name = "ARGS", last = true)]
+    arguments: Vec<OsString>,
+    /// Set a variable in the program's environment, which is otherwise empty
+    #[arg(long, value_name = "NAME=VALUE")]
+    env: Vec<OsString>,
+
+    /// Search this folder for headers
+    #[arg(short = 'I', value_name = "DIR", help_heading = "Compiler")]
+    include: Vec<String>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Compiler")]
+    define: Vec<String>,
+    /// Optimise, which can remove or move bugs
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2"], help_heading = "Compiler")]
+    optimise: Option<String>,
+    /// The language standard; also spelled -std=NAME
+    #[arg(long, value_name = "NAME", help_heading = "Compiler")]
+    std: Option<String>,
+
+    /// Look for these kinds of bug, also if --no-check names them
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = values::checkable, help_heading = "Checks")]
+    check: Vec<BugKind>,
+    /// Do not report these kinds of bug, such as signed-overflow,invalid-shift
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Checks")]
+    no_check: Vec<BugKind>,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The results folder, new or empty [default: a new anabranch-out/N]
+    #[arg(short, value_name = "DIR")]
+    pub output: Option<PathBuf>,
+    /// Keep the tests that cover something new, or one for each path. Each bug always has one
+    #[arg(long, value_name = "WHICH", default_value = "new")]
+    pub tests: Tests,
+    /// Exit with status 4 if the run finds no bug and is incomplete
+    #[arg(long)]
+    pub require_complete: bool,
+    /// Show where the time went, and what each stage of the solver answered
+    #[arg(long)]
+    pub stats: bool,
+
+    /// Add an argument of up to N symbolic bytes
+    #[arg(long, value_name = "N", help_heading = "Symbolic input")]
+    pub sym_arg: Vec<usize>,
+    /// Add MIN to MAX arguments of up to N symbolic bytes each
+    #[arg(long, num_args = 3, value_names = ["MIN", "MAX", "N"], help_heading = "Symbolic input")]
+    pub sym_args: Vec<usize>,
+    /// Put N symbolic bytes on stdin
+    #[arg(long, value_name = "N", help_heading = "Symbolic input")]
+    pub sym_stdin: Option<usize>,
+    /// Put COUNT files A, B, ... of N symbolic bytes into the working folder
+    #[arg(long, num_args = 2, value_names = ["COUNT", "N"], action = clap::ArgAction::Set)]
+    #[arg(help_heading = "Symbolic input")]
+    pub sym_files: Vec<usize>,
+
+    /// Stop after this much exploration, such as 30s, 5m or 1h
+    #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Search")]
+    pub max_time: Option<Duration>,
+    /// Stop at the first bug
+    #[arg(long, help_heading = "Search")]
+    pub stop_on_bug: bool,
+    /// dfs, bfs, random-state, random-path or coverage; repeat it to interleave [default: a balanced mix]
+    #[arg(long, value_name = "NAME", value_parser = values::strategy, help_heading = "Search")]
+    pub search: Vec<Strategy>,
+    /// The seed of the search's random choices
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Search")]
+    pub seed: u64,
+    /// none or auto. This version merges no states under either
+    #[arg(long, value_name = "HOW", value_parser = values::merge, help_heading = "Search")]
+    merge: Option<()>,
+    /// The most threads to use. This version uses one
+    #[arg(long, value_name = "N", help_heading = "Search")]
+    jobs: Option<NonZeroUsize>,
+    #[arg(long, value_parser = values::mode, hide = true)]
+    mode: Option<()>,
+    #[arg(long, value_parser = values::concretize, hide = true)]
+    concretize: Option<()>,
+
+    /// Give up on a query after N conflicts of the SAT solver
+    #[arg(long, value_name = "N", help_heading = "Solver")]
+    pub max_conflicts: Option<u64>,
+    /// Pass the queries that are given up to this SMT-LIB solver, such as "z3 -in"
+    #[arg(long, value_name = "CMD", help_heading = "Solver")]
+    pub external_solver: Option<String>,
+    /// Write the queries that reach the SAT solver into this folder, as SMT-LIB
+    #[arg(long, value_name = "DIR", help_heading = "Solver")]
+    pub dump_queries: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub program: Program,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Tests {
+    New,
+    All,
+}
+
+impl Program {
+    pub fn plan(self) -> Plan {
+        let mut plan = Plan::new(self.inputs);
+        let flags = &mut plan.compiler_flags;
+        flags.extend(self.include.iter().map(|folder| format!("-I{folder}")));
+        flags.extend(self.define.iter().map(|definition| format!("-D{definition}")));
+        flags.extend(self.optimise.map(|level| format!("-O{level}")));
+        flags.extend(self.std.map(|standard| format!("-std={standard}")));
+
+        let options = &mut plan.options;
+        options.arguments = self.arguments.into_iter().map(|word| Argument::Concrete(word.into_vec())).collect();
+        options.environment = self.env.into_iter().map(OsString::into_vec).collect();
+        options.disabled.extend(self.no_check);
+        options.disabled.retain(|kind| !self.check.contains(kind));
+        options.disabled.sort_unstable();
+        options.disabled.dedup();
+        plan
+    }
+}

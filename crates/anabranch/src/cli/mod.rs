@@ -1,0 +1,77 @@
+//! The command line: which command runs, and how its end becomes an exit status.
+
+mod exec;
+mod grammar;
+mod replay;
+mod run;
+mod show;
+mod terminal;
+mod values;
+
+use crate::{Error, error::Cause};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{CommandFactory, FromArgMatches};
+use grammar::{Cli, Command};
+use std::{env, ffi::OsString, panic, process::ExitCode};
+use terminal::{complain, say};
+
+const SUCCESS: u8 = 0;
+/// `run` found a bug, or `replay` a test that does not repeat.
+const FOUND: u8 = 1;
+const BAD_INPUT: u8 = 2;
+const FAULT: u8 = 3;
+const INCOMPLETE: u8 = 4;
+
+pub fn main() -> ExitCode {
+    let result = panic::catch_unwind(|| dispatch(env::args_os().collect()));
+    ExitCode::from(result.unwrap_or_else(|payload| Err(Error::panic(payload))).unwrap_or_else(|error| {
+        match error.cause() {
+            Cause::Input => complain(&format!("error: {error}")),
+            Cause::Compiler => complain(error.to_string().trim_end()),
+            Cause::Fault => complain(&format!("error: a fault in Anabranch, not in your program: {error}")),
+        }
+        if error.is_fault() { FAULT } else { BAD_INPUT }
+    }))
+}
+
+fn dispatch(mut words: Vec<OsString>) -> Result<u8, Error> {
+    // The compiler's words are not ours to parse: `cc --version` and `cc --help` are its own.
+    if words.get(1).is_some_and(|command| command == "cc") {
+        return Ok(anabranch_toolchain::cc(&words[2..]));
+    }
+    // Compilers spell this one long option with one dash.
+    for word in words.iter_mut().take_while(|word| *word != "--") {
+        if let Some(standard) = word.to_str().and_then(|word| word.strip_prefix("-std=")) {
+            *word = format!("--std={standard}").into();
+        }
+    }
+    let parsed = Cli::command().try_get_matches_from(words).and_then(|all| Ok((Cli::from_arg_matches(&all)?, all)));
+    let (cli, matches) = match parsed {
+        Ok(parsed) => parsed,
+        Err(error) => return usage(&error),
+    };
+    match cli.command {
+        Command::Run(arguments) => run::run(*arguments, matches.subcommand_matches("run").unwrap_or(&matches)),
+        Command::Exec(program) => exec::exec(program),
+        Command::Show { folder, id, stats } => show::show(&folder, id, stats),
+        Command::Replay { folder, id, binary } => replay::replay(&folder, id, binary.as_deref()),
+        Command::Cc { words } => Ok(anabranch_toolchain::cc(&words)),
+        Command::Source { name } => {
+            say(&anabranch_toolchain::fetch_source(&name).map_err(Error::toolchain)?.display().to_string());
+            Ok(SUCCESS)
+        }
+    }
+}
+
+/// Prints help, the version or a mistake of usage.
+fn usage(error: &clap::Error) -> Result<u8, Error> {
+    if let ErrorKind::UnknownArgument | ErrorKind::InvalidSubcommand = error.kind()
+        && let Some(word) = error.get(ContextKind::InvalidArg).or(error.get(ContextKind::InvalidSubcommand))
+        && grammar::NOT_AVAILABLE.contains(&word.to_string().as_str())
+    {
+        return Err(Error::input(format!("`{word}` is not available in this version; `--help` lists what is")));
+    }
+    // Nobody is left to tell if this fails.
+    let _ = error.print();
+    Ok(if error.use_stderr() { BAD_INPUT } else { SUCCESS })
+}

@@ -1,0 +1,85 @@
+//! `anabranch replay`: repeats tests on a native build, on all cores, and names those that do not repeat.
+
+use super::terminal::{StatusLine, complain, say};
+use super::{FOUND, SUCCESS, show::find_test};
+use crate::Error;
+use crate::render::{self, count, grouped};
+use anabranch_results::{Reader, Test};
+use anabranch_toolchain::{Origin, Replayer, Verdict};
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::{num::NonZeroUsize, path::Path, thread};
+
+/// At most this many tests that do not repeat are named.
+const MOST_NAMED: u64 = 20;
+
+pub fn replay(folder: &Path, id: Option<u64>, binary: Option<&Path>) -> Result<u8, Error> {
+    let reader = Reader::open(folder).map_err(Error::input)?;
+    let chosen = id.map(|id| find_test(&reader, id)).transpose()?;
+    let replayer = replayer(&reader, binary)?;
+    let all_agree = match chosen {
+        Some(test) => {
+            let verdict = replayer.replay(&test).map_err(Error::toolchain)?;
+            say(&describe(&test, &verdict));
+            verdict == Verdict::Agrees
+        }
+        None => replay_all(&reader, &replayer)?,
+    };
+    Ok(if all_agree { SUCCESS } else { FOUND })
+}
+
+fn replayer(reader: &Reader, binary: Option<&Path>) -> Result<Replayer, Error> {
+    let origin: Origin = serde_json::from_value(reader.run().origin.clone()).map_err(|_| {
+        Error::input(format!("{} does not say how to build its program; run that again", reader.folder().display()))
+    })?;
+    if binary.is_none() {
+        for file in origin.changed_files().iter().filter(|file| file.exists()) {
+            complain(&format!(
+                "warning: {} has changed since the run; the tests run on it as it is now",
+                file.display()
+            ));
+        }
+    }
+    let replayer = Replayer::new(&origin, binary.map(Path::to_owned)).map_err(Error::toolchain)?;
+    Ok(replayer.with_environment(reader.run().environment.clone()))
+}
+
+fn describe(test: &Test, verdict: &Verdict) -> String {
+    match verdict {
+        Verdict::Agrees => format!("test {} repeats natively: the program {}", test.id, render::outcome(&test.outcome)),
+        Verdict::Disagrees(reason) => format!("test {} does not repeat: {reason}", test.id),
+    }
+}
+
+fn replay_all(reader: &Reader, replayer: &Replayer) -> Result<bool, Error> {
+    let tests = Mutex::new(reader.tests().map_err(Error::input)?);
+    let next = || tests.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let judge = |test: Result<Test, _>| {
+        let test = test.map_err(Error::input)?;
+        replayer.replay(&test).map(|verdict| (test, verdict)).map_err(Error::toolchain)
+    };
+
+    let status = StatusLine::new();
+    let (mut total, mut failed) = (0, 0);
+    thread::scope(|scope| {
+        // An early return drops the receiver, which stops the workers.
+        let (sender, verdicts) = mpsc::channel();
+        let threads = thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        for sender in vec![sender; threads] {
+            scope.spawn(move || std::iter::from_fn(next).try_for_each(|test| sender.send(judge(test)).ok()));
+        }
+        for result in verdicts {
+            let (test, verdict) = result?;
+            total += 1;
+            failed += u64::from(verdict != Verdict::Agrees);
+            let named = if verdict == Verdict::Agrees { test.outcome.bug().is_some() } else { failed <= MOST_NAMED };
+            if named {
+                status.say(&describe(&test, &verdict));
+            }
+            status.set(|| format!("{} replayed", count(total, "test")));
+        }
+        Ok::<_, Error>(())
+    })?;
+    drop(status);
+    say(&format!("{} of {} repeated natively.", grouped(total - failed), count(total, "test")));
+    Ok(failed == 0)
+}

@@ -1,0 +1,119 @@
+//! `anabranch run`: explores, prints each bug as it is found, and closes with the verdict.
+
+use super::grammar::{Run, Tests};
+use super::terminal::{self, StatusLine, complain, say};
+use super::{FOUND, INCOMPLETE, SUCCESS};
+use crate::Error;
+use crate::render::{Renderer, count, grouped};
+use crate::session::{Listener, Plan};
+use anabranch_explore::{Argument, Progress};
+use anabranch_results::Test;
+use clap::ArgMatches;
+use std::{io, path::Path};
+
+/// A message shows this many bytes of an input. `anabranch show DIR ID` shows all.
+pub const LONGEST_INPUT: usize = 200;
+
+pub fn run(arguments: Run, matches: &ArgMatches) -> Result<u8, Error> {
+    let (stats, require_complete) = (arguments.stats, arguments.require_complete);
+    let session = plan(arguments, matches)?.prepare()?;
+    if !session.prepared.warnings.is_empty() {
+        complain(session.prepared.warnings.trim_end());
+    }
+    terminal::catch_interrupts(session.options.interrupt.clone())
+        .map_err(|error| Error::fault(format!("cannot catch Ctrl-C: {error}")))?;
+
+    let colour = terminal::has_colour(&io::stdout());
+    let renderer = Renderer { run: Default::default(), folder: Default::default(), colour };
+    let mut reporter = Reporter { renderer, status: StatusLine::new(), saw_input: false };
+    let result = session.explore(&mut reporter);
+    let Reporter { renderer, status, saw_input } = reporter;
+    drop(status);
+    let (_, summary) = result.inspect_err(|error| {
+        if error.is_fault() && renderer.folder.is_dir() {
+            complain(&format!("The results so far are in {}", renderer.folder.display()));
+        }
+    })?;
+
+    say(&renderer.summary(&summary));
+    let has_symbolic_argument = session.options.arguments.iter().any(|a| matches!(a, Argument::Symbolic { .. }));
+    if summary.complete && summary.paths == 1 && summary.tests == 1 && !saw_input && !has_symbolic_argument {
+        say("Nothing was symbolic. Use <anabranch.h> in the program, or --sym-args, --sym-stdin or --sym-files.");
+    }
+    if stats {
+        say(&format!("\n{}", renderer.statistics(&summary)));
+    }
+    Ok(match (summary.bugs.is_empty(), summary.complete) {
+        (false, _) => FOUND,
+        (true, false) if require_complete => INCOMPLETE,
+        (true, _) => SUCCESS,
+    })
+}
+
+fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
+    let symbolic = symbolic_arguments(&arguments, matches);
+    let mut plan = arguments.program.plan();
+    plan.output = arguments.output;
+    let options = &mut plan.options;
+    options.arguments.extend(symbolic);
+    options.stdin = arguments.sym_stdin.unwrap_or(0);
+    if let [count, size] = arguments.sym_files[..] {
+        options.files = (count, size);
+    }
+    options.search = arguments.search;
+    options.all_tests = arguments.tests == Tests::All;
+    options.max_time = arguments.max_time;
+    options.stop_on_bug = arguments.stop_on_bug;
+    options.seed = arguments.seed;
+    options.max_conflicts = arguments.max_conflicts;
+    options.dump_queries = arguments.dump_queries;
+    if let Some(command) = arguments.external_solver {
+        let words = shlex::split(&command).filter(|words| !words.is_empty());
+        let refusal = || Error::input("--external-solver needs a command with balanced quotes, such as \"z3 -in\"");
+        options.external_solver = Some(words.ok_or_else(refusal)?);
+    }
+    Ok(plan)
+}
+
+/// Those of `--sym-arg` and `--sym-args`, in the order of the command line.
+fn symbolic_arguments(arguments: &Run, matches: &ArgMatches) -> Vec<Argument> {
+    let positions = |id| matches.indices_of(id).into_iter().flatten();
+    let singles = positions("sym_arg").zip(arguments.sym_arg.iter().map(|&length| [1, 1, length]));
+    let groups = positions("sym_args").step_by(3).zip(arguments.sym_args.as_chunks().0.iter().copied());
+    let mut all: Vec<_> = singles.chain(groups).collect();
+    all.sort_unstable();
+    all.into_iter().map(|(_, [min, max, length])| Argument::Symbolic { min, max, length }).collect()
+}
+
+struct Reporter {
+    renderer: Renderer,
+    status: StatusLine,
+    saw_input: bool,
+}
+
+impl Listener for Reporter {
+    fn started(&mut self, folder: &Path, run: &anabranch_results::Run) {
+        (self.renderer.folder, self.renderer.run) = (folder.to_owned(), run.clone());
+    }
+
+    fn test(&mut self, test: &Test) {
+        self.saw_input |= !(test.inputs.is_empty() && test.stdin.is_empty() && test.files.is_empty());
+        if let Some(bug) = test.outcome.bug() {
+            self.status.say(&(self.renderer.bug(bug, Some(test), LONGEST_INPUT) + "\n"));
+        }
+    }
+
+    fn progress(&mut self, progress: &Progress) {
+        self.status.set(|| {
+            let figures = [
+                count(progress.paths, "path"),
+                format!("{} waiting", grouped(progress.states as u64)),
+                count(progress.bugs as u64, "bug"),
+                count(progress.tests, "test"),
+                format!("{} of {}", grouped(progress.lines), count(progress.lines_total, "line")),
+                count(progress.instructions, "instruction"),
+            ];
+            figures.join(", ")
+        });
+    }
+}

@@ -1,0 +1,47 @@
+//! `anabranch show`: a finished run as `run` printed it, or one of its tests.
+
+use super::terminal::{has_colour, say};
+use super::{SUCCESS, run::LONGEST_INPUT};
+use crate::Error;
+use crate::render::{Renderer, count, shell_word};
+use anabranch_results::{Reader, Test};
+use std::{io, path::Path};
+
+pub fn show(folder: &Path, id: Option<u64>, stats: bool) -> Result<u8, Error> {
+    let reader = Reader::open(folder).map_err(Error::input)?;
+    let renderer = Renderer { run: reader.run().clone(), folder: folder.to_owned(), colour: has_colour(&io::stdout()) };
+    if let Some(id) = id {
+        say(&renderer.test(&find_test(&reader, id)?));
+        return Ok(SUCCESS);
+    }
+
+    let summary = reader.summary().map_err(Error::input)?;
+    let command: Vec<_> = reader.run().command.iter().map(|word| shell_word(word.as_bytes())).collect();
+    say(&format!("$ {}\n", command.join(" ")));
+    let (mut tests, mut bugs) = (0, 0);
+    for test in reader.tests().map_err(Error::input)? {
+        let test = test.map_err(Error::input)?;
+        tests += 1;
+        if let Some(bug) = test.outcome.bug() {
+            bugs += 1;
+            say(&(renderer.bug(bug, Some(&test), LONGEST_INPUT) + "\n"));
+        }
+    }
+    match summary {
+        Some(summary) if stats => say(&format!("{}\n\n{}", renderer.summary(&summary), renderer.statistics(&summary))),
+        Some(summary) => say(&renderer.summary(&summary)),
+        None => {
+            let (bugs, tests) = (count(bugs, "bug"), count(tests, "test"));
+            say(&format!("Incomplete: the run is still going on, or was killed. It has {bugs} and {tests} so far."));
+        }
+    }
+    Ok(SUCCESS)
+}
+
+pub fn find_test(reader: &Reader, id: u64) -> Result<Test, Error> {
+    if let Some(test) = reader.test(id).map_err(Error::input)? {
+        return Ok(test);
+    }
+    let tests = count(reader.tests().map_err(Error::input)?.count() as u64, "test");
+    Err(Error::input(format!("{} has no test {id}; it has {tests}, numbered from 1", reader.folder().display())))
+}

@@ -1,0 +1,73 @@
+//! Parsers for the values of options.
+
+use anabranch_results::{BugKind, UnknownKind};
+use anabranch_search::Strategy;
+use std::time::Duration;
+
+/// A number with `ms`, `s`, `m`, `min` or `h`. A bare number is seconds.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    let units = [("ms", 0.001), ("s", 1.0), ("min", 60.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)];
+    let seconds = units.iter().find_map(|(unit, scale)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * scale));
+    // The bound keeps a deadline within the clock's range.
+    seconds
+        .filter(|seconds| *seconds > 0.0 && seconds.is_finite())
+        .map(|seconds| Duration::from_secs_f64(seconds.min(u32::MAX.into())))
+        .ok_or_else(|| "give a time above zero, such as 500ms, 30s, 5m or 1h".to_owned())
+}
+
+/// One of `choices`. The names in `reserved` get a refusal of their own.
+fn choice<T: Copy>(text: &str, choices: &[(&str, T)], reserved: &[&str]) -> Result<T, String> {
+    choices.iter().find(|(name, _)| *name == text).map(|&(_, value)| value).ok_or_else(|| {
+        let names = choices.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(", ");
+        let why = if reserved.contains(&text) { "it is not available in this version; " } else { "" };
+        format!("{why}choose from: {names}")
+    })
+}
+
+pub fn strategy(text: &str) -> Result<Strategy, String> {
+    let choices = [
+        ("dfs", Strategy::Dfs),
+        ("bfs", Strategy::Bfs),
+        ("random-state", Strategy::RandomState),
+        ("random-path", Strategy::RandomPath),
+        ("coverage", Strategy::Coverage),
+    ];
+    choice(text, &choices, &["generational", "cupa", "cupa-coverage"])
+}
+
+pub fn merge(text: &str) -> Result<(), String> {
+    choice(text, &[("none", ()), ("auto", ())], &["static", "dynamic"])
+}
+
+pub fn mode(text: &str) -> Result<(), String> {
+    choice(text, &[("exe", ())], &["dart", "bmc"])
+}
+
+pub fn concretize(text: &str) -> Result<(), String> {
+    choice(text, &[("sound", ())], &["unsound", "never"])
+}
+
+/// A kind of bug that the engine can look for.
+pub fn checkable(text: &str) -> Result<BugKind, String> {
+    match text.parse().map_err(|error: UnknownKind| error.to_string())? {
+        BugKind::Uninitialized | BugKind::Leak | BugKind::Hang | BugKind::Panic | BugKind::Exception => {
+            Err("this check is not available in this version".to_owned())
+        }
+        kind => Ok(kind),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_have_units() {
+        let seconds = ["250ms", "30s", "1.5m", "2min", "1h", "7"].map(|text| duration(text).unwrap().as_secs_f64());
+        assert_eq!(seconds, [0.25, 30.0, 90.0, 120.0, 3600.0, 7.0]);
+        assert!(std::time::Instant::now().checked_add(duration("1e300h").unwrap()).is_some());
+        for text in ["", "s", "0", "-1s", "nan", "infs", "3 days"] {
+            assert!(duration(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The one error type, which tells the user's mistakes from our own faults.
+
+use std::any::Any;
+
+/// Why a run could not be made. A bug in the program under test is no error.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    message: String,
+    cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Input,
+    /// The message is the compiler's or the linker's own.
+    Compiler,
+    Fault,
+}
+
+impl Error {
+    /// Whether Anabranch is to blame, and not the input or the machine's set-up.
+    pub fn is_fault(&self) -> bool {
+        self.cause == Cause::Fault
+    }
+
+    pub(crate) fn cause(&self) -> Cause {
+        self.cause
+    }
+
+    pub(crate) fn input(message: impl ToString) -> Self {
+        Self { message: message.to_string(), cause: Cause::Input }
+    }
+
+    pub(crate) fn fault(message: impl ToString) -> Self {
+        Self { message: message.to_string(), cause: Cause::Fault }
+    }
+
+    pub(crate) fn panic(payload: Box<dyn Any + Send>) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Self::fault(format!("panic: {}", text.unwrap_or("no message")))
+    }
+
+    // These are not `From`, whose impls would put the internal crates into the public API.
+
+    pub(crate) fn toolchain(error: anabranch_toolchain::Error) -> Self {
+        let cause = match error {
+            anabranch_toolchain::Error::Rejected(_) => Cause::Compiler,
+            _ if error.is_fault() => Cause::Fault,
+            _ => Cause::Input,
+        };
+        Self { message: error.to_string(), cause }
+    }
+
+    pub(crate) fn explore(error: anabranch_explore::Error) -> Self {
+        match error {
+            anabranch_explore::Error::Output(error) => Self::input(error),
+            anabranch_explore::Error::Input(message) => Self::input(message),
+            anabranch_explore::Error::Fault(message) => Self::fault(message),
+        }
+    }
+}

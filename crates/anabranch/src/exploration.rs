@@ -1,0 +1,93 @@
+//! The library's API: a builder for one run, and its verdict.
+
+use crate::{Error, session::Plan};
+use anabranch_explore::Argument;
+use anabranch_results::BugEntry;
+use std::{path::PathBuf, time::Duration};
+
+/// One run of the engine. Each method is named after the option of `anabranch run` that it stands for.
+#[must_use]
+pub struct Exploration(Plan);
+
+/// The verdict of a run. The tests are in its results folder.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    pub folder: PathBuf,
+    /// Whether every input within the symbolic bounds was accounted for.
+    pub complete: bool,
+    /// The states that ran to an end.
+    pub paths: u64,
+    pub bugs: Vec<Bug>,
+}
+
+/// A bug in the program under test, at the innermost frame in the user's own code.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Bug {
+    /// Such as `out-of-bounds`.
+    pub kind: String,
+    pub file: String,
+    pub line: u32,
+    pub message: String,
+    /// The id of the test that repeats it.
+    pub test: u64,
+}
+
+impl Exploration {
+    /// Explores the program made of these `.c`, `.bc` and `.ll` files, or one built by `anabranch cc`.
+    pub fn new(inputs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self(Plan::new(inputs.into_iter().map(Into::into).collect()))
+    }
+
+    /// The results folder, which must be new or empty. The default is a new `anabranch-out/N`.
+    pub fn output(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.0.output = Some(folder.into());
+        self
+    }
+
+    /// Adds a flag for the compiler, such as `-DNDEBUG` or `-Iinclude`.
+    pub fn compiler_flag(mut self, flag: impl Into<String>) -> Self {
+        self.0.compiler_flags.push(flag.into());
+        self
+    }
+
+    /// Adds a concrete argument.
+    pub fn argument(mut self, argument: impl Into<Vec<u8>>) -> Self {
+        self.0.options.arguments.push(Argument::Concrete(argument.into()));
+        self
+    }
+
+    /// Adds from `min` to `max` arguments of up to `length` symbolic bytes each.
+    pub fn symbolic_arguments(mut self, min: usize, max: usize, length: usize) -> Self {
+        self.0.options.arguments.push(Argument::Symbolic { min, max, length });
+        self
+    }
+
+    /// Puts `size` symbolic bytes on stdin.
+    pub fn symbolic_stdin(mut self, size: usize) -> Self {
+        self.0.options.stdin = size;
+        self
+    }
+
+    /// Puts files `A`, `B`, ... of `size` symbolic bytes into the program's working folder.
+    pub fn symbolic_files(mut self, count: usize, size: usize) -> Self {
+        self.0.options.files = (count, size);
+        self
+    }
+
+    /// Stops after this much exploration. Without it, a program with endless paths runs for ever.
+    pub fn max_time(mut self, time: Duration) -> Self {
+        self.0.options.max_time = Some(time);
+        self
+    }
+
+    /// Compiles the program, explores it and writes the results folder.
+    pub fn run(self) -> Result<Report, Error> {
+        let (folder, summary) = self.0.prepare()?.explore(&mut ())?;
+        let bug =
+            |BugEntry { kind, file, line, message, test }| Bug { kind: kind.to_string(), file, line, message, test };
+        let bugs = summary.bugs.into_iter().map(bug).collect();
+        Ok(Report { folder, complete: summary.complete, paths: summary.paths, bugs })
+    }
+}

@@ -1,0 +1,172 @@
+//! A bug, in the form of a compiler's message.
+
+use super::{Renderer, input};
+use anabranch_results::{Bug, Frame, Note, Test};
+use annotate_snippets::{AnnotationKind, Level, Renderer as Painter, Snippet, renderer::DEFAULT_LINE_NUM_STYLE};
+use std::{fs, path::Path};
+
+/// A message lists at most this many callers. The test has them all.
+const MOST_CALLERS: usize = 12;
+
+impl Renderer {
+    /// Inputs of more than `longest` bytes are cut short.
+    pub fn bug(&self, bug: &Bug, test: Option<&Test>, longest: usize) -> String {
+        let own = bug.stack.iter().position(|frame| frame.file.is_some());
+        let (library, callers) = match own {
+            Some(own) => (&bug.stack[..own], &bug.stack[own + 1..]),
+            None => (&[][..], &bug.stack[..]),
+        };
+
+        let mut facts = Vec::new();
+        // Of the library's frames, the user knows the one that was called, unless a macro or a check called it.
+        facts.extend(
+            library.last().filter(|frame| !frame.function.starts_with('_')).map(|f| format!("inside {}", f.function)),
+        );
+        facts.extend(calls(callers, own.is_some()));
+        facts.extend(bug.notes.iter().map(note));
+        if let Some(test) = test {
+            facts.extend(input::describe(&self.run, test, longest).iter().map(|input| format!("input: {input}")));
+            facts.push(format!("repeat it: anabranch replay {} {}", self.folder_word(), test.id));
+        }
+
+        let mut lines = self.heading(bug, own.map_or("", |own| &bug.stack[own].function));
+        let bullet = format!("{} {}", gutter(bug), self.paint(DEFAULT_LINE_NUM_STYLE, "="));
+        lines.extend(facts.iter().map(|fact| format!("{bullet} {}", fact.replace(char::is_control, "?"))));
+        lines.join("\n")
+    }
+
+    /// The title, the place, and the faulty line if the source is at hand.
+    fn heading(&self, bug: &Bug, function: &str) -> Vec<String> {
+        let text = source_line(&Path::new(&self.run.folder).join(&bug.file), bug.line as usize);
+        let excerpt = text.as_deref().map(|text| {
+            let start = match bug.column {
+                0 => text.len() - text.trim_start().len(),
+                column => text.floor_char_boundary(column as usize - 1),
+            };
+            let caret = AnnotationKind::Primary.span(start..text.ceil_char_boundary(start + 1));
+            Snippet::source(text).line_start(bug.line as usize).annotation(caret)
+        });
+        let message = bug.message.replace(char::is_control, " ");
+        let title = Level::ERROR.with_name("bug").primary_title(message).id(bug.kind.name());
+        let painter = if self.colour { Painter::styled() } else { Painter::plain() };
+        let mut lines: Vec<_> = painter.render(&[title.elements(excerpt)]).lines().map(str::to_owned).collect();
+
+        // annotate-snippets has no way to put the function after the place.
+        if !bug.file.is_empty() {
+            let arrow = self.paint(DEFAULT_LINE_NUM_STYLE, "-->");
+            let column = if bug.column > 0 { format!(":{}", bug.column) } else { String::new() };
+            let function = if function.is_empty() { String::new() } else { format!(" in {function}") };
+            lines.insert(1, format!("{}{arrow} {}:{}{column}{function}", gutter(bug), bug.file, bug.line));
+        }
+        lines
+    }
+}
+
+/// Blanks as wide as the line's number.
+fn gutter(bug: &Bug) -> String {
+    " ".repeat(bug.line.to_string().len())
+}
+
+fn source_line(path: &Path, line: usize) -> Option<String> {
+    let source = fs::read(Some(path).filter(|path| path.is_file())?).ok()?;
+    let text = source.split(|&byte| byte == b'\n').nth(line.checked_sub(1)?)?;
+    Some(String::from_utf8_lossy(text).trim_end().to_owned()).filter(|text| !text.is_empty())
+}
+
+fn place(frame: &Frame) -> String {
+    match (&frame.file, frame.function.as_str()) {
+        (Some(file), "") => format!("{file}:{}", frame.line),
+        (Some(file), function) => format!("{function} at {file}:{}", frame.line),
+        (None, function) => function.to_owned(),
+    }
+}
+
+fn note(note: &Note) -> String {
+    match &note.frame {
+        Some(frame) if frame.function.is_empty() => format!("{} at {}", note.message, place(frame)),
+        Some(frame) => format!("{} in {}", note.message, place(frame)),
+        None => note.message.clone(),
+    }
+}
+
+/// One line for each caller, with recursion folded. Where the stack has frames of the user's, each run of library
+/// frames shrinks to the one that the user called, and the start-up code is left out.
+fn calls(callers: &[Frame], has_own_frames: bool) -> Vec<String> {
+    let is_own = |at: usize| callers.get(at).is_some_and(|frame| frame.file.is_some());
+    let shown: Vec<_> = (0..callers.len())
+        .filter(|&at| !has_own_frames || is_own(at) || is_own(at + 1))
+        .map(|at| &callers[at])
+        .collect();
+    let mut lines: Vec<_> = shown
+        .chunk_by(|a, b| a == b)
+        .map(|run| match run.len() {
+            1 => format!("called from {}", place(run[0])),
+            times => format!("called from {} ({times} times)", place(run[0])),
+        })
+        .collect();
+    if let (false, Some(first)) = (has_own_frames, lines.first_mut()) {
+        *first = first.replacen("called from", "inside", 1);
+    }
+    if lines.len() > MOST_CALLERS {
+        let hidden = MOST_CALLERS - 3..lines.len() - 2;
+        lines.splice(hidden.clone(), [format!("... and {} more callers", hidden.len())]);
+    }
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use anabranch_results::{BugKind, Input, Outcome, Run};
+
+    fn frame(function: &str, line: u32) -> Frame {
+        Frame { function: function.into(), file: (line > 0).then(|| "first_word.c".into()), line, column: 0 }
+    }
+
+    fn render(source: &[u8], column: u32, stack: Vec<Frame>) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("first_word.c"), [&[b'\n'; 10], source].concat()).unwrap();
+        let message = "write of 1 byte at offset 6 of `word`, which has 6 bytes".into();
+        let (kind, file) = (BugKind::OutOfBounds, "first_word.c".into());
+        let test = Test {
+            id: 4,
+            inputs: vec![Input { name: "text".into(), bytes: b"aaaaaa\0\0".to_vec() }],
+            args: Vec::new(),
+            stdin: Vec::new(),
+            files: [].into(),
+            stdout: Vec::new(),
+            outcome: Outcome::Bug(Bug { kind, file, line: 11, column, message, stack, notes: Vec::new() }),
+        };
+        let run = Run { folder: folder.path().to_str().unwrap().into(), ..Run::default() };
+        Renderer { run, folder: "anabranch-out/1".into(), colour: false }.test(&test)
+    }
+
+    #[test]
+    fn a_bug_reads_like_a_compilers_message() {
+        let stack = vec![frame("first_word", 11), frame("main", 18), frame("__libc_start_main", 0)];
+        let expected = r#"bug[out-of-bounds]: write of 1 byte at offset 6 of `word`, which has 6 bytes
+  --> first_word.c:11:16 in first_word
+   |
+11 |   word[length] = 0;
+   |                ^
+   = called from main at first_word.c:18
+   = input: text = "aaaaaa\0\0"
+   = repeat it: anabranch replay anabranch-out/1 4"#;
+        assert_eq!(render(b"  word[length] = 0;\n", 16, stack), expected);
+    }
+
+    #[test]
+    fn a_source_that_has_changed_still_gives_the_place() {
+        for (source, column) in [(&b""[..], 3), (b"x", 99), ("\tété".as_bytes(), 3), (b"\xff\xfe", 2), (b" y", 0)] {
+            assert!(render(source, column, vec![frame("main", 11)]).contains("--> first_word.c:11"));
+        }
+    }
+
+    #[test]
+    fn long_stacks_are_folded() {
+        let stack = [frame("merge", 0), frame("qsort", 0), frame("sort", 5), frame("sort", 5), frame("_start", 0)];
+        assert_eq!(calls(&stack, true), ["called from qsort", "called from sort at first_word.c:5 (2 times)"]);
+        let mutual: Vec<_> = (0..100).map(|depth| frame("parse", 1 + depth % 2)).collect();
+        assert_eq!(calls(&mutual, true).len(), MOST_CALLERS);
+    }
+}

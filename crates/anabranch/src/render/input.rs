@@ -1,0 +1,129 @@
+//! A test's input, in the form that the user would type.
+//!
+//! An input is bytes with no type, so its form is a guess from its size and content. Every form is exact.
+
+use super::quote::{c_string, is_printable, printf_command, shell_word};
+use anabranch_results::{Run, Test};
+
+/// One entry for the command line, if the test has one, and one for each symbolic object. An object of more than
+/// `longest` bytes is cut short.
+pub fn describe(run: &Run, test: &Test, longest: usize) -> Vec<String> {
+    let objects = test
+        .inputs
+        .iter()
+        .map(|input| format!("{} = {}", input.name.escape_debug(), shorten(&input.bytes, longest, value)));
+    command(run, test, longest).into_iter().chain(objects).collect()
+}
+
+fn shorten(bytes: &[u8], longest: usize, spell: fn(&[u8]) -> String) -> String {
+    match bytes.len() > longest {
+        true => format!("{}... ({} bytes)", spell(&bytes[..longest]), bytes.len()),
+        false => spell(bytes),
+    }
+}
+
+fn command(run: &Run, test: &Test, longest: usize) -> Option<String> {
+    if test.args.is_empty() && test.stdin.is_empty() && test.files.is_empty() && !test.inputs.is_empty() {
+        return None;
+    }
+    let write = |bytes| shorten(bytes, longest, printf_command);
+    let mut words = Vec::new();
+    words.extend(test.files.iter().map(|(name, bytes)| format!("{} > {};", write(bytes), shell_word(name.as_bytes()))));
+    words.extend((!test.stdin.is_empty()).then(|| format!("{} |", write(&test.stdin))));
+    words.extend((!run.environment.is_empty()).then(|| "env".to_owned()));
+    words.extend(run.environment.iter().map(|setting| shell_word(setting)));
+    words.push(shell_word(format!("./{}", run.name).as_bytes()));
+    words.extend(test.args.iter().map(|argument| shorten(argument, longest, shell_word)));
+    Some(words.join(" "))
+}
+
+fn value(bytes: &[u8]) -> String {
+    let text = bytes.iter().take_while(|&&byte| is_printable(byte) || b"\t\n".contains(&byte)).count();
+    match *bytes {
+        [byte] if is_printable(byte) => format!("{byte} ({:?})", char::from(byte)),
+        [byte] if byte >= 128 => format!("{byte} (signed: {})", byte as i8),
+        [_, _] if text == 2 => format!("{} (as text: {})", signed(bytes), c_string(bytes)),
+        [_, _, _, _] if text >= 3 => format!("{} (as an int: {})", c_string(bytes), signed(bytes)),
+        _ if matches!(bytes.len(), 1 | 2 | 4 | 8) && text < 4 => number(bytes),
+        _ if bytes.len().is_multiple_of(4) && looks_binary(bytes) => {
+            let words: Vec<_> = bytes.chunks(4).map(|word| signed(word).to_string()).collect();
+            format!("{} (as ints: {{{}}})", c_string(bytes), words.join(", "))
+        }
+        _ => c_string(bytes),
+    }
+}
+
+fn looks_binary(bytes: &[u8]) -> bool {
+    let printable = bytes.iter().filter(|&&byte| is_printable(byte)).count();
+    2 * printable < bytes.iter().filter(|&&byte| byte != 0).count()
+}
+
+fn unsigned(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte))
+}
+
+fn signed(bytes: &[u8]) -> i64 {
+    let spare = 64 - 8 * bytes.len();
+    (unsigned(bytes) << spare) as i64 >> spare
+}
+
+fn number(bytes: &[u8]) -> String {
+    let (bits, integer) = (unsigned(bytes), signed(bytes));
+    if (0..1 << 16).contains(&integer) {
+        return integer.to_string();
+    }
+    let ordinary = |float: f64| (1e-9..1e12).contains(&float.abs()) || float.is_infinite();
+    let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
+    // Small negative integers and the greatest positive ones are NaNs too.
+    let is_common_integer = integer.unsigned_abs() < 1 << 20 || bits.count_ones() as usize >= 8 * bytes.len() - 8;
+    let float = match bytes.len() {
+        _ if is_common_integer => String::new(),
+        4 if ordinary(single.into()) || single.is_nan() => format!(", as a float: {single:?}"),
+        8 if ordinary(double) || double.is_nan() => format!(", as a double: {double:?}"),
+        _ => String::new(),
+    };
+    format!("{integer} ({bits:#x}{float})")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use anabranch_results::{Input, Outcome};
+
+    #[test]
+    fn values_take_their_likely_form() {
+        let cases: [(&[u8], &str); 12] = [
+            (b"", r#""""#),
+            (b"y", "121 ('y')"),
+            (b"\xff", "255 (signed: -1)"),
+            (&31337i32.to_le_bytes(), "31337"),
+            (&(-1i32).to_le_bytes(), "-1 (0xffffffff)"),
+            (&i32::MAX.to_le_bytes(), "2147483647 (0x7fffffff)"),
+            (&1.5f32.to_le_bytes(), "1069547520 (0x3fc00000, as a float: 1.5)"),
+            (&f64::NAN.to_le_bytes(), "9221120237041090560 (0x7ff8000000000000, as a double: NaN)"),
+            (b"1/0\0", r#""1/0\0" (as an int: 3157809)"#),
+            (b"aaaaaa\0\0", r#""aaaaaa\0\0""#),
+            (b"-42!\x80", r#""-42!\x80""#),
+            (b"\x01\0\0\0\x02\0\0\0\0\0\0\0", r#""\x01\0\0\0\x02\0\0\0\0\0\0\0" (as ints: {1, 2, 0})"#),
+        ];
+        for (bytes, expected) in cases {
+            assert_eq!(value(bytes), expected);
+        }
+    }
+
+    #[test]
+    fn a_command_line_has_files_stdin_environment_and_arguments() {
+        let run = Run { name: "tool".into(), environment: vec![b"A=b c".to_vec()], ..Run::default() };
+        let test = Test {
+            id: 1,
+            inputs: vec![Input { name: "key".into(), bytes: b"0123456789".to_vec() }],
+            args: vec![b"-w".to_vec(), Vec::new(), vec![1]],
+            stdin: b"x\n".to_vec(),
+            files: [("A".to_owned(), vec![0, 200])].into(),
+            stdout: Vec::new(),
+            outcome: Outcome::Exit(0),
+        };
+        let command = r"printf '\0\310' > A; printf 'x\n' | env 'A=b c' ./tool -w '' $'\x01'";
+        assert_eq!(describe(&run, &test, 5), [command, r#"key = "01234"... (10 bytes)"#]);
+    }
+}

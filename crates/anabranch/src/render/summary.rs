@@ -1,0 +1,75 @@
+//! The closing lines of a run: its verdict and its figures.
+
+use super::Renderer;
+use anabranch_results::{Incomplete, Summary};
+use anstyle::AnsiColor;
+
+/// The summary names at most this many reasons. `summary.json` has them all.
+const MOST_REASONS: usize = 8;
+
+/// With commas between the thousands.
+pub fn grouped(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}
+
+/// Such as "1 path" or "5,040 paths".
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+fn reason(Incomplete { reason, states, detail }: &Incomplete) -> String {
+    let phrase = match reason.as_str() {
+        "max-time" => "the time ran out; --max-time sets it",
+        "interrupted" => "the run was interrupted",
+        "stop-on-bug" => "the run stopped at its first bug",
+        "solver-timeout" => "a query was too hard; see --max-conflicts and --external-solver",
+        other => other,
+    };
+    let detail = detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
+    let states = if *states > 0 { format!(" ({})", count(*states, "state")) } else { String::new() };
+    format!("  - {phrase}{detail}{states}")
+}
+
+impl Renderer {
+    pub fn summary(&self, summary: &Summary) -> String {
+        let paint = |colour: AnsiColor, text: &str| self.paint(colour.on_default().bold(), text);
+        let bugs = match summary.bugs.len() {
+            0 => paint(AnsiColor::Green, "No bug found."),
+            bugs => paint(AnsiColor::Red, &format!("{} found.", count(bugs as u64, "bug"))),
+        };
+        let mut lines = vec![match summary.complete {
+            true => format!(
+                "{bugs} {} every input within the bounds is accounted for.",
+                paint(AnsiColor::Green, "Complete:")
+            ),
+            false => format!("{bugs} {} some inputs were left out.", paint(AnsiColor::Yellow, "Incomplete:")),
+        }];
+        lines.extend(summary.incomplete_because.iter().take(MOST_REASONS).map(reason));
+        if let Some(more @ 1..) = summary.incomplete_because.len().checked_sub(MOST_REASONS) {
+            lines.push(format!("  - and {more} more in summary.json"));
+        }
+        let mut figures = format!("{} in {:.2} s", count(summary.paths, "path"), summary.seconds.explore);
+        if summary.coverage.lines_total > 0 {
+            let (lines, total) = (grouped(summary.coverage.lines), count(summary.coverage.lines_total, "line"));
+            figures += &format!(", {lines} of {total} covered");
+        }
+        lines.push(format!("{figures}, {} in {}", count(summary.tests, "test"), self.folder_word()));
+        lines.join("\n")
+    }
+
+    /// Where the time went, and what each stage of the solver answered.
+    pub fn statistics(&self, summary: &Summary) -> String {
+        let seconds = |name: &str, seconds: f64| (format!("seconds {name}"), format!("{seconds:.3}"));
+        let mut rows = vec![
+            seconds("preparing", summary.seconds.prepare),
+            seconds("exploring", summary.seconds.explore),
+            seconds("in the solver", summary.seconds.solver),
+            ("instructions".to_owned(), grouped(summary.instructions)),
+            ("solver calls".to_owned(), grouped(summary.solver_calls)),
+            ("queries".to_owned(), grouped(summary.queries)),
+        ];
+        rows.extend(summary.solver_stages.iter().map(|stage| (format!("  {}", stage.name), grouped(stage.count))));
+        let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+        rows.iter().map(|(name, value)| format!("{name:width$} {value:>15}")).collect::<Vec<_>>().join("\n")
+    }
+}

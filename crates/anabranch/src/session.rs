@@ -1,0 +1,152 @@
+//! The way from source files to a results folder, which the command line and the library share.
+
+use crate::Error;
+use anabranch_explore::{Argument, Observer, Options, Progress};
+use anabranch_results::{BugEntry, BugKind, Incomplete, Run, Summary, Test, Writer};
+use anabranch_toolchain::{Prepared, Request};
+use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
+use std::{env, io, time::Instant};
+
+/// Symbolic files are named by one capital letter.
+const MOST_FILES: usize = 26;
+const MOST_ARGUMENTS: usize = 1024;
+/// Linux passes no longer argument to a program, so a test with one could not be repeated.
+const LONGEST_ARGUMENT: usize = 128 * 1024 - 1;
+const MOST_BYTES: usize = 1 << 24;
+
+/// Everything that decides a run.
+pub(crate) struct Plan {
+    pub inputs: Vec<PathBuf>,
+    pub compiler_flags: Vec<String>,
+    pub options: Options,
+    pub output: Option<PathBuf>,
+}
+
+/// Hears of a run as it goes. Tests are on the disk before it hears of them.
+pub(crate) trait Listener {
+    fn started(&mut self, _folder: &Path, _run: &Run) {}
+    fn test(&mut self, _test: &Test) {}
+    fn progress(&mut self, _progress: &Progress) {}
+}
+
+impl Listener for () {}
+
+pub(crate) struct Session {
+    pub prepared: Prepared,
+    pub options: Options,
+    output: Option<PathBuf>,
+    seconds_to_prepare: f64,
+}
+
+impl Plan {
+    pub fn new(inputs: Vec<PathBuf>) -> Self {
+        let disabled = BugKind::ALL.iter().copied().filter(|kind| !kind.on_by_default()).collect();
+        Self { inputs, compiler_flags: Vec::new(), options: Options { disabled, ..Options::default() }, output: None }
+    }
+
+    fn check_bounds(&self) -> Result<(), Error> {
+        let at_most = |value, most, what: &str| match value <= most {
+            true => Ok(()),
+            false => Err(Error::input(format!("{what} is {value}, and can be at most {most}"))),
+        };
+        for argument in &self.options.arguments {
+            match *argument {
+                Argument::Symbolic { min, max, length } => {
+                    at_most(min, max, "the least number of symbolic arguments")?;
+                    at_most(max, MOST_ARGUMENTS, "the greatest number of symbolic arguments")?;
+                    at_most(length, LONGEST_ARGUMENT, "the length of a symbolic argument")?;
+                }
+                Argument::Concrete(ref bytes) if bytes.contains(&0) => {
+                    return Err(Error::input("an argument cannot hold a NUL byte"));
+                }
+                Argument::Concrete(_) => {}
+            }
+        }
+        let is_setting = |bytes: &[u8]| bytes.iter().position(|&byte| byte == b'=') > Some(0) && !bytes.contains(&0);
+        if let Some(bad) = self.options.environment.iter().find(|bytes| !is_setting(bytes)) {
+            return Err(Error::input(format!("`{}` is no setting of the form NAME=VALUE", bad.escape_ascii())));
+        }
+        at_most(self.options.stdin, MOST_BYTES, "the size of symbolic stdin")?;
+        at_most(self.options.files.0, MOST_FILES, "the number of symbolic files")?;
+        at_most(self.options.files.1, MOST_BYTES, "the size of a symbolic file")
+    }
+
+    /// Compiles the program. It makes no results folder yet, so bad input leaves nothing behind.
+    pub fn prepare(self) -> Result<Session, Error> {
+        self.check_bounds()?;
+        let Self { inputs, compiler_flags, mut options, output } = self;
+        if let Some(folder) = &output {
+            Writer::check_free(folder).map_err(Error::input)?;
+        }
+        let start = Instant::now();
+        let request = Request { inputs, compiler_flags, disabled_checks: options.disabled.clone() };
+        let prepared = anabranch_toolchain::prepare(&request).map_err(Error::toolchain)?;
+        options.name.clone_from(&prepared.name);
+        Ok(Session { prepared, options, output, seconds_to_prepare: start.elapsed().as_secs_f64() })
+    }
+}
+
+impl Session {
+    fn record(&self) -> Result<Run, Error> {
+        Ok(Run {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            command: env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
+            folder: env::current_dir().unwrap_or_default().to_string_lossy().into_owned(),
+            name: self.options.name.clone(),
+            environment: self.options.environment.clone(),
+            disabled: self.options.disabled.clone(),
+            origin: serde_json::to_value(&self.prepared.origin)
+                .map_err(|_| Error::input("the path of an input or a header is not UTF-8; rename it"))?,
+        })
+    }
+
+    /// Explores into a new results folder. After a fault too, the folder has its tests and a summary.
+    pub fn explore(&self, listener: &mut dyn Listener) -> Result<(PathBuf, Summary), Error> {
+        let run = self.record()?;
+        let writer = match &self.output {
+            Some(folder) => Writer::create(folder, &run),
+            None => Writer::create_numbered(Path::new(Writer::DEFAULT_PARENT), &run),
+        };
+        let writer = writer.map_err(Error::input)?;
+        let folder = writer.folder().to_owned();
+        listener.started(&folder, &run);
+
+        let mut recorder = Recorder { writer, listener, so_far: Summary::default() };
+        let explore = || anabranch_explore::explore(&self.prepared.program, &self.options, &mut recorder);
+        let result = panic::catch_unwind(AssertUnwindSafe(explore)).map_err(Error::panic);
+        let (mut summary, error) = match result.and_then(|result| result.map_err(Error::explore)) {
+            Ok(summary) => (summary, None),
+            Err(error) => {
+                let reason = if error.is_fault() { "engine-fault" } else { "error" }.to_owned();
+                let incomplete_because = vec![Incomplete { reason, states: 0, detail: Some(error.to_string()) }];
+                (Summary { incomplete_because, ..recorder.so_far }, Some(error))
+            }
+        };
+        summary.seconds.prepare = self.seconds_to_prepare;
+        let stored = recorder.writer.finish(&summary).map_err(Error::input);
+        error.map_or(stored, Err).map(|()| (folder, summary))
+    }
+}
+
+struct Recorder<'a> {
+    writer: Writer,
+    listener: &'a mut dyn Listener,
+    /// Stands in for the engine's summary if that never comes.
+    so_far: Summary,
+}
+
+impl Observer for Recorder<'_> {
+    fn test(&mut self, test: &Test) -> io::Result<()> {
+        self.writer.test(test).map_err(io::Error::other)?;
+        self.so_far.tests += 1;
+        self.so_far.bugs.extend(test.outcome.bug().map(|bug| BugEntry::new(bug, test.id)));
+        self.listener.test(test);
+        Ok(())
+    }
+
+    fn progress(&mut self, progress: &Progress) {
+        (self.so_far.paths, self.so_far.instructions) = (progress.paths, progress.instructions);
+        self.listener.progress(progress);
+    }
+}

@@ -1,0 +1,129 @@
+//! Explores each program under `tests/programs` and `examples`, and holds the results against its comments:
+//!
+//! | Comment | Meaning |
+//! |---|---|
+//! | `BUG: KIND` | A bug must be reported on this line. Any other report fails |
+//! | `// flags: ...` | Options for `anabranch run` |
+//! | `// paths: N` | The exact number of paths |
+//! | `// complete: no` | The exploration need not finish |
+//! | `// replay: no` | A native build cannot repeat the tests |
+//!
+//! The messages for the bugs of `NAME.c` are in `NAME.stdout`. Set `ANABRANCH_BLESS=1` to rewrite them.
+
+use anabranch_results::{Reader, Summary, Test};
+use libtest_mimic::{Arguments, Failed, Trial};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::{env, fs};
+
+/// Ends a run that has gone wrong. No program comes near it.
+const MAX_TIME: &str = "300s";
+
+fn main() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let mut trials = Vec::new();
+    for (folder, has_snapshots) in [("tests/programs", true), ("examples", false)] {
+        for path in programs(&root.join(folder)) {
+            let name = path.strip_prefix(&root).unwrap().display().to_string();
+            trials.push(Trial::test(name, move || judge(&path, has_snapshots)));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit()
+}
+
+fn programs(path: &Path) -> BTreeSet<PathBuf> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| programs(&entry.unwrap().path())).collect(),
+        Err(_) => path.extension().filter(|&extension| extension == "c").map(|_| path.to_owned()).into_iter().collect(),
+    }
+}
+
+fn directive<'a>(source: &'a str, name: &str) -> Option<&'a str> {
+    source.lines().find_map(|line| line.strip_prefix("// ")?.strip_prefix(name)?.strip_prefix(": "))
+}
+
+fn marked_bugs(source: &str) -> BTreeSet<(u32, &str)> {
+    let kinds = |(number, line)| {
+        str::split(line, "BUG: ").skip(1).filter_map(move |rest| Some((number, rest.split(' ').next()?)))
+    };
+    (1..).zip(source.lines()).flat_map(kinds).collect()
+}
+
+fn require(holds: bool, claim: &str, output: &Output) -> Result<(), Failed> {
+    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    if holds { Ok(()) } else { Err(format!("expected {claim}; got {}\n{stdout}{stderr}", output.status).into()) }
+}
+
+fn judge(program: &Path, has_snapshot: bool) -> Result<(), Failed> {
+    let source = fs::read_to_string(program)?;
+    let (name, scratch) = (program.file_name().unwrap(), tempfile::tempdir()?);
+    fs::write(scratch.path().join(name), &source)?;
+    let anabranch = |verb| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_anabranch"));
+        command.current_dir(&scratch).arg(verb);
+        command
+    };
+
+    let paths = directive(&source, "paths").map(str::parse::<u64>).transpose()?;
+    let run = anabranch("run")
+        .arg(name)
+        .args(["-o", "results", "--max-time", MAX_TIME])
+        .args(paths.iter().flat_map(|_| ["--tests", "all", "--merge", "none"]))
+        .args(shlex::split(directive(&source, "flags").unwrap_or("")).ok_or("the flags are badly quoted")?)
+        .output()?;
+    let marked = marked_bugs(&source);
+    require(run.status.code() == Some(i32::from(!marked.is_empty())), &format!("the bugs {marked:?}"), &run)?;
+
+    let reader = Reader::open(&scratch.path().join("results"))?;
+    let summary: Summary = reader.summary()?.ok_or("there is no summary")?;
+    let tests: Vec<Test> = reader.tests()?.collect::<Result<_, _>>()?;
+    let found: BTreeSet<_> = summary.bugs.iter().map(|bug| (bug.line, bug.kind.name())).collect();
+    require(found == marked, &format!("the bugs {marked:?}"), &run)?;
+    require(summary.complete || directive(&source, "complete") == Some("no"), "a complete run", &run)?;
+    let has_test = |id| tests.iter().any(|test| test.id == id && test.outcome.bug().is_some());
+    require(summary.bugs.iter().all(|bug| has_test(bug.test)), "a test for each bug", &run)?;
+    require(!tests.is_empty() && tests.len() as u64 == summary.tests, "the tests that the summary counts", &run)?;
+    if let Some(paths) = paths {
+        let inputs = |test: &Test| format!("{:?}", (&test.inputs, &test.args, &test.stdin, &test.files));
+        let distinct = tests.iter().map(inputs).collect::<BTreeSet<_>>().len() as u64;
+        require([summary.paths, distinct] == [paths; 2], &format!("{paths} paths, each with its own test"), &run)?;
+    }
+
+    if directive(&source, "replay") != Some("no") {
+        let replay = anabranch("replay").arg("results").output()?;
+        require(replay.status.success(), "every test to repeat natively", &replay)?;
+    }
+    if has_snapshot {
+        compare(&messages(&String::from_utf8(run.stdout)?), &program.with_extension("stdout"))?;
+    }
+    Ok(())
+}
+
+/// The bugs' messages in the order of their lines, without what depends on the solver's choice among the inputs that
+/// reach a bug, or on the order of the search. Replay has checked those.
+fn messages(stdout: &str) -> String {
+    let stable = |line: &&str| !["= input: ", "= repeat it: "].iter().any(|start| line.trim_start().starts_with(start));
+    let blocks = stdout.split("\n\n").filter(|block| block.starts_with("bug["));
+    let mut blocks: Vec<String> =
+        blocks.map(|block| block.lines().filter(stable).flat_map(|line| [line, "\n"]).collect()).collect();
+    blocks.sort_by_key(|block| {
+        let line = block.lines().nth(1).and_then(|place| place.split(':').nth(1)?.parse::<u32>().ok());
+        (line, block.clone())
+    });
+    blocks.join("\n")
+}
+
+fn compare(actual: &str, snapshot: &Path) -> Result<(), Failed> {
+    let expected = fs::read_to_string(snapshot).unwrap_or_default();
+    if actual == expected {
+        Ok(())
+    } else if env::var_os("ANABRANCH_BLESS").is_none() {
+        Err(format!("the messages were\n{expected}\nand are now\n{actual}\nIf that is right, set ANABRANCH_BLESS=1")
+            .into())
+    } else if actual.is_empty() {
+        Ok(fs::remove_file(snapshot)?)
+    } else {
+        Ok(fs::write(snapshot, actual)?)
+    }
+}
