@@ -2,7 +2,7 @@
 
 use crate::Error;
 use anabranch_explore::{Argument, Observer, Options, Progress};
-use anabranch_results::{BugEntry, BugKind, Incomplete, Run, Summary, Test, Writer};
+use anabranch_results::{Bug, BugKind, Incomplete, Run, Summary, Test, Writer};
 use anabranch_toolchain::{Prepared, Request};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
@@ -26,7 +26,8 @@ pub(crate) struct Plan {
 /// Hears of a run as it goes. Tests are on the disk before it hears of them.
 pub(crate) trait Listener {
     fn started(&mut self, _folder: &Path, _run: &Run) {}
-    fn test(&mut self, _test: &Test) {}
+    /// `new_bug` is the test's bug, unless an earlier test had the same.
+    fn test(&mut self, _test: &Test, _new_bug: Option<&Bug>) {}
     fn progress(&mut self, _progress: &Progress) {}
 }
 
@@ -140,8 +141,7 @@ impl Observer for Recorder<'_> {
     fn test(&mut self, test: &Test) -> io::Result<()> {
         self.writer.test(test).map_err(io::Error::other)?;
         self.so_far.tests += 1;
-        self.so_far.bugs.extend(test.outcome.bug().map(|bug| BugEntry::new(bug, test.id)));
-        self.listener.test(test);
+        self.listener.test(test, self.so_far.add_bug(test));
         Ok(())
     }
 

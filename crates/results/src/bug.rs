@@ -86,7 +86,7 @@ pub struct Frame {
     pub column: u32,
 }
 
-/// A further fact about a bug, such as "allocated".
+/// A further fact about a bug, such as "allocated here".
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note {
     pub message: String,

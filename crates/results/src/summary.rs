@@ -1,6 +1,6 @@
 //! The verdict and the figures of a whole run.
 
-use crate::{Bug, BugKind};
+use crate::{Bug, BugKind, Test};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -73,6 +73,18 @@ pub struct BugEntry {
     pub line: u32,
     pub message: String,
     pub test: u64,
+}
+
+impl Summary {
+    /// Enters the bug of `test`, and returns it, if it has one of a kind and place that is not yet known.
+    pub fn add_bug<'t>(&mut self, test: &'t Test) -> Option<&'t Bug> {
+        let bug = test.outcome.bug()?;
+        if self.bugs.iter().any(|known| (known.kind, known.line, &known.file) == (bug.kind, bug.line, &bug.file)) {
+            return None;
+        }
+        self.bugs.push(BugEntry::new(bug, test.id));
+        Some(bug)
+    }
 }
 
 impl BugEntry {

@@ -29,6 +29,8 @@ const ASIDE_PERIOD: u32 = 256;
 struct Record {
     pc: Pc,
     slices: u8,
+    /// Whether it was the new side of its last fork.
+    is_child: bool,
 }
 
 pub struct Balanced<'p> {
@@ -59,7 +61,7 @@ impl<'p> Balanced<'p> {
             paths: RandomPath::new(rng),
             stack: List::default(),
             aside: List::default(),
-            records: SecondaryMap::with_default(Record { pc: Pc::new(0), slices: 0 }),
+            records: SecondaryMap::with_default(Record { pc: Pc::new(0), slices: 0, is_child: false }),
             active: 0,
             forked: None,
             turn: 0,
@@ -83,10 +85,11 @@ impl<'p> Balanced<'p> {
         self.active -= 1;
     }
 
-    /// Of the two sides of a fork, the one that stands where the state below them waits goes first. A loop's exits
-    /// would otherwise pile up on the stack, one for each iteration.
+    /// The child goes first, unless the state below is a parent that waits at the same fork. A loop's exits would
+    /// otherwise pile up on the stack, one for each iteration.
     fn order_sides(&mut self, parent: StateId) {
-        if self.stack.before(parent).is_some_and(|below| self.records[below].pc == self.records[parent].pc) {
+        let below = self.stack.before(parent).map(|below| self.records[below]);
+        if below.is_some_and(|below| !below.is_child && below.pc == self.records[parent].pc) {
             self.stack.push(parent);
         }
     }
@@ -104,7 +107,7 @@ impl<'p> Balanced<'p> {
 
 impl Searcher for Balanced<'_> {
     fn add(&mut self, state: StateId, parent: Option<StateId>, place: Place) {
-        self.records[state] = Record { pc: place.pc, slices: 0 };
+        self.records[state] = Record { pc: place.pc, slices: 0, is_child: true };
         if let Some(parent) = parent {
             if self.aside.remove(parent) {
                 // The update that follows gives it its own place.
@@ -121,7 +124,7 @@ impl Searcher for Balanced<'_> {
     fn update(&mut self, state: StateId, place: Place) {
         let forked = self.forked.take() == Some(state);
         let slices = if forked { 0 } else { self.records[state].slices.saturating_add(1) };
-        self.records[state] = Record { pc: place.pc, slices };
+        self.records[state] = Record { pc: place.pc, slices, is_child: false };
         if slices >= PATIENCE {
             if !self.aside.contains(state) {
                 self.deactivate(state);

@@ -4,7 +4,7 @@ use super::terminal::{StatusLine, complain, say};
 use super::{FOUND, SUCCESS, show::find_test};
 use crate::Error;
 use crate::render::{self, count, grouped};
-use anabranch_results::{Reader, Test};
+use anabranch_results::{Reader, Summary, Test};
 use anabranch_toolchain::{Origin, Replayer, Verdict};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::{num::NonZeroUsize, path::Path, thread};
@@ -59,7 +59,7 @@ fn replay_all(reader: &Reader, replayer: &Replayer) -> Result<bool, Error> {
     };
 
     let status = StatusLine::new();
-    let (mut total, mut failed) = (0, 0);
+    let (mut total, mut failed, mut repeated) = (0, 0, Summary::default());
     thread::scope(|scope| {
         // An early return drops the receiver, which stops the workers.
         let (sender, verdicts) = mpsc::channel();
@@ -71,7 +71,8 @@ fn replay_all(reader: &Reader, replayer: &Replayer) -> Result<bool, Error> {
             let (test, verdict) = result?;
             total += 1;
             failed += u64::from(verdict != Verdict::Agrees);
-            let named = if verdict == Verdict::Agrees { test.outcome.bug().is_some() } else { failed <= MOST_NAMED };
+            let named =
+                if verdict == Verdict::Agrees { repeated.add_bug(&test).is_some() } else { failed <= MOST_NAMED };
             if named {
                 status.say(&describe(&test, &verdict));
             }

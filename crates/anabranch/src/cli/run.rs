@@ -7,7 +7,7 @@ use crate::Error;
 use crate::render::{Renderer, count, grouped};
 use crate::session::{Listener, Plan};
 use anabranch_explore::{Argument, Progress};
-use anabranch_results::Test;
+use anabranch_results::{Bug, Test};
 use clap::ArgMatches;
 use std::{io, path::Path};
 
@@ -96,9 +96,9 @@ impl Listener for Reporter {
         (self.renderer.folder, self.renderer.run) = (folder.to_owned(), run.clone());
     }
 
-    fn test(&mut self, test: &Test) {
+    fn test(&mut self, test: &Test, new_bug: Option<&Bug>) {
         self.saw_input |= !(test.inputs.is_empty() && test.stdin.is_empty() && test.files.is_empty());
-        if let Some(bug) = test.outcome.bug() {
+        if let Some(bug) = new_bug {
             self.status.say(&(self.renderer.bug(bug, Some(test), LONGEST_INPUT) + "\n"));
         }
     }

@@ -4,7 +4,7 @@ use super::terminal::{has_colour, say};
 use super::{SUCCESS, run::LONGEST_INPUT};
 use crate::Error;
 use crate::render::{Renderer, count, shell_word};
-use anabranch_results::{Reader, Test};
+use anabranch_results::{Reader, Summary, Test};
 use std::{io, path::Path};
 
 pub fn show(folder: &Path, id: Option<u64>, stats: bool) -> Result<u8, Error> {
@@ -18,12 +18,11 @@ pub fn show(folder: &Path, id: Option<u64>, stats: bool) -> Result<u8, Error> {
     let summary = reader.summary().map_err(Error::input)?;
     let command: Vec<_> = reader.run().command.iter().map(|word| shell_word(word.as_bytes())).collect();
     say(&format!("$ {}\n", command.join(" ")));
-    let (mut tests, mut bugs) = (0, 0);
+    let mut so_far = Summary::default();
     for test in reader.tests().map_err(Error::input)? {
         let test = test.map_err(Error::input)?;
-        tests += 1;
-        if let Some(bug) = test.outcome.bug() {
-            bugs += 1;
+        so_far.tests += 1;
+        if let Some(bug) = so_far.add_bug(&test) {
             say(&(renderer.bug(bug, Some(&test), LONGEST_INPUT) + "\n"));
         }
     }
@@ -31,7 +30,7 @@ pub fn show(folder: &Path, id: Option<u64>, stats: bool) -> Result<u8, Error> {
         Some(summary) if stats => say(&format!("{}\n\n{}", renderer.summary(&summary), renderer.statistics(&summary))),
         Some(summary) => say(&renderer.summary(&summary)),
         None => {
-            let (bugs, tests) = (count(bugs, "bug"), count(tests, "test"));
+            let (bugs, tests) = (count(so_far.bugs.len() as u64, "bug"), count(so_far.tests, "test"));
             say(&format!("Incomplete: the run is still going on, or was killed. It has {bugs} and {tests} so far."));
         }
     }

@@ -82,9 +82,10 @@ fn place(frame: &Frame) -> String {
 }
 
 fn note(note: &Note) -> String {
+    let event = note.message.trim_end_matches(" here");
     match &note.frame {
-        Some(frame) if frame.function.is_empty() => format!("{} at {}", note.message, place(frame)),
-        Some(frame) => format!("{} in {}", note.message, place(frame)),
+        Some(frame) if frame.function.is_empty() => format!("{event} at {}", place(frame)),
+        Some(frame) => format!("{event} in {}", place(frame)),
         None => note.message.clone(),
     }
 }
