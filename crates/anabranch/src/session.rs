@@ -6,7 +6,7 @@ use anabranch_results::{Bug, BugKind, Incomplete, Run, Summary, Test, Writer};
 use anabranch_toolchain::{Prepared, Request};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
-use std::{env, io, time::Instant};
+use std::{env, ffi::OsString, io, time::Instant};
 
 /// Symbolic files are named by one capital letter.
 const MOST_FILES: usize = 26;
@@ -73,9 +73,31 @@ impl Plan {
         at_most(self.options.files.1, MOST_BYTES, "the size of a symbolic file")
     }
 
+    /// The solver meets these only in the middle of a run, if at all.
+    fn check_solver_options(&self) -> Result<(), Error> {
+        if let Some(program) = self.options.external_solver.iter().flatten().next() {
+            let on_path = |paths: OsString| env::split_paths(&paths).any(|folder| folder.join(program).is_file());
+            let found = if program.contains('/') {
+                Path::new(program).is_file()
+            } else {
+                env::var_os("PATH").is_some_and(on_path)
+            };
+            if !found {
+                return Err(Error::input(format!("the external solver `{program}` is not installed, or not on PATH")));
+            }
+        }
+        match &self.options.dump_queries {
+            Some(folder) if folder.ancestors().any(Path::is_file) => {
+                Err(Error::input(format!("--dump-queries needs a folder, and {} cannot be one", folder.display())))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Compiles the program. It makes no results folder yet, so bad input leaves nothing behind.
     pub fn prepare(self) -> Result<Session, Error> {
         self.check_bounds()?;
+        self.check_solver_options()?;
         let Self { inputs, compiler_flags, mut options, output } = self;
         if let Some(folder) = &output {
             Writer::check_free(folder).map_err(Error::input)?;

@@ -170,7 +170,7 @@ pub struct Run {
     /// Give up on a query after N conflicts of the SAT solver
     #[arg(long, value_name = "N", help_heading = "Solver")]
     pub max_conflicts: Option<u64>,
-    /// Pass the queries that are given up to this SMT-LIB solver, such as "z3 -in"
+    /// Pass each query that is given up, as an SMT-LIB file, to this command, such as z3
     #[arg(long, value_name = "CMD", help_heading = "Solver")]
     pub external_solver: Option<String>,
     /// Write the queries that reach the SAT solver into this folder, as SMT-LIB

@@ -69,7 +69,7 @@ fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
     options.dump_queries = arguments.dump_queries;
     if let Some(command) = arguments.external_solver {
         let words = shlex::split(&command).filter(|words| !words.is_empty());
-        let refusal = || Error::input("--external-solver needs a command with balanced quotes, such as \"z3 -in\"");
+        let refusal = || Error::input("--external-solver needs a command with balanced quotes, such as \"z3 -T:60\"");
         options.external_solver = Some(words.ok_or_else(refusal)?);
     }
     Ok(plan)

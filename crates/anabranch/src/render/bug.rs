@@ -102,7 +102,7 @@ fn calls(callers: &[Frame], has_own_frames: bool) -> Vec<String> {
         .chunk_by(|a, b| a == b)
         .map(|run| match run.len() {
             1 => format!("called from {}", place(run[0])),
-            times => format!("called from {} ({times} times)", place(run[0])),
+            _ => format!("called from {} (recursively)", place(run[0])),
         })
         .collect();
     if let (false, Some(first)) = (has_own_frames, lines.first_mut()) {
@@ -166,7 +166,7 @@ mod tests {
     #[test]
     fn long_stacks_are_folded() {
         let stack = [frame("merge", 0), frame("qsort", 0), frame("sort", 5), frame("sort", 5), frame("_start", 0)];
-        assert_eq!(calls(&stack, true), ["called from qsort", "called from sort at first_word.c:5 (2 times)"]);
+        assert_eq!(calls(&stack, true), ["called from qsort", "called from sort at first_word.c:5 (recursively)"]);
         let mutual: Vec<_> = (0..100).map(|depth| frame("parse", 1 + depth % 2)).collect();
         assert_eq!(calls(&mutual, true).len(), MOST_CALLERS);
     }
