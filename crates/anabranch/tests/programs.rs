@@ -7,6 +7,7 @@
 //! | `// paths: N` | The exact number of paths |
 //! | `// complete: no` | The exploration need not finish |
 //! | `// replay: no` | A native build cannot repeat the tests |
+//! | `// numbers: any` | The numbers in the messages are the solver's choice |
 //!
 //! The messages for the bugs of `NAME.c` are in `NAME.stdout`. Set `ANABRANCH_BLESS=1` to rewrite them.
 
@@ -95,23 +96,33 @@ fn judge(program: &Path, has_snapshot: bool) -> Result<(), Failed> {
         require(replay.status.success(), "every test to repeat natively", &replay)?;
     }
     if has_snapshot {
-        compare(&messages(&String::from_utf8(run.stdout)?), &program.with_extension("stdout"))?;
+        compare(
+            &messages(&String::from_utf8(run.stdout)?, directive(&source, "numbers") == Some("any")),
+            &program.with_extension("stdout"),
+        )?;
     }
     Ok(())
 }
 
 /// The bugs' messages in the order of their lines, without what depends on the solver's choice among the inputs that
 /// reach a bug, or on the order of the search. Replay has checked those.
-fn messages(stdout: &str) -> String {
+fn messages(stdout: &str, any_numbers: bool) -> String {
+    let mask =
+        |line: &str| if any_numbers && line.starts_with("bug[") { without_numbers(line) } else { line.to_owned() };
     let stable = |line: &&str| !["= input: ", "= repeat it: "].iter().any(|start| line.trim_start().starts_with(start));
     let blocks = stdout.split("\n\n").filter(|block| block.starts_with("bug["));
     let mut blocks: Vec<String> =
-        blocks.map(|block| block.lines().filter(stable).flat_map(|line| [line, "\n"]).collect()).collect();
+        blocks.map(|block| block.lines().filter(stable).map(|line| mask(line) + "\n").collect()).collect();
     blocks.sort_by_key(|block| {
         let line = block.lines().nth(1).and_then(|place| place.split(':').nth(1)?.parse::<u32>().ok());
         (line, block.clone())
     });
     blocks.join("\n")
+}
+
+fn without_numbers(title: &str) -> String {
+    let is_number = |word: &str| word.trim_end_matches(',').parse::<i128>().is_ok();
+    title.split(' ').map(|word| if is_number(word) { "N" } else { word }).collect::<Vec<_>>().join(" ")
 }
 
 fn compare(actual: &str, snapshot: &Path) -> Result<(), Failed> {
