@@ -2,7 +2,8 @@
 
 mod terms;
 
-use anabranch_expr::{BinaryOp, Expr, Model, Predicate, Width};
+use anabranch_expr::{BinaryOp, Expr, FloatOp, Model, Predicate, Width};
+use terms::floats::{FORMATS, operands, operations};
 use terms::{Generator, seeds, word};
 
 fn check(seed: u64, mut generator: Generator) {
@@ -54,6 +55,34 @@ fn wide_terms_keep_their_meaning() {
     for seed in seeds(2000) {
         let widths = [[32, 8, 64], [64, 32, 128], [128, 127, 65]][seed as usize % 3];
         check(seed, Generator::sampled(seed, &widths));
+    }
+}
+
+#[test]
+fn float_terms_keep_their_meaning() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for format in FORMATS {
+        let comparisons = (0..16).map(|orderings| FloatOp::Compare { format, orderings });
+        for op in
+            operations(format).into_iter().chain(comparisons).chain([FloatOp::Resize { from: format, to: format }])
+        {
+            let width = op.operand_width();
+            for _ in seeds(10) {
+                let (a, b) = operands(&mut rng, op);
+                let mut model = Model::default();
+                (0..)
+                    .zip([a, b].into_iter().flat_map(u128::to_le_bytes))
+                    .for_each(|(input, byte)| model.set(input, byte));
+                let [x, y] = [a, b].map(|value| Expr::constant(width, value));
+                let unset = Expr::input(40).extract(0, Width::BOOL);
+                let lefts = [word(0, width), Expr::ite(&unset, &y, &x), x.clone()];
+                let rights = [word(16, width), Expr::ite(&unset, &x, &y), y];
+                for term in lefts.iter().flat_map(|left| rights.iter().map(|right| Expr::float(op, left, right))) {
+                    assert_eq!(term.eval(&model), op.apply(a, b), "{term:?} under {model:?}");
+                    assert_eq!(term.substitute(|input| Some(model.byte(input))).as_constant(), Some(op.apply(a, b)));
+                }
+            }
+        }
     }
 }
 
