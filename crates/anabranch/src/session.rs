@@ -172,3 +172,32 @@ impl Observer for Recorder<'_> {
         self.listener.progress(progress);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use anabranch_results::Reader;
+
+    struct PanicsAtABug;
+
+    impl Listener for PanicsAtABug {
+        fn test(&mut self, _: &Test, new_bug: Option<&Bug>) {
+            assert!(new_bug.is_none(), "on purpose");
+        }
+    }
+
+    #[test]
+    fn a_panic_is_a_fault_that_keeps_the_results() {
+        let folder = tempfile::tempdir().unwrap();
+        let (source, output) = (folder.path().join("main.c"), folder.path().join("out"));
+        std::fs::write(&source, "int main(int argc, char **argv) { return 1 / (argc - 1); }").unwrap();
+        let session = Plan { output: Some(output.clone()), ..Plan::new(vec![source]) }.prepare().unwrap();
+        let error = session.explore(&mut PanicsAtABug).unwrap_err();
+        assert!(error.is_fault() && error.to_string().contains("on purpose"));
+
+        let reader = Reader::open(&output).unwrap();
+        let summary = reader.summary().unwrap().unwrap();
+        assert_eq!((summary.complete, summary.incomplete_because[0].reason.as_str()), (false, "engine-fault"));
+        assert!(reader.test(summary.bugs[0].test).unwrap().unwrap().outcome.bug().is_some());
+    }
+}
