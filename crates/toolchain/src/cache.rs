@@ -16,6 +16,8 @@ use std::{
 
 /// An entry that was used this recently may still be in use, so it is never evicted.
 const GRACE: Duration = Duration::from_secs(60 * 60);
+/// Eviction looks at every entry, so their number is bounded too.
+const MOST_ENTRIES: u64 = 1000;
 const MIB: u64 = 1 << 20;
 
 /// A digest of everything that an entry is made from.
@@ -132,7 +134,7 @@ fn evict(shelf: &Path, capacity: u64) {
     entries.sort();
     let mut total = 0;
     for (age, path) in entries {
-        total += size(&path);
+        total += size(&path).max(capacity / MOST_ENTRIES);
         let draft = path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"draft-"));
         if age >= GRACE && (draft || total > capacity) {
             // It moves first, so that nobody finds half of it.
