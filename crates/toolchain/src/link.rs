@@ -52,7 +52,7 @@ pub(crate) fn module(runtime: &Runtime, items: &[Item], output: &Path) -> Result
 /// Links a static program, and returns the linker's warnings.
 pub(crate) fn executable(runtime: &Runtime, items: &[Item], output: &Path) -> Result<String> {
     let mut linker = Tool::Linker.command()?;
-    linker.args(["-m", "elf_x86_64", "-static", "--lto-O0", "--threads=1", "-z", "noexecstack"]);
+    linker.args(["-m", "elf_x86_64", "-static", "--lto-O0", "--lto-CGO0", "--threads=1", "-z", "noexecstack"]);
     linker.args(items).arg(runtime.native_library()).arg(runtime.compiler_library());
     tools::run_on_input(linker.arg("-o").arg(output)).map(|output| tools::messages(&output))
 }

@@ -153,7 +153,8 @@ fn a_build_with_an_archive_runs_natively_and_can_be_prepared() {
     assert_eq!(folder.run(folder.path("tool"), "a b").stdout, b"6");
 
     let program = load([folder.path("tool")]).unwrap().program;
-    assert!(function(&program, "twice").unwrap().user && function(&program, "spare").is_none());
+    assert!(function(&program, "twice").unwrap().user);
+    assert!(["spare", "cos"].iter().all(|name| function(&program, name).is_none()));
 }
 
 #[test]

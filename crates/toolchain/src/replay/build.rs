@@ -17,7 +17,7 @@ use std::{
 };
 
 /// Changes whenever something else is built from the same inputs.
-const RECIPE: &str = "1";
+const RECIPE: &str = "2";
 
 const MARK_FOR_ASAN: &str = "-force-attribute=sanitize_address";
 
@@ -107,6 +107,8 @@ fn sanitize(built: &Input, scratch: &Path, output: &Path) -> Result<()> {
     guest::write(&plain, embedded::module(&built.name, &built.bytes)?)?;
     let mut opt = Tool::Optimizer.command()?;
     opt.args(["-passes=forceattrs,asan<use-after-scope>", MARK_FOR_ASAN, "-asan-globals-live-support=0"]);
+    // Checks as calls are far less code to generate, and a replay is short.
+    opt.arg("-asan-instrumentation-with-call-threshold=0");
     tools::run_step("adding AddressSanitizer", opt.arg(&plain).arg("-o").arg(&checked))?;
 
     let runtime = Runtime::get()?;
