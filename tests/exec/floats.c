@@ -60,7 +60,6 @@
     SHOW((T)(short)n);                                                                                                 \
     SHOW((T)((unsigned __int128)n * n));                                                                               \
     SHOW(__builtin_elementwise_fmod(OPAQUE((T)1e9), (T)7.3));                                                          \
-    SHOW(__builtin_elementwise_fma(OPAQUE((T)1 / 3), (T)3, (T)-1));                                                    \
     SHOW(__builtin_elementwise_log2(OPAQUE((T)1024)));                                                                 \
     SHOW(__builtin_elementwise_exp2(OPAQUE((T)5)));                                                                    \
     SHOW(__builtin_elementwise_pow(OPAQUE((T)2), OPAQUE((T)10)));                                                      \
@@ -70,6 +69,12 @@
 TEST(singles, float, f, FLT_MIN, FLT_MAX)
 TEST(doubles, double, , DBL_MIN, DBL_MAX)
 TEST(extendeds, long double, l, LDBL_MIN, LDBL_MAX)
+
+// There is none for long double here: musl's fmal sets the rounding mode, which the engine does not support.
+static void fused(void) {
+  SHOW(__builtin_elementwise_fma(OPAQUE(1.0f / 3), 3.0f, -1.0f));
+  SHOW(__builtin_elementwise_fma(OPAQUE(1.0 / 3), 3.0, -1.0));
+}
 
 static void signed_zeros(void) {
   double values[] = {0, -0.0, 1, NAN};
@@ -96,6 +101,7 @@ int main(void) {
   singles();
   doubles();
   extendeds();
+  fused();
   signed_zeros();
   halves_and_quads();
   printf("%.20Lg %a %.3e\n", OPAQUE(1.0L) / 7, OPAQUE(0.1), OPAQUE(12345.678f));

@@ -4,6 +4,7 @@ use crate::api::{Block, Kind, Module, Value};
 use crate::initializer::Image;
 use crate::lower::lower;
 use crate::source::Sources;
+use crate::{Supported, unsupported};
 use anabranch_ir::build::Builder;
 use anabranch_ir::*;
 use rustc_hash::FxHashMap;
@@ -24,13 +25,14 @@ pub struct Unit {
     /// Names that the module does not define, but that have a meaning all the same.
     supplied: FxHashMap<String, Constant>,
     block_addresses: FxHashMap<Block, u64>,
+    twins: FxHashMap<Value, Operand>,
     /// Functions leave this queue in the order of their ids, which is the order that their code must have.
     pending: VecDeque<(Symbol, Value)>,
 }
 
 pub fn translate(module: Module) -> Program {
-    let (symbols, supplied, block_addresses, pending) = Default::default();
-    let mut unit = Unit { module, sources: Sources::new(module), symbols, supplied, block_addresses, pending };
+    let (symbols, supplied, block_addresses, twins, pending) = Default::default();
+    let mut unit = Unit { module, sources: Sources::new(module), symbols, supplied, block_addresses, twins, pending };
     let mut builder = Builder::default();
     let b = &mut builder;
     let entry = module.function(ENTRY).and_then(|entry| unit.evaluate(b, entry).ok()?.constant());
@@ -80,6 +82,32 @@ impl Unit {
             })
         });
         b.constant(address)
+    }
+
+    /// Objects lie too far apart for a distance of 32 bits, so a table of distances gets a twin that holds addresses.
+    pub fn absolute_table(&mut self, b: &mut Builder, table: Value) -> Supported<Operand> {
+        if let Some(&twin) = self.twins.get(&table) {
+            return Ok(twin);
+        }
+        let unknown = || unsupported("a relative address from outside a constant table");
+        let Some(content) = table.initializer().filter(|_| table.is_read_only()) else { return unknown() };
+        let (origin, mut image, original) = (self.symbol(b, table), Image::default(), self.variable(b, table));
+        self.write(b, &mut image, 0, content)?;
+        let is_distance = |entry: &Relocation| entry.relative_to == Some(origin) && entry.bits == Bits(32);
+        if !image.relocations.iter().all(is_distance) || image.relocations.len() as u64 * 4 != original.size {
+            return unknown();
+        }
+        let widen = |entry: &Relocation| Relocation {
+            offset: entry.offset * 2,
+            bits: Bits::ADDRESS,
+            relative_to: None,
+            ..*entry
+        };
+        let relocations = image.relocations.iter().map(widen).collect();
+        let id = b.program.globals.push(Global { size: original.size * 2, align: 8, relocations, ..original });
+        let twin = b.constant(Constant::Address { symbol: Symbol::Global(id), offset: 0 });
+        self.twins.insert(table, twin);
+        Ok(twin)
     }
 
     /// A small number that is not 0.

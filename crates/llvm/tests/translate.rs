@@ -178,14 +178,17 @@ fn only_reachable_library_code_is_translated() {
 }
 
 #[test]
-fn a_relative_table_is_a_relocation() {
+fn a_relative_table_is_read_through_a_table_of_addresses() {
     let program = from_ir(
         r#"@text = private constant [2 x i8] c"a\00"
            @table = constant [1 x i32]
              [i32 trunc (i64 sub (i64 ptrtoint (ptr getelementptr (i8, ptr @text, i64 1) to i64), i64 ptrtoint (ptr @table to i64)) to i32)]
            define ptr @f() { %p = call ptr @llvm.load.relative.i64(ptr @table, i64 0)  ret ptr %p }"#,
     );
-    assert!(program.to_string().contains("global table, 4 bytes, read-only, at 0: &global4+1 - &table\n"), "{program}");
+    let listing = program.to_string();
+    assert!(listing.contains("global table, 4 bytes, read-only, at 0: &global4+1 - &table\n"), "{listing}");
+    assert!(listing.contains("global table, 8 bytes, read-only, at 0: &global4+1\n"), "{listing}");
+    assert_eq!(code(&program, "f"), ["r0 = load.64 &table", "return r0"]);
 }
 
 #[test]

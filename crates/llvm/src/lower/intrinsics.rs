@@ -82,12 +82,10 @@ impl Lowering<'_> {
                 };
             }
             "load.relative" => {
-                let (base, offset) = (self.scalar(call.operand(0))?, self.scalar(call.operand(1))?);
-                let entry = self.b.index(base, call.operand(1).ty().bits()?, offset, 1, 0);
-                let distance = self.b.load(Bits(32), entry, 0);
-                // The sum lies in another object, so it is not pointer arithmetic.
-                let distance = self.b.resize(true, Bits(32), Bits::ADDRESS, distance);
-                return Ok(vec![self.b.binary(BinaryOp::Add, Bits::ADDRESS, base, distance)]);
+                let (table, offset) =
+                    (self.unit.absolute_table(self.b, call.operand(0))?, self.scalar(call.operand(1))?);
+                let entry = self.b.index(table, call.operand(1).ty().bits()?, offset, 2, 0);
+                return Ok(vec![self.b.load(Bits::ADDRESS, entry, 0)]);
             }
             "ptrmask" => {
                 // p & mask = p + ((p & mask) - p), which keeps the object of p

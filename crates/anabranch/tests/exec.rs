@@ -1,0 +1,49 @@
+//! Each program under `tests/exec` must print and return the same in the engine as it does natively.
+
+use std::path::Path;
+use std::process::{Command, Output};
+
+fn run(command: &mut Command) -> Output {
+    command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"))
+}
+
+fn agrees_with_native(name: &str, level: &str) {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/exec").join(name);
+    let folder = tempfile::tempdir().unwrap();
+    let binary = folder.path().join("native");
+    let built = run(Command::new("clang-22").args(["-w", level]).arg(&source).args(["-lm", "-o"]).arg(&binary));
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+
+    let native = run(&mut Command::new(&binary));
+    let engine = run(Command::new(env!("CARGO_BIN_EXE_anabranch")).args(["exec", level]).arg(&source));
+    let [expected, actual, complaints] =
+        [native.stdout, engine.stdout, engine.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    assert!(!expected.is_empty());
+    for (number, (actual, expected)) in (1..).zip(actual.lines().zip(expected.lines())) {
+        assert_eq!(actual, expected, "line {number} of the output of {name} at {level}");
+    }
+    assert_eq!((actual.len(), engine.status.code()), (expected.len(), native.status.code()), "{complaints}");
+}
+
+macro_rules! programs {
+    ($($name:ident)*) => {$(
+        mod $name {
+            #[test]
+            fn unoptimised() {
+                super::agrees_with_native(concat!(stringify!($name), ".c"), "-O0");
+            }
+
+            #[test]
+            fn optimised() {
+                super::agrees_with_native(concat!(stringify!($name), ".c"), "-O2");
+            }
+        }
+    )*};
+}
+
+programs!(atomics bit_ints control floats integers structures varargs vectors);
+
+#[test]
+fn ir_that_c_does_not_give() {
+    agrees_with_native("raw.ll", "-O0");
+}
