@@ -40,6 +40,7 @@ impl<'a> Endings<'a> {
         let wanted = self.options.all_tests || self.tests == 0 || engine.tally.untested(&state.path).next().is_some();
         self.paths += u64::from(matches!(outcome, Outcome::Exit(_) | Outcome::Signal(_) | Outcome::Bug(_)));
         match outcome {
+            Outcome::Misuse(what) => return Err(Error::Input(what)),
             Outcome::Fault(what) => return Err(Error::Fault(what)),
             Outcome::Abandoned(gap) => self.leave_out(engine, &state.process, gap),
             Outcome::Discarded => {}

@@ -59,6 +59,7 @@ pub fn execute(
         Outcome::Bug(bug) => Ending::Bug(stories::tell(program, &state.process, bug)),
         Outcome::Discarded => Ending::Stuck(format!("an assumption is false{place}")),
         Outcome::Abandoned(gap) => Ending::Stuck(format!("{}{place}", gap.detail)),
+        Outcome::Misuse(what) => return Err(Error::Input(what)),
         Outcome::Fault(what) => return Err(Error::Fault(what)),
     })
 }

@@ -65,6 +65,10 @@ impl State {
             files.create(working_folder, name(text.as_bytes()), Kind::File(data), 0o644);
             layout.files.push((text.clone(), numbers));
         }
+        // Text makes better tests than NULs do, which also hide from sanitizers what `scanf` and `fgets` wrote.
+        for number in layout.files.iter().flat_map(|(_, numbers)| numbers.clone()).chain(layout.stdin.clone()) {
+            path.model.set(number, b'a');
+        }
         let mut descriptors = Descriptors::default();
         descriptors.open(0, stdin, 0);
         descriptors.open(1, files.add(Kind::Output(Stream::Stdout), 0o600), O_WRONLY);

@@ -74,6 +74,7 @@ impl<'a> Oracle<'a> {
                 self.path.condition.push(taken);
                 Err(Stop::Pause)
             }
+            Answer::Failure(what) => Err(Outcome::Misuse(what).into()),
             Answer::Fault(what) => Err(Outcome::Fault(what).into()),
         }
     }
@@ -124,6 +125,7 @@ impl<'a> Oracle<'a> {
                 Answer::Unknown => {
                     return Err(Stop::abandon(Reason::SolverTimeout, "the solver gave up on an assumption"));
                 }
+                Answer::Failure(what) => return Err(Outcome::Misuse(what).into()),
                 Answer::Fault(what) => return Err(Outcome::Fault(what).into()),
             }
         }

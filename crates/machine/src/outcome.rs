@@ -25,6 +25,8 @@ pub enum Outcome {
     Discarded,
     /// The engine cannot go on with these inputs.
     Abandoned(Gap),
+    /// Something that the user set up does not work, such as an external solver.
+    Misuse(String),
     /// The engine is wrong.
     Fault(String),
 }

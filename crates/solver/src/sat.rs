@@ -14,6 +14,8 @@ const NEGLIGIBLE_VARIABLES: usize = 256;
 const CROWDED: usize = 500_000;
 /// Conflicts of search, then rounds of simulation.
 const TURNS: [(u64, u64); 5] = [(20, 128), (150, 1_024), (1_500, 8_192), (15_000, 16_384), (u64::MAX, 0)];
+/// The turn before which a query is given lemmas.
+const HARD: usize = 2;
 
 impl cadical::Callbacks for Stop {
     fn terminate(&mut self) -> bool {
@@ -79,7 +81,13 @@ impl Sat {
         encoding.solver.set_callbacks(Some(stop.clone()));
         let mut conflicts_left = conflict_limit.unwrap_or(u64::MAX);
         let mut simulation = None;
-        for (conflicts, rounds) in TURNS {
+        for (turn, (conflicts, rounds)) in TURNS.into_iter().enumerate() {
+            if turn == HARD {
+                let lemmas = self.blaster.congruences(&query.constraints);
+                let gates = self.blaster.circuit.cone(&lemmas);
+                encoding.define(&self.blaster.circuit, &gates, stop)?;
+                lemmas.into_iter().for_each(|lemma| encoding.add([[encoding.literal(lemma)]]));
+            }
             let conflicts = conflicts.min(conflicts_left);
             conflicts_left -= conflicts;
             // A negative limit is none.

@@ -19,7 +19,9 @@ pub enum Answer {
     Unsat,
     /// A limit was reached: conflicts, size, the deadline or an interrupt.
     Unknown,
-    /// No answer, and why: a model failed its check, the external solver failed, or a dump could not be written.
+    /// No answer, and why: the external solver failed, or a dump could not be written.
+    Failure(String),
+    /// A model of our own failed its check.
     Fault(String),
 }
 
@@ -99,7 +101,7 @@ impl Solver {
         let start = Instant::now();
         let result = self.answer(&Query::slice(path, question, &parts, &narrowed), model);
         self.statistics.seconds += start.elapsed().as_secs_f64();
-        result.unwrap_or_else(|message| (Stage::Unanswered, Answer::Fault(message)))
+        result.unwrap_or_else(|message| (Stage::Unanswered, Answer::Failure(message)))
     }
 
     fn answer(&mut self, query: &Query, model: &Model) -> Result<(Stage, Answer), String> {
@@ -118,10 +120,17 @@ impl Solver {
         }
         Ok(match self.search(query, model)? {
             Some((stage, Verdict::Sat(assignment))) => {
-                let found = query.check(model, &assignment).ok_or(match stage {
-                    Stage::External => "the external solver gave a model that does not satisfy the query",
-                    _ => "the solver found a model that does not satisfy the query",
-                })?;
+                let Some(found) = query.check(model, &assignment) else {
+                    return match stage {
+                        Stage::External => {
+                            Err("the external solver gave a model that does not satisfy the query".into())
+                        }
+                        _ => Ok((
+                            Stage::Unanswered,
+                            Answer::Fault("the solver found a model that does not satisfy the query".into()),
+                        )),
+                    };
+                };
                 self.cache.add_solution(key, assignment);
                 self.recent.add(found.clone());
                 (stage, Answer::Sat(found))

@@ -193,7 +193,7 @@ fn an_external_solver_is_not_taken_at_its_word() {
         (&[], "empty"),
     ] {
         let answer = ask(external(command), &factoring(Width::W8, 251 * 241));
-        assert!(matches!(&answer, Answer::Fault(message) if message.contains(complaint)), "{answer:?}");
+        assert!(matches!(&answer, Answer::Failure(message) if message.contains(complaint)), "{answer:?}");
     }
 }
 
@@ -202,5 +202,5 @@ fn a_dump_that_cannot_be_written_is_reported() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let answer =
         ask(Config { dump_queries: Some(file.path().into()), ..Config::default() }, &factoring(Width::W8, 32_749));
-    assert!(matches!(&answer, Answer::Fault(message) if message.contains("cannot write")), "{answer:?}");
+    assert!(matches!(&answer, Answer::Failure(message) if message.contains("cannot write")), "{answer:?}");
 }

@@ -13,6 +13,8 @@ void __anabranch_set_tp(void *thread);
 
 void __anabranch_make_symbolic(void *address, size_t size, const char *name);
 void __anabranch_assume(uintptr_t condition);
+// Asks that the test meet the condition if the path allows it.
+void __anabranch_prefer(uintptr_t condition);
 int __anabranch_is_symbolic(uintptr_t value);
 uintptr_t __anabranch_concretize(uintptr_t value);
 // Ends the path without a test.

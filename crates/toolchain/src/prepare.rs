@@ -55,10 +55,16 @@ pub fn prepare(request: &Request) -> Result<Prepared> {
             result => result.map(drop),
         }
     })?;
-    let program = Program::decode(&fs::read(entry.join("ir")).at(&entry)?)
+    let mut program = Program::decode(&fs::read(entry.join("ir")).at(&entry)?)
         .map_err(|error| Error::fault(format!("reading {}", entry.display()), error))?;
     if !program.functions.values().any(|function| function.body.is_some() && program.texts[function.name] == "main") {
         return Err(Error::NoMain);
+    }
+    for file in program.files.values_mut().filter(|file| file.user && Path::new(&file.name).is_relative()) {
+        // A name is shown as the user would type it here, wherever the compiler took it to be relative to.
+        let path = Path::new(&file.folder).join(&file.name);
+        file.name = path.strip_prefix(&origin.folder).unwrap_or(&path).to_string_lossy().into_owned();
+        file.folder = origin.folder.to_string_lossy().into_owned();
     }
     Ok(Prepared { program, name: origin.name(), origin, warnings: musl::read_text(&entry.join("warnings"))? })
 }

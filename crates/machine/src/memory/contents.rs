@@ -90,10 +90,10 @@ impl Contents {
         self.capacity
     }
 
-    /// How many values a read at this offset has to look at.
-    pub fn choices(&self, offset: &Offset) -> u64 {
-        let written = self.pages.written(offset.reach(1));
-        written.iter().map(|part| part.end - part.start).sum::<u64>() / offset.stride().0
+    /// Whether a read of `size` bytes at this offset has more than `most` runs of equal values to choose from.
+    pub fn has_more_choices(&self, offset: &Offset, size: usize, most: usize) -> bool {
+        let (low, high) = offset.bounds();
+        (high - low) / offset.stride().0 >= most as u64 && self.runs(offset, size, most + 1).len() > most
     }
 
     /// How deeply logged copies are nested. A read's cost can double with each level.
@@ -111,33 +111,33 @@ impl Contents {
 
     /// A balanced ite over the values that the offset may pick, with runs of equal ones folded.
     fn read_table(&self, offset: &Offset, size: usize) -> Value {
+        let index = offset.expr().extract(0, Width::new(offset.bounds().1.ilog2() + 1));
+        match &self.runs(offset, size, usize::MAX)[..] {
+            [] => Value::constant(width_of(size), 0),
+            runs => choose(&index, runs, width_of(size)),
+        }
+    }
+
+    /// Where each of the first `most` runs of equal values starts, among the places that the offset may pick.
+    fn runs(&self, offset: &Offset, size: usize, most: usize) -> Vec<(u64, Value)> {
         let ((low, high), (stride, phase)) = (offset.bounds(), offset.stride());
         let align_up = |at: u64| at + phase.wrapping_sub(at) % stride;
-        let zero = Value::constant(width_of(size), 0);
-        let mut runs: Vec<(u64, Value)> = Vec::new();
-        let mut put = |at: u64, value: Value| {
+        let mut written = self.pages.written(offset.reach(size as u64)).into_iter().peekable();
+        let (mut runs, mut at): (Vec<(u64, Value)>, u64) = (Vec::new(), align_up(low));
+        while at <= high && runs.len() < most {
+            let value = self.pages.read(at, size);
             if runs.last().is_none_or(|(_, last)| *last != value) {
                 runs.push((at, value));
             }
-        };
-        let mut at = align_up(low);
-        for part in self.pages.written(offset.reach(size as u64)) {
-            let first = align_up(part.start.saturating_sub(size as u64 - 1));
-            if at < first {
-                put(at, zero.clone());
-                at = first;
-            }
-            while at < part.end && at <= high {
-                put(at, self.pages.read(at, size));
-                at += stride;
-            }
+            while written.next_if(|part| part.end <= at).is_some() {}
+            let alike_until = match written.peek() {
+                Some(part) if part.start <= at => self.pages.repeats_until(at, stride),
+                Some(part) => part.start,
+                None => break,
+            };
+            at = align_up((at + 1).max((alike_until + 1).saturating_sub(size as u64)));
         }
-        if at <= high {
-            put(at, zero.clone());
-        }
-        let index = offset.expr().extract(0, Width::new(high.ilog2() + 1));
-        runs.retain(|(start, _)| *start <= high);
-        if runs.is_empty() { zero } else { choose(&index, &runs, width_of(size)) }
+        runs
     }
 
     pub fn write(&mut self, offset: &Offset, size: usize, value: Value) {

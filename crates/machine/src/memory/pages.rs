@@ -55,6 +55,15 @@ impl Pages {
         }
     }
 
+    /// How far from `offset` the bytes are plain and repeat with this period, within one page.
+    pub fn repeats_until(&self, offset: u64, period: u64) -> u64 {
+        let within = (offset % PAGE) as usize;
+        let Some(page) = self.page((offset / PAGE) as u32) else { return offset };
+        let plain = &page.plain[within..page.plain_run(within).end];
+        let repeated = plain.iter().zip(plain.iter().skip(period as usize)).take_while(|(a, b)| a == b).count();
+        offset + plain.len().min(repeated + period as usize) as u64
+    }
+
     pub fn read(&self, offset: u64, size: usize) -> Value {
         let within = (offset % PAGE) as usize;
         if within + size > PAGE as usize {

@@ -4,7 +4,7 @@ use super::bytes::width_of;
 use super::contents::{Contents, Offset};
 use crate::Value;
 use crate::value::word;
-use anabranch_expr::{BinaryOp, Expr, Width};
+use anabranch_expr::{Expr, Width};
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 use triomphe::Arc;
@@ -65,45 +65,61 @@ impl Update {
         if !self.touches(&at.reach(size as u64)) {
             return older;
         }
-        if let Data::Value(value) = &self.data
-            && self.lines_up(at, size as u64)
-        {
-            let same = self.narrow(&at.expr(), at).equals(&self.narrow(&self.offset.expr(), at));
-            return Value::select(&same.and(&self.is_live(at)), value, &older, width_of(size));
+        let grain =
+            [16, 8, 4, 2].into_iter().find(|&grain| self.lines_up(at, size as u64, grain)).unwrap_or(1) as usize;
+        if grain == size {
+            return self.apply_to_grain(at, grain, older);
         }
-        let whole = older.expr(width_of(size));
-        let mut changed = false;
-        let bytes = (0..size as u32).map(|index| {
-            let (at, old) = (at.plus(index.into()), whole.extract(8 * index, Width::W8));
-            let distance = at.expr().sub(&self.offset.expr());
-            let hit = distance.ult(&self.length.expr()).and(&self.is_live(&at));
-            if hit.as_constant() == Some(0) {
-                return old;
-            }
-            changed = true;
-            Expr::ite(&hit, &self.byte(&distance, &at), &old)
+        let (whole, width) = (older.expr(width_of(size)), width_of(grain));
+        let grains = (0..size).step_by(grain).map(|start| {
+            self.apply_to_grain(&at.plus(start as u64), grain, whole.extract(8 * start as u32, width).into())
+                .expr(width)
         });
-        match bytes.reduce(|low, high| Expr::concat(&high, &low)) {
-            Some(whole) if changed => whole.into(),
-            _ => older,
-        }
+        // A pointer that the write cannot have met keeps its object.
+        grains.reduce(|low, high| Expr::concat(&high, &low)).filter(|new| *new != whole).map_or(older, Value::from)
     }
 
-    /// The low bits that tell this write's offset and `at` apart.
-    fn narrow(&self, expr: &Expr, at: &Offset) -> Expr {
-        expr.extract(0, Width::new(at.bounds().1.max(self.offset.bounds().1).max(1).ilog2() + 1))
-    }
-
-    /// Whether a read of `size` bytes at `at` meets either all of this write or none of it.
-    fn lines_up(&self, at: &Offset, size: u64) -> bool {
-        let ((ours, phase), (theirs, their_phase)) = (self.offset.stride(), at.stride());
-        let aligned = |position: u64| position % size == phase % size;
-        let whole = |part: &Range<u64>| aligned(part.start) && aligned(part.end);
-        self.length.bounds() == (size, size)
-            && ours.is_multiple_of(size)
-            && theirs.is_multiple_of(size)
-            && aligned(their_phase)
+    /// Whether each `grain` bytes of a read meet either only bytes of this write or none of them.
+    fn lines_up(&self, at: &Offset, size: u64, grain: u64) -> bool {
+        let phase = self.offset.stride().1;
+        let has_phase =
+            |number: &Offset, phase: u64| number.stride().0 >= grain && number.stride().1 % grain == phase % grain;
+        let whole = |part: &Range<u64>| [part.start, part.end].iter().all(|end| end % grain == phase % grain);
+        size.is_multiple_of(grain)
+            && has_phase(&self.length, 0)
+            && has_phase(&self.offset, phase)
+            && has_phase(at, phase)
             && (!self.was_cut || self.live.iter().all(whole))
+    }
+
+    fn apply_to_grain(&self, at: &Offset, grain: usize, older: Value) -> Value {
+        let (live, width, longest) = (self.is_live(at), width_of(grain), self.length.bounds().1);
+        let distance = || at.expr().sub(&self.offset.expr());
+        let hit = || distance().ult(&self.length.expr()).and(&live);
+        match &self.data {
+            _ if live.as_constant() == Some(0) => older,
+            Data::Value(value) => (0..longest).step_by(grain).fold(older, |older, start| {
+                let part = match grain as u64 == longest {
+                    true => value.clone(),
+                    false => value.expr(width_of(longest as usize)).extract(8 * start as u32, width).into(),
+                };
+                Value::select(&same(at, &self.offset.plus(start)).and(&live), &part, &older, width)
+            }),
+            Data::Fill(byte) => {
+                let filled = (1..grain).fold(byte.clone(), |low, _| Expr::concat(byte, &low));
+                Value::select(&hit(), &filled.into(), &older, width)
+            }
+            Data::Copy { source, from } => {
+                let ((first, last), (earliest, latest)) = (at.bounds(), self.offset.bounds());
+                let (nearest, farthest) = (first.saturating_sub(latest), last.saturating_sub(earliest));
+                let Some(end) = source.capacity().checked_sub(grain as u64) else { return older };
+                // These bounds hold where the read hits, and elsewhere its value does not matter.
+                let (low, high) = from.bounds();
+                let high = (high + farthest.min(longest.saturating_sub(grain as u64))).min(end);
+                let copied = source.read(&Offset::new(from.expr().add(&distance()), low + nearest, high), grain);
+                Value::select(&hit(), &copied, &older, width)
+            }
+        }
     }
 
     /// Whether the byte at `at`, if this wrote it, has not been overwritten since.
@@ -116,26 +132,10 @@ impl Update {
         let inside = |part: &Range<u64>| at.sub(&word(part.start)).ult(&word(part.end - part.start));
         parts.iter().fold(Expr::bool(false), |any, part| any.or(&inside(part)))
     }
+}
 
-    /// The byte that was written `distance` bytes from the start, which is at `at`. Past the length it may be anything.
-    fn byte(&self, distance: &Expr, at: &Offset) -> Expr {
-        let longest = self.length.bounds().1;
-        match &self.data {
-            Data::Fill(byte) => byte.clone(),
-            Data::Value(value) => {
-                let width = width_of(longest as usize);
-                let shift = distance.extract(0, Width::new(4)).zero_extend(width);
-                let shift = Expr::binary(BinaryOp::Shl, &shift, &Expr::constant(width, 3));
-                Expr::binary(BinaryOp::LShr, &value.expr(width), &shift).extract(0, Width::W8)
-            }
-            Data::Copy { source, from } => {
-                let ((first, last), (earliest, latest)) = (at.bounds(), self.offset.bounds());
-                let (nearest, farthest) = (first.saturating_sub(latest), last.saturating_sub(earliest));
-                let Some(end) = source.capacity().checked_sub(1) else { return Expr::constant(Width::W8, 0) };
-                let (low, high) = from.bounds();
-                let high = (high + farthest.min(longest.saturating_sub(1))).min(end);
-                source.read(&Offset::new(from.expr().add(distance), low + nearest, high), 1).expr(Width::W8)
-            }
-        }
-    }
+/// The condition that two offsets are equal, on just the bits that can differ.
+fn same(a: &Offset, b: &Offset) -> Expr {
+    let width = Width::new(a.bounds().1.max(b.bounds().1).max(1).ilog2() + 1);
+    a.expr().extract(0, width).equals(&b.expr().extract(0, width))
 }

@@ -10,9 +10,9 @@ use anabranch_expr::{Expr, Width};
 use anabranch_ir::Bits;
 
 /// Past this many values that a read may pick from, the solver narrows them down.
-const FEW_CHOICES: u64 = 4096;
+const FEW_CHOICES: usize = 4096;
 /// Past this many even so, the path forks over the offsets.
-const MAX_CHOICES: u64 = 1 << 17;
+const MAX_CHOICES: usize = 1 << 17;
 /// Past this depth of logged copies, the path forks over the next copy's length.
 const MAX_NESTING: u32 = 4;
 /// The longest string that is read as a name or a message.
@@ -27,12 +27,14 @@ impl Machine<'_> {
     /// A place to read from, with few enough offsets to choose among.
     fn readable(&mut self, pointer: &Value, length: &Value) -> Result<Option<Place>, Stop> {
         let Some(mut place) = self.place(pointer, length, Access::Read)? else { return Ok(None) };
+        // A long copy is judged by its bytes.
+        let size = length.as_concrete().filter(|&size| size <= 16).unwrap_or(1) as usize;
         if let Offset::Within { expr, low, high } = &place.offset
-            && self.contents(place.window)?.choices(&place.offset) > FEW_CHOICES
+            && self.contents(place.window)?.has_more_choices(&place.offset, size, FEW_CHOICES)
         {
             let (expr, (low, high)) = (expr.clone(), self.oracle.narrow(expr, *low, *high, 256));
             place.offset = Offset::new(expr.clone(), low, high);
-            if self.contents(place.window)?.choices(&place.offset) > MAX_CHOICES {
+            if self.contents(place.window)?.has_more_choices(&place.offset, size, MAX_CHOICES) {
                 place.offset = Offset::Known(self.oracle.split(&expr)?);
             }
         }

@@ -125,8 +125,11 @@ impl Machine<'_> {
         let (past, before) = (offset.add(length).sub(&size), word(0).sub(offset));
         let (sane, whole) = (length.ule(&word(MAX_OBJECT)), offset.equals(&size));
         let near = |distance: &Expr, most: u64| distance.sub(&word(1)).ult(&word(most)).and(&sane);
-        let far = offset.add(&word(1 << 46)).ult(&word(1 << 47)).not();
-        let wishes = [whole.and(&sane), near(&past, 8), near(&before, 8), near(&past, 32), near(&before, 32), far];
+        let far = |bits: u32| offset.add(&word(1 << bits)).ult(&word(2 << bits)).not();
+        let mut wishes = vec![whole.and(&sane), near(&past, 8), near(&past, 32), far(46), far(32), far(28), far(24)];
+        // A global has no such bytes before it, unless another global happens to lie there.
+        let rank = if matches!(origin, Origin::Global(_)) { wishes.len() } else { 2 };
+        wishes.splice(rank..rank, [near(&before, 8), near(&before, 32)]);
         self.fail(&wishes, |it| {
             let [offset, length, size] = [offset, length, &size].map(|expr| expr.eval(&it.oracle.path.model) as u64);
             let (attempt, name) = (attempt(access, length), it.name_of(origin));

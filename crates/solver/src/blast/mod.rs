@@ -1,6 +1,7 @@
 //! Turns expressions into circuits, and remembers the circuit of each term.
 
 mod circuit;
+mod congruence;
 mod float;
 #[cfg(test)]
 mod tests;

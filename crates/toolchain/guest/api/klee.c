@@ -78,6 +78,6 @@ REPLACEABLE void klee_warning(const char *message) {
 REPLACEABLE void klee_warning_once(const char *message) { klee_warning(message); }
 REPLACEABLE void klee_print_expr(const char *message, ...) { klee_warning(message); }
 
-REPLACEABLE void klee_prefer_cex(void *object, uintptr_t condition) {}
+REPLACEABLE void klee_prefer_cex(void *object, uintptr_t condition) { __anabranch_prefer(condition); }
 REPLACEABLE void klee_open_merge(void) {}
 REPLACEABLE void klee_close_merge(void) {}

@@ -59,6 +59,8 @@ void __anabranch_assume(uintptr_t condition) {
     misfit("an assumption is false", "");
 }
 
+void __anabranch_prefer(uintptr_t condition) {}
+
 void __anabranch_discard(void) { misfit("the program discards it", ""); }
 
 int __anabranch_is_symbolic(uintptr_t value) { return 0; }

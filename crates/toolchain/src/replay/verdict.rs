@@ -67,7 +67,10 @@ pub(super) fn judge(test: &Test, run: &Run, program: &Path) -> Result<Verdict> {
         Ending::Report(report) => {
             let (finding, kinds) = (report.finding, report.kinds());
             let places = report.places(program)?;
-            if test.outcome.bug().is_some_and(|bug| kinds.contains(&bug.kind) && confirms(bug, &places, run)) {
+            // A second `fclose` reads the freed stream, but a sanitizer sees only the `free` inside the system's library.
+            let fits =
+                |kind| kinds.contains(&kind) || kind == BugKind::UseAfterFree && kinds.contains(&BugKind::DoubleFree);
+            if test.outcome.bug().is_some_and(|bug| fits(bug.kind) && confirms(bug, &places, run)) {
                 return Ok(Verdict::Agrees);
             }
             format!("fails with `{finding}`{}", places.first().map(|place| format!(" at {place}")).unwrap_or_default())
