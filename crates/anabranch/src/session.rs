@@ -160,7 +160,7 @@ struct Recorder<'a> {
 }
 
 impl Observer for Recorder<'_> {
-    fn test(&mut self, test: &Test) -> io::Result<()> {
+    fn test(&mut self, test: &Test, _result: Option<&[u8]>) -> io::Result<()> {
         self.writer.test(test).map_err(io::Error::other)?;
         self.so_far.tests += 1;
         self.listener.test(test, self.so_far.add_bug(test));

@@ -102,6 +102,7 @@ impl<'a> Endings<'a> {
             stdout: if outcome.bug().is_some() { Vec::new() } else { printed.flat_map(|(_, bytes)| bytes).collect() },
             outcome,
         };
-        Ok(self.observer.test(&test)?)
+        let result = path.result.as_ref().map(|bytes| bytes.eval(&path.model));
+        Ok(self.observer.test(&test, result.as_deref())?)
     }
 }

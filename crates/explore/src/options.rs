@@ -23,6 +23,12 @@ pub struct Options {
     pub max_time: Option<Duration>,
     pub stop_on_bug: bool,
     pub disabled: Vec<BugKind>,
+    /// The kinds of bug that are checked only on request.
+    pub enabled: Vec<BugKind>,
+    /// Files and folders of the host that the program sees.
+    pub mounts: Vec<PathBuf>,
+    /// The instructions that one path may execute, if not the default.
+    pub max_instructions: Option<u64>,
     pub seed: u64,
     /// The SAT solver's budget for one query, if not the default.
     pub max_conflicts: Option<u64>,
@@ -44,7 +50,8 @@ pub enum Argument {
 }
 
 pub trait Observer {
-    fn test(&mut self, test: &Test) -> io::Result<()>;
+    /// `result` is what the harness gave to `__anabranch_result` on the test's input.
+    fn test(&mut self, test: &Test, result: Option<&[u8]>) -> io::Result<()>;
     /// Called a few times a second.
     fn progress(&mut self, progress: &Progress);
 }

@@ -21,7 +21,7 @@ macro_rules! kinds {
 }
 
 kinds!(Assertion Abort DivisionByZero SignedOverflow InvalidShift OutOfBounds NullDereference UseAfterFree DoubleFree
-    InvalidFree OverlappingCopy ReadOnlyWrite InvalidCall Unreachable StackOverflow);
+    InvalidFree OverlappingCopy ReadOnlyWrite InvalidCall Unreachable StackOverflow Panic Exception Hang Uninitialized Leak);
 
 /// The frames of a location: the inlined ones, and then the function's own.
 fn frames_at(program: &Program, location: LocationId) -> impl Iterator<Item = Frame> {

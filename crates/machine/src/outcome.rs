@@ -83,6 +83,11 @@ pub enum BugKind {
     InvalidCall,
     Unreachable,
     StackOverflow,
+    Panic,
+    Exception,
+    Hang,
+    Uninitialized,
+    Leak,
 }
 
 impl BugKind {
@@ -90,6 +95,7 @@ impl BugKind {
     pub fn is_fatal(self) -> bool {
         use BugKind::*;
         matches!(self, Assertion | Abort | DivisionByZero | NullDereference | ReadOnlyWrite | StackOverflow)
+            || matches!(self, Panic | Exception | Hang | Leak)
     }
 }
 

@@ -13,6 +13,8 @@ pub struct Path {
     pub model: Model,
     /// What the harness made symbolic.
     pub inputs: List<Input>,
+    /// What the function under test returned, if the harness said so.
+    pub result: Option<Arc<Bytes>>,
     /// The points of the user's code that this path passed and no test had yet, in order of their ids.
     pub untested: Option<Arc<Vec<PointId>>>,
     pub(crate) input_bytes: u32,

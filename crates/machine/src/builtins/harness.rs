@@ -5,6 +5,7 @@ use crate::memory::Origin;
 use crate::value::word;
 use crate::{Bug, BugKind, Input, Machine, Path, Reason, Stop, Value};
 use anabranch_expr::{Expr, Width};
+use triomphe::Arc;
 
 pub fn is_true(value: &Value) -> Expr {
     value.expr(Width::W64).equals(&word(0)).not()
@@ -23,8 +24,19 @@ impl Machine<'_> {
         self.write_bytes(address, &bytes)
     }
 
-    pub(super) fn fail_assertion(&mut self, text: &Value, phrase: impl FnOnce(String) -> String) -> Stop {
-        self.fail(&[], |it| Bug::new(BugKind::Assertion, phrase(it.text_at(it.oracle.example(text)))))
+    pub(super) fn fail_with_text(
+        &mut self,
+        kind: BugKind,
+        text: &Value,
+        phrase: impl FnOnce(String) -> String,
+    ) -> Stop {
+        self.fail(&[], |it| Bug::new(kind, phrase(it.text_at(it.oracle.example(text)))))
+    }
+
+    pub(super) fn keep_result(&mut self, address: &Value, size: &Value) -> Result<(), Stop> {
+        let size = self.oracle.concretize(size)?;
+        self.oracle.path.result = Some(Arc::new(self.read_bytes(address, size)?));
+        Ok(())
     }
 
     /// Whether a pointer leads into an argument, whose bounds no sanitizer knows.

@@ -38,7 +38,8 @@ pub enum Builtin {
     IsSymbolic,
     Concretize,
     Discard,
-    Fail,
+    Fail(BugKind),
+    Result,
     Unbuffered,
     CheckRead,
     CheckOverlap,
@@ -74,7 +75,10 @@ impl Builtin {
             "__anabranch_is_symbolic" => Self::IsSymbolic,
             "__anabranch_concretize" => Self::Concretize,
             "__anabranch_discard" => Self::Discard,
-            "__anabranch_fail" => Self::Fail,
+            "__anabranch_fail" => Self::Fail(BugKind::Assertion),
+            "__anabranch_panic" => Self::Fail(BugKind::Panic),
+            "__anabranch_uncaught" => Self::Fail(BugKind::Exception),
+            "__anabranch_result" => Self::Result,
             "__anabranch_unbuffered" => Self::Unbuffered,
             "__anabranch_check_read" => Self::CheckRead,
             "__anabranch_check_overlap" => Self::CheckOverlap,
@@ -102,8 +106,11 @@ impl Machine<'_> {
             Builtin::SetJump => nothing(self.set_jump(a)?),
             Builtin::LongJump => return self.long_jump(a, &b.resize(Width::W64, Width::W32)),
             Builtin::Abort => return Err(self.fail(&[], |_| Bug::new(BugKind::Abort, "the program calls abort()"))),
-            Builtin::AssertFail => return Err(self.fail_assertion(a, |text| format!("`{text}` is false"))),
-            Builtin::Fail => return Err(self.fail_assertion(a, |text| text)),
+            Builtin::AssertFail => {
+                return Err(self.fail_with_text(BugKind::Assertion, a, |text| format!("`{text}` is false")));
+            }
+            Builtin::Fail(kind) => return Err(self.fail_with_text(kind, a, |text| text)),
+            Builtin::Result => nothing(self.keep_result(a, b)?),
             Builtin::Check(check) => nothing(self.failed_check(check, a, b, c)?),
             Builtin::GetThreadPointer => self.thread.pointer.into(),
             Builtin::SetThreadPointer => {
