@@ -7,6 +7,8 @@ pub enum Failure {
     Stop(Stop),
     /// The call would block until the host gives more standard input.
     NeedsInput,
+    /// The call changed nothing, and waits for another thread or process to act.
+    WouldBlock,
 }
 
 pub type Result<T> = std::result::Result<T, Failure>;

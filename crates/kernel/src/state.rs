@@ -58,6 +58,7 @@ impl State {
                     Ok(result) => machine.answer(result),
                     Err(Failure::Error(errno)) => machine.answer((errno as u64).wrapping_neg().into()),
                     Err(Failure::NeedsInput) => return Event::NeedsInput,
+                    Err(Failure::WouldBlock) => stop = Stop::unsupported("a call that waits for another process"),
                     Err(Failure::Stop(reason)) => stop = reason,
                 }
             }

@@ -3,7 +3,7 @@
 use super::Kernel;
 use super::signal::SIGPIPE;
 use crate::descriptors::{Descriptor, O_APPEND, O_NONBLOCK, Open};
-use crate::errno::{Errno, Failure, Result, require, unsupported};
+use crate::errno::{Errno, Failure, Result, require};
 use crate::files::{Device, InodeId, Kind};
 use crate::output::Piece;
 use anabranch_expr::{Expr, Width};
@@ -51,7 +51,7 @@ impl Kernel<'_, '_> {
             Kind::Pipe(pipe) if pipe.fed_by_host => return Err(Failure::NeedsInput),
             Kind::Pipe(_) if self.has_end(open.inode, Open::writes) => {
                 require(open.flags & O_NONBLOCK == 0, Errno::EAGAIN)?;
-                return unsupported("a read from an empty pipe that only the program itself could fill");
+                return Err(Failure::WouldBlock);
             }
             _ => 0,
         };
@@ -119,7 +119,7 @@ impl Kernel<'_, '_> {
                 return Err(Errno::EPIPE.into());
             }
             Kind::Pipe(pipe) if pipe.data.len() - pipe.consumed + bytes.len() > PIPE_CAPACITY => {
-                return unsupported("a write to a full pipe that only the program itself could empty");
+                return Err(Failure::WouldBlock);
             }
             Kind::Pipe(pipe) => {
                 let mut data = pipe.data.slice(pipe.consumed..pipe.data.len());

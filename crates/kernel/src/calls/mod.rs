@@ -12,12 +12,13 @@ mod mem;
 mod process;
 mod signal;
 mod stat;
+mod tasks;
 mod time;
 
 pub use signal::Signals;
 
 use crate::Output;
-use crate::errno::{Errno, Result, unsupported};
+use crate::errno::{Errno, Result};
 use crate::state::System;
 use anabranch_machine::{Machine, Request, Value};
 use triomphe::Arc;
@@ -67,8 +68,6 @@ impl Kernel<'_, '_> {
             11 => self.munmap(a, b),
             // The engine is the allocator, so there is no break to move.
             12 => Ok(0),
-            13 => self.sigaction(a, b, c),
-            14 => self.sigprocmask(a, b, c),
             16 => self.ioctl(a, b, c),
             17 => self.read(a, &[(b.clone(), c.clone())], Some(d)),
             18 => self.write(a, &[(b.clone(), c.clone())], Some(d)),
@@ -76,16 +75,11 @@ impl Kernel<'_, '_> {
             20 => self.vectors(b, c).and_then(|buffers| self.write(a, &buffers, None)),
             21 => self.access_at(cwd, a, b, none),
             22 => self.pipe(a, none),
-            // sched_yield, msync, madvise, sync
-            24 | 26 | 28 | 162 => Ok(0),
+            // msync, madvise, sync
+            26 | 28 | 162 => Ok(0),
             32 => self.dup(a),
             33 => self.dup_to(a, b, None),
             35 => self.sleep(a),
-            // getpid, gettid, set_tid_address
-            39 | 186 | 218 => Ok(process::PID),
-            60 | 231 => self.exit(a),
-            61 => Err(Errno::ECHILD.into()),
-            62 | 200 => self.kill(a, b),
             63 => self.uname(a),
             72 => self.fcntl(a, b, c),
             74 | 75 => self.fsync(a),
@@ -107,12 +101,10 @@ impl Kernel<'_, '_> {
             96 => self.gettimeofday(a),
             // getuid, getgid, geteuid, getegid
             102 | 104 | 107 | 108 => Ok(process::USER),
-            110 => Ok(process::PARENT),
             217 => self.getdents(a, b, c),
             221 => self.fadvise(a),
             228 => self.clock_gettime(a, b),
             230 => self.sleep(c),
-            234 => self.kill(b, c),
             257 => self.open_at(a, b, c, d),
             258 => self.mkdir_at(a, b, c),
             262 => self.stat_at(a, b, c, d),
@@ -129,7 +121,7 @@ impl Kernel<'_, '_> {
             // Callers of copy_file_range and statx must cope with kernels that lack them.
             326 | 332 => Err(Errno::ENOSYS.into()),
             439 => self.access_at(a, b, c, d),
-            _ => unsupported(format!("system call {number}")),
+            _ => self.task_call(number, arguments),
         }
     }
 }
