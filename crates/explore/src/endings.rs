@@ -39,6 +39,10 @@ impl<'a> Endings<'a> {
         let state = &mut live.state;
         let wanted = self.options.all_tests || self.tests == 0 || engine.tally.untested(&state.path).next().is_some();
         self.paths += u64::from(matches!(outcome, Outcome::Exit(_) | Outcome::Signal(_) | Outcome::Bug(_)));
+        if state.path.doomed && !matches!(outcome, Outcome::Bug(_)) {
+            let detail = "the program went on after it had begun to report a bug".into();
+            self.leave_out(engine, &state.process, Gap { reason: Reason::Concretization, detail });
+        }
         match outcome {
             Outcome::Misuse(what) => return Err(Error::Input(what)),
             Outcome::Fault(what) => return Err(Error::Fault(what)),

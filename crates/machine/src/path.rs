@@ -22,6 +22,8 @@ pub struct Path {
     pub(crate) preferences: List<Expr>,
     /// How many values of the running instruction's operands were split off before this path's.
     pub(crate) splits: u32,
+    /// Whether the guest has said that all of the path's inputs lead to the bug that it is about to report.
+    pub doomed: bool,
     /// Whether the path has given up every input but its model.
     pub(crate) following: bool,
 }

@@ -40,6 +40,7 @@ pub enum Builtin {
     Discard,
     Fail(BugKind),
     Result,
+    Settle,
     Unbuffered,
     CheckRead,
     CheckOverlap,
@@ -78,6 +79,7 @@ impl Builtin {
             "__anabranch_fail" => Self::Fail(BugKind::Assertion),
             "__anabranch_panic" => Self::Fail(BugKind::Panic),
             "__anabranch_uncaught" => Self::Fail(BugKind::Exception),
+            "__anabranch_settle" => Self::Settle,
             "__anabranch_result" => Self::Result,
             "__anabranch_unbuffered" => Self::Unbuffered,
             "__anabranch_check_read" => Self::CheckRead,
@@ -110,6 +112,11 @@ impl Machine<'_> {
                 return Err(self.fail_with_text(BugKind::Assertion, a, |text| format!("`{text}` is false")));
             }
             Builtin::Fail(kind) => return Err(self.fail_with_text(kind, a, |text| text)),
+            Builtin::Settle => {
+                self.oracle.settle(&[]);
+                self.oracle.path.doomed = true;
+                Value::ZERO
+            }
             Builtin::Result => nothing(self.keep_result(a, b)?),
             Builtin::Check(check) => nothing(self.failed_check(check, a, b, c)?),
             Builtin::GetThreadPointer => self.thread.pointer.into(),
