@@ -68,6 +68,9 @@ impl Plan {
         if let Some(bad) = self.options.environment.iter().find(|bytes| !is_setting(bytes)) {
             return Err(Error::input(format!("`{}` is no setting of the form NAME=VALUE", bad.escape_ascii())));
         }
+        if let Some(absent) = self.options.mounts.iter().find(|path| !path.exists()) {
+            return Err(Error::input(format!("{} does not exist, so it cannot be mounted", absent.display())));
+        }
         at_most(self.options.stdin, MOST_BYTES, "the size of symbolic stdin")?;
         at_most(self.options.files.0, MOST_FILES, "the number of symbolic files")?;
         at_most(self.options.files.1, MOST_BYTES, "the size of a symbolic file")
@@ -112,12 +115,16 @@ impl Plan {
 
 impl Session {
     fn record(&self) -> Result<Run, Error> {
+        if self.options.mounts.iter().any(|path| path.to_str().is_none()) {
+            return Err(Error::input("the path of a mount is not UTF-8; rename it"));
+        }
         Ok(Run {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             command: env::args_os().map(|word| word.to_string_lossy().into_owned()).collect(),
             folder: env::current_dir().unwrap_or_default().to_string_lossy().into_owned(),
             name: self.options.name.clone(),
             environment: self.options.environment.clone(),
+            mounts: self.options.mounts.clone(),
             disabled: self.options.disabled.clone(),
             origin: serde_json::to_value(&self.prepared.origin)
                 .map_err(|_| Error::input("the path of an input or a header is not UTF-8; rename it"))?,

@@ -2,6 +2,7 @@
 
 use crate::{BugKind, bytes};
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,6 +18,9 @@ pub struct Run {
     /// The program's environment, as `NAME=VALUE`.
     #[serde(with = "bytes::list")]
     pub environment: Vec<Vec<u8>>,
+    /// The host's files and folders that the program saw, as the user named them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mounts: Vec<PathBuf>,
     /// The kinds of bug that were not looked for.
     pub disabled: Vec<BugKind>,
     /// What the toolchain needs to build the program natively.

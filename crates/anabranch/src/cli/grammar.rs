@@ -6,7 +6,8 @@ use anabranch_explore::Argument;
 use anabranch_results::BugKind;
 use anabranch_search::Strategy;
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use std::{ffi::OsString, num::NonZeroUsize, os::unix::ffi::OsStringExt, path::PathBuf, time::Duration};
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::{ffi::OsString, os::unix::ffi::OsStringExt, path::PathBuf, time::Duration};
 
 /// Commands and options whose names are reserved. Each gets a refusal that is clearer than "unknown".
 pub const NOT_AVAILABLE: &[&str] = &[
@@ -15,7 +16,6 @@ pub const NOT_AVAILABLE: &[&str] = &[
     "resume",
     "c++",
     "doctor",
-    "--mount",
     "--function",
     "--param",
     "--allow",
@@ -93,6 +93,9 @@ pub struct Program {
     /// Set a variable in the program's environment, which is otherwise empty
     #[arg(long, value_name = "NAME=VALUE")]
     env: Vec<OsString>,
+    /// Show a file or folder of this machine to the program, whose writes never reach it
+    #[arg(long, value_name = "PATH")]
+    mount: Vec<PathBuf>,
 
     /// Search this folder for headers
     #[arg(short = 'I', value_name = "DIR", help_heading = "Compiler")]
@@ -107,8 +110,8 @@ pub struct Program {
     #[arg(long, value_name = "NAME", help_heading = "Compiler")]
     std: Option<String>,
 
-    /// Look for these kinds of bug, also if --no-check names them
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = values::checkable, help_heading = "Checks")]
+    /// Also look for these kinds of bug, such as uninitialized,leak. It wins over --no-check
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Checks")]
     check: Vec<BugKind>,
     /// Do not report these kinds of bug, such as signed-overflow,invalid-shift
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Checks")]
@@ -147,6 +150,9 @@ pub struct Run {
     /// Stop after this much exploration, such as 30s, 5m or 1h
     #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Search")]
     pub max_time: Option<Duration>,
+    /// Give up on a path after N instructions
+    #[arg(long, value_name = "N", help_heading = "Search")]
+    pub max_instructions: Option<NonZeroU64>,
     /// Stop at the first bug
     #[arg(long, help_heading = "Search")]
     pub stop_on_bug: bool,
@@ -199,6 +205,9 @@ impl Program {
         let options = &mut plan.options;
         options.arguments = self.arguments.into_iter().map(|word| Argument::Concrete(word.into_vec())).collect();
         options.environment = self.env.into_iter().map(OsString::into_vec).collect();
+        options.mounts = self.mount;
+        let on_request = BugKind::ALL.iter().filter(|kind| !kind.on_by_default());
+        options.enabled = on_request.copied().filter(|kind| self.check.contains(kind)).collect();
         options.disabled.extend(self.no_check);
         options.disabled.retain(|kind| !self.check.contains(kind));
         options.disabled.sort_unstable();

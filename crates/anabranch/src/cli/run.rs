@@ -63,6 +63,7 @@ fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
     options.search = arguments.search;
     options.all_tests = arguments.tests == Tests::All;
     options.max_time = arguments.max_time;
+    options.max_instructions = arguments.max_instructions.map(u64::from);
     options.stop_on_bug = arguments.stop_on_bug;
     options.seed = arguments.seed;
     options.max_conflicts = arguments.max_conflicts;

@@ -1,6 +1,5 @@
 //! Parsers for the values of options.
 
-use anabranch_results::{BugKind, UnknownKind};
 use anabranch_search::Strategy;
 use std::time::Duration;
 
@@ -45,16 +44,6 @@ pub fn mode(text: &str) -> Result<(), String> {
 
 pub fn concretize(text: &str) -> Result<(), String> {
     choice(text, &[("sound", ())], &["unsound", "never"])
-}
-
-/// A kind of bug that the engine can look for.
-pub fn checkable(text: &str) -> Result<BugKind, String> {
-    match text.parse().map_err(|error: UnknownKind| error.to_string())? {
-        BugKind::Uninitialized | BugKind::Leak | BugKind::Hang | BugKind::Panic | BugKind::Exception => {
-            Err("this check is not available in this version".to_owned())
-        }
-        kind => Ok(kind),
-    }
 }
 
 #[cfg(test)]

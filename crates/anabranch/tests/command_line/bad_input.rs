@@ -49,6 +49,7 @@ fn bounds_that_make_no_sense() {
     refuses(&project, "run main.c --sym-args 3 2 1", "is 3, and can be at most 2");
     refuses(&project, "run main.c --sym-files 27 1", "at most 26");
     refuses(&project, "run main.c --sym-stdin 99999999999", "at most");
+    refuses(&project, "run main.c --mount absent", "cannot be mounted");
     refuses(&project, "run main.c --env HOME", "NAME=VALUE");
     refuses(&project, "run main.c --external-solver ''", "needs a command");
     refuses(&project, "run main.c --external-solver ./absent", "`./absent` is not installed");
@@ -62,7 +63,7 @@ fn bounds_that_make_no_sense() {
 #[test]
 fn reserved_names_are_refused_as_such() {
     let project = Project::new(DIVIDE);
-    for options in ["--mode bmc", "--merge static", "--search cupa", "--check leak", "--mount=/tmp", "--function f"] {
+    for options in ["--mode bmc", "--merge static", "--search cupa", "--unwind 3"] {
         project.anabranch(&format!("run main.c {options}")).exits(2).complains("not available in this version");
     }
     refuses(&project, "export out --format ktest", "`export` is not available in this version");
