@@ -109,7 +109,7 @@ impl Runtime {
                 tools::run_step("building the runtime", clang.arg("-o").arg(&object)).map(|_| object)
             })
         };
-        let shared = compile([sources("api"), sources("libc"), patch(musl, work)?].concat())?;
+        let shared = compile([sources("api"), sources("libc"), sources("glibc"), patch(musl, work)?].concat())?;
         let engine = compile(sources("engine"))?;
         let assembly = NATIVE_ASSEMBLY.iter().map(|path| musl.source("src").join(path)).collect();
         let native = compile([sources("native"), sources("harness/inputs.c"), assembly].concat())?;
