@@ -90,10 +90,7 @@ impl<'a> Endings<'a> {
             engine.tally.mark_tested(point);
             self.lines.add_point(engine.image.program, point);
         }
-        let inputs = path
-            .inputs
-            .oldest_first()
-            .map(|input| Input { name: input.name.clone(), bytes: path.values(input.bytes.clone()) });
+        let inputs = path.inputs.oldest_first().map(|input| Input::new(&input.name, path.values(input.bytes.clone())));
         let until_nul = |bytes: Vec<u8>| bytes.into_iter().take_while(|&byte| byte != 0).collect();
         let printed = live.state.output.render(&path.model).filter(|(stream, _)| *stream == Stream::Stdout);
         self.tests += 1;

@@ -11,6 +11,7 @@
 mod bug;
 mod bytes;
 mod error;
+mod input;
 mod reader;
 mod run;
 mod summary;
@@ -19,10 +20,11 @@ mod writer;
 
 pub use bug::{Bug, BugKind, Frame, Note, UnknownKind};
 pub use error::Error;
+pub use input::{Input, Value};
 pub use reader::Reader;
 pub use run::Run;
 pub use summary::{BugEntry, Counter, Coverage, Incomplete, Seconds, Summary};
-pub use test::{Input, Outcome, Test};
+pub use test::{Outcome, Test};
 pub use writer::Writer;
 
 /// The version of the folder's format. New fields do not change it; a change of meaning does.

@@ -1,6 +1,6 @@
 //! A test: the inputs of one whole run of the program, and what it does on them.
 
-use crate::{Bug, bytes};
+use crate::{Bug, Input, bytes};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use std::collections::BTreeMap;
 
@@ -24,21 +24,14 @@ pub struct Test {
     pub outcome: Outcome,
 }
 
-/// The value of an object that the program made symbolic.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "type", rename = "bytes")]
-pub struct Input {
-    pub name: String,
-    #[serde(rename = "hex", with = "hex")]
-    pub bytes: Vec<u8>,
-}
-
 /// How a run of the program ends.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Exit(u8),
     /// Death by a signal that is no bug: one that the program sent to itself, or that of a check that is turned off.
     Signal(u8),
+    /// The function under test returns this, in the notation of its language.
+    Return(String),
     Bug(Bug),
 }
 
@@ -46,7 +39,7 @@ impl Outcome {
     pub fn bug(&self) -> Option<&Bug> {
         match self {
             Self::Bug(bug) => Some(bug),
-            Self::Exit(_) | Self::Signal(_) => None,
+            Self::Exit(_) | Self::Signal(_) | Self::Return(_) => None,
         }
     }
 }
@@ -64,6 +57,7 @@ struct Stored<T> {
 enum Ending {
     Exit { code: u8 },
     Signal { signal: u8 },
+    Return { repr: String },
 }
 
 impl Serialize for Outcome {
@@ -71,6 +65,9 @@ impl Serialize for Outcome {
         match *self {
             Self::Exit(code) => Stored { bug: false, detail: Ending::Exit { code } }.serialize(serializer),
             Self::Signal(signal) => Stored { bug: false, detail: Ending::Signal { signal } }.serialize(serializer),
+            Self::Return(ref repr) => {
+                Stored { bug: false, detail: Ending::Return { repr: repr.clone() } }.serialize(serializer)
+            }
             Self::Bug(ref detail) => Stored { bug: true, detail }.serialize(serializer),
         }
     }
@@ -85,6 +82,7 @@ impl<'de> Deserialize<'de> for Outcome {
         Ok(match Ending::deserialize(detail).map_err(D::Error::custom)? {
             Ending::Exit { code } => Self::Exit(code),
             Ending::Signal { signal } => Self::Signal(signal),
+            Ending::Return { repr } => Self::Return(repr),
         })
     }
 }

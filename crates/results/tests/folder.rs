@@ -1,6 +1,6 @@
 //! The stored format, and the promises about folders that are in use, cut short or too new.
 
-use anabranch_results::{BugKind, Error, Outcome, Reader, Run, Test, Writer};
+use anabranch_results::{BugKind, Error, Outcome, Reader, Run, Test, Value, Writer};
 use std::{fs, path::Path, path::PathBuf, sync::Barrier, thread};
 use tempfile::{TempDir, tempdir};
 
@@ -32,14 +32,16 @@ fn race<T: Send>(work: impl Fn() -> T + Sync) -> Vec<T> {
 #[test]
 fn format_1_is_read() {
     let tests = tests(&sample()).unwrap();
-    assert_eq!(tests[0].inputs[0].bytes, [42, 0, 0, 0]);
+    assert_eq!(tests[0].inputs[0].bytes(), [42, 0, 0, 0]);
     assert_eq!(tests[0].args, [b"-w".to_vec(), Vec::new()]);
     assert_eq!(tests[0].files["A"], b"hi");
     assert_eq!([&tests[0].outcome, &tests[1].outcome], [&Outcome::Exit(0), &Outcome::Signal(15)]);
     assert_eq!(tests[2].outcome.bug().unwrap().kind, BugKind::DoubleFree);
+    assert_eq!(tests[3].inputs[0].value, Value::Int { negative: true, magnitude: 7 });
+    assert_eq!(tests[3].outcome, Outcome::Return("-1".into()));
     let reader = Reader::open(&sample()).unwrap();
     assert_eq!(reader.test(2).unwrap().as_ref(), Some(&tests[1]));
-    assert_eq!(reader.test(4).unwrap(), None);
+    assert_eq!(reader.test(5).unwrap(), None);
     assert_eq!(reader.run().environment, [b"A=1"]);
     assert_eq!(reader.summary().unwrap().unwrap().incomplete_because[0].states, 41);
 }
@@ -64,7 +66,7 @@ fn a_killed_run_keeps_its_whole_tests() {
     fs::remove_file(folder.path().join("summary.json")).unwrap();
     let text = fs::read(sample().join("tests.jsonl")).unwrap();
     fs::write(folder.path().join("tests.jsonl"), &text[..text.len() - 20]).unwrap();
-    assert_eq!(tests(folder.path()).unwrap().len(), 2);
+    assert_eq!(tests(folder.path()).unwrap().len(), 3);
     assert_eq!(Reader::open(folder.path()).unwrap().summary().unwrap(), None);
 }
 

@@ -31,7 +31,7 @@ fn worlds(disabled: &[BugKind]) -> [Replayer; 2] {
 }
 
 fn test(args: &[&str], input: Option<i32>, outcome: Outcome) -> Test {
-    let inputs = input.map(|value| Input { name: "input".into(), bytes: value.to_le_bytes().into() });
+    let inputs = input.map(|value| Input::new("input", value.to_le_bytes()));
     let (stdin, files, stdout) = Default::default();
     let args = args.iter().map(|&argument| argument.into()).collect();
     Test { id: 1, inputs: inputs.into_iter().collect(), args, stdin, files, stdout, outcome }

@@ -131,7 +131,7 @@ mod tests {
         let (kind, file) = (BugKind::OutOfBounds, "first_word.c".into());
         let test = Test {
             id: 4,
-            inputs: vec![Input { name: "text".into(), bytes: b"aaaaaa\0\0".to_vec() }],
+            inputs: vec![Input::new("text", b"aaaaaa\0\0")],
             args: Vec::new(),
             stdin: Vec::new(),
             files: [].into(),

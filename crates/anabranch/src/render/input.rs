@@ -11,7 +11,7 @@ pub fn describe(run: &Run, test: &Test, longest: usize) -> Vec<String> {
     let objects = test
         .inputs
         .iter()
-        .map(|input| format!("{} = {}", input.name.escape_debug(), shorten(&input.bytes, longest, value)));
+        .map(|input| format!("{} = {}", input.name.escape_debug(), shorten(input.bytes(), longest, value)));
     command(run, test, longest).into_iter().chain(objects).collect()
 }
 
@@ -116,7 +116,7 @@ mod tests {
         let run = Run { name: "tool".into(), environment: vec![b"A=b c".to_vec()], ..Run::default() };
         let test = Test {
             id: 1,
-            inputs: vec![Input { name: "key".into(), bytes: b"0123456789".to_vec() }],
+            inputs: vec![Input::new("key", b"0123456789")],
             args: vec![b"-w".to_vec(), Vec::new(), vec![1]],
             stdin: b"x\n".to_vec(),
             files: [("A".to_owned(), vec![0, 200])].into(),

@@ -49,6 +49,8 @@ pub fn outcome(outcome: &Outcome) -> String {
     match outcome {
         Outcome::Exit(code) => format!("exits with status {code}"),
         Outcome::Signal(signal) => format!("is killed by signal {signal}"),
+        Outcome::Return(repr) if repr == "void" => "returns".to_owned(),
+        Outcome::Return(repr) => format!("returns {repr}"),
         Outcome::Bug(bug) if bug.file.is_empty() => format!("has a bug[{}]", bug.kind),
         Outcome::Bug(bug) => format!("has a bug[{}] at {}:{}", bug.kind, bug.file, bug.line),
     }

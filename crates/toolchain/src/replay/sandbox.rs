@@ -108,8 +108,8 @@ impl Sandbox {
     fn write_test(&self, test: &Test, folder: &Path) -> Result<()> {
         let mut inputs = self.checks_off.to_le_bytes().to_vec();
         for input in &test.inputs {
-            inputs.extend((input.bytes.len() as u64).to_le_bytes());
-            inputs.extend(&input.bytes);
+            inputs.extend((input.bytes().len() as u64).to_le_bytes());
+            inputs.extend(input.bytes());
         }
         guest::write(&folder.join("inputs"), inputs)?;
         let files = folder.join("files");

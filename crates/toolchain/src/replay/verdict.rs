@@ -79,6 +79,7 @@ pub(super) fn judge(test: &Test, run: &Run, program: &Path) -> Result<Verdict> {
     let claim = match &test.outcome {
         Outcome::Exit(code) => format!("an exit with {code}"),
         Outcome::Signal(signal) => format!("death by signal {signal}"),
+        Outcome::Return(repr) => format!("the result {repr}"),
         Outcome::Bug(bug) if bug.file.is_empty() => bug.kind.to_string(),
         Outcome::Bug(bug) => format!("{} at {}:{}", bug.kind, bug.file, bug.line),
     };
