@@ -1,7 +1,7 @@
 //! The ways in which a program may be started: one for each choice of the numbers of symbolic arguments.
 
 use crate::{Argument, Error, Options};
-use anabranch_kernel::{Launch, Layout, StartError, State, Text};
+use anabranch_kernel::{Launch, Layout, StartError, State, Text, Tree};
 use anabranch_machine::{Image, Path};
 
 const MAX_LAUNCHES: usize = 4096;
@@ -34,11 +34,13 @@ pub fn launches(options: &Options) -> Result<Vec<Launch>, Error> {
     }
     let files: Vec<_> = (0..count).map(|index| (file_name(index), size)).collect();
     let (environment, stdin) = (&options.environment, options.stdin);
+    let tree = Tree::with_mounts(&options.mounts).map_err(Error::Input)?;
     let launch = |arguments| Launch {
         arguments,
         environment: environment.clone(),
         stdin,
         files: files.clone(),
+        tree: tree.clone(),
         interactive: false,
     };
     Ok(lines.into_iter().map(launch).collect())

@@ -1,7 +1,9 @@
-//! File descriptors, and the open files that they share.
+//! A process's file descriptors, and the open files that they share with those of other processes.
 
 use crate::errno::{Errno, Result};
 use crate::files::InodeId;
+use crate::state::System;
+use anabranch_machine::Value;
 use triomphe::Arc;
 
 pub const O_WRONLY: u32 = 0o1;
@@ -13,22 +15,34 @@ pub const O_NOCTTY: u32 = 0o400;
 pub const O_TRUNC: u32 = 0o1000;
 pub const O_APPEND: u32 = 0o2000;
 pub const O_NONBLOCK: u32 = 0o4000;
+pub const O_SYNC: u32 = 0o4010000;
+pub const O_DIRECT: u32 = 0o40000;
 pub const O_LARGEFILE: u32 = 0o100000;
 pub const O_DIRECTORY: u32 = 0o200000;
 pub const O_NOFOLLOW: u32 = 0o400000;
+pub const O_NOATIME: u32 = 0o1000000;
 pub const O_CLOEXEC: u32 = 0o2000000;
 pub const O_PATH: u32 = 0o10000000;
 pub const O_TMPFILE: u32 = 0o20000000;
 
-/// Linux's usual limit on the descriptors of a process.
-pub const MAX_DESCRIPTORS: usize = 1024;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OpenId(pub u32);
 
 /// An open file description.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Open {
+    pub id: OpenId,
     pub inode: InodeId,
     pub flags: u32,
-    pub position: u64,
+    pub position: Value,
+    pub lock: Option<Lock>,
+}
+
+/// A lock taken with `flock`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lock {
+    Shared,
+    Exclusive,
 }
 
 impl Open {
@@ -43,9 +57,7 @@ impl Open {
 
 #[derive(Clone, Copy)]
 pub struct Descriptor {
-    /// Equal for descriptors that share an open file. Each holds a copy of it, and the copies change together.
-    description: u32,
-    pub open: Open,
+    pub open: OpenId,
     pub close_on_exec: bool,
 }
 
@@ -64,12 +76,9 @@ impl Descriptors {
         self.table.get(number).copied().flatten().ok_or(Errno::EBADF.into())
     }
 
-    pub fn opens(&self) -> impl Iterator<Item = &Open> {
-        self.table.iter().flatten().map(|descriptor| &descriptor.open)
-    }
-
-    pub fn lowest_free(&self, from: usize) -> Result<usize> {
-        (from..MAX_DESCRIPTORS).find(|&number| self.get(number).is_err()).ok_or(Errno::EMFILE.into())
+    /// Each with its number.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, Descriptor)> {
+        self.table.iter().enumerate().filter_map(|(number, descriptor)| Some((number, (*descriptor)?)))
     }
 
     pub fn set(&mut self, number: usize, descriptor: Option<Descriptor>) {
@@ -78,16 +87,37 @@ impl Descriptors {
         table[number] = descriptor;
     }
 
-    /// Opens an inode at a free descriptor.
-    pub fn open(&mut self, number: usize, inode: InodeId, flags: u32) {
-        let description = self.table.iter().flatten().map(|other| other.description + 1).max().unwrap_or(0);
-        let open = Open { inode, flags: flags & !(O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC), position: 0 };
-        self.set(number, Some(Descriptor { description, open, close_on_exec: flags & O_CLOEXEC != 0 }));
+    #[allow(dead_code, reason = "exec is to call it")]
+    pub fn close_on_exec(&mut self) {
+        for slot in Arc::make_mut(&mut self.table) {
+            slot.take_if(|descriptor| descriptor.close_on_exec);
+        }
+    }
+}
+
+impl System {
+    /// The descriptors of every process.
+    pub fn descriptor_tables(&self) -> impl Iterator<Item = &Descriptors> {
+        std::iter::once(&self.descriptors)
     }
 
-    /// Changes the open file of a descriptor, for all that share it.
-    pub fn change(&mut self, of: Descriptor, change: impl Fn(&mut Open)) {
-        let sharers = Arc::make_mut(&mut self.table).iter_mut().flatten().filter(|it| it.description == of.description);
-        sharers.for_each(|sharer| change(&mut sharer.open));
+    /// The open file of every descriptor. One that no descriptor leads to is closed.
+    pub fn opens(&self) -> impl Iterator<Item = &Open> {
+        self.descriptor_tables().flat_map(Descriptors::iter).map(|(_, descriptor)| self.files.open(descriptor.open))
+    }
+
+    pub fn lowest_free(&self, from: usize) -> Result<usize> {
+        let end = self.attributes.limit(crate::attributes::RLIMIT_NOFILE) as usize;
+        (from..end).find(|&number| self.descriptors.get(number).is_err()).ok_or(Errno::EMFILE.into())
+    }
+
+    /// Opens an inode at a free descriptor.
+    pub fn open(&mut self, number: usize, inode: InodeId, flags: u32) {
+        let mut taken: Vec<u32> = self.opens().map(|open| open.id.0).collect();
+        taken.sort_unstable();
+        let id = OpenId(taken.into_iter().fold(0, |free, id| free + u32::from(id == free)));
+        let kept = flags & !(O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC);
+        self.files.set_open(Open { id, inode, flags: kept, position: Value::ZERO, lock: None });
+        self.descriptors.set(number, Some(Descriptor { open: id, close_on_exec: flags & O_CLOEXEC != 0 }));
     }
 }

@@ -35,6 +35,7 @@ pub enum Errno {
     EINVAL = 22,
     EMFILE = 24,
     ENOTTY = 25,
+    EFBIG = 27,
     ENOSPC = 28,
     ESPIPE = 29,
     EROFS = 30,
@@ -44,6 +45,13 @@ pub enum Errno {
     ENOSYS = 38,
     ENOTEMPTY = 39,
     ELOOP = 40,
+    ENOTSOCK = 88,
+    EPROTONOSUPPORT = 93,
+    EOPNOTSUPP = 95,
+    EAFNOSUPPORT = 97,
+    ENETUNREACH = 101,
+    ENOTCONN = 107,
+    ECONNREFUSED = 111,
 }
 
 impl From<Errno> for Failure {

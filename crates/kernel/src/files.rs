@@ -1,10 +1,16 @@
-//! The file system: a table of inodes, copied on write. Names and contents may be symbolic.
-//!
-//! It looks like the replay sandbox: a read-only root with `/dev`, and the working folder `/tmp/work`.
+//! The file system that all processes share: inodes and open files, copied on write. Names, contents, sizes, modes
+//! and times may be symbolic.
 
 use crate::Stream;
+use crate::contents::Contents;
+use crate::descriptors::{Open, OpenId};
 use anabranch_machine::{Bytes, Value};
 use triomphe::Arc;
+
+/// The second at which every program starts: the start of 2024.
+pub const EPOCH: u64 = 1_704_067_200;
+/// The inodes that are copied together when one of them changes.
+const CHUNK: usize = 64;
 
 /// A file's name, of a known length, as values of 8 bits.
 pub type Name = Vec<Value>;
@@ -20,26 +26,73 @@ impl InodeId {
     pub const ROOT: Self = Self(0);
 }
 
+/// A moment or a duration.
+#[derive(Clone)]
+pub struct Time {
+    pub seconds: Value,
+    pub nanoseconds: Value,
+}
+
+impl Time {
+    pub const fn new(seconds: u64, nanoseconds: u64) -> Self {
+        Self { seconds: Value::Concrete(seconds), nanoseconds: Value::Concrete(nanoseconds) }
+    }
+}
+
+/// The file system that an inode is on, with its device number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Volume {
+    Root = 1,
+    /// Each device is a read-only mount of its own.
+    Devices = 2,
+    /// Pipes and sockets.
+    Nameless = 3,
+    /// The read-only `/run`.
+    Run = 4,
+}
+
 #[derive(Clone)]
 pub struct Inode {
     pub kind: Kind,
+    pub volume: Volume,
+    /// `st_ino`.
+    pub number: u64,
     /// The permission bits.
-    pub mode: u32,
+    pub mode: Value,
     /// The names that lead here, `.` and `..` among them.
     pub links: u32,
-    /// Whether it is on a read-only mount.
-    pub frozen: bool,
+    /// Whether it may be given a name though it has none, as one made with `O_TMPFILE` may.
+    pub awaits_name: bool,
+    pub accessed: Time,
+    pub modified: Time,
+    pub changed: Time,
+}
+
+impl Inode {
+    pub fn is_read_only(&self) -> bool {
+        matches!(self.volume, Volume::Devices | Volume::Run)
+    }
+
+    /// A folder that was removed has no link but its own `.`.
+    pub fn is_removed(&self) -> bool {
+        self.links == u32::from(matches!(self.kind, Kind::Directory(_)))
+    }
 }
 
 #[derive(Clone)]
 pub enum Kind {
-    File(Bytes),
+    File(Contents),
     Directory(Directory),
     Symlink(Name),
     Device(Device),
     Pipe(Pipe),
     /// A pipe whose other end is the test's output.
     Output(Stream),
+    /// A socket, which is never connected, or a socket's name, on which nothing listens.
+    Socket {
+        family: u32,
+        is_stream: bool,
+    },
 }
 
 #[derive(Clone)]
@@ -59,11 +112,17 @@ pub struct Entry {
     pub serial: u64,
 }
 
+/// Each is its `st_rdev`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Device {
-    Null = 3,
-    Zero = 5,
-    Full = 7,
+    /// The only one that `mknod` makes without privileges.
+    Whiteout = 0,
+    Null = 0x103,
+    Zero = 0x105,
+    Full = 0x107,
+    Random = 0x108,
+    Urandom = 0x109,
+    Tty = 0x500,
 }
 
 #[derive(Clone, Default)]
@@ -73,6 +132,27 @@ pub struct Pipe {
     pub consumed: usize,
     /// Whether the host may still add to it.
     pub fed_by_host: bool,
+    /// Of a FIFO's reading end and its writing end.
+    pub opening: [Opening; 2],
+    /// Whether a FIFO was opened only for reading so far, and so has not been hung up on.
+    pub awaits_writer: bool,
+    /// The writes that wait for room: who makes each, and how many of its bytes are in the pipe already.
+    pub unfinished: Vec<(u64, usize)>,
+}
+
+/// How far a blocking `open` of a FIFO has come.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Opening {
+    #[default]
+    None,
+    Waiting,
+    Met,
+}
+
+impl Pipe {
+    pub fn unread(&self) -> usize {
+        self.data.len() - self.consumed
+    }
 }
 
 impl Kind {
@@ -88,36 +168,70 @@ impl Kind {
             Self::Directory(_) => 0o040000,
             Self::File(_) => 0o100000,
             Self::Symlink(_) => 0o120000,
+            Self::Socket { .. } => 0o140000,
         }
+    }
+
+    /// Whether it has no position.
+    pub fn is_stream(&self) -> bool {
+        matches!(self, Self::Pipe(_) | Self::Output(_) | Self::Socket { .. })
     }
 }
 
 #[derive(Clone)]
 pub struct Files {
-    inodes: Arc<Vec<Arc<Inode>>>,
+    inodes: Arc<Vec<Arc<Vec<Arc<Inode>>>>>,
+    opens: Arc<Vec<Open>>,
+    /// The last inode number of the volumes that have names, and of the one that has none.
+    numbers: [u64; 2],
+    /// The second that changes are stamped with.
+    pub now: Value,
+    /// The pages that the program's writes have added.
+    pub written_pages: u64,
+    /// How many bytes the source of randomness has given.
+    pub random_bytes: u64,
+    /// What `/proc/self/exe` and `/proc/self/fd` lead to.
+    pub program: InodeId,
+    pub descriptor_folder: InodeId,
+}
+
+impl Default for Files {
+    /// An empty root.
+    fn default() -> Self {
+        let (inodes, opens, numbers, written_pages, random_bytes) = Default::default();
+        let (now, program, descriptor_folder) = (EPOCH.into(), InodeId::ROOT, InodeId::ROOT);
+        let mut files = Self { inodes, opens, numbers, now, written_pages, random_bytes, program, descriptor_folder };
+        let root = files.add(Volume::Root, Kind::directory(InodeId::ROOT), 0o755.into());
+        files.get_mut(root).links = 2;
+        files
+    }
 }
 
 impl Files {
-    /// The sandbox's tree, and its working folder.
-    pub fn new() -> (Self, InodeId) {
-        let root = Inode { kind: Kind::directory(InodeId::ROOT), mode: 0o755, links: 2, frozen: false };
-        let mut files = Self { inodes: Arc::new(vec![Arc::new(root)]) };
-        let dev = files.create(InodeId::ROOT, name(b"dev"), Kind::directory(InodeId::ROOT), 0o755);
-        for (text, device) in [(b"null", Device::Null), (b"zero", Device::Zero), (b"full", Device::Full)] {
-            files.create(dev, name(text), Kind::Device(device), 0o666);
-        }
-        let tmp = files.create(InodeId::ROOT, name(b"tmp"), Kind::directory(InodeId::ROOT), 0o755);
-        let work = files.create(tmp, name(b"work"), Kind::directory(tmp), 0o755);
-        files.get_mut(InodeId::ROOT).frozen = true;
-        (files, work)
-    }
-
     pub fn get(&self, id: InodeId) -> &Inode {
-        &self.inodes[id.0 as usize]
+        &self.inodes[id.0 as usize / CHUNK][id.0 as usize % CHUNK]
     }
 
     pub fn get_mut(&mut self, id: InodeId) -> &mut Inode {
-        Arc::make_mut(&mut Arc::make_mut(&mut self.inodes)[id.0 as usize])
+        let chunk = Arc::make_mut(&mut Arc::make_mut(&mut self.inodes)[id.0 as usize / CHUNK]);
+        Arc::make_mut(&mut chunk[id.0 as usize % CHUNK])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (InodeId, &Inode)> {
+        (0..).map(InodeId).zip(self.inodes.iter().flat_map(|chunk| chunk.iter().map(|inode| &**inode)))
+    }
+
+    pub fn open(&self, id: OpenId) -> &Open {
+        &self.opens[id.0 as usize]
+    }
+
+    /// Its id is that of an earlier one, or the next.
+    pub fn set_open(&mut self, open: Open) {
+        let opens = Arc::make_mut(&mut self.opens);
+        match opens.get_mut(open.id.0 as usize) {
+            Some(slot) => *slot = open,
+            None => opens.push(open),
+        }
     }
 
     pub fn directory(&self, id: InodeId) -> Option<&Directory> {
@@ -127,26 +241,62 @@ impl Files {
         }
     }
 
-    /// An inode that has no name yet.
-    pub fn add(&mut self, kind: Kind, mode: u32) -> InodeId {
-        let links = u32::from(matches!(kind, Kind::Directory(_)));
-        Arc::make_mut(&mut self.inodes).push(Arc::new(Inode { kind, mode, links, frozen: false }));
-        InodeId(self.inodes.len() as u32 - 1)
+    pub fn stamp(&self) -> Time {
+        Time { seconds: self.now.clone(), nanoseconds: Value::ZERO }
     }
 
-    pub fn create(&mut self, parent: InodeId, name: Name, kind: Kind, mode: u32) -> InodeId {
-        let inode = self.add(kind, mode);
+    /// An inode whose status is about to change.
+    pub fn change(&mut self, id: InodeId) -> &mut Inode {
+        let now = self.stamp();
+        let inode = self.get_mut(id);
+        inode.changed = now;
+        inode
+    }
+
+    /// An inode whose contents are about to change.
+    pub fn modify(&mut self, id: InodeId) -> &mut Inode {
+        let inode = self.change(id);
+        inode.modified = inode.changed.clone();
+        inode
+    }
+
+    /// An inode that has no name yet.
+    pub fn add(&mut self, volume: Volume, kind: Kind, mode: Value) -> InodeId {
+        let links = u32::from(matches!(kind, Kind::Directory(_)));
+        let [accessed, modified, changed] = [(); 3].map(|()| self.stamp());
+        let last = &mut self.numbers[usize::from(volume == Volume::Nameless)];
+        *last += 1;
+        let inode = Inode { kind, volume, number: *last, mode, links, awaits_name: false, accessed, modified, changed };
+        let chunks = Arc::make_mut(&mut self.inodes);
+        if chunks.last().is_none_or(|chunk| chunk.len() == CHUNK) {
+            chunks.push(Arc::default());
+        }
+        let index = chunks.len() - 1;
+        Arc::make_mut(&mut chunks[index]).push(Arc::new(inode));
+        InodeId((index * CHUNK + chunks[index].len() - 1) as u32)
+    }
+
+    /// An inode inside `/run`, which takes no number from those of the root's volume.
+    pub fn add_hidden(&mut self, kind: Kind, mode: u64) -> InodeId {
+        let numbers = self.numbers;
+        let id = self.add(Volume::Run, kind, mode.into());
+        (self.get_mut(id).number, self.numbers) = (1 << 32 | u64::from(id.0), numbers);
+        id
+    }
+
+    pub fn create(&mut self, parent: InodeId, name: Name, kind: Kind, mode: Value) -> InodeId {
+        let inode = self.add(Volume::Root, kind, mode);
         self.link(parent, name, inode);
         inode
     }
 
     pub fn link(&mut self, parent: InodeId, name: Name, inode: InodeId) {
-        if let Kind::Directory(directory) = &mut self.get_mut(parent).kind {
+        if let Kind::Directory(directory) = &mut self.modify(parent).kind {
             directory.made += 1;
             directory.entries.push(Entry { name, inode, serial: directory.made });
         }
-        let linked = self.get_mut(inode);
-        linked.links += 1;
+        let linked = self.change(inode);
+        (linked.links, linked.awaits_name) = (linked.links + 1, false);
         if let Kind::Directory(directory) = &mut linked.kind {
             directory.parent = parent;
             self.get_mut(parent).links += 1;
@@ -154,12 +304,27 @@ impl Files {
     }
 
     pub fn unlink(&mut self, parent: InodeId, serial: u64) {
-        let Kind::Directory(directory) = &mut self.get_mut(parent).kind else { return };
+        let Kind::Directory(directory) = &mut self.modify(parent).kind else { return };
         let Some(index) = directory.entries.iter().position(|entry| entry.serial == serial) else { return };
         let inode = directory.entries.remove(index).inode;
-        self.get_mut(inode).links -= 1;
+        self.change(inode).links -= 1;
         if self.directory(inode).is_some() {
             self.get_mut(parent).links -= 1;
         }
+    }
+
+    /// An absolute path that leads to an inode, if any does.
+    pub fn path_of(&self, mut inode: InodeId) -> Option<Name> {
+        let mut path = Name::new();
+        while inode != InodeId::ROOT {
+            let entry_in =
+                |folder| Some((folder, self.directory(folder)?.entries.iter().find(|entry| entry.inode == inode)?));
+            let (parent, entry) = match self.directory(inode) {
+                Some(directory) => entry_in(directory.parent),
+                None => self.iter().find_map(|(folder, _)| entry_in(folder)),
+            }?;
+            (path, inode) = ([name(b"/"), entry.name.clone(), path].concat(), parent);
+        }
+        Some(if path.is_empty() { name(b"/") } else { path })
     }
 }

@@ -3,14 +3,18 @@
 //!
 //! This crate is internal to Anabranch, and its API may change in any release.
 
+mod attributes;
 mod calls;
+mod contents;
 mod descriptors;
 mod errno;
 mod files;
 mod output;
 mod start;
 mod state;
+mod tree;
 
 pub use output::{Output, Stream};
 pub use start::{Launch, Layout, StartError, Text};
 pub use state::{Event, State};
+pub use tree::Tree;

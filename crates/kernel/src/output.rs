@@ -18,11 +18,18 @@ pub(crate) enum Piece {
 #[derive(Clone, Default)]
 pub struct Output {
     log: List<(Stream, Piece)>,
+    /// Each number counts as one byte.
+    length: usize,
 }
 
 impl Output {
     pub(crate) fn push(&mut self, stream: Stream, piece: Piece) {
+        self.length += if let Piece::Bytes(bytes) = &piece { bytes.len() } else { 1 };
         self.log.push((stream, piece));
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.length
     }
 
     /// Each write in order, as it comes out on the model's input.

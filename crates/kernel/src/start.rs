@@ -1,10 +1,12 @@
 //! The state in which a program starts, with its symbolic arguments, standard input and files.
 
+use crate::attributes::Attributes;
 use crate::descriptors::{Descriptors, O_WRONLY};
-use crate::files::{Files, Kind, Pipe, name};
+use crate::files::{Kind, Pipe, Time, Volume};
 use crate::state::System;
-use crate::{Output, State, Stream};
+use crate::{Output, State, Stream, Tree};
 use anabranch_machine::{Bytes, Image, Path, Process};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use triomphe::Arc;
 
@@ -26,6 +28,7 @@ pub struct Launch {
     pub stdin: usize,
     /// The name and the size of each symbolic file in the working folder.
     pub files: Vec<(String, usize)>,
+    pub tree: Tree,
     /// Whether the standard streams are the host's own.
     pub interactive: bool,
 }
@@ -55,31 +58,42 @@ impl State {
             });
         }
 
-        let (mut files, working_folder) = Files::new();
         let (data, numbers) = fresh(launch.stdin)?;
         layout.stdin = numbers;
-        let stdin =
-            files.add(Kind::Pipe(Pipe { data: Arc::new(data), consumed: 0, fed_by_host: launch.interactive }), 0o600);
+        let mut inputs = BTreeMap::new();
         for (text, size) in &launch.files {
             let (data, numbers) = fresh(*size)?;
-            files.create(working_folder, name(text.as_bytes()), Kind::File(data), 0o644);
+            inputs.insert(text, data);
             layout.files.push((text.clone(), numbers));
         }
+        let mut tree = launch.tree.clone();
+        inputs.into_iter().for_each(|(text, data)| tree.add_input(text, data));
         // Text makes better tests than NULs do, which also hide from sanitizers what `scanf` and `fgets` wrote.
         for number in layout.files.iter().flat_map(|(_, numbers)| numbers.clone()).chain(layout.stdin.clone()) {
             path.model.set(number, b'a');
         }
-        let mut descriptors = Descriptors::default();
-        descriptors.open(0, stdin, 0);
-        descriptors.open(1, files.add(Kind::Output(Stream::Stdout), 0o600), O_WRONLY);
-        descriptors.open(2, files.add(Kind::Output(Stream::Stderr), 0o600), O_WRONLY);
+        let Tree { mut files, working_folder } = tree;
+        let input = Kind::Pipe(Pipe { data: Arc::new(data), fed_by_host: launch.interactive, ..Pipe::default() });
+        let streams = [input, Kind::Output(Stream::Stdout), Kind::Output(Stream::Stderr)];
+        let [stdin, stdout, stderr] = streams.map(|kind| files.add(Volume::Nameless, kind, 0o600.into()));
 
         let environment: Vec<Bytes> = launch.environment.iter().map(|variable| variable.clone().into()).collect();
         let process =
             Process::new(image, &layout.arguments, &environment, &[(AT_PAGESZ, 4096)]).ok_or(StartError::NoEntry)?;
         let (signals, interactive) = (Default::default(), launch.interactive);
-        let system =
-            System { files, descriptors, working_folder, umask: 0o022, signals, elapsed: 0, stdin, interactive };
+        let mut system = System {
+            files,
+            descriptors: Descriptors::default(),
+            attributes: Attributes::new(working_folder),
+            signals,
+            elapsed: 0,
+            symbolic_sleep: Time::new(0, 0),
+            stdin,
+            interactive,
+        };
+        system.open(0, stdin, 0);
+        system.open(1, stdout, O_WRONLY);
+        system.open(2, stderr, O_WRONLY);
         Ok((Self { process, path, system: Arc::new(system), output: Output::default() }, layout))
     }
 }

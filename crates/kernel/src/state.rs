@@ -1,10 +1,11 @@
 //! A state: a process, the system around it, and the path that led there. It is a plain value that any thread can run.
 
 use crate::Output;
+use crate::attributes::Attributes;
 use crate::calls::{Kernel, Signals};
 use crate::descriptors::Descriptors;
 use crate::errno::Failure;
-use crate::files::{Files, InodeId, Kind};
+use crate::files::{Files, InodeId, Kind, Time};
 use anabranch_machine::{Bytes, Engine, Outcome, Path, Process, Stop};
 use triomphe::Arc;
 
@@ -26,11 +27,12 @@ const _: () = {
 pub struct System {
     pub files: Files,
     pub descriptors: Descriptors,
-    pub working_folder: InodeId,
-    pub umask: u32,
+    pub attributes: Attributes,
     pub signals: Signals,
     /// Nanoseconds since the program started. Reading the clock and sleeping move it.
     pub elapsed: u64,
+    /// The sum of the sleeps whose length is symbolic, which `elapsed` leaves out.
+    pub symbolic_sleep: Time,
     pub stdin: InodeId,
     /// Whether the host is the other end of the standard streams, and wants each write as it happens.
     pub interactive: bool,

@@ -1,122 +1,62 @@
-//! Calls that name files: opening, making, linking, renaming and removing them, and the working folder.
+//! Calls on names: linking, renaming and removing them, and the working folder.
 
-use super::lookup::{Found, Last, READ, SEARCH, WRITE};
-use super::{AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, Kernel};
-use crate::descriptors::*;
-use crate::errno::{Errno, Result, require, unsupported};
-use crate::files::{InodeId, Kind, Name, name};
+use super::arguments::low;
+use super::lookup::{Last, SEARCH, Search, WRITE};
+use super::{AT_EMPTY_PATH, AT_FDCWD, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW, Kernel};
+use crate::errno::{Errno, Result, require};
+use crate::files::{InodeId, Kind, Volume};
 use anabranch_machine::{Bytes, Value};
 
 const RENAME_NOREPLACE: u32 = 1;
+const RENAME_EXCHANGE: u32 = 2;
 
 impl Kernel<'_, '_> {
-    fn is_folder(&self, inode: InodeId) -> bool {
-        self.system.files.directory(inode).is_some()
-    }
-
-    /// The name for a new entry, after the checks that it may be made.
-    fn vacant(&self, found: Found, for_folder: bool) -> Result<(InodeId, Name)> {
-        let Last::Name(name, None) = found.last else { return Err(Errno::EEXIST.into()) };
-        // A folder that was removed has no link but its own `.`, and takes no entries.
-        require((for_folder || !found.slash) && self.system.files.get(found.parent).links > 1, Errno::ENOENT)?;
-        self.permit(found.parent, WRITE | SEARCH)?;
-        Ok((found.parent, name))
-    }
-
-    pub(super) fn open_at(&mut self, folder: &Value, path: &Value, flags: &Value, mode: &Value) -> Result<u64> {
-        let flags = self.int(flags)? | O_LARGEFILE;
-        if flags & O_TMPFILE != 0 {
-            return unsupported("open with O_TMPFILE");
-        }
-        let number = self.system.descriptors.lowest_free(0)?;
-        let (creates, exclusive) = (flags & O_CREAT != 0, flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL);
-        let found = self.find(folder, path, flags & O_NOFOLLOW == 0 && !exclusive)?;
-        require(!(creates && found.slash && matches!(found.last, Last::Name(..))), Errno::EISDIR)?;
-        let inode = if exclusive || creates && found.inode.is_none() {
-            let mode = self.bits(mode, 0o7777 & !self.system.umask)?;
-            let (parent, name) = self.vacant(found, false)?;
-            self.system_mut().files.create(parent, name, Kind::File(Bytes::default()), mode)
-        } else {
-            let inode = self.inode_of(&found)?;
-            require(flags & O_DIRECTORY == 0 || self.is_folder(inode), Errno::ENOTDIR)?;
-            if flags & O_PATH == 0 {
-                self.open_existing(inode, flags)?;
-            }
-            inode
-        };
-        self.system_mut().descriptors.open(number, inode, flags);
-        Ok(number as u64)
-    }
-
-    fn open_existing(&mut self, inode: InodeId, flags: u32) -> Result<()> {
-        let (reads, writes) = (flags & O_ACCMODE != O_WRONLY, flags & (O_ACCMODE | O_TRUNC) != 0);
-        require(!matches!(self.system.files.get(inode).kind, Kind::Symlink(_)), Errno::ELOOP)?;
-        require(!self.is_folder(inode) || !writes && flags & O_CREAT == 0, Errno::EISDIR)?;
-        self.permit(inode, if reads { READ } else { 0 } | if writes { WRITE } else { 0 })?;
-        if flags & O_TRUNC != 0 && matches!(self.system.files.get(inode).kind, Kind::File(_)) {
-            self.resize(inode, &Value::ZERO)?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn truncate(&mut self, path: &Value, size: &Value) -> Result<u64> {
-        let inode = self.existing(&AT_FDCWD, path, 0)?;
-        require(!self.is_folder(inode), Errno::EISDIR)?;
-        self.permit(inode, WRITE)?;
-        self.resize(inode, size)
-    }
-
-    pub(super) fn mkdir_at(&mut self, folder: &Value, path: &Value, mode: &Value) -> Result<u64> {
-        let found = self.find(folder, path, false)?;
-        let (parent, name) = self.vacant(found, true)?;
-        let mode = self.bits(mode, 0o1777 & !self.system.umask)?;
-        self.system_mut().files.create(parent, name, Kind::directory(parent), mode);
-        Ok(0)
-    }
-
-    pub(super) fn symlink_at(&mut self, target: &Value, folder: &Value, path: &Value) -> Result<u64> {
-        let target = self.path(target)?;
-        require(!target.is_empty(), Errno::ENOENT)?;
-        let found = self.find(folder, path, false)?;
-        let (parent, name) = self.vacant(found, false)?;
-        self.system_mut().files.create(parent, name, Kind::Symlink(target), 0o777);
-        Ok(0)
-    }
-
     pub(super) fn readlink_at(&mut self, folder: &Value, path: &Value, buffer: &Value, size: &Value) -> Result<u64> {
-        let size = self.int(size)?;
-        require(size as i32 > 0, Errno::EINVAL)?;
+        let size = low(size);
+        require(!self.is_below(&size, 1)? && self.is_below(&size, 1 << 31)?, Errno::EINVAL)?;
         let inode = self.existing(folder, path, AT_SYMLINK_NOFOLLOW)?;
-        let Kind::Symlink(target) = &self.system.files.get(inode).kind else { return Err(Errno::EINVAL.into()) };
-        let bytes: Bytes = target.iter().take(size as usize).cloned().collect();
-        self.put(buffer, &bytes).map(|_| bytes.len() as u64)
+        let Kind::Symlink(target) = self.system.files.get(inode).kind.clone() else { return Err(Errno::EINVAL.into()) };
+        let length = self.below(&size, target.len() as u64)?.unwrap_or(target.len() as u64);
+        self.put(buffer, &target.into_iter().take(length as usize).collect::<Bytes>()).map(|_| length)
     }
 
     pub(super) fn link_at(&mut self, old: (&Value, &Value), new: (&Value, &Value), flags: &Value) -> Result<u64> {
-        let follow = self.bits(flags, AT_SYMLINK_FOLLOW)? != 0;
-        let inode = self.existing(old.0, old.1, if follow { 0 } else { AT_SYMLINK_NOFOLLOW })?;
-        let found = self.find(new.0, new.1, false)?;
+        let flags = self.flags(flags, AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)?;
+        let follow = if flags & AT_SYMLINK_FOLLOW == 0 { AT_SYMLINK_NOFOLLOW } else { 0 };
+        let id = self.existing(old.0, old.1, follow | flags & AT_EMPTY_PATH)?;
+        let found = self.find(new.0, new.1, Search::NEW_ENTRY)?;
         let (parent, name) = self.vacant(found, false)?;
-        require(!matches!(self.system.files.get(inode).kind, Kind::Device(_)), Errno::EXDEV)?;
-        require(!self.is_folder(inode), Errno::EPERM)?;
-        self.system_mut().files.link(parent, name, inode);
+        let inode = self.system.files.get(id);
+        require(inode.volume == Volume::Root, Errno::EXDEV)?;
+        require(!self.is_folder(id), Errno::EPERM)?;
+        require(inode.links > 0 || inode.awaits_name, Errno::ENOENT)?;
+        self.files_mut().link(parent, name, id);
         Ok(0)
     }
 
+    fn is_mount_point(&self, inode: InodeId) -> bool {
+        self.system.files.get(inode).volume != Volume::Root
+    }
+
     /// Checks that an entry may go, where a folder is expected or where one is not.
-    fn removable(&self, parent: InodeId, inode: InodeId, as_folder: bool) -> Result<()> {
+    fn removable(&mut self, parent: InodeId, inode: InodeId, as_folder: bool) -> Result<()> {
         self.permit(parent, WRITE | SEARCH)?;
-        match self.system.files.directory(inode) {
-            Some(_) if !as_folder => Err(Errno::EISDIR.into()),
-            Some(directory) => require(directory.entries.is_empty(), Errno::ENOTEMPTY),
-            None if as_folder => Err(Errno::ENOTDIR.into()),
-            None => require(!matches!(self.system.files.get(inode).kind, Kind::Device(_)), Errno::EBUSY),
+        require(self.is_folder(inode) == as_folder, if as_folder { Errno::ENOTDIR } else { Errno::EISDIR })?;
+        require(!self.is_mount_point(inode), Errno::EBUSY)?;
+        require(self.system.files.directory(inode).is_none_or(|it| it.entries.is_empty()), Errno::ENOTEMPTY)
+    }
+
+    /// Takes an entry away, and frees the pages of a file that nothing leads to any more.
+    fn remove(&mut self, parent: InodeId, serial: u64, inode: InodeId) {
+        self.files_mut().unlink(parent, serial);
+        if self.system.files.get(inode).links == 0 && self.system.opens().all(|open| open.inode != inode) {
+            self.change_contents(inode, |contents| *contents = Default::default());
         }
     }
 
     pub(super) fn unlink_at(&mut self, folder: &Value, path: &Value, flags: &Value) -> Result<u64> {
-        let as_folder = self.bits(flags, AT_REMOVEDIR)? != 0;
-        let found = self.find(folder, path, false)?;
+        let as_folder = self.flags(flags, AT_REMOVEDIR)? != 0;
+        let found = self.find(folder, path, Search::OLD_ENTRY)?;
         let serial = match found.last {
             Last::Name(_, serial) => serial,
             _ if !as_folder => return Err(Errno::EISDIR.into()),
@@ -124,47 +64,67 @@ impl Kernel<'_, '_> {
             Last::DotDot => return Err(Errno::ENOTEMPTY.into()),
             Last::Root => return Err(Errno::EBUSY.into()),
         };
-        require(!self.system.files.get(found.parent).frozen, Errno::EROFS)?;
-        self.removable(found.parent, self.inode_of(&found)?, as_folder)?;
-        self.system_mut().files.unlink(found.parent, serial.ok_or(Errno::ENOENT)?);
+        require(!self.system.files.get(found.parent).is_read_only(), Errno::EROFS)?;
+        let inode = self.inode_of(&found)?;
+        self.removable(found.parent, inode, as_folder)?;
+        self.remove(found.parent, serial.ok_or(Errno::ENOENT)?, inode);
         Ok(0)
     }
 
-    /// A folder and those above it, up to the root.
-    fn ancestry(&self, folder: InodeId) -> impl Iterator<Item = InodeId> {
+    /// Whether `inode` is a folder or one of those above it.
+    fn encloses(&self, inode: InodeId, folder: InodeId) -> bool {
         let up = |&folder: &InodeId| {
             self.system.files.directory(folder).map(|it| it.parent).filter(|_| folder != InodeId::ROOT)
         };
-        std::iter::successors(Some(folder), up)
+        std::iter::successors(Some(folder), up).any(|above| above == inode)
     }
 
     pub(super) fn rename_at(&mut self, old: (&Value, &Value), new: (&Value, &Value), flags: &Value) -> Result<u64> {
-        let flags = self.int(flags)?;
-        require(flags & !RENAME_NOREPLACE == 0, Errno::EINVAL)?;
-        let (from, to) = (self.find(old.0, old.1, false)?, self.find(new.0, new.1, false)?);
-        let is_frozen = |found: &Found| self.system.files.get(found.parent).frozen;
-        require(is_frozen(&from) == is_frozen(&to), Errno::EXDEV)?;
-        let Last::Name(_, serial) = from.last else { return Err(Errno::EBUSY.into()) };
+        let flags = self.among(flags, &[0, RENAME_NOREPLACE, RENAME_EXCHANGE])?.ok_or(Errno::EINVAL)?;
+        // Both folders are looked up before either entry is.
+        let (from, to) = (self.find(old.0, old.1, Search::NEW_ENTRY)?, self.find(new.0, new.1, Search::NEW_ENTRY)?);
+        require(self.is_mount_point(from.parent) == self.is_mount_point(to.parent), Errno::EXDEV)?;
+        let Last::Name(old_name, serial) = &from.last else { return Err(Errno::EBUSY.into()) };
         let Last::Name(name, replaced) = &to.last else {
-            return Err(if flags == 0 { Errno::EBUSY } else { Errno::EEXIST }.into());
+            return Err(if flags == RENAME_NOREPLACE { Errno::EEXIST } else { Errno::EBUSY }.into());
         };
-        require(!is_frozen(&from), Errno::EROFS)?;
-        let (serial, inode) = (serial.ok_or(Errno::ENOENT)?, self.inode_of(&from)?);
-        require(flags == 0 || to.inode.is_none(), Errno::EEXIST)?;
-        require(!to.slash || self.is_folder(inode), Errno::ENOTDIR)?;
-        require(self.ancestry(to.parent).all(|above| above != inode), Errno::EINVAL)?;
-        require(self.ancestry(from.parent).all(|above| Some(above) != to.inode), Errno::ENOTEMPTY)?;
+        require(!self.is_mount_point(from.parent), Errno::EROFS)?;
+        let (serial, inode) = serial.zip(from.inode).ok_or(Errno::ENOENT)?;
+        require(flags != RENAME_NOREPLACE || to.inode.is_none(), Errno::EEXIST)?;
+        let exchanged = if flags == RENAME_EXCHANGE { Some(self.inode_of(&to)?) } else { None };
+        require(self.is_folder(inode) || !from.slash && (!to.slash || exchanged.is_some()), Errno::ENOTDIR)?;
+        require(!self.encloses(inode, to.parent), Errno::EINVAL)?;
+        let is_above = to.inode.is_some_and(|other| self.encloses(other, from.parent));
+        require(!is_above, if exchanged.is_some() { Errno::EINVAL } else { Errno::ENOTEMPTY })?;
         if to.inode == Some(inode) {
             return Ok(0);
         }
         self.permit(from.parent, WRITE | SEARCH)?;
-        match to.inode {
-            Some(other) => self.removable(to.parent, other, self.is_folder(inode))?,
-            None => self.permit(to.parent, WRITE | SEARCH)?,
+        require(!self.system.files.get(to.parent).is_removed(), Errno::ENOENT)?;
+        self.permit(to.parent, WRITE | SEARCH)?;
+        let overwritten = to.inode.filter(|_| exchanged.is_none());
+        if let Some(other) = overwritten {
+            let errno = if self.is_folder(inode) { Errno::ENOTDIR } else { Errno::EISDIR };
+            require(self.is_folder(other) == self.is_folder(inode), errno)?;
         }
-        let files = &mut self.system_mut().files;
-        replaced.iter().for_each(|&replaced| files.unlink(to.parent, replaced));
+        for moved in [Some(inode), exchanged].into_iter().flatten() {
+            // A folder's `..` changes.
+            if self.is_folder(moved) && from.parent != to.parent {
+                require(!self.is_mount_point(moved), Errno::EBUSY)?;
+                self.permit(moved, WRITE)?;
+            }
+            require(!self.is_mount_point(moved), Errno::EBUSY)?;
+        }
+        if let Some((other, replaced)) = overwritten.zip(*replaced) {
+            self.removable(to.parent, other, self.is_folder(other))?;
+            self.remove(to.parent, replaced, other);
+        }
+        let files = self.files_mut();
         files.unlink(from.parent, serial);
+        if let Some((other, replaced)) = exchanged.zip(*replaced) {
+            files.unlink(to.parent, replaced);
+            files.link(from.parent, old_name.clone(), other);
+        }
         files.link(to.parent, name.clone(), inode);
         Ok(0)
     }
@@ -175,28 +135,31 @@ impl Kernel<'_, '_> {
     }
 
     pub(super) fn fchdir(&mut self, fd: &Value) -> Result<u64> {
-        let inode = self.descriptor(fd)?.1.open.inode;
+        let inode = self.handle(fd)?.inode;
         self.work_in(inode)
     }
 
-    fn work_in(&mut self, folder: InodeId) -> Result<u64> {
+    fn enterable(&mut self, folder: InodeId) -> Result<()> {
         require(self.is_folder(folder), Errno::ENOTDIR)?;
-        self.permit(folder, SEARCH)?;
-        self.system_mut().working_folder = folder;
+        self.permit(folder, SEARCH)
+    }
+
+    fn work_in(&mut self, folder: InodeId) -> Result<u64> {
+        self.enterable(folder)?;
+        self.system_mut().attributes.working_folder = folder;
         Ok(0)
     }
 
+    pub(super) fn chroot(&mut self, path: &Value) -> Result<u64> {
+        let inode = self.existing(&AT_FDCWD, path, 0)?;
+        self.enterable(inode).and(Err(Errno::EPERM.into()))
+    }
+
     pub(super) fn getcwd(&mut self, buffer: &Value, size: &Value) -> Result<u64> {
-        let mut path = Name::new();
-        let folders: Vec<InodeId> = self.ancestry(self.system.working_folder).collect();
-        for pair in folders.windows(2).rev() {
-            let entries = self.system.files.directory(pair[1]).map(|parent| parent.entries.iter());
-            let entry = entries.into_iter().flatten().find(|entry| entry.inode == pair[0]).ok_or(Errno::ENOENT)?;
-            path.extend(name(b"/").into_iter().chain(entry.name.iter().cloned()));
-        }
-        path.extend(name(if path.is_empty() { b"/\0" } else { b"\0" }));
+        let mut path = self.system.files.path_of(self.system.attributes.working_folder).ok_or(Errno::ENOENT)?;
+        path.push(Value::ZERO);
         let length = path.len() as u64;
-        require(self.below(size, length)?.is_none(), Errno::ERANGE)?;
+        require(!self.is_below(size, length)?, Errno::ERANGE)?;
         self.put(buffer, &path.into_iter().collect()).map(|_| length)
     }
 }

@@ -1,187 +1,184 @@
-//! Reading, writing and seeking.
+//! Reading and writing.
 
 use super::Kernel;
-use super::signal::SIGPIPE;
-use crate::descriptors::{Descriptor, O_APPEND, O_NONBLOCK, Open};
-use crate::errno::{Errno, Failure, Result, require};
-use crate::files::{Device, InodeId, Kind};
+use super::arguments::{excess, least, pack, sum};
+use crate::descriptors::{O_APPEND, Open};
+use crate::errno::{Errno, Result, require, unsupported};
+use crate::files::{Device, Kind};
 use crate::output::Piece;
-use anabranch_expr::{Expr, Width};
-use anabranch_machine::{Bytes, NumberFormat, Reason, Stop, Value, word};
-use triomphe::Arc;
+use anabranch_expr::Expr;
+use anabranch_machine::{Bytes, NumberFormat, Reason, Stop, Value};
 
-/// The largest file that a state holds, and the most that one call moves.
-const MAX_FILE: u64 = 64 << 20;
-const PIPE_CAPACITY: usize = 64 << 10;
+/// The most that one call moves.
+const MAX_TRANSFER: u64 = 64 << 20;
+/// The most that one path prints.
+const MAX_OUTPUT: usize = 4 << 20;
 
-fn fits_in_file(size: u64) -> Result<usize> {
-    if size > MAX_FILE {
-        return Err(Stop::abandon(
-            Reason::ObjectSize,
-            format!("a file or a transfer of more than {} MiB", MAX_FILE >> 20),
-        )
-        .into());
-    }
-    Ok(size as usize)
+pub fn too_large(what: &str, limit: u64) -> Stop {
+    Stop::abandon(Reason::ObjectSize, format!("{what} of more than {} MiB", limit >> 20))
+}
+
+pub fn transferable(length: u64) -> Result<u64> {
+    if length > MAX_TRANSFER { Err(too_large("a read or a write", MAX_TRANSFER).into()) } else { Ok(length) }
+}
+
+/// A byte of the one stream that all sources of randomness give: SplitMix64 of a counter.
+fn random_byte(index: u64) -> u8 {
+    let mut bits = (index / 8 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    ((bits ^ bits >> 31) >> (8 * (index % 8))) as u8
 }
 
 impl Kernel<'_, '_> {
-    /// Where a transfer starts: at an explicit offset, or at the open file's position.
-    fn start(&mut self, open: &Open, offset: Option<&Value>) -> Result<u64> {
-        let Some(offset) = offset else { return Ok(open.position) };
-        let offset = self.not_negative(offset)?;
-        require(!matches!(self.system.files.get(open.inode).kind, Kind::Pipe(_) | Kind::Output(_)), Errno::ESPIPE)?;
-        Ok(offset)
+    /// The open file of a transfer and where that starts: at an explicit offset, or at the position.
+    fn transfer(&mut self, fd: &Value, offset: Option<&Value>) -> Result<(Open, Value)> {
+        let offset = offset.map(|offset| self.not_negative(offset)).transpose()?;
+        let open = self.opened(fd)?;
+        require(offset.is_none() || !self.system.files.get(open.inode).kind.is_stream(), Errno::ESPIPE)?;
+        let start = offset.unwrap_or_else(|| open.position.clone());
+        Ok((open, start))
     }
 
-    fn has_end(&self, pipe: InodeId, is_end: impl Fn(&Open) -> bool) -> bool {
-        self.system.descriptors.opens().any(|open| open.inode == pipe && is_end(open))
+    fn random(&mut self, length: u64) -> Bytes {
+        let given = &mut self.system_mut().files.random_bytes;
+        *given += length;
+        (*given - length..*given).map(random_byte).collect::<Vec<u8>>().into()
+    }
+
+    /// How much of the `available` bytes goes into each buffer, after the checks that it may.
+    fn portions(&mut self, buffers: &[(Value, Value)], available: &Value) -> Result<(Vec<u64>, u64)> {
+        let (mut lengths, mut total) = (Vec::with_capacity(buffers.len()), 0);
+        for (buffer, length) in buffers {
+            let length = least(length, &excess(available, &total.into()));
+            let length = self.below(&length, MAX_TRANSFER + 1)?.unwrap_or(MAX_TRANSFER + 1);
+            require(length == 0 || !self.is_null(buffer)?, Errno::EFAULT)?;
+            self.machine.check_write(buffer, length)?;
+            lengths.push(length);
+            total = transferable(total + length)?;
+        }
+        Ok((lengths, total))
     }
 
     pub(super) fn read(&mut self, fd: &Value, buffers: &[(Value, Value)], offset: Option<&Value>) -> Result<u64> {
-        let (_, descriptor @ Descriptor { open, .. }) = self.descriptor(fd)?;
+        let (open, start) = self.transfer(fd, offset)?;
         require(open.reads(), Errno::EBADF)?;
-        let start = self.start(&open, offset)?;
         let available = match &self.system.files.get(open.inode).kind {
-            Kind::File(data) => (data.len() as u64).saturating_sub(start),
+            Kind::File(contents) => excess(&contents.size, &start),
             Kind::Directory(_) => return Err(Errno::EISDIR.into()),
-            Kind::Device(Device::Zero | Device::Full) => MAX_FILE,
-            Kind::Pipe(pipe) if pipe.consumed < pipe.data.len() => (pipe.data.len() - pipe.consumed) as u64,
-            Kind::Pipe(_) if buffers.iter().all(|(_, length)| *length == Value::ZERO) => 0,
-            Kind::Pipe(pipe) if pipe.fed_by_host => return Err(Failure::NeedsInput),
-            Kind::Pipe(_) if self.has_end(open.inode, Open::writes) => {
-                require(open.flags & O_NONBLOCK == 0, Errno::EAGAIN)?;
-                return Err(Failure::WouldBlock);
-            }
-            _ => 0,
+            Kind::Device(Device::Null) => Value::ZERO,
+            Kind::Device(_) => u64::MAX.into(),
+            Kind::Pipe(_) if buffers.iter().all(|(_, length)| *length == Value::ZERO) => Value::ZERO,
+            Kind::Pipe(_) => self.readable_in_pipe(&open)?.into(),
+            Kind::Socket { .. } => return self.unconnected(&open, false),
+            Kind::Output(_) | Kind::Symlink(_) => return unsupported("reading the program's own output"),
         };
-        let (mut total, mut parts) = (0, Vec::with_capacity(buffers.len()));
-        for (buffer, length) in buffers {
-            let length = self.below(length, available - total)?.unwrap_or(available - total);
-            require(length == 0 || !self.is_null(buffer)?, Errno::EFAULT)?;
-            self.machine.check_write(buffer, length)?;
-            parts.push((buffer, total as usize..(total + length) as usize));
-            total += length;
+        let (lengths, total) = self.portions(buffers, &available)?;
+        if total == 0 {
+            return Ok(0);
         }
+        let start = self.long(&start)?;
 
-        for (buffer, part) in parts.into_iter().filter(|(_, part)| !part.is_empty()) {
-            let bytes = match &self.system.files.get(open.inode).kind {
-                Kind::File(data) => data.slice(start as usize + part.start..start as usize + part.end),
-                Kind::Pipe(pipe) => pipe.data.slice(pipe.consumed + part.start..pipe.consumed + part.end),
-                _ => Bytes::zeros(part.len()),
-            };
-            self.machine.write_bytes(buffer, &bytes)?;
-        }
-        match self.system.files.get(open.inode).kind {
-            Kind::File(_) if offset.is_none() && total > 0 => self.move_to(descriptor, start + total),
-            Kind::Pipe(_) if total > 0 => {
-                if let Kind::Pipe(pipe) = &mut self.system_mut().files.get_mut(open.inode).kind {
-                    pipe.consumed += total as usize;
+        let bytes = match &self.system.files.get(open.inode).kind {
+            Kind::File(contents) => {
+                let bytes = contents.read(start..start + total);
+                if offset.is_none() {
+                    self.move_to(open, (start + total).into());
                 }
+                bytes
             }
-            _ => {}
+            Kind::Pipe(_) => self.take_from_pipe(open.inode, total as usize),
+            Kind::Device(Device::Random | Device::Urandom) => self.random(total),
+            _ => Bytes::zeros(total as usize),
+        };
+        let mut done = 0;
+        for ((buffer, _), length) in buffers.iter().zip(lengths).filter(|&(_, length)| length > 0) {
+            self.machine.write_bytes(buffer, &bytes.slice(done..done + length as usize))?;
+            done += length as usize;
         }
+        Ok(total)
+    }
+
+    pub(super) fn getrandom(&mut self, buffer: &Value, length: &Value, flags: &Value) -> Result<u64> {
+        const GRND_RANDOM_AND_INSECURE: u32 = 6;
+        require(self.flags(flags, 7)? & GRND_RANDOM_AND_INSECURE != GRND_RANDOM_AND_INSECURE, Errno::EINVAL)?;
+        let (_, total) = self.portions(&[(buffer.clone(), length.clone())], &u64::MAX.into())?;
+        let bytes = self.random(total);
+        self.machine.write_bytes(buffer, &bytes)?;
         Ok(total)
     }
 
     pub(super) fn write(&mut self, fd: &Value, buffers: &[(Value, Value)], offset: Option<&Value>) -> Result<u64> {
-        let (_, descriptor @ Descriptor { open, .. }) = self.descriptor(fd)?;
+        let (open, start) = self.transfer(fd, offset)?;
         require(open.writes(), Errno::EBADF)?;
-        let start = self.start(&open, offset)?;
         let mut bytes = Bytes::default();
         for (buffer, length) in buffers.iter().filter(|(_, length)| *length != Value::ZERO) {
             require(!self.is_null(buffer)? || self.is_null(length)?, Errno::EFAULT)?;
             self.machine.check_read(buffer, length)?;
-            let length = self.long(length)?;
-            fits_in_file(bytes.len() as u64 + length)?;
+            let length = self.below(length, MAX_TRANSFER + 1)?.unwrap_or(MAX_TRANSFER + 1);
+            transferable(bytes.len() as u64 + length)?;
             let part = self.machine.read_bytes(buffer, length)?;
             if bytes.is_empty() { bytes = part } else { bytes.append(&part) }
         }
+        self.deliver(open, &start, bytes, offset.is_none())
+    }
 
+    fn deliver(&mut self, open: Open, start: &Value, bytes: Bytes, moves: bool) -> Result<u64> {
         let total = bytes.len() as u64;
         match &self.system.files.get(open.inode).kind {
             Kind::Device(Device::Full) => return Err(Errno::ENOSPC.into()),
+            Kind::Socket { .. } => return self.unconnected(&open, true),
             _ if total == 0 => {}
+            Kind::Output(_) if !self.system.interactive && self.output.len() + bytes.len() > MAX_OUTPUT => {
+                return Err(too_large("output", MAX_OUTPUT as u64).into());
+            }
             Kind::Output(stream) => self.output.push(*stream, Piece::Bytes(bytes)),
-            Kind::File(data) => {
-                let start = if open.flags & O_APPEND == 0 { start } else { data.len() as u64 };
-                let size = fits_in_file(start + total)?.max(data.len());
-                if let Kind::File(data) = &mut self.system_mut().files.get_mut(open.inode).kind {
-                    data.resize(size);
-                    data.splice(start as usize, &bytes);
+            Kind::File(contents) => {
+                let start = if open.flags & O_APPEND == 0 { start } else { &contents.size }.clone();
+                require(self.is_below(&sum(&start, &total.into()), 1 << 63)?, Errno::EINVAL)?;
+                let start = self.long(&start)?;
+                let written = self.write_file(open.inode, start, bytes)?;
+                if moves {
+                    self.move_to(open, (start + written).into());
                 }
-                if offset.is_none() {
-                    self.move_to(descriptor, start + total);
-                }
+                return Ok(written);
             }
-            Kind::Pipe(_) if !self.has_end(open.inode, Open::reads) => {
-                self.raise(SIGPIPE)?;
-                return Err(Errno::EPIPE.into());
-            }
-            Kind::Pipe(pipe) if pipe.data.len() - pipe.consumed + bytes.len() > PIPE_CAPACITY => {
-                return Err(Failure::WouldBlock);
-            }
-            Kind::Pipe(pipe) => {
-                let mut data = pipe.data.slice(pipe.consumed..pipe.data.len());
-                data.append(&bytes);
-                if let Kind::Pipe(pipe) = &mut self.system_mut().files.get_mut(open.inode).kind {
-                    (pipe.data, pipe.consumed) = (Arc::new(data), 0);
-                }
-            }
+            Kind::Pipe(_) => return self.write_pipe(&open, &bytes),
             _ => {}
         }
         Ok(total)
     }
 
+    pub(super) fn sendfile(&mut self, to: &Value, from: &Value, offset: &Value, count: &Value) -> Result<u64> {
+        let explicit = if self.is_null(offset)? { None } else { Some(self.field(offset, 0)?) };
+        let ((source, start), target) = (self.transfer(from, explicit.as_ref())?, self.opened(to)?);
+        require(source.reads() && target.writes(), Errno::EBADF)?;
+        let Kind::File(contents) = self.system.files.get(source.inode).kind.clone() else {
+            return Err(Errno::EINVAL.into());
+        };
+        require(target.flags & O_APPEND == 0, Errno::EINVAL)?;
+        let length = transferable(self.long(&least(count, &excess(&contents.size, &start)))?)?;
+        if length == 0 {
+            return Ok(0);
+        }
+        let (start, position) = (self.long(&start)?, target.position.clone());
+        if explicit.is_some() {
+            self.machine.check_write(offset, 8)?;
+        }
+        let sent = self.deliver(target, &position, contents.read(start..start + length), true)?;
+        match explicit {
+            Some(_) => drop(self.put(offset, &pack(&[start + sent]))?),
+            None => self.move_to(source, (start + sent).into()),
+        }
+        Ok(sent)
+    }
+
     /// Logs a symbolic number if the descriptor leads to the test's output. Otherwise the C library must format it.
     pub(super) fn print(&mut self, fd: &Value, format: NumberFormat, number: Expr, length: Value) -> Result<Value> {
-        let (_, Descriptor { open, .. }) = self.descriptor(fd)?;
+        let open = self.opened(fd)?;
         let Kind::Output(stream) = self.system.files.get(open.inode).kind else { return Err(Errno::EINVAL.into()) };
+        require(open.writes(), Errno::EBADF)?;
         self.output.push(stream, Piece::Number(format, number));
         Ok(length)
-    }
-
-    pub(super) fn move_to(&mut self, descriptor: Descriptor, position: u64) {
-        self.system_mut().descriptors.change(descriptor, |open| open.position = position);
-    }
-
-    pub(super) fn lseek(&mut self, fd: &Value, offset: &Value, whence: &Value) -> Result<u64> {
-        const SEEK_CUR: u64 = 1;
-        const SEEK_END: u64 = 2;
-        const SEEK_DATA: u64 = 3;
-        const SEEK_HOLE: u64 = 4;
-        let (_, descriptor) = self.descriptor(fd)?;
-        let whence = self.below(&super::arguments::low(whence), SEEK_HOLE + 1)?.ok_or(Errno::EINVAL)?;
-        let size = match &self.system.files.get(descriptor.open.inode).kind {
-            Kind::File(data) => data.len() as u64,
-            Kind::Pipe(_) | Kind::Output(_) => return Err(Errno::ESPIPE.into()),
-            Kind::Device(_) => return Ok(0),
-            Kind::Directory(_) | Kind::Symlink(_) => 0,
-        };
-        let from = |base: u64| Value::from(offset.expr(Width::W64).add(&word(base)));
-        let position = match whence {
-            SEEK_CUR => self.not_negative(&from(descriptor.open.position))?,
-            SEEK_END => self.not_negative(&from(size))?,
-            SEEK_DATA => self.below(offset, size)?.ok_or(Errno::ENXIO)?,
-            SEEK_HOLE => self.below(offset, size)?.map(|_| size).ok_or(Errno::ENXIO)?,
-            _ => self.not_negative(offset)?,
-        };
-        self.move_to(descriptor, position);
-        Ok(position)
-    }
-
-    pub(super) fn ftruncate(&mut self, fd: &Value, size: &Value) -> Result<u64> {
-        let (_, Descriptor { open, .. }) = self.descriptor(fd)?;
-        require(open.writes(), Errno::EINVAL)?;
-        self.resize(open.inode, size)
-    }
-
-    pub(super) fn resize(&mut self, inode: InodeId, size: &Value) -> Result<u64> {
-        let size = fits_in_file(self.not_negative(size)?)?;
-        match &mut self.system_mut().files.get_mut(inode).kind {
-            Kind::File(data) => data.resize(size),
-            _ => return Err(Errno::EINVAL.into()),
-        }
-        Ok(0)
     }
 }

@@ -6,11 +6,18 @@
 mod arguments;
 mod fd;
 mod fs;
+mod identity;
 mod io;
 mod lookup;
 mod mem;
+mod metadata;
+mod open;
+mod pipe;
+mod poll;
 mod process;
 mod signal;
+mod size;
+mod socket;
 mod stat;
 mod tasks;
 mod time;
@@ -18,6 +25,7 @@ mod time;
 pub use signal::Signals;
 
 use crate::Output;
+use crate::descriptors::{O_CREAT, O_TRUNC, O_WRONLY};
 use crate::errno::{Errno, Result};
 use crate::state::System;
 use anabranch_machine::{Machine, Request, Value};
@@ -43,8 +51,14 @@ impl Kernel<'_, '_> {
     pub fn serve(&mut self, request: Request) -> Result<Value> {
         match request {
             Request::SystemCall { number, arguments } => {
-                let number = self.long(&number)?;
-                self.system_call(number, &arguments).map(Value::from)
+                let [a, b, c, ..] = &arguments;
+                // These few give back what may be symbolic.
+                match self.long(&number)? {
+                    8 => self.lseek(a, b, c),
+                    95 => Ok(self.umask(a)),
+                    140 => self.get_priority(a, b),
+                    number => self.system_call(number, &arguments).map(Value::from),
+                }
             }
             Request::Print { descriptor, format, number, length } => self.print(&descriptor, format, number, length),
         }
@@ -62,8 +76,8 @@ impl Kernel<'_, '_> {
             4 => self.stat_at(cwd, a, b, none),
             5 => self.fstat(a, b),
             6 => self.stat_at(cwd, a, b, &flag(AT_SYMLINK_NOFOLLOW)),
-            8 => self.lseek(a, b, c),
-            9 => self.mmap(b, c, d, e, f),
+            7 => self.poll_milliseconds(a, b, c),
+            9 => self.mmap(arguments),
             10 => self.mprotect(a, b, c),
             11 => self.munmap(a, b),
             // The engine is the allocator, so there is no break to move.
@@ -75,13 +89,20 @@ impl Kernel<'_, '_> {
             20 => self.vectors(b, c).and_then(|buffers| self.write(a, &buffers, None)),
             21 => self.access_at(cwd, a, b, none),
             22 => self.pipe(a, none),
-            // msync, madvise, sync
-            26 | 28 | 162 => Ok(0),
+            23 => self.select_microseconds(a, [b, c, d], e),
+            // msync, mlock, munlock, sync
+            26 | 149 | 150 | 162 => Ok(0),
+            28 => self.madvise(c),
             32 => self.dup(a),
             33 => self.dup_to(a, b, None),
-            35 => self.sleep(a),
+            35 => self.duration(a).and_then(|duration| self.sleep_for(duration)).map(|()| 0),
+            40 => self.sendfile(a, b, c, d),
+            41 => self.socket(a, b, c),
+            42 => self.connect(a, b, c),
+            43..=52 | 54 | 55 | 288 => self.socket_call(number, a),
             63 => self.uname(a),
             72 => self.fcntl(a, b, c),
+            73 => self.flock(a, b),
             74 | 75 => self.fsync(a),
             76 => self.truncate(a, b),
             77 => self.ftruncate(a, b),
@@ -91,36 +112,76 @@ impl Kernel<'_, '_> {
             82 => self.rename_at((cwd, a), (cwd, b), none),
             83 => self.mkdir_at(cwd, a, b),
             84 => self.unlink_at(cwd, a, &flag(AT_REMOVEDIR)),
+            85 => self.open_at(cwd, a, &flag(O_CREAT | O_WRONLY | O_TRUNC), b),
             86 => self.link_at((cwd, a), (cwd, b), none),
             87 => self.unlink_at(cwd, a, none),
             88 => self.symlink_at(a, cwd, b),
             89 => self.readlink_at(cwd, a, b, c),
-            90 => self.chmod_at(cwd, a, b),
-            91 => self.fchmod(a, b),
-            95 => self.umask(a),
+            90 => self.existing(cwd, a, 0).and_then(|inode| self.chmod(inode, b)),
+            91 => self.opened(a).and_then(|open| self.chmod(open.inode, b)),
+            92 => self.existing(cwd, a, 0).and_then(|inode| self.chown(inode, b, c)),
+            93 => self.opened(a).and_then(|open| self.chown(open.inode, b, c)),
+            94 => self.existing(cwd, a, AT_SYMLINK_NOFOLLOW).and_then(|inode| self.chown(inode, b, c)),
             96 => self.gettimeofday(a),
+            97 => self.prlimit(none, a, none, b),
+            99 => self.sysinfo(a),
             // getuid, getgid, geteuid, getegid
-            102 | 104 | 107 | 108 => Ok(process::USER),
+            102 | 104 | 107 | 108 => Ok(identity::USER),
+            105 | 106 => self.set_id(a),
+            // setreuid, setregid
+            113 | 114 => self.own_ids(&[a, b]),
+            115 => self.getgroups(a),
+            // setgroups, pivot_root, settimeofday, mount, umount2, reboot, sethostname, setdomainname
+            116 | 155 | 164..=166 | 169..=171 => Err(Errno::EPERM.into()),
+            // setresuid, setresgid
+            117 | 119 => self.own_ids(&[a, b, c]),
+            118 | 120 => self.get_ids([a, b, c]),
+            133 => self.mknod_at(cwd, a, b, c),
+            137 => self.statfs(a, b),
+            138 => self.fstatfs(a, b),
+            141 => self.set_priority(a, b, c),
+            160 => self.prlimit(none, a, b, none),
+            161 => self.chroot(a),
+            188..=199 => self.extended_attributes(number - 188, a),
+            203 => self.set_affinity(a, c),
+            204 => self.get_affinity(a, b, c),
             217 => self.getdents(a, b, c),
-            221 => self.fadvise(a),
+            221 => self.fadvise(a, c, d),
+            227 => self.clock_settime(a, b),
             228 => self.clock_gettime(a, b),
-            230 => self.sleep(c),
+            229 => self.clock_getres(a, b),
+            230 => self.clock_nanosleep(a, b, c),
             257 => self.open_at(a, b, c, d),
             258 => self.mkdir_at(a, b, c),
+            259 => self.mknod_at(a, b, c, d),
+            260 => self.target(a, b, e).and_then(|inode| self.chown(inode, c, d)),
             262 => self.stat_at(a, b, c, d),
             263 => self.unlink_at(a, b, c),
             264 => self.rename_at((a, b), (c, d), none),
             265 => self.link_at((a, b), (c, d), e),
             266 => self.symlink_at(a, b, c),
             267 => self.readlink_at(a, b, c, d),
-            268 => self.chmod_at(a, b, c),
+            268 => self.existing(a, b, 0).and_then(|inode| self.chmod(inode, c)),
             269 => self.access_at(a, b, c, none),
+            270 => self.pselect(a, [b, c, d], e, f),
+            271 => self.timeout(c, d).and_then(|timeout| self.poll(a, b, timeout)),
+            // Callers of splice, copy_file_range and statx must cope with kernels that lack them.
+            275 | 326 | 332 => Err(Errno::ENOSYS.into()),
+            280 => self.utimens_at(a, b, c, d),
+            285 => self.fallocate(a, b, c, d),
             292 => self.dup_to(a, b, Some(c)),
             293 => self.pipe(a, b),
+            295 => self.vectors(b, c).and_then(|buffers| self.read(a, &buffers, Some(d))),
+            296 => self.vectors(b, c).and_then(|buffers| self.write(a, &buffers, Some(d))),
+            302 => self.prlimit(a, b, c, d),
+            // syncfs
+            306 => self.opened(a).map(|_| 0),
             316 => self.rename_at((a, b), (c, d), e),
-            // Callers of copy_file_range and statx must cope with kernels that lack them.
-            326 | 332 => Err(Errno::ENOSYS.into()),
+            318 => self.getrandom(a, b, c),
+            319 => self.memfd_create(a, b),
+            436 => self.close_range(a, b, c),
             439 => self.access_at(a, b, c, d),
+            452 => self.target(a, b, d).and_then(|inode| self.chmod(inode, c)),
             _ => self.task_call(number, arguments),
         }
     }

@@ -1,107 +1,149 @@
-//! What is known about files: their status, their permissions, and the listing of folders.
+//! What is known about files and file systems, and the listing of folders.
 
-use super::arguments::{low, pack};
-use super::time::EPOCH;
-use super::{AT_EMPTY_PATH, AT_SYMLINK_NOFOLLOW, Kernel, process};
+use super::arguments::{low, pack, pack_values, wide};
+use super::identity::USER;
+use super::{AT_EMPTY_PATH, AT_FDCWD, AT_SYMLINK_NOFOLLOW, Kernel};
+use crate::contents::PAGE;
+use crate::descriptors::Open;
 use crate::errno::{Errno, Result, require};
-use crate::files::{InodeId, Kind, name};
-use anabranch_machine::{Bytes, Value};
+use crate::files::{Entry, Inode, InodeId, Kind, Volume, name};
+use anabranch_machine::{Bytes, Value, word};
 
-const BLOCK: u64 = 4096;
 /// What tmpfs counts for each entry in the size of a folder.
 const ENTRY_SIZE: u64 = 20;
+/// The pages and the inodes that a file system is said to have.
+const CAPACITY: u64 = 1 << 16;
 
-fn inode_number(inode: InodeId) -> u64 {
-    u64::from(inode.0) + 1
+/// The pages that tmpfs would use.
+fn pages(inode: &Inode) -> u64 {
+    match &inode.kind {
+        Kind::File(contents) => contents.pages(),
+        Kind::Symlink(target) => u64::from(target.len() >= 128),
+        _ => 0,
+    }
 }
 
 impl Kernel<'_, '_> {
     pub(super) fn stat_at(&mut self, folder: &Value, path: &Value, status: &Value, flags: &Value) -> Result<u64> {
-        let flags = self.bits(flags, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW)?;
+        const AT_NO_AUTOMOUNT_AND_SYNC: u32 = 0x6800;
+        let flags = self.flags(flags, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT_AND_SYNC)?;
         let inode = self.existing(folder, path, flags)?;
         self.put(status, &self.status(inode))
     }
 
     pub(super) fn fstat(&mut self, fd: &Value, status: &Value) -> Result<u64> {
-        let inode = self.descriptor(fd)?.1.open.inode;
+        let inode = self.handle(fd)?.inode;
         self.put(status, &self.status(inode))
     }
 
     /// A `struct stat`.
     fn status(&self, id: InodeId) -> Bytes {
         let inode = self.system.files.get(id);
-        let (device, special, size, blocks) = match &inode.kind {
-            Kind::File(data) => (1, 0, data.len() as u64, (data.len() as u64).div_ceil(BLOCK) * (BLOCK / 512)),
-            Kind::Directory(directory) => (1, 0, ENTRY_SIZE * (2 + directory.entries.len() as u64), 0),
-            Kind::Symlink(target) => (1, 0, target.len() as u64, 0),
-            Kind::Device(device) => (2, 1 << 8 | *device as u64, 0, 0),
-            Kind::Pipe(_) | Kind::Output(_) => (3, 0, 0, 0),
+        let (special, size) = match &inode.kind {
+            Kind::File(contents) => (0, contents.size.clone()),
+            Kind::Directory(directory) => (0, (ENTRY_SIZE * (2 + directory.entries.len() as u64)).into()),
+            Kind::Symlink(target) => (0, (target.len() as u64).into()),
+            Kind::Device(device) => (*device as u64, Value::ZERO),
+            _ => (0, Value::ZERO),
         };
-        let links = if device == 3 { 1 } else { inode.links.into() };
-        let (mode, user) = (u64::from(inode.kind.format() | inode.mode), process::USER);
-        let fields = [device, inode_number(id), links, mode | user << 32, user, special, size, BLOCK, blocks];
-        pack(&[fields, [EPOCH, 0, EPOCH, 0, EPOCH, 0, 0, 0, 0]].concat())
+        let links = match inode.volume {
+            Volume::Nameless if inode.kind.is_stream() => 1,
+            _ if inode.is_removed() => 0,
+            _ => inode.links.into(),
+        };
+        let mut status = pack(&[inode.volume as u64, inode.number, links, USER << 32, USER, special, 0, PAGE]);
+        let mode: Value = wide(&inode.mode).or(&word(inode.kind.format().into())).into();
+        status.write(24, 4, mode.resize(anabranch_expr::Width::W64, anabranch_expr::Width::W32));
+        status.write(48, 8, size);
+        status.append(&pack(&[pages(inode) * (PAGE / 512)]));
+        for time in [&inode.accessed, &inode.modified, &inode.changed] {
+            status.append(&pack_values(&[time.seconds.clone(), time.nanoseconds.clone()]));
+        }
+        status.resize(144);
+        status
+    }
+
+    pub(super) fn statfs(&mut self, path: &Value, status: &Value) -> Result<u64> {
+        let inode = self.existing(&AT_FDCWD, path, 0)?;
+        self.put(status, &self.volume_status(inode))
+    }
+
+    pub(super) fn fstatfs(&mut self, fd: &Value, status: &Value) -> Result<u64> {
+        let inode = self.handle(fd)?.inode;
+        self.put(status, &self.volume_status(inode))
+    }
+
+    /// A `struct statfs`. Only the root's volume has any room.
+    fn volume_status(&self, id: InodeId) -> Bytes {
+        const TMPFS: u64 = 0x0102_1994;
+        const PIPEFS: u64 = 0x5049_5045;
+        const ST_VALID: u64 = 0x20;
+        const ST_RDONLY: u64 = 1;
+        const ST_NOSUID_NODEV_NOATIME: u64 = 0x406;
+        let (files, volume) = (&self.system.files, self.system.files.get(id).volume);
+        let (kind, total, flags) = match volume {
+            Volume::Root => (TMPFS, CAPACITY, ST_NOSUID_NODEV_NOATIME),
+            Volume::Nameless => (PIPEFS, 0, 0),
+            Volume::Devices | Volume::Run => (TMPFS, 0, ST_RDONLY),
+        };
+        let is_live = |id, inode: &Inode| !inode.is_removed() || self.system.opens().any(|open| open.inode == id);
+        let live = files.iter().filter(|&(id, inode)| inode.volume == volume && is_live(id, inode));
+        let free = total.saturating_sub(live.map(|(_, inode)| pages(inode)).sum());
+        pack(&[kind, PAGE, total, free, free, total, total, volume as u64, 255, PAGE, ST_VALID | flags, 0, 0, 0, 0])
     }
 
     pub(super) fn access_at(&mut self, folder: &Value, path: &Value, mode: &Value, flags: &Value) -> Result<u64> {
+        const AT_EACCESS: u32 = 0x200;
         let wanted = self.below(&low(mode), 8)?.ok_or(Errno::EINVAL)?;
-        let flags = self.bits(flags, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW)?;
+        let flags = self.flags(flags, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | AT_EACCESS)?;
         let inode = self.existing(folder, path, flags)?;
         self.permit(inode, wanted as u32).map(|()| 0)
-    }
-
-    pub(super) fn chmod_at(&mut self, folder: &Value, path: &Value, mode: &Value) -> Result<u64> {
-        let inode = self.existing(folder, path, 0)?;
-        self.set_mode(inode, mode)
-    }
-
-    pub(super) fn fchmod(&mut self, fd: &Value, mode: &Value) -> Result<u64> {
-        let inode = self.descriptor(fd)?.1.open.inode;
-        self.set_mode(inode, mode)
-    }
-
-    fn set_mode(&mut self, inode: InodeId, mode: &Value) -> Result<u64> {
-        require(!self.system.files.get(inode).frozen, Errno::EROFS)?;
-        self.system_mut().files.get_mut(inode).mode = self.bits(mode, 0o7777)?;
-        Ok(0)
-    }
-
-    pub(super) fn umask(&mut self, mask: &Value) -> Result<u64> {
-        let mask = self.bits(mask, 0o777)?;
-        Ok(std::mem::replace(&mut self.system_mut().umask, mask).into())
     }
 
     /// Lists `.`, `..`, and then the newest entry first, as tmpfs does. A position counts down from the top.
     pub(super) fn getdents(&mut self, fd: &Value, buffer: &Value, size: &Value) -> Result<u64> {
         const HEADER: usize = 19;
-        let (_, descriptor) = self.descriptor(fd)?;
-        let (room, folder) = (self.int(size)? as usize, descriptor.open.inode);
-        require(descriptor.open.reads(), Errno::EBADF)?;
-        let files = &self.system.files;
+        let open = self.opened(fd)?;
+        let (room, start, folder) = (self.int(size)? as usize, self.long(&open.position)?, open.inode);
+        let (files, descriptors) = (&self.system.files, self.descriptor_entries(folder));
         let directory = files.directory(folder).ok_or(Errno::ENOTDIR)?;
+        require(!files.get(folder).is_removed(), Errno::ENOENT)?;
         let dots = [(1, name(b"."), folder), (2, name(b".."), directory.parent)];
-        let named = directory
-            .entries
-            .iter()
-            .rev()
-            .map(|entry| (u64::from(u32::MAX) - entry.serial, entry.name.clone(), entry.inode));
-        let (mut listing, mut position) = (Bytes::default(), descriptor.open.position);
-        for (after, name, inode) in
-            dots.into_iter().chain(named).filter(|&(after, ..)| after > descriptor.open.position)
-        {
+        let place = |entry: &Entry| (i32::MAX as u64 - entry.serial, entry.name.clone(), entry.inode);
+        let named = directory.entries.iter().rev().chain(&descriptors).map(place);
+        let (mut listing, mut position) = (Bytes::default(), start);
+        for (after, name, id) in dots.into_iter().chain(named).filter(|&(after, ..)| after > start) {
             let (start, length) = (listing.len(), (HEADER + name.len() + 1).next_multiple_of(8));
             if start + length > room {
                 require(start > 0, Errno::EINVAL)?;
                 break;
             }
-            let kind = u64::from(files.get(inode).kind.format() >> 12);
-            listing.append(&pack(&[inode_number(inode), after, length as u64 | kind << 16]).slice(0..HEADER));
+            let inode = files.get(id);
+            let format = match inode.volume {
+                _ if after > 2 && !descriptors.is_empty() => 0o120000,
+                // A listing shows the file that a device is mounted on.
+                Volume::Devices => 0o100000,
+                _ => u64::from(inode.kind.format()),
+            };
+            listing.append(&pack(&[inode.number, after, length as u64 | format >> 12 << 16]).slice(0..HEADER));
             listing.append(&name.into_iter().collect());
             listing.resize(start + length);
             position = after;
         }
         self.put(buffer, &listing)?;
-        self.move_to(descriptor, position);
+        self.system_mut().files.set_open(Open { position: position.into(), ..open });
         Ok(listing.len() as u64)
+    }
+
+    /// The calls on extended attributes, which come in threes: on a path, on a link itself, and on a descriptor. No
+    /// file system has any.
+    pub(super) fn extended_attributes(&mut self, index: u64, file: &Value) -> Result<u64> {
+        const LIST: u64 = 2;
+        match index % 3 {
+            0 => self.existing(&AT_FDCWD, file, 0)?,
+            1 => self.existing(&AT_FDCWD, file, AT_SYMLINK_NOFOLLOW)?,
+            _ => self.opened(file)?.inode,
+        };
+        require(index / 3 == LIST, Errno::EOPNOTSUPP).map(|()| 0)
     }
 }
