@@ -31,14 +31,16 @@ impl<'a> Endings<'a> {
     }
 
     pub fn leave_out(&mut self, engine: &Engine, process: &Process, gap: Gap) {
-        let place = stories::whereabouts(engine.image.program, process).map(|place| format!(", at {place}"));
+        let place =
+            stories::whereabouts(engine.image_of(process).program, process).map(|place| format!(", at {place}"));
         self.gaps.add(gaps::name(gap.reason), Some(gap.detail + &place.unwrap_or_default()), 1);
     }
 
     pub fn conclude(&mut self, engine: &mut Engine, live: &mut Live, outcome: Outcome) -> Result<(), Error> {
         let state = &mut live.state;
         let wanted = self.options.all_tests || self.tests == 0 || engine.tally.untested(&state.path).next().is_some();
-        self.paths += u64::from(matches!(outcome, Outcome::Exit(_) | Outcome::Signal(_) | Outcome::Bug(_)));
+        self.paths +=
+            u64::from(matches!(outcome, Outcome::Exit(_) | Outcome::Signal(_) | Outcome::Bug(_) | Outcome::Leaks(_)));
         if state.path.doomed && !matches!(outcome, Outcome::Bug(_)) {
             let detail = "the program went on after it had begun to report a bug".into();
             self.leave_out(engine, &state.process, Gap { reason: Reason::Concretization, detail });
@@ -64,22 +66,35 @@ impl<'a> Endings<'a> {
                     self.leave_out(engine, &state.process, Gap { reason: Reason::UncheckedBug, detail });
                 }
             }
-            Outcome::Bug(bug) => {
-                let user_pc = state.process.user_pc(engine.image);
-                if !self.met.insert((bug.kind, user_pc)) && !self.options.all_tests {
-                    return Ok(());
-                }
-                let bug = stories::tell(engine.image.program, &state.process, bug);
-                let same = |known: &BugEntry| (known.kind, &known.file, known.line) == (bug.kind, &bug.file, bug.line);
-                let is_new = !self.bugs.iter().any(same);
-                if is_new {
-                    self.bugs.push(BugEntry::new(&bug, self.tests + 1));
-                }
-                if is_new || self.options.all_tests {
-                    self.lines.add_until(engine.image.program, user_pc);
-                    self.write(engine, live, results::Outcome::Bug(bug))?;
+            Outcome::Bug(bug) => self.report(engine, live, bug, self.options.all_tests)?,
+            Outcome::Leaks(bugs) => {
+                let mut always = self.options.all_tests;
+                for bug in bugs {
+                    self.report(engine, live, bug, std::mem::take(&mut always))?;
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Writes a test for a bug that is new, or `always`.
+    fn report(&mut self, engine: &mut Engine, live: &Live, bug: machine::Bug, always: bool) -> Result<(), Error> {
+        let (process, image) = (&live.state.process, engine.image_of(&live.state.process));
+        let user_pc = process.user_pc(image);
+        if process.is_under_test() && !self.met.insert((bug.kind, bug.site.unwrap_or(user_pc))) && !always {
+            return Ok(());
+        }
+        let bug = stories::tell(image.program, process, bug);
+        let same = |known: &BugEntry| (known.kind, &known.file, known.line) == (bug.kind, &bug.file, bug.line);
+        let is_new = !self.bugs.iter().any(same);
+        if is_new {
+            self.bugs.push(BugEntry::new(&bug, self.tests + 1));
+        }
+        if is_new || always {
+            if process.is_under_test() {
+                self.lines.add_until(image.program, user_pc);
+            }
+            self.write(engine, live, results::Outcome::Bug(bug))?;
         }
         Ok(())
     }

@@ -1,9 +1,9 @@
 //! One concrete run of a program, on the host's standard streams.
 
-use crate::{Error, Options, launches, stories};
+use crate::{Error, Options, launches, programs, stories};
 use anabranch_ir::Program;
 use anabranch_kernel::{Event, Launch, Stream};
-use anabranch_machine::{Engine, Image, Outcome, Settings};
+use anabranch_machine::{Engine, Outcome};
 use anabranch_results::Bug;
 use anabranch_solver::{Config, Solver};
 use std::io::{ErrorKind, Read, Write};
@@ -27,12 +27,12 @@ pub fn execute(
     stdout: &mut dyn Write,
     stderr: &mut dyn Write,
 ) -> Result<Ending, Error> {
-    let image = Image::new(program);
+    let images = programs::images(program, options);
     let launch = Launch { interactive: true, ..launches::launches(options)?.swap_remove(0) };
-    let (mut state, _) = launches::start(&image, &launch)?;
+    let (mut state, _) = programs::start(&images[0], options, &launch)?;
     state.path.follow_model();
-    let settings = Settings { disabled: stories::machine_kinds(&options.disabled), unbuffered: false };
-    let mut engine = Engine::new(&image, settings, Solver::new(Config::default()));
+    let settings = stories::settings(options, false);
+    let mut engine = Engine::new(&images, settings, Solver::new(Config::default()));
     let outcome = loop {
         let event = state.run(&mut engine, SLICE);
         for (stream, bytes) in std::mem::take(&mut state.output).render(&state.path.model) {
@@ -52,11 +52,13 @@ pub fn execute(
             Event::Paused | Event::Forked(_) => {}
         }
     };
+    let program = engine.image_of(&state.process).program;
     let place = stories::whereabouts(program, &state.process).map_or(String::new(), |place| format!(", at {place}"));
     Ok(match outcome {
         Outcome::Exit(status) => Ending::Exit(status.eval(&state.path.model) as u8),
         Outcome::Signal(signal) => Ending::Signal(signal),
         Outcome::Bug(bug) => Ending::Bug(stories::tell(program, &state.process, bug)),
+        Outcome::Leaks(mut bugs) => Ending::Bug(stories::tell(program, &state.process, bugs.swap_remove(0))),
         Outcome::Discarded => Ending::Stuck(format!("an assumption is false{place}")),
         Outcome::Abandoned(gap) => Ending::Stuck(format!("{}{place}", gap.detail)),
         Outcome::Misuse(what) => return Err(Error::Input(what)),

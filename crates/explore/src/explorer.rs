@@ -2,11 +2,12 @@
 
 use crate::coverage::Lines;
 use crate::endings::Endings;
+use crate::hangs::Watch;
 use crate::states::{Live, States};
-use crate::{Error, Observer, Options, Progress, launches, stories};
+use crate::{Error, Observer, Options, Progress, launches, programs, stories};
 use anabranch_ir::Program;
 use anabranch_kernel::Event;
-use anabranch_machine::{Engine, Image, Outcome, Reason, Settings};
+use anabranch_machine::{Engine, Gap, Outcome, Reason};
 use anabranch_results::{Counter, Seconds, Summary};
 use anabranch_search::{Searcher, StateId, searcher};
 use anabranch_solver::{Config, Solver};
@@ -16,6 +17,8 @@ use std::time::{Duration, Instant};
 
 /// The instructions that a state may run before another gets a turn.
 const SLICE: u32 = 100_000;
+/// The instructions that one path may execute.
+const MAX_INSTRUCTIONS: u64 = 10_000_000_000;
 /// The SAT solver's budget for one query.
 const CONFLICTS: u64 = 1_000_000;
 /// How often the clock is looked at.
@@ -37,7 +40,7 @@ struct Explorer<'a> {
 /// Explores a program until every path has ended or a budget is used up.
 pub fn explore(program: &Program, options: &Options, observer: &mut dyn Observer) -> Result<Summary, Error> {
     let started = Instant::now();
-    let image = Image::new(program);
+    let images = programs::images(program, options);
     let deadline = options.max_time.and_then(|time| started.checked_add(time));
     let solver = Solver::new(Config {
         conflict_limit: Some(options.max_conflicts.unwrap_or(CONFLICTS)),
@@ -46,10 +49,10 @@ pub fn explore(program: &Program, options: &Options, observer: &mut dyn Observer
         dump_queries: options.dump_queries.clone(),
         external: options.external_solver.clone(),
     });
-    let settings = Settings { disabled: stories::machine_kinds(&options.disabled), unbuffered: true };
+    let settings = stories::settings(options, true);
     let mut explorer = Explorer {
         options,
-        engine: Engine::new(&image, settings, solver),
+        engine: Engine::new(&images, settings, solver),
         states: States::default(),
         searcher: searcher(&options.search, program, options.seed),
         endings: Endings::new(options, observer, Lines::new(program)),
@@ -79,9 +82,10 @@ pub fn explore(program: &Program, options: &Options, observer: &mut dyn Observer
 impl Explorer<'_> {
     fn launch(&mut self) -> Result<(), Error> {
         for (launch, line) in (0..).zip(launches::launches(self.options)?) {
-            let (state, layout) = launches::start(self.engine.image, &line)?;
+            let (state, layout) = programs::start(self.engine.image, self.options, &line)?;
             self.endings.layouts.push(layout);
-            let live = Live { state, launch, depth: 0, steps_since_new_coverage: 0 };
+            let live =
+                Live { state, launch, depth: 0, steps_since_new_coverage: 0, instructions: 0, watch: Watch::default() };
             let place = live.place(self.engine.image);
             self.searcher.add(self.states.add(live), None, place);
         }
@@ -119,8 +123,17 @@ impl Explorer<'_> {
         let live =
             self.states.get_mut(id).ok_or_else(|| Error::Fault("the search chose a state that has ended".into()))?;
         let before = self.engine.tally.instructions;
-        let event = live.state.run(&mut self.engine, SLICE);
-        live.steps_since_new_coverage += self.engine.tally.instructions - before;
+        let limit = self.options.max_instructions.unwrap_or(MAX_INSTRUCTIONS);
+        let event = match limit.checked_sub(live.instructions) {
+            Some(left @ 1..) => live.watch.run(&mut live.state, &mut self.engine, left.min(SLICE.into()) as u32),
+            _ => {
+                let detail = format!("a path executes more than {limit} instructions");
+                Event::Ended(Box::new(Outcome::Abandoned(Gap { reason: Reason::PathLength, detail })))
+            }
+        };
+        let executed = self.engine.tally.instructions - before;
+        live.steps_since_new_coverage += executed;
+        live.instructions += executed;
         for point in self.engine.tally.discovered.drain(..) {
             live.steps_since_new_coverage = 0;
             self.searcher.covered(point);
@@ -133,7 +146,7 @@ impl Explorer<'_> {
             Event::Forked(path) => {
                 live.depth += 1;
                 let place = live.place(image);
-                let child = Live { state: live.state.fork(path), ..*live };
+                let child = Live { state: live.state.fork(path), watch: live.watch.clone(), ..*live };
                 self.searcher.add(self.states.add(child), Some(id), place);
                 self.searcher.update(id, place);
             }
@@ -173,7 +186,7 @@ impl Explorer<'_> {
                 }
                 if let Event::Ended(outcome) = live.state.run(&mut self.engine, SLICE) {
                     // The run that was to stop at its first bug reports no other.
-                    if !(self.options.stop_on_bug && matches!(*outcome, Outcome::Bug(_))) {
+                    if !(self.options.stop_on_bug && matches!(*outcome, Outcome::Bug(_) | Outcome::Leaks(_))) {
                         self.endings.conclude(&mut self.engine, live, *outcome)?;
                     }
                     break;

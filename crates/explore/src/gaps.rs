@@ -17,6 +17,8 @@ pub fn name(reason: Reason) -> &'static str {
         Reason::SolverTimeout => "solver-timeout",
         Reason::Concretization => "concretization",
         Reason::ObjectSize => "object-size",
+        Reason::Schedules => "thread-schedules",
+        Reason::PathLength => "max-instructions",
         Reason::UncheckedBug => "unchecked-bug",
     }
 }

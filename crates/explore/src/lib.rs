@@ -7,8 +7,10 @@ mod endings;
 mod execute;
 mod explorer;
 mod gaps;
+mod hangs;
 mod launches;
 mod options;
+mod programs;
 mod states;
 mod stories;
 

@@ -1,5 +1,6 @@
 //! What a caller gives to an exploration, and what it hears back.
 
+use anabranch_ir::Program;
 use anabranch_results::{BugKind, Test};
 use anabranch_search::Strategy;
 use std::sync::{Arc, atomic::AtomicBool};
@@ -27,6 +28,8 @@ pub struct Options {
     pub enabled: Vec<BugKind>,
     /// Files and folders of the host that the program sees.
     pub mounts: Vec<PathBuf>,
+    /// The programs among the mounts, which the program under test may execute.
+    pub programs: Vec<(PathBuf, Arc<Program>)>,
     /// The instructions that one path may execute, if not the default.
     pub max_instructions: Option<u64>,
     pub seed: u64,

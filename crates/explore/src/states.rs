@@ -1,5 +1,7 @@
 //! The live states, by the ids that a searcher knows them by.
 
+use crate::hangs::Watch;
+use anabranch_ir::Pc;
 use anabranch_kernel::State;
 use anabranch_machine::Image;
 use anabranch_search::{Place, StateId};
@@ -11,11 +13,15 @@ pub struct Live {
     pub launch: u32,
     pub depth: u32,
     pub steps_since_new_coverage: u64,
+    pub instructions: u64,
+    pub watch: Watch,
 }
 
 impl Live {
     pub fn place(&self, image: &Image) -> Place {
-        let (pc, user_pc) = (self.state.process.pc(), self.state.process.user_pc(image));
+        let (process, anywhere) = (&self.state.process, Pc::from_u32(0));
+        let (pc, user_pc) =
+            if process.is_under_test() { (process.pc(), process.user_pc(image)) } else { (anywhere, anywhere) };
         Place { pc, user_pc, depth: self.depth, steps_since_new_coverage: self.steps_since_new_coverage }
     }
 }

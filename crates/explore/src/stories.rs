@@ -1,7 +1,8 @@
 //! A bug as a user reads it: places in the source instead of positions in the code.
 
+use crate::Options;
 use anabranch_ir::{FuncId, LocationId, Pc, Program};
-use anabranch_machine::{self as machine, Process, Site};
+use anabranch_machine::{self as machine, Process, Settings, Site};
 use anabranch_results::{Bug, BugKind, Frame, Note};
 
 /// The most frames of a stack that are kept.
@@ -14,7 +15,7 @@ macro_rules! kinds {
         }
 
         /// The machine's names for those of `kinds` that it checks.
-        pub fn machine_kinds(kinds: &[BugKind]) -> Vec<machine::BugKind> {
+        fn machine_kinds(kinds: &[BugKind]) -> Vec<machine::BugKind> {
             [$(machine::BugKind::$variant),*].into_iter().filter(|&it| kinds.contains(&kind(it))).collect()
         }
     };
@@ -22,6 +23,10 @@ macro_rules! kinds {
 
 kinds!(Assertion Abort DivisionByZero SignedOverflow InvalidShift OutOfBounds NullDereference UseAfterFree DoubleFree
     InvalidFree OverlappingCopy ReadOnlyWrite InvalidCall Unreachable StackOverflow Panic Exception Hang Uninitialized Leak);
+
+pub fn settings(options: &Options, unbuffered: bool) -> Settings {
+    Settings { disabled: machine_kinds(&options.disabled), enabled: machine_kinds(&options.enabled), unbuffered }
+}
 
 /// The frames of a location: the inlined ones, and then the function's own.
 fn frames_at(program: &Program, location: LocationId) -> impl Iterator<Item = Frame> {
@@ -63,7 +68,10 @@ pub fn whereabouts(program: &Program, process: &Process) -> Option<String> {
 }
 
 pub fn tell(program: &Program, process: &Process, bug: machine::Bug) -> Bug {
-    let mut stack = stack(program, process);
+    let mut stack = match bug.site.and_then(|pc| Some((program.function_at(pc)?, pc))) {
+        Some((function, pc)) => frames(program, function, pc),
+        None => stack(program, process),
+    };
     if let Some((frame, position)) = stack.first_mut().filter(|frame| frame.file.is_some()).zip(bug.position) {
         (frame.line, frame.column) = position;
     }

@@ -98,7 +98,7 @@ impl Descriptors {
 impl System {
     /// The descriptors of every process.
     pub fn descriptor_tables(&self) -> impl Iterator<Item = &Descriptors> {
-        std::iter::once(&self.descriptors)
+        std::iter::once(&self.descriptors).chain(self.tasks.descriptor_tables())
     }
 
     /// The open file of every descriptor. One that no descriptor leads to is closed.

@@ -9,6 +9,8 @@ pub enum Failure {
     NeedsInput,
     /// The call changed nothing, and waits for another thread or process to act.
     WouldBlock,
+    /// The calling thread is gone, and another runs in its place.
+    Replaced,
 }
 
 pub type Result<T> = std::result::Result<T, Failure>;
@@ -19,6 +21,7 @@ pub enum Errno {
     EPERM = 1,
     ENOENT = 2,
     ESRCH = 3,
+    EINTR = 4,
     ENXIO = 6,
     EBADF = 9,
     ECHILD = 10,
@@ -51,6 +54,7 @@ pub enum Errno {
     EAFNOSUPPORT = 97,
     ENETUNREACH = 101,
     ENOTCONN = 107,
+    ETIMEDOUT = 110,
     ECONNREFUSED = 111,
 }
 

@@ -11,6 +11,7 @@ use std::ops::Range;
 use triomphe::Arc;
 
 const AT_PAGESZ: u64 = 6;
+pub const AUXILIARY: &[(u64, u64)] = &[(AT_PAGESZ, 4096)];
 
 #[derive(Clone, Debug)]
 pub enum Text {
@@ -78,14 +79,13 @@ impl State {
         let [stdin, stdout, stderr] = streams.map(|kind| files.add(Volume::Nameless, kind, 0o600.into()));
 
         let environment: Vec<Bytes> = launch.environment.iter().map(|variable| variable.clone().into()).collect();
-        let process =
-            Process::new(image, &layout.arguments, &environment, &[(AT_PAGESZ, 4096)]).ok_or(StartError::NoEntry)?;
-        let (signals, interactive) = (Default::default(), launch.interactive);
+        let process = Process::new(image, &layout.arguments, &environment, AUXILIARY).ok_or(StartError::NoEntry)?;
+        let (tasks, interactive) = (Default::default(), launch.interactive);
         let mut system = System {
             files,
             descriptors: Descriptors::default(),
             attributes: Attributes::new(working_folder),
-            signals,
+            tasks,
             elapsed: 0,
             symbolic_sleep: Time::new(0, 0),
             stdin,

@@ -2,11 +2,12 @@
 
 use crate::Output;
 use crate::attributes::Attributes;
-use crate::calls::{Kernel, Signals};
+use crate::calls::{Kernel, TURN, Tasks};
 use crate::descriptors::Descriptors;
 use crate::errno::Failure;
-use crate::files::{Files, InodeId, Kind, Time};
-use anabranch_machine::{Bytes, Engine, Outcome, Path, Process, Stop};
+use crate::files::{Files, InodeId, Kind, Time, name};
+use anabranch_expr::Expr;
+use anabranch_machine::{Bytes, Engine, Image, Outcome, Path, Process, Stop};
 use triomphe::Arc;
 
 #[derive(Clone)]
@@ -28,7 +29,7 @@ pub struct System {
     pub files: Files,
     pub descriptors: Descriptors,
     pub attributes: Attributes,
-    pub signals: Signals,
+    pub tasks: Tasks,
     /// Nanoseconds since the program started. Reading the clock and sleeping move it.
     pub elapsed: u64,
     /// The sum of the sleeps whose length is symbolic, which `elapsed` leaves out.
@@ -51,26 +52,40 @@ pub enum Event {
 impl State {
     /// Runs until the next event, or for about `instructions`.
     pub fn run(&mut self, engine: &mut Engine, instructions: u32) -> Event {
+        let instructions = if self.is_alone() { instructions } else { instructions.min(TURN) };
         let mut machine = engine.machine(&mut self.process, &mut self.path, instructions);
         loop {
-            let mut stop = machine.run();
-            if let Some(request) = machine.request() {
-                let mut kernel = Kernel { machine: &mut machine, system: &mut self.system, output: &mut self.output };
-                match kernel.serve(request) {
-                    Ok(result) => machine.answer(result),
-                    Err(Failure::Error(errno)) => machine.answer((errno as u64).wrapping_neg().into()),
-                    Err(Failure::NeedsInput) => return Event::NeedsInput,
-                    Err(Failure::WouldBlock) => stop = Stop::unsupported("a call that waits for another process"),
-                    Err(Failure::Stop(reason)) => stop = reason,
-                }
-            }
+            let stop = machine.run();
+            let mut kernel = Kernel { machine: &mut machine, system: &mut self.system, output: &mut self.output };
+            let stop = match kernel.attend(stop) {
+                Ok(()) if !self.system.interactive && !machine.slice_is_over() => continue,
+                Err(Failure::NeedsInput) => return Event::NeedsInput,
+                Err(Failure::Stop(stop)) => stop,
+                _ => Stop::Pause,
+            };
             return match stop {
-                Stop::Request if !self.system.interactive => continue,
                 Stop::Request | Stop::Pause => Event::Paused,
                 Stop::Fork => machine.oracle.sibling.take().map_or(Event::Paused, Event::Forked),
                 Stop::End(outcome) => Event::Ended(outcome),
             };
         }
+    }
+
+    /// Says where the engine's other programs are, in their order. A relative path is from the working folder.
+    pub fn offer_programs<'p>(&mut self, paths: impl Iterator<Item = &'p [u8]>) {
+        let system = Arc::make_mut(&mut self.system);
+        system.tasks.programs = Arc::new(paths.map(|path| (system.attributes.working_folder, name(path))).collect());
+    }
+
+    /// Whether nothing but the running thread can make anything happen.
+    pub fn is_alone(&self) -> bool {
+        self.system.tasks.is_alone()
+    }
+
+    /// A condition on the inputs under which this state is just as `earlier` was, but for what it has printed.
+    pub fn repeats(&self, earlier: &State, image: &Image) -> Expr {
+        let same_system = Arc::ptr_eq(&self.system, &earlier.system) && self.is_alone();
+        if same_system { self.process.repeats(&earlier.process, image) } else { Expr::bool(false) }
     }
 
     pub fn fork(&mut self, path: Path) -> Self {

@@ -5,8 +5,9 @@ use crate::address::{MAX_OBJECT, Window, function_address};
 use crate::builtins::Builtin;
 use crate::memory::{Bytes, Memory, Object, Offset, Origin, Protection, width_of};
 use anabranch_expr::Width;
-use anabranch_ir::{Bits, Constant, FuncId, GlobalId, Program, Symbol};
+use anabranch_ir::{Bits, Constant, FuncId, GlobalId, Pc, Program, Reg, Symbol};
 use cranelift_entity::{EntityRef, PrimaryMap};
+use rustc_hash::FxHashSet;
 
 pub struct Image<'p> {
     pub program: &'p Program,
@@ -68,6 +69,23 @@ impl<'p> Image<'p> {
             memory.insert(load_global(program, id));
         }
         Self { program, constants: constants.collect(), builtins: builtins.collect(), memory }
+    }
+
+    /// Whether the function may read a register, from `pc` on, before it writes it.
+    pub(crate) fn is_live(&self, pc: Pc, register: u32) -> bool {
+        let (register, mut seen, mut pending) = (Reg::from_u32(register), FxHashSet::default(), vec![pc]);
+        while let Some(pc) = pending.pop() {
+            let (mut used, mut defined) = (false, false);
+            self.program.uses(pc, |it| used |= it == register);
+            self.program.definitions(pc, |it| defined |= it == register);
+            if used {
+                return true;
+            }
+            if !defined && seen.insert(pc) {
+                self.program.successors(pc, |next| pending.push(next));
+            }
+        }
+        false
     }
 
     pub fn name(&self, function: FuncId) -> &str {

@@ -13,13 +13,24 @@ use cranelift_entity::EntityRef;
 pub struct Settings {
     /// The kinds of bug that the program runs on past, where it can.
     pub disabled: Vec<BugKind>,
+    /// The kinds of bug that are checked only on request.
+    pub enabled: Vec<BugKind>,
     /// Whether the guest's standard output has no buffer.
     pub unbuffered: bool,
 }
 
+impl Settings {
+    pub(crate) fn tracks_unwritten(&self) -> bool {
+        self.enabled.contains(&BugKind::Uninitialized)
+    }
+}
+
 /// What a thread of the host needs to run machines. No state holds any of it.
 pub struct Engine<'i> {
+    /// The program under test.
     pub image: &'i Image<'i>,
+    /// That one first, and then those that it may execute.
+    images: &'i [Image<'i>],
     pub settings: Settings,
     pub solver: Solver,
     pub tally: Tally,
@@ -29,8 +40,15 @@ pub struct Engine<'i> {
 }
 
 impl<'i> Engine<'i> {
-    pub fn new(image: &'i Image<'i>, settings: Settings, solver: Solver) -> Self {
-        Self { image, settings, solver, tally: Tally::new(image.program), gaps: Vec::new(), cache: Cache::new() }
+    /// The first of `images` is the program under test, and must be there.
+    pub fn new(images: &'i [Image<'i>], settings: Settings, solver: Solver) -> Self {
+        let tally = Tally::new(images[0].program, images[1..].iter().map(|image| image.program));
+        Self { image: &images[0], images, settings, solver, tally, gaps: Vec::new(), cache: Cache::new() }
+    }
+
+    /// The program that a process runs.
+    pub fn image_of(&self, process: &Process) -> &'i Image<'i> {
+        &self.images[process.memory.program]
     }
 
     pub fn oracle<'a>(&'a mut self, path: &'a mut Path) -> Oracle<'a> {
@@ -39,9 +57,10 @@ impl<'i> Engine<'i> {
 
     /// A machine that pauses after about `instructions`.
     pub fn machine<'a>(&'a mut self, process: &'a mut Process, path: &'a mut Path, instructions: u32) -> Machine<'a> {
-        self.tally.begin_slice();
+        self.tally.begin_slice(process.memory.program);
         Machine {
-            image: self.image,
+            image: &self.images[process.memory.program],
+            images: self.images,
             settings: &self.settings,
             thread: &mut process.thread,
             space: Space::new(&mut process.memory, &mut self.cache),
@@ -60,6 +79,8 @@ pub enum Request {
         number: Value,
         arguments: [Value; 6],
     },
+    /// A signal handler has returned. This needs no answer.
+    Resume,
     /// Write a symbolic number to a descriptor, as `printf` would, and answer with `length`.
     Print {
         descriptor: Value,
@@ -72,6 +93,7 @@ pub enum Request {
 pub struct Machine<'a> {
     pub oracle: Oracle<'a>,
     pub(crate) image: &'a Image<'a>,
+    pub(crate) images: &'a [Image<'a>],
     pub(crate) settings: &'a Settings,
     pub(crate) thread: &'a mut Thread,
     pub(crate) space: Space<'a>,
@@ -81,22 +103,35 @@ pub struct Machine<'a> {
     pub(crate) request: Option<Request>,
 }
 
-/// How many concrete instructions a step on the general path takes from the time slice, since it costs as much.
+/// The number of a system call of our own: `__clone(function, flags, argument, parent_id, thread_pointer, child_id)`.
+pub const START_TASK: u64 = 1 << 16;
+
+/// What a step on the general path, and a call of the SAT solver, take from the time slice, in concrete instructions.
 const GENERAL_STEP: u64 = 32;
+const SOLVER_CALL: u64 = 4096;
 
 impl Machine<'_> {
+    /// A time slice ends only between two straight runs of code, so the steps of an atomic operation stay together.
     pub fn run(&mut self) -> Stop {
         loop {
             self.run_concrete();
-            if self.tally.instructions >= self.limit {
+            if self.slice_is_over() {
                 return Stop::Pause;
             }
+            let (counted, calls) = (self.tally.instructions, self.oracle.solver_calls());
             if let Err(stop) = self.step() {
+                // A call that waits executes nothing, and must still use up the slice.
+                self.limit = self.limit.saturating_sub(GENERAL_STEP);
                 return stop;
             }
             self.oracle.path.splits = 0;
-            self.limit = self.limit.saturating_sub(GENERAL_STEP);
+            let cost = GENERAL_STEP + SOLVER_CALL * (self.oracle.solver_calls() - calls);
+            self.limit = self.limit.saturating_sub(cost).max(counted + 1);
         }
+    }
+
+    pub fn slice_is_over(&self) -> bool {
+        self.tally.instructions >= self.limit
     }
 
     /// The request that the machine stopped with. Until it is answered, the call has not happened.

@@ -1,7 +1,7 @@
 //! The questions that a path asks about its inputs. Every fork and every dropped input starts here.
 
 use crate::value::word;
-use crate::{Gap, Outcome, Path, Reason, Stop, Value};
+use crate::{Gap, Outcome, Path, Reason, Stop, Value, unwritten};
 use anabranch_expr::{Expr, Model, Width};
 use anabranch_solver::{Answer, Solver};
 
@@ -28,6 +28,10 @@ impl<'a> Oracle<'a> {
         self.gaps.push(Gap { reason, detail: detail.into() });
     }
 
+    pub(crate) fn solver_calls(&self) -> u64 {
+        self.solver.statistics().solver_calls
+    }
+
     pub fn holds(&self, condition: &Expr) -> bool {
         condition.eval(&self.path.model) != 0
     }
@@ -40,7 +44,11 @@ impl<'a> Oracle<'a> {
     /// The value, with what the path has fixed put in.
     pub fn simplify(&self, value: &Value) -> Value {
         if self.path.following {
-            return value.map(|expr| Expr::constant(expr.width(), expr.eval(&self.path.model)));
+            let model = &self.path.model;
+            return value.map(|expr| match unwritten::is_in(expr) {
+                true => expr.substitute(|input| (input < unwritten::FIRST).then(|| model.byte(input))),
+                false => Expr::constant(expr.width(), expr.eval(model)),
+            });
         }
         value.map(|expr| self.path.condition.simplify(expr))
     }
@@ -49,6 +57,10 @@ impl<'a> Oracle<'a> {
     pub fn decide(&mut self, condition: &Expr) -> Result<bool, Stop> {
         if let Some(value) = condition.as_constant() {
             return Ok(value != 0);
+        }
+        if unwritten::is_in(condition) {
+            let condition = self.written(condition, "a branch")?;
+            return self.decide(&condition);
         }
         if self.path.following {
             return Ok(self.holds(condition));
@@ -91,6 +103,7 @@ impl<'a> Oracle<'a> {
         if let Some(value) = expr.as_constant() {
             return Ok(value as u64);
         }
+        let expr = &self.written(expr, "an argument")?;
         let value = expr.eval(&self.path.model);
         let decided = self.decide(&expr.equals(&Expr::constant(expr.width(), value)));
         if let Err(Stop::Fork) = decided {
@@ -107,6 +120,7 @@ impl<'a> Oracle<'a> {
 
     /// Keeps the model's value and drops the others.
     pub(crate) fn fix(&mut self, expr: &Expr, why: &str) -> u64 {
+        let expr = &unwritten::as_zeros(expr);
         let value = expr.eval(&self.path.model);
         let same = expr.equals(&Expr::constant(expr.width(), value));
         if !self.surely(&same) {
@@ -118,6 +132,7 @@ impl<'a> Oracle<'a> {
 
     /// Rules out the inputs for which the condition is false.
     pub(crate) fn assume(&mut self, condition: &Expr) -> Result<(), Stop> {
+        let condition = &self.written(condition, "an assumption")?;
         if !self.holds(condition) {
             match self.ask(condition) {
                 Answer::Sat(model) => self.path.model = model,
@@ -179,6 +194,7 @@ impl<'a> Oracle<'a> {
     }
 
     fn grant(&mut self, wish: &Expr) -> bool {
+        let wish = &unwritten::as_zeros(wish);
         if !self.holds(wish) {
             let Some(model) = self.witness(wish) else { return false };
             self.path.model = model;

@@ -21,6 +21,8 @@ pub enum Outcome {
     Exit(Value),
     Signal(u8),
     Bug(Bug),
+    /// The program exits, and these blocks are lost.
+    Leaks(Vec<Bug>),
     /// The harness ruled these inputs out.
     Discarded,
     /// The engine cannot go on with these inputs.
@@ -62,6 +64,10 @@ pub enum Reason {
     Concretization,
     /// An object is larger than the engine can hold.
     ObjectSize,
+    /// Threads ran under one schedule.
+    Schedules,
+    /// A path executed more instructions than it may.
+    PathLength,
     /// A kind of bug is turned off, and there is no telling what the program does after it.
     UncheckedBug,
 }
@@ -107,11 +113,13 @@ pub struct Bug {
     pub notes: Vec<Note>,
     /// The line and column that a compiler's check gave, which are more exact than the instruction's.
     pub position: Option<(u32, u32)>,
+    /// The place to blame, if it is not where the process stands.
+    pub site: Option<Pc>,
 }
 
 impl Bug {
     pub fn new(kind: BugKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), notes: Vec::new(), position: None }
+        Self { kind, message: message.into(), notes: Vec::new(), position: None, site: None }
     }
 
     pub(crate) fn note(mut self, message: impl Into<String>, site: Option<Site>) -> Self {

@@ -1,10 +1,10 @@
-//! A process: its memory and its thread, and how both look when a program starts.
+//! A process: its memory and its running thread, and how both look when a program starts.
 
 use crate::address::{Region, Window};
 use crate::memory::{Bytes, Limit, Memory, Object, Offset, Origin};
 use crate::stack::Stack;
 use crate::{Image, Value};
-use anabranch_ir::{FuncId, Pc};
+use anabranch_ir::{FuncId, GlobalId, Pc};
 use triomphe::Arc;
 
 #[derive(Clone)]
@@ -15,9 +15,11 @@ pub struct Process {
 
 #[derive(Clone)]
 pub struct Thread {
-    pub stack: Stack,
+    pub(crate) stack: Stack,
     /// What the C library keeps in the register FS.
-    pub pointer: u64,
+    pub(crate) pointer: u64,
+    /// The addresses of its copies of thread-local variables. The first thread has none, and uses the globals.
+    pub(crate) copies: Option<Vec<(GlobalId, u64)>>,
 }
 
 impl Process {
@@ -49,7 +51,7 @@ impl Process {
         memory.insert(vectors);
 
         *stack.registers_mut().first_mut()? = Value::from(base(0));
-        Some(Self { memory, thread: Thread { stack, pointer: 0 } })
+        Some(Self { memory, thread: Thread { stack, pointer: 0, copies: None } })
     }
 
     /// A copy, at a cost that depends neither on the size of the heap nor on the depth of the stack.
@@ -61,6 +63,16 @@ impl Process {
     /// The next instruction.
     pub fn pc(&self) -> Pc {
         self.thread.stack.pc
+    }
+
+    /// Whether it runs the program under test, and not one that was executed from there.
+    pub fn is_under_test(&self) -> bool {
+        self.memory.program == 0
+    }
+
+    /// The number of calls that have not returned.
+    pub fn depth(&self) -> u32 {
+        self.thread.stack.depth
     }
 
     /// Where the innermost function of the user's own stands.

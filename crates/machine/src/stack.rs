@@ -9,7 +9,7 @@ const SEGMENT: usize = 8;
 /// The size of a Linux stack. A program is known to overflow it when even its least possible use does.
 pub const NATIVE_LIMIT: u64 = 8 << 20;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Frame {
     pub function: FuncId,
     /// The caller's call instruction.
@@ -23,6 +23,8 @@ pub struct Frame {
     pub context: u32,
     /// The object that holds a variadic function's extra arguments.
     pub extra_arguments: Window,
+    /// Whether the frame is a signal handler's. Then `call` is the instruction that it interrupted.
+    pub interrupts: bool,
 }
 
 #[derive(Clone, Default)]
@@ -47,7 +49,16 @@ pub struct Stack {
 impl Stack {
     pub fn new(function: FuncId, body: &Body) -> Self {
         let (call, registers) = (body.start, body.registers);
-        let top = Frame { function, call, registers, locals: 0, native: 0, context: 0, extra_arguments: Window::NULL };
+        let top = Frame {
+            function,
+            call,
+            registers,
+            locals: 0,
+            native: 0,
+            context: 0,
+            extra_arguments: Window::NULL,
+            interrupts: false,
+        };
         let active = Segment { registers: vec![Value::ZERO; registers as usize], ..Segment::default() };
         Self { pc: body.start, top, depth: 0, active, frozen: List::default() }
     }
@@ -82,6 +93,7 @@ impl Stack {
             // The shift forgets old calls, so that recursion has a bounded number of contexts.
             context: caller.context << 8 ^ scramble(self.pc.as_u32().into()),
             extra_arguments: Window::NULL,
+            interrupts: false,
         };
         self.depth += 1;
         self.pc = body.start;
@@ -123,6 +135,13 @@ impl Stack {
         let segments = std::iter::once(&self.active).chain(self.frozen.newest_first());
         let frames = std::iter::once(&self.top).chain(segments.flat_map(|segment| segment.frames.iter().rev()));
         frames.scan(self.pc, |pc, frame| Some((frame, std::mem::replace(pc, frame.call))))
+    }
+
+    /// The registers of all frames, from the last of the top frame down.
+    pub fn all_registers(&self) -> impl Iterator<Item = &Value> {
+        std::iter::once(&self.active)
+            .chain(self.frozen.newest_first())
+            .flat_map(|segment| segment.registers.iter().rev())
     }
 
     /// Moves all but the top few frames to where clones share them.

@@ -13,7 +13,11 @@ pub struct Tally {
     pub instructions: u64,
     /// The points that were passed for the first time on any path, until the explorer takes them.
     pub discovered: Vec<PointId>,
+    /// Those of the running program.
     marks: Vec<Mark>,
+    running: usize,
+    /// The marks of each other program.
+    idle: Vec<Vec<Mark>>,
     /// Changes with each time slice. A point with this stamp has been recorded for the running path.
     epoch: u32,
     seen: EntitySet<PointId>,
@@ -26,23 +30,38 @@ struct Mark {
     stamp: u32,
 }
 
+fn marks(program: &Program, stamp: u32) -> Vec<Mark> {
+    // Each run counts at least one instruction, so that every loop uses up its time slice.
+    program.points.values().map(|point| Mark { instructions: point.instructions.max(1), stamp }).collect()
+}
+
 impl Tally {
-    pub(crate) fn new(program: &Program) -> Self {
+    /// Coverage is of `program` alone. The instructions of `others` are only counted.
+    pub(crate) fn new<'p>(program: &Program, others: impl Iterator<Item = &'p Program>) -> Self {
         let mut user = EntitySet::new();
         for (id, _) in program.points.iter().filter(|(_, point)| point.user) {
             user.insert(id);
         }
-        // Each run counts at least one instruction, so that every loop uses up its time slice.
-        let marks = program.points.values().map(|point| Mark { instructions: point.instructions.max(1), stamp: 0 });
-        Self { instructions: 0, discovered: Vec::new(), marks: marks.collect(), epoch: 0, seen: EntitySet::new(), user }
+        let idle = std::iter::once(Vec::new()).chain(others.map(|other| marks(other, SETTLED))).collect();
+        let (marks, seen) = (marks(program, 0), EntitySet::new());
+        Self { instructions: 0, discovered: Vec::new(), marks, running: 0, idle, epoch: 0, seen, user }
     }
 
-    pub(crate) fn begin_slice(&mut self) {
+    fn run(&mut self, program: usize) {
+        if program != self.running {
+            self.idle[self.running] = std::mem::take(&mut self.marks);
+            (self.marks, self.running) = (std::mem::take(&mut self.idle[program]), program);
+        }
+    }
+
+    pub(crate) fn begin_slice(&mut self, program: usize) {
+        self.run(0);
         self.epoch += 1;
         if self.epoch == SETTLED {
             self.marks.iter_mut().filter(|mark| mark.stamp != SETTLED).for_each(|mark| mark.stamp = 0);
             self.epoch = 1;
         }
+        self.run(program);
     }
 
     /// Notes that `path` passes a point, and returns the number of instructions that led to it.
@@ -76,7 +95,8 @@ impl Tally {
     }
 
     fn is_tested(&self, point: PointId) -> bool {
-        self.marks[point.index()].stamp == SETTLED
+        let marks = if self.running == 0 { &self.marks } else { &self.idle[0] };
+        marks[point.index()].stamp == SETTLED
     }
 
     /// The user's points that the path has passed and no test has.
@@ -86,6 +106,7 @@ impl Tally {
 
     /// Notes that a written test passes the point.
     pub fn mark_tested(&mut self, point: PointId) {
+        self.run(0);
         self.marks[point.index()].stamp = SETTLED;
     }
 }

@@ -97,6 +97,25 @@ impl Value {
         }
     }
 
+    /// The condition that two values have the same width and the same bits.
+    pub(crate) fn equals(&self, other: &Value) -> Expr {
+        let Some(expr) = self.symbolic().or(other.symbolic()) else { return Expr::bool(self == other) };
+        let width = expr.width();
+        let fits = |value: &Value| match value {
+            Self::Concrete(bits) => u128::from(*bits) <= width.mask(),
+            _ => value.symbolic().is_some_and(|expr| expr.width() == width),
+        };
+        if fits(self) && fits(other) { self.expr(width).equals(&other.expr(width)) } else { Expr::bool(false) }
+    }
+
+    pub(crate) fn symbolic(&self) -> Option<&Expr> {
+        match self {
+            Self::Concrete(_) => None,
+            Self::Symbolic(expr) => Some(expr),
+            Self::Derived(pointer) => Some(&pointer.address),
+        }
+    }
+
     /// The same value with `rewrite` applied to its expressions.
     pub(crate) fn map(&self, rewrite: impl Fn(&Expr) -> Expr) -> Self {
         match self {

@@ -42,7 +42,7 @@ pub struct Place {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strategy {
-    /// The newest state. The only strategy in which one state can hold up the rest.
+    /// The newest state. A state that runs on and on without a fork goes to the back.
     Dfs,
     /// The state that has waited longest.
     Bfs,

@@ -51,6 +51,17 @@ impl List {
         self.len += 1;
     }
 
+    /// Makes `state` the oldest, whether or not it was listed.
+    fn push_oldest(&mut self, state: StateId) {
+        self.remove(state);
+        self.links[state] = Link { listed: true, older: None.into(), newer: self.oldest.into() };
+        match self.oldest.replace(state) {
+            Some(newer) => self.links[newer].older = state.into(),
+            None => self.newest = Some(state),
+        }
+        self.len += 1;
+    }
+
     /// Whether `state` was listed.
     pub fn remove(&mut self, state: StateId) -> bool {
         let Link { listed, older, newer } = std::mem::take(&mut self.links[state]);
@@ -76,21 +87,36 @@ impl List {
 }
 
 #[derive(Default)]
-pub struct Dfs(List);
+pub struct Dfs {
+    list: List,
+    /// The updates since a state last came or went.
+    slices: u32,
+}
+
+/// The time slices in a row after which depth-first search lets the other states go first.
+const PATIENCE: u32 = 256;
 
 impl Searcher for Dfs {
     fn add(&mut self, state: StateId, _: Option<StateId>, _: Place) {
-        self.0.push(state);
+        self.slices = 0;
+        self.list.push(state);
     }
 
-    fn update(&mut self, _: StateId, _: Place) {}
+    fn update(&mut self, state: StateId, _: Place) {
+        self.slices += 1;
+        if self.slices == PATIENCE {
+            self.slices = 0;
+            self.list.push_oldest(state);
+        }
+    }
 
     fn remove(&mut self, state: StateId) {
-        self.0.remove(state);
+        self.slices = 0;
+        self.list.remove(state);
     }
 
     fn select(&mut self) -> Option<StateId> {
-        self.0.newest()
+        self.list.newest()
     }
 
     fn covered(&mut self, _: PointId) {}

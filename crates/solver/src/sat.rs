@@ -14,8 +14,13 @@ const NEGLIGIBLE_VARIABLES: usize = 256;
 const CROWDED: usize = 500_000;
 /// Conflicts of search, then rounds of simulation.
 const TURNS: [(u64, u64); 5] = [(20, 128), (150, 1_024), (1_500, 8_192), (15_000, 16_384), (u64::MAX, 0)];
-/// The turn before which a query is given lemmas.
-const HARD: usize = 2;
+/// What the clauses of a gate, and a conflict, cost in simulated gates. Trying all inputs is chosen where it is cheaper.
+const GATES_PER_CLAUSE: u64 = 100;
+const GATES_PER_CONFLICT: u64 = 5_000;
+const MOST_CONFLICTS_SAVED: u64 = 200_000;
+/// The turn before which a query is tried without its hard terms, and the conflicts that this may take.
+const HARD: usize = 3;
+const ABSTRACT_CONFLICTS: u64 = 5_000;
 
 impl cadical::Callbacks for Stop {
     fn terminate(&mut self) -> bool {
@@ -62,6 +67,21 @@ impl Sat {
         Some(roots)
     }
 
+    /// Looks for a contradiction that holds whatever functions the hard terms compute.
+    fn refute_abstractly(query: &Query, conflicts: u64, stop: &Stop) -> Option<Core> {
+        let mut sat = Sat { blaster: Blaster::abstracting(), ..Sat::default() };
+        let roots = sat.blast(query, stop)?;
+        let lemmas = Some(sat.blaster.congruences(&query.constraints)).filter(|lemmas| !lemmas.is_empty())?;
+        let (cone, mut encoding) = (sat.blaster.circuit.cone(&[&roots[..], &lemmas].concat()), Encoding::default());
+        encoding.define(&sat.blaster.circuit, &cone, stop)?;
+        lemmas.into_iter().for_each(|lemma| encoding.add([[encoding.literal(lemma)]]));
+        let assumptions: Vec<_> = roots.iter().map(|&root| encoding.literal(root)).collect();
+        encoding.solver.set_callbacks(Some(stop.clone()));
+        encoding.solver.set_limit("conflicts", conflicts.min(ABSTRACT_CONFLICTS) as i32).ok()?;
+        (encoding.solver.solve_with(assumptions.iter().copied()) == Some(false))
+            .then(|| encoding.core(query, &assumptions))
+    }
+
     /// Search and simulation take turns, each longer than its last. Simulation varies `start`.
     pub fn solve(
         &mut self,
@@ -73,6 +93,15 @@ impl Sat {
         let roots = self.blast(query, stop)?;
         let cone = self.blaster.circuit.cone(&roots);
         self.last_cone = cone.len();
+        let cost_of_all = Simulation::cost_of_all(query, cone.len());
+        let try_all = |blaster: &mut Blaster| {
+            Simulation::new(blaster, query, &roots, &cone, start)
+                .try_all(query, stop)
+                .map(|verdict| (Stage::Simulation, verdict))
+        };
+        if cost_of_all <= GATES_PER_CLAUSE * cone.len() as u64 {
+            return try_all(&mut self.blaster);
+        }
         self.encoding.take_if(|old| old.count > STALENESS * cone.len() + NEGLIGIBLE_VARIABLES);
         let encoding = self.encoding.get_or_insert_default();
         encoding.define(&self.blaster.circuit, &cone, stop)?;
@@ -82,11 +111,13 @@ impl Sat {
         let mut conflicts_left = conflict_limit.unwrap_or(u64::MAX);
         let mut simulation = None;
         for (turn, (conflicts, rounds)) in TURNS.into_iter().enumerate() {
-            if turn == HARD {
-                let lemmas = self.blaster.congruences(&query.constraints);
-                let gates = self.blaster.circuit.cone(&lemmas);
-                encoding.define(&self.blaster.circuit, &gates, stop)?;
-                lemmas.into_iter().for_each(|lemma| encoding.add([[encoding.literal(lemma)]]));
+            if turn > 0 && cost_of_all <= conflicts.min(MOST_CONFLICTS_SAVED) * GATES_PER_CONFLICT {
+                return try_all(&mut self.blaster);
+            }
+            if turn == HARD
+                && let Some(core) = Self::refute_abstractly(query, conflicts_left, stop)
+            {
+                return Some((Stage::Sat, Verdict::Unsat(core)));
             }
             let conflicts = conflicts.min(conflicts_left);
             conflicts_left -= conflicts;

@@ -1,6 +1,7 @@
 //! Runs a query's circuit on hundreds of random inputs at once, one in each bit of a few machine words.
 //!
 //! Remainders, products and hashes give a SAT solver nothing to learn from, though one input in a thousand may fit.
+//! Where the byte sets leave few inputs it tries them all, which can also prove that none fits.
 
 use anabranch_expr::ByteSet;
 use fastrand::Rng;
@@ -8,9 +9,12 @@ use rustc_hash::FxHashMap;
 
 use crate::blast::{Bit, Blaster, Gate};
 use crate::config::Stop;
-use crate::query::{Assignment, Query};
+use crate::query::{Assignment, Query, Verdict};
 
 const WORDS: usize = 8;
+const LANES: u64 = 64 * WORDS as u64;
+/// What laying out one byte for a round costs, in gates.
+const GATES_PER_INPUT: usize = 1000;
 /// Each byte set is sampled this many times 64, once. Rounds combine those samples at random rotations.
 const SAMPLE_BLOCKS: usize = 16;
 
@@ -70,6 +74,54 @@ impl Simulation {
 
     fn round(&mut self) -> Option<Assignment> {
         self.draw_inputs();
+        self.evaluate()
+    }
+
+    /// What trying every input of the query costs, in gates.
+    pub fn cost_of_all(query: &Query, gates: usize) -> u64 {
+        let count = query.inputs.iter().fold(1u64, |count, (_, set)| count.saturating_mul(set.iter().count() as u64));
+        count.div_ceil(LANES).saturating_mul((gates + GATES_PER_INPUT * query.inputs.len()) as u64)
+    }
+
+    /// Tries every input, those that share the most with the start first. `None` if it is time to stop.
+    pub fn try_all(&mut self, query: &Query, stop: &Stop) -> Option<Verdict> {
+        let choices: Vec<Vec<u8>> = (query.inputs.iter().zip(&self.inputs))
+            .map(|((_, set), input)| {
+                set.iter().filter(|&it| it >= input.start).chain(set.iter().filter(|&it| it < input.start)).collect()
+            })
+            .collect();
+        let (mut digits, mut is_done) = (vec![0; choices.len()], choices.iter().any(Vec::is_empty));
+        while !is_done {
+            if stop.is_due() {
+                return None;
+            }
+            let mut bytes = vec![[[0; WORDS]; 8]; choices.len()];
+            for lane in 0..LANES as usize {
+                for ((bits, choices), &digit) in bytes.iter_mut().zip(&choices).zip(&digits) {
+                    (0..8).for_each(|at| bits[at][lane / 64] |= u64::from(choices[digit] >> at & 1) << (lane % 64));
+                }
+                // Counts on. Past the last input it starts again, which only fills up the round.
+                is_done |= digits.iter_mut().zip(&choices).all(|(digit, choices)| {
+                    *digit = if *digit + 1 == choices.len() { 0 } else { *digit + 1 };
+                    *digit == 0
+                });
+            }
+            for (input, bits) in self.inputs.iter().zip(bytes) {
+                input
+                    .places
+                    .iter()
+                    .zip(bits)
+                    .for_each(|(place, lanes)| place.iter().for_each(|&place| self.values[place] = lanes));
+            }
+            if let Some(assignment) = self.evaluate() {
+                return Some(Verdict::Sat(assignment));
+            }
+        }
+        Some(Verdict::Unsat(query.whole()))
+    }
+
+    /// The first lane whose inputs satisfy the query.
+    fn evaluate(&mut self) -> Option<Assignment> {
         for (at, gate) in self.gates.iter().enumerate() {
             let value = |bit| read(&self.values, bit);
             self.values[at] = match *gate {

@@ -114,6 +114,13 @@ impl Kernel<'_, '_> {
         self.inode_of(&found)
     }
 
+    /// The inode that a path leads to from a folder.
+    pub(super) fn inode_at(&mut self, folder: InodeId, path: &[Value]) -> Result<InodeId> {
+        require(!path.is_empty(), Errno::ENOENT)?;
+        let found = self.walk(folder, path, Search { links: Links::Follow, creates: false }, &mut 0)?;
+        self.inode_of(&found)
+    }
+
     pub(super) fn inode_of(&self, found: &Found) -> Result<InodeId> {
         let inode = found.inode.ok_or(Errno::ENOENT)?;
         require(!found.slash || self.is_folder(inode), Errno::ENOTDIR)?;

@@ -15,14 +15,13 @@ mod open;
 mod pipe;
 mod poll;
 mod process;
-mod signal;
 mod size;
 mod socket;
 mod stat;
 mod tasks;
 mod time;
 
-pub use signal::Signals;
+pub use tasks::{TURN, Tasks};
 
 use crate::Output;
 use crate::descriptors::{O_CREAT, O_TRUNC, O_WRONLY};
@@ -60,6 +59,7 @@ impl Kernel<'_, '_> {
                     number => self.system_call(number, &arguments).map(Value::from),
                 }
             }
+            Request::Resume => Ok(Value::ZERO),
             Request::Print { descriptor, format, number, length } => self.print(&descriptor, format, number, length),
         }
     }

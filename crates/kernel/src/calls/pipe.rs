@@ -4,7 +4,7 @@
 
 use super::Kernel;
 use super::arguments::pack;
-use super::signal::SIGPIPE;
+use super::tasks::SIGPIPE;
 use crate::descriptors::{O_ACCMODE, O_CLOEXEC, O_NONBLOCK, O_RDWR, O_WRONLY, Open};
 use crate::errno::{Errno, Failure, Result, require};
 use crate::files::{InodeId, Kind, Opening, Pipe, Volume};

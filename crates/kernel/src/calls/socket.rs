@@ -2,7 +2,7 @@
 
 use super::arguments::{low, masked};
 use super::lookup::WRITE;
-use super::signal::SIGPIPE;
+use super::tasks::SIGPIPE;
 use super::{AT_FDCWD, Kernel};
 use crate::descriptors::{O_CLOEXEC, O_NONBLOCK, O_RDWR, Open};
 use crate::errno::{Errno, Result, require, unsupported};

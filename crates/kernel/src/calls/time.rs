@@ -121,6 +121,7 @@ impl Kernel<'_, '_> {
 
     /// Waits for something that only another thread or process can bring about. It returns once the time is up.
     pub(super) fn wait_for(&mut self, timeout: Option<Time>) -> Result<()> {
-        self.sleep_for(timeout.ok_or(Failure::WouldBlock)?)
+        let timeout = timeout.ok_or(Failure::WouldBlock)?;
+        if self.system.tasks.is_alone() { self.sleep_for(timeout) } else { self.wait_among_others(&timeout) }
     }
 }

@@ -35,7 +35,7 @@ impl Machine<'_> {
 
     pub(super) fn keep_result(&mut self, address: &Value, size: &Value) -> Result<(), Stop> {
         let size = self.oracle.concretize(size)?;
-        self.oracle.path.result = Some(Arc::new(self.read_bytes(address, size)?));
+        self.oracle.path.result = Some(Arc::new(self.copy_out(address, size)?));
         Ok(())
     }
 

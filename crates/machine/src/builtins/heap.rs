@@ -1,20 +1,13 @@
 //! The malloc family, and the mappings that the kernel makes. Sizes may be symbolic, and stay so.
 
 use crate::address::{MAX_OBJECT, PAGE, Region, Window};
-use crate::memory::{Bytes, Limit, Object, Offset, Origin, Protection};
+use crate::memory::{Bytes, Contents, Limit, Object, Offset, Origin, Protection};
 use crate::value::word;
-use crate::{Bug, BugKind, Machine, Reason, Stop, Value};
+use crate::{Bug, BugKind, Machine, Reason, Stop, Value, unwritten};
 use anabranch_expr::{BinaryOp, Expr, Predicate, Width};
 
 /// No Linux process has room for a block of this size, so asking for one fails on every machine.
 const IMPOSSIBLE: u64 = 1 << 47;
-
-fn size_of(object: &Object) -> Value {
-    match &object.limit {
-        Some(Limit::Size(size)) => size.clone().into(),
-        _ => object.size.into(),
-    }
-}
 
 impl Machine<'_> {
     /// Puts a new object in a free window, and returns its address. The path keeps `size` at or below `most`.
@@ -33,6 +26,9 @@ impl Machine<'_> {
                 .filter(|&small| small < capacity)
                 .for_each(|small| self.oracle.prefer(expr.ule(&word(small))));
             (object.size, object.limit) = (least, Some(Limit::Size(expr)));
+        }
+        if self.settings.tracks_unwritten() {
+            unwritten::fill(&mut object);
         }
         self.space.insert(object);
         base
@@ -61,11 +57,22 @@ impl Machine<'_> {
     }
 
     pub(super) fn malloc(&mut self, size: &Value, align: u64) -> Result<Value, Stop> {
-        let size = self.oracle.simplify(size);
+        let size = self.oracle.written_value(&self.oracle.simplify(size), "the size of an allocation")?;
         Ok(if self.can_allocate(&size)? { self.new_block(&size, align).into() } else { Value::ZERO })
     }
 
     pub(super) fn calloc(&mut self, count: &Value, size: &Value) -> Result<Value, Stop> {
+        let block = self.allocate_array(count, size)?;
+        if self.settings.tracks_unwritten()
+            && let Some(object) =
+                block.as_concrete().and_then(|address| self.space.whole_object_mut(Window::of(address)))
+        {
+            object.contents = Contents::new(object.contents.capacity());
+        }
+        Ok(block)
+    }
+
+    fn allocate_array(&mut self, count: &Value, size: &Value) -> Result<Value, Stop> {
         if let Some(total) =
             count.as_concrete().zip(size.as_concrete()).and_then(|(count, size)| count.checked_mul(size))
         {
@@ -87,7 +94,7 @@ impl Machine<'_> {
 
     pub(super) fn realloc(&mut self, pointer: &Value, size: &Value) -> Result<Value, Stop> {
         let Some((old, old_size)) = self.block(pointer, "realloc")? else { return self.malloc(size, 16) };
-        let size = self.oracle.simplify(size);
+        let size = self.oracle.written_value(&self.oracle.simplify(size), "the size of an allocation")?;
         let (before, after) = (old_size.expr(Width::W64), size.expr(Width::W64));
         if self.oracle.decide(&after.equals(&word(0)))? {
             self.release(old);
@@ -119,7 +126,7 @@ impl Machine<'_> {
 
     pub(super) fn object_size(&mut self, pointer: &Value) -> Result<Value, Stop> {
         let window = self.window_of(pointer)?;
-        Ok(self.space.object(window).map_or(Value::ZERO, size_of))
+        Ok(self.space.object(window).map_or(Value::ZERO, Object::size_value))
     }
 
     fn release(&mut self, window: Window) {
@@ -137,7 +144,7 @@ impl Machine<'_> {
             return Ok(None);
         }
         let window = self.window_of(pointer)?;
-        let live = self.space.object(window).map(|object| (object.base, object.origin, Some(size_of(object))));
+        let live = self.space.object(window).map(|object| (object.base, object.origin, Some(object.size_value())));
         let known = live.or_else(|| self.space.grave(window).map(|grave| (grave.base, grave.origin, None)));
         let (kind, what) = match known {
             Some((base, Origin::Heap(_), size)) => match (is_at(self, base)?, size) {

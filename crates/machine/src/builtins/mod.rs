@@ -8,7 +8,7 @@ mod numbers;
 
 pub use numbers::NumberFormat;
 
-use crate::{Bug, BugKind, Machine, Outcome, Request, Stop, Value};
+use crate::{Bug, BugKind, Machine, Outcome, Request, START_TASK, Stop, Value};
 use anabranch_expr::Width;
 use anabranch_ir::{Bits, CallSite};
 use checks::Check;
@@ -30,6 +30,8 @@ pub enum Builtin {
     AssertFail,
     Check(Check),
     SystemCall,
+    Clone,
+    UnmapSelf,
     GetThreadPointer,
     SetThreadPointer,
     MakeSymbolic,
@@ -67,6 +69,8 @@ impl Builtin {
             "abort" => Self::Abort,
             "__assert_fail" => Self::AssertFail,
             "__anabranch_syscall" => Self::SystemCall,
+            "__clone" => Self::Clone,
+            "__unmapself" => Self::UnmapSelf,
             "__anabranch_get_tp" => Self::GetThreadPointer,
             "__anabranch_set_tp" => Self::SetThreadPointer,
             "__anabranch_make_symbolic" => Self::MakeSymbolic,
@@ -140,8 +144,23 @@ impl Machine<'_> {
             Builtin::CheckRead => nothing(self.check_read(a, b)?),
             Builtin::CheckOverlap => nothing(self.check_overlap((a, b), (c, d), false)?),
             Builtin::PrintNumber => self.print_number(&arguments)?,
+            Builtin::Clone => {
+                // A new task needs no stack of the guest's.
+                let [function, _stack, flags, argument, parent_id, pointer, child_id] = arguments;
+                let arguments = [function, flags, argument, parent_id, pointer, child_id];
+                self.request = Some(Request::SystemCall { number: START_TASK.into(), arguments });
+                return Err(Stop::Request);
+            }
+            Builtin::UnmapSelf => {
+                const EXIT_THREAD: u64 = 60;
+                self.request = Some(Request::SystemCall { number: EXIT_THREAD.into(), arguments: [Value::ZERO; 6] });
+                return Err(Stop::Request);
+            }
             Builtin::SystemCall => {
-                let [number, arguments @ ..] = arguments;
+                let [number, mut arguments @ ..] = arguments;
+                for argument in &mut arguments {
+                    *argument = self.oracle.written_value(argument, "a system call")?;
+                }
                 self.request = Some(Request::SystemCall { number, arguments });
                 return Err(Stop::Request);
             }

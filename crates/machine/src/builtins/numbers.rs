@@ -128,6 +128,7 @@ impl Machine<'_> {
         }
         let [conversion, flags, width, precision] = fields;
         let (conversion, flags, number) = (conversion as u8, flags as u8, arguments[5].expr(Width::W64));
+        let number = self.oracle.written(&number, "a printed number")?;
         let format = NumberFormat { conversion, flags, width: width as usize, precision: precision.try_into().ok() };
         let declined = Ok(Value::from(u64::MAX));
         if !(0..=MAX_FIELD).contains(&width) || precision > MAX_FIELD || !b"diuoxXfFeEgG".contains(&conversion) {

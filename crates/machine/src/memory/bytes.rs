@@ -159,6 +159,25 @@ impl Bytes {
         bytes
     }
 
+    pub(crate) fn symbolic_values(&self) -> impl Iterator<Item = &Value> {
+        self.cells.iter().map(|cell| &cell.value)
+    }
+
+    /// The condition that these bytes equal others.
+    pub fn equals(&self, other: &Bytes) -> Expr {
+        let (mut all, mut at) = (Expr::bool(self.len() == other.len()), 0);
+        while at < self.len() && all.as_constant() != Some(0) {
+            let end = self.plain_run(at).end.min(other.plain_run(at).end);
+            let size = if end > at { end - at } else { (self.len() - at).min(8) };
+            all = all.and(&match end > at {
+                true => Expr::bool(self.plain[at..end] == other.plain[at..end]),
+                false => self.read(at, size).equals(&other.read(at, size)),
+            });
+            at += size;
+        }
+        all
+    }
+
     /// The longest run of plain bytes around `at`, which is empty if that byte is symbolic.
     pub(super) fn plain_run(&self, at: usize) -> Range<usize> {
         let next = self.cells.partition_point(|cell| cell.end() <= at);

@@ -96,6 +96,28 @@ impl Contents {
         (high - low) / offset.stride().0 >= most as u64 && self.runs(offset, size, most + 1).len() > most
     }
 
+    /// A condition under which these contents equal others. Logs are not compared.
+    pub fn equals(&self, other: &Contents) -> Expr {
+        if self.log.is_empty() && other.log.is_empty() { self.pages.equals(&other.pages) } else { Expr::bool(false) }
+    }
+
+    /// Repeats a pattern, as long as the object or a page, over contents that are new.
+    pub fn tile(&mut self, pattern: Bytes) {
+        self.pages.tile(self.capacity, pattern);
+    }
+
+    /// A fill from the start that takes no memory, however long it is.
+    pub fn fill_lazily(&mut self, length: &Offset, byte: Expr) {
+        self.record(&Offset::Known(0), length, Data::Fill(byte));
+    }
+
+    /// The parts that may hold something other than zeros.
+    pub fn written(&self) -> Vec<Range<u64>> {
+        let mut parts = self.pages.written(0..self.capacity);
+        parts.extend(self.log.iter().flat_map(Update::live));
+        parts
+    }
+
     /// How deeply logged copies are nested. A read's cost can double with each level.
     pub fn nesting(&self) -> u32 {
         self.log.iter().map(Update::nesting).max().unwrap_or(0)

@@ -15,6 +15,7 @@ pub use space::{Cache, Space};
 
 use crate::List;
 use crate::address::{Region, Window};
+use anabranch_expr::Expr;
 use anabranch_ir::Pc;
 use trie::Trie;
 use triomphe::Arc;
@@ -24,6 +25,8 @@ const REMEMBERED: u32 = 1 << 14;
 
 #[derive(Clone, Default)]
 pub struct Memory {
+    /// Which of the engine's programs these objects belong to. The one under test is 0.
+    pub(crate) program: usize,
     objects: Trie<Arc<Object>>,
     /// How many objects each allocation context has made.
     counters: Trie<u32>,
@@ -42,26 +45,34 @@ pub struct Grave {
 
 impl Memory {
     #[inline]
-    pub fn object(&self, window: Window) -> Option<&Object> {
+    pub(crate) fn object(&self, window: Window) -> Option<&Object> {
         self.objects.get(window.0).map(|object| &**object)
     }
 
-    pub fn windows(&self) -> impl Iterator<Item = Window> {
+    pub(crate) fn windows(&self) -> impl Iterator<Item = Window> {
         self.objects.keys().into_iter().map(Window)
     }
 
-    pub fn grave(&self, window: Window) -> Option<&Grave> {
+    /// A condition under which the same objects hold the same bytes in both.
+    pub(crate) fn equals(&self, other: &Memory) -> Expr {
+        self.objects.equals(&other.objects, &|a, b| {
+            let fields = |object: &Object| (object.base, object.size, object.protection, object.in_scope);
+            if fields(a) == fields(b) { a.contents.equals(&b.contents) } else { Expr::bool(false) }
+        })
+    }
+
+    pub(crate) fn grave(&self, window: Window) -> Option<&Grave> {
         let mut graves = self.recent_graves.newest_first().chain(self.older_graves.newest_first());
         graves.find(|grave| Window::of(grave.base) == window)
     }
 
     /// Whether so many objects have ended that some may be forgotten.
-    pub fn forgets(&self) -> bool {
+    pub(crate) fn forgets(&self) -> bool {
         !self.older_graves.is_empty()
     }
 
     /// The free window for `key`. It depends on other objects only in the rare case that one of them is there.
-    pub fn free_window(&self, region: Region, mut key: u32) -> Window {
+    pub(crate) fn free_window(&self, region: Region, mut key: u32) -> Window {
         while self.object(Window::within(region, key)).is_some() {
             key = key.wrapping_add(0x2545_f491);
         }
@@ -75,7 +86,7 @@ impl Memory {
         context.wrapping_add(*counter)
     }
 
-    pub fn insert(&mut self, object: Object) {
+    pub(crate) fn insert(&mut self, object: Object) {
         self.objects.get_or_insert_with(Window::of(object.base).0, || Arc::new(object));
     }
 

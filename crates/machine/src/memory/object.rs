@@ -1,6 +1,7 @@
 //! One object: a variable, a heap block, a mapping or an argument.
 
 use super::{Bytes, Contents};
+use crate::Value;
 use anabranch_expr::Expr;
 use anabranch_ir::{GlobalId, LocalId, Pc};
 use triomphe::Arc;
@@ -49,6 +50,13 @@ pub enum Origin {
 }
 
 impl Object {
+    pub fn size_value(&self) -> Value {
+        match &self.limit {
+            Some(Limit::Size(size)) => size.clone().into(),
+            _ => self.size.into(),
+        }
+    }
+
     pub fn new(base: u64, size: u64, origin: Origin) -> Self {
         let contents = Contents::new(size);
         Self { base, size, limit: None, protection: Protection::ReadWrite, in_scope: true, origin, contents }

@@ -4,6 +4,7 @@ use super::bytes::Bytes;
 use super::trie::Trie;
 use crate::Value;
 use crate::address::PAGE;
+use anabranch_expr::Expr;
 use std::ops::Range;
 use triomphe::Arc;
 
@@ -105,6 +106,27 @@ impl Pages {
             }
             self.page_mut(number).splice(within.start, &bytes.slice(done..done + within.len()));
             done += within.len();
+        }
+    }
+
+    /// Makes every page a copy of `page`, which is as long as the object or a page.
+    pub fn tile(&mut self, capacity: u64, page: Bytes) {
+        match self {
+            Self::Small(bytes) => *bytes = page,
+            Self::Large(pages) => {
+                let page = Arc::new(page);
+                for number in 0..capacity.div_ceil(PAGE) {
+                    pages.get_or_insert_with(number as u32, || page.clone());
+                }
+            }
+        }
+    }
+
+    pub fn equals(&self, other: &Pages) -> Expr {
+        match (self, other) {
+            (Self::Small(ours), Self::Small(theirs)) => ours.equals(theirs),
+            (Self::Large(ours), Self::Large(theirs)) => ours.equals(theirs, &|a, b| a.equals(b)),
+            _ => Expr::bool(false),
         }
     }
 

@@ -196,6 +196,17 @@ impl<'a> Space<'a> {
         Some(source)
     }
 
+    /// A copy of the memory, which shares all its objects.
+    pub fn share(&mut self) -> Memory {
+        self.cache.clear();
+        self.memory.clone()
+    }
+
+    pub fn swap(&mut self, other: &mut Memory) {
+        self.cache.clear();
+        std::mem::swap(self.memory, other);
+    }
+
     /// A window that `context` has not had before.
     pub fn new_window(&mut self, region: Region, context: u32) -> Window {
         let key = self.memory.next_key(context);

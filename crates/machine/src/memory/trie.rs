@@ -1,5 +1,7 @@
 //! A persistent map from 32-bit keys: a trie over their lowest bits, copied on write.
 
+use crate::repeats::all;
+use anabranch_expr::Expr;
 use triomphe::Arc;
 
 const STEP: u32 = 4;
@@ -107,6 +109,19 @@ impl<V: Clone> Trie<V> {
             shift += STEP;
         }
         (node, shift)
+    }
+}
+
+impl<T> Trie<Arc<T>> {
+    /// The condition that two maps have the same keys and equal values. What they share is not looked at.
+    pub fn equals(&self, other: &Self, equal: &impl Fn(&T, &T) -> Expr) -> Expr {
+        let values = |a: &Arc<T>, b: &Arc<T>| if Arc::ptr_eq(a, b) { Expr::bool(true) } else { equal(a, b) };
+        match (self, other) {
+            (Self::Branch(a), Self::Branch(b)) if Arc::ptr_eq(a, b) => Expr::bool(true),
+            (Self::Branch(a), Self::Branch(b)) => all(a.iter().zip(b.iter()).map(|(a, b)| a.equals(b, equal))),
+            _ if self.keys() != other.keys() => Expr::bool(false),
+            _ => all(self.keys().into_iter().filter_map(|key| Some(values(self.get(key)?, other.get(key)?)))),
+        }
     }
 }
 

@@ -44,6 +44,10 @@ impl Update {
         first..first + self.live[first..].partition_point(|part| part.start < range.end)
     }
 
+    pub fn live(&self) -> impl Iterator<Item = Range<u64>> {
+        self.live.iter().cloned()
+    }
+
     pub fn touches(&self, range: &Range<u64>) -> bool {
         !self.overlapping(range).is_empty()
     }

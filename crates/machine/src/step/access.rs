@@ -57,7 +57,18 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Bytes for a system call, which must all have been written.
     pub fn read_bytes(&mut self, pointer: &Value, length: u64) -> Result<Bytes, Stop> {
+        let bytes = self.copy_out(pointer, length)?;
+        if self.settings.tracks_unwritten() {
+            for value in bytes.symbolic_values() {
+                self.oracle.written_value(value, "a system call")?;
+            }
+        }
+        Ok(bytes)
+    }
+
+    pub(crate) fn copy_out(&mut self, pointer: &Value, length: u64) -> Result<Bytes, Stop> {
         match self.readable(pointer, &Value::from(length))? {
             Some(place) => Ok(self.contents(place.window)?.slice(&place.offset, length)),
             None => Ok(Bytes::default()),

@@ -48,10 +48,11 @@ impl Machine<'_> {
         let pointer = match pointer {
             Value::Concrete(_) => pointer,
             _ => {
-                simplified = self.oracle.simplify(pointer);
+                simplified = self.oracle.written_value(&self.oracle.simplify(pointer), "an address")?;
                 &simplified
             }
         };
+        let length = &self.oracle.written_value(length, "a length")?;
         let window = self.window_of(pointer)?;
         let usable = |protection| {
             protection == Protection::ReadWrite || protection == Protection::Read && access == Access::Read

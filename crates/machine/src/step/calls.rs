@@ -3,13 +3,13 @@
 use crate::address::{Window, function_at, is_function};
 use crate::image::width;
 use crate::stack::NATIVE_LIMIT;
-use crate::{Bug, BugKind, Machine, Stop, Value};
+use crate::{Bug, BugKind, Machine, Request, Stop, Value};
 use anabranch_expr::{Expr, Width};
 use anabranch_ir::{Bits, CallId, CallSite, FuncId, Inst, Operand, PointId};
 use smallvec::SmallVec;
 
 impl<'a> Machine<'a> {
-    pub(super) fn callee(&mut self, pointer: &Value) -> Result<FuncId, Stop> {
+    pub(crate) fn callee(&mut self, pointer: &Value) -> Result<FuncId, Stop> {
         let functions = self.image.program.functions.len();
         let address = pointer.expr(Width::W64);
         // All addresses that are no function's make one path, and each function makes its own.
@@ -85,7 +85,12 @@ impl<'a> Machine<'a> {
         let results: SmallVec<[(Value, Bits); 2]> =
             operands.iter().map(|&it| self.value(it)).zip(widths.iter().copied()).collect();
         self.pass(point);
+        let interrupts = self.thread.stack.top.interrupts;
         self.leave_frame();
+        if interrupts {
+            self.request = Some(Request::Resume);
+            return Err(Stop::Request);
+        }
         self.deliver(&results);
         Ok(())
     }

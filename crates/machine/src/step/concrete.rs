@@ -121,7 +121,7 @@ impl Machine<'_> {
     /// Leaves `pc` at the first instruction that it does not do. It only ever returns `None`, as `?` does.
     #[inline(always)]
     fn run_within_frame(&mut self, pc: &mut Pc, executed: &mut u64) -> Option<()> {
-        let (program, limit) = (self.image.program, self.limit);
+        let (program, settings, limit) = (self.image.program, self.settings, self.limit);
         let code = program.code.as_values_slice();
         let mut frame = Operands { registers: self.thread.stack.registers_mut(), constants: &self.image.constants };
         let (space, tally, path) = (&mut self.space, &mut *self.tally, &mut *self.oracle.path);
@@ -138,7 +138,7 @@ impl Machine<'_> {
         loop {
             match code[pc.index()] {
                 Inst::Move { dst, src } => frame.copy(dst, src),
-                Inst::Unwritten { bits: Bits(..=64), dst } => frame.set(dst, 0),
+                Inst::Unwritten { bits: Bits(..=64), dst } if !settings.tracks_unwritten() => frame.set(dst, 0),
                 Inst::Binary { op, bits, dst, a, b } => {
                     frame.set(dst, concrete_binary(op, bits, frame.get(a)?, frame.get(b)?)?)
                 }
@@ -267,6 +267,7 @@ impl Machine<'_> {
         if count > 1
             || stack.top.locals != 0
             || stack.depth == 0
+            || stack.top.interrupts
             || site.signature != program.functions[stack.top.function].signature
         {
             return None;

@@ -1,6 +1,6 @@
 //! Branches and switches.
 
-use crate::{Machine, Stop};
+use crate::{Machine, Stop, unwritten};
 use anabranch_expr::Expr;
 use anabranch_ir::{Edge, Pc, PointId, SwitchTable};
 
@@ -22,7 +22,12 @@ fn is_among(value: &Expr, cases: &[u128]) -> Expr {
 
 impl Machine<'_> {
     pub(super) fn branch(&mut self, condition: &Expr, yes: Pc, no: Pc, point: PointId) -> Result<(), Stop> {
-        let (to, point) = if self.oracle.decide(condition)? { (yes, point) } else { (no, point.next()) };
+        let decided = match unwritten::is_in(condition) && self.is_compilers_check(point) {
+            // Computing with unwritten bytes is no bug yet.
+            true => self.oracle.decide(&unwritten::as_zeros(condition))?,
+            false => self.oracle.decide(condition)?,
+        };
+        let (to, point) = if decided { (yes, point) } else { (no, point.next()) };
         self.take(Edge { to, point });
         Ok(())
     }
@@ -36,6 +41,12 @@ impl Machine<'_> {
         self.oracle.decide(&listed)?;
         self.take(edge);
         Ok(())
+    }
+
+    /// Whether one side of the branch at `point` only reports a failed check.
+    fn is_compilers_check(&self, point: PointId) -> bool {
+        let points = &self.image.program.points;
+        points[point].user != points[point.next()].user
     }
 
     fn take(&mut self, edge: Edge) {

@@ -25,7 +25,7 @@ impl Machine<'_> {
         let local = &self.image.program.locals[id];
         let room = NATIVE_LIMIT.saturating_sub(self.thread.stack.top.native.into());
         let most = room.checked_div(local.size).unwrap_or(u64::MAX);
-        let size = match self.oracle.simplify(count) {
+        let size = match self.oracle.written_value(&self.oracle.simplify(count), "the size of an array")? {
             Value::Concrete(count) if count <= most => Value::Concrete(count * local.size),
             count => {
                 let count = count.expr(Width::W64);

@@ -11,7 +11,9 @@ mod faults;
 mod locals;
 mod variadic;
 
-use crate::image::{global_address, width};
+pub use faults::bytes;
+
+use crate::image::width;
 use crate::{Bug, BugKind, Machine, Stop, Value};
 use anabranch_expr::{self as expr, Expr, FloatOp, Width};
 use anabranch_ir::{Bits, Inst, Operand};
@@ -22,7 +24,7 @@ impl Machine<'_> {
         let program = self.image.program;
         let (dst, value) = match program.code[self.thread.stack.pc] {
             Inst::Move { dst, src } => (dst, self.value(src)),
-            Inst::Unwritten { bits, dst } => (dst, Value::constant(width(bits), 0)),
+            Inst::Unwritten { bits, dst } => (dst, self.unwritten_register(bits)),
             Inst::Binary { op, bits, dst, a, b } => (dst, self.binary(op, bits, a, b)?),
             Inst::Compare { predicate, bits, dst, a, b } => {
                 (dst, Expr::compare(predicate_of(predicate), &self.expr(a, bits), &self.expr(b, bits)).into())
@@ -68,7 +70,7 @@ impl Machine<'_> {
                 (dst, self.value(base).offset(&Expr::binary(expr::BinaryOp::Mul, &index, &scale).add(&offset).into()))
             }
             Inst::Load { bits, dst, address, offset } => (dst, self.load(&self.pointer(address, offset.into()), bits)?),
-            Inst::ThreadLocal { dst, global } => (dst, global_address(program, global).into()),
+            Inst::ThreadLocal { dst, global } => (dst, self.thread_local(global).into()),
             Inst::Allocate { dst, local, count } => (dst, self.allocate_local(local, &self.value(count))?),
             Inst::StackSave { dst } => (dst, self.stack_mark().into()),
 
@@ -98,7 +100,8 @@ impl Machine<'_> {
                 return self.branch(&condition, yes, no, point);
             }
             Inst::Switch { bits, value, table } => {
-                return self.switch(&self.expr(value, bits), &program.switches[table]);
+                let value = self.oracle.written(&self.expr(value, bits), "a branch")?;
+                return self.switch(&value, &program.switches[table]);
             }
             Inst::Call { callee, site, point } => return self.call(callee, site, point),
             Inst::CallIndirect { callee, site, point } => {

@@ -28,7 +28,7 @@ impl Machine<'_> {
             let start = area.len().next_multiple_of(align);
             if let Passing::ByValue { size, .. } = argument.passing {
                 area.resize(start);
-                area.append(&self.read_bytes(&value, size.into())?);
+                area.append(&self.copy_out(&value, size.into())?);
             } else {
                 area.resize(start + size);
                 area.write(start, size, value.resize(width(argument.bits), width_of(size)));
@@ -38,14 +38,15 @@ impl Machine<'_> {
         Ok(area)
     }
 
-    /// Gives the frame that was just pushed its extra arguments.
-    pub(super) fn keep_extra_arguments(&mut self, area: &Bytes) {
+    /// Gives the frame that was just pushed its extra arguments, and returns their address.
+    pub(crate) fn keep_extra_arguments(&mut self, area: &Bytes) -> u64 {
         let window = self.space.free_window(Region::Stack, self.frame_key());
         let mut object = Object::new(window.base(64), area.len() as u64, Origin::ExtraArguments);
         object.contents.splice(&Offset::Known(0), area);
         self.space.insert(object);
         self.thread.stack.push_local(window, 0);
         self.thread.stack.top.extra_arguments = window;
+        window.base(64)
     }
 
     pub(super) fn start_extra_arguments(&mut self, list: &Value) -> Result<(), Stop> {

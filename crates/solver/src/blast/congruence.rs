@@ -1,5 +1,6 @@
-//! Lemmas that equal operands give equal results. A SAT solver takes exponential time to see that two multipliers
-//! agree, and a hash table with symbolic keys asks just that.
+//! Products, quotients and floats as unknown functions, of which lemmas say only that equal operands give equal
+//! results. A SAT solver takes exponential time to see that two multipliers agree, and a hash table with symbolic keys
+//! asks just that.
 
 use anabranch_expr::{BinaryOp, Expr, Op};
 use rustc_hash::FxHashSet;
@@ -9,12 +10,16 @@ use super::{Bit, Blaster};
 /// The most pairs of terms that get a lemma.
 const PAIRS: usize = 256;
 
-fn is_hard(term: &Expr) -> bool {
+pub(super) fn is_hard(term: &Expr) -> bool {
     use BinaryOp::*;
     matches!(term.op(), Op::Binary(Mul | UDiv | SDiv | URem | SRem) | Op::Float(_))
 }
 
 impl Blaster {
+    pub fn abstracting() -> Self {
+        Self { abstracts: true, ..Self::default() }
+    }
+
     /// Bits that are always true, about the hard terms of constraints that have been blasted.
     pub fn congruences(&mut self, constraints: &[&Expr]) -> Vec<Bit> {
         let (mut seen, mut pending, mut hard) = (FxHashSet::default(), constraints.to_vec(), Vec::new());

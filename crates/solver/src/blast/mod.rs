@@ -23,6 +23,8 @@ const TABLE_WORTHY: u16 = 32;
 #[derive(Default)]
 pub(crate) struct Blaster {
     pub circuit: Circuit,
+    /// Whether each hard term is made of free bits.
+    abstracts: bool,
     terms: FxHashMap<Fingerprint, Word>,
     term_bits: usize,
     inputs: FxHashMap<u32, [Bit; 8]>,
@@ -107,6 +109,9 @@ impl Blaster {
         }
         if let Op::Input(input) = expr.op() {
             return self.input(input).to_vec();
+        }
+        if self.abstracts && congruence::is_hard(expr) {
+            return (0..len).map(|_| self.circuit.input()).collect();
         }
         // Bits above `needed` are copies of the sign, and low bits of a sum or product need only low bits.
         let (min, max) = expr.signed_range();

@@ -1,0 +1,129 @@
+//! New processes and threads, and `execve`.
+
+use super::table::{Member, Own, Resting, Task};
+use crate::calls::lookup::SEARCH;
+use crate::calls::{AT_FDCWD, Kernel};
+use crate::errno::{Errno, Failure, Result, require, unsupported};
+use crate::files::{InodeId, Kind};
+use crate::start::AUXILIARY;
+use anabranch_ir::Bits;
+use anabranch_machine::{Bytes, Reason, Thread, Value};
+
+const CLONE_VM: u32 = 0x100;
+const CLONE_VFORK: u32 = 0x4000;
+const CLONE_THREAD: u32 = 0x10000;
+const CLONE_PARENT_SETTID: u32 = 0x100000;
+const CLONE_CHILD_CLEARTID: u32 = 0x200000;
+/// The most threads and processes that are alive at once.
+const MAX_TASKS: usize = 1024;
+
+impl Kernel<'_, '_> {
+    fn room_for_task(&self) -> Result<u64> {
+        if self.system.tasks.queue.len() + 1 >= MAX_TASKS {
+            return unsupported(format!("more than {MAX_TASKS} threads and processes"));
+        }
+        Ok(self.system.tasks.next_id)
+    }
+
+    pub(super) fn fork(&mut self) -> Result<u64> {
+        let id = self.room_for_task()?;
+        let thread = self.machine.forked_thread();
+        Ok(self.add_process(id, thread))
+    }
+
+    fn add_process(&mut self, id: u64, thread: Thread) -> u64 {
+        let (memory, own, tasks) = (self.machine.forked_memory(), Own::of(self.system), self.tasks_mut());
+        let member = Member { id, parent: tasks.process.id, pending: 0, alarm: None, ..tasks.process.clone() };
+        let task = Task { id, process: id, pending: 0, clear_on_exit: 0, ..tasks.task.clone() };
+        tasks.resting.push(Resting { member, memory, own });
+        tasks.queue.push_back((task, thread));
+        tasks.next_id += 1;
+        id
+    }
+
+    /// `__clone`, for a thread or for the child of `posix_spawn`.
+    pub(super) fn start_task(
+        &mut self,
+        call: (&Value, &Value),
+        flags: &Value,
+        ids: (&Value, &Value),
+        pointer: &Value,
+    ) -> Result<u64> {
+        let (flags, id) = (self.int(flags)?, self.room_for_task()?);
+        if flags & CLONE_THREAD == 0 {
+            // A child of vfork tells its parent nothing through memory that POSIX allows, so a copy will do.
+            if flags & (CLONE_VM | CLONE_VFORK) == CLONE_VM {
+                return unsupported("a process that shares its memory with another");
+            }
+            let thread = self.machine.new_thread(call.0, call.1, None, id)?;
+            return Ok(self.add_process(id, thread));
+        }
+        let pointer = self.long(pointer)?;
+        let clear_on_exit = if flags & CLONE_CHILD_CLEARTID == 0 { 0 } else { self.long(ids.1)? };
+        let thread = self.machine.new_thread(call.0, call.1, Some(pointer), id)?;
+        if flags & CLONE_PARENT_SETTID != 0 {
+            self.machine.store(ids.0, Bits(32), id.into())?;
+        }
+        self.machine
+            .oracle
+            .leave_out(Reason::Schedules, "threads ran under one schedule, and others were not explored");
+        let tasks = self.tasks_mut();
+        let task =
+            Task { id, process: tasks.process.id, blocked: tasks.task.blocked, clear_on_exit, ..Task::default() };
+        tasks.queue.push_back((task, thread));
+        tasks.next_id += 1;
+        Ok(id)
+    }
+
+    pub(super) fn set_tid_address(&mut self, address: &Value) -> Result<u64> {
+        self.tasks_mut().task.clear_on_exit = self.long(address)?;
+        Ok(self.system.tasks.task.id)
+    }
+
+    /// The strings of `argv` or `envp`.
+    fn strings(&mut self, vector: &Value) -> Result<Vec<Bytes>> {
+        let mut strings = Vec::new();
+        while !self.is_null(vector)? {
+            let pointer = self.field(vector, strings.len() as u64)?;
+            if self.is_null(&pointer)? {
+                break;
+            }
+            strings.push(self.machine.read_string(&pointer)?.into_iter().collect());
+        }
+        Ok(strings)
+    }
+
+    /// Which of the engine's programs a file is, where `None` is the running one. Any other file is as good as missing.
+    fn program_in(&mut self, inode: InodeId) -> Result<Option<usize>> {
+        if inode == self.system.files.program {
+            return Ok(None);
+        }
+        for (index, (folder, path)) in self.system.tasks.programs.clone().iter().enumerate() {
+            match self.inode_at(*folder, path) {
+                Ok(found) if found == inode => return Ok(Some(1 + index)),
+                Ok(_) | Err(Failure::Error(_)) => {}
+                Err(failure) => return Err(failure),
+            }
+        }
+        Err(Errno::ENOENT.into())
+    }
+
+    pub(super) fn execve(&mut self, path: &Value, arguments: &Value, environment: &Value) -> Result<u64> {
+        let inode = self.existing(&AT_FDCWD, path, 0)?;
+        require(matches!(self.system.files.get(inode).kind, Kind::File(_)), Errno::EACCES)?;
+        self.permit(inode, SEARCH)?;
+        let program = self.program_in(inode)?;
+        let (arguments, environment) = (self.strings(arguments)?, self.strings(environment)?);
+        self.machine.restart(program, &arguments, &environment, AUXILIARY).ok_or(Errno::ENOENT)?;
+
+        let system = self.system_mut();
+        system.descriptors.close_on_exec();
+        let tasks = &mut system.tasks;
+        let id = tasks.process.id;
+        tasks.queue.retain(|(task, _)| task.process != id);
+        tasks.process.actions.retain(|(_, action)| action.ignores());
+        tasks.task =
+            Task { id, process: id, blocked: tasks.task.blocked, pending: tasks.task.pending, ..Task::default() };
+        Err(Failure::Replaced)
+    }
+}

@@ -1,0 +1,144 @@
+//! What the kernel keeps of each thread and process. The running ones have their registers and memory in the machine,
+//! and their descriptors in the `System`.
+
+use super::signal::Action;
+use crate::attributes::Attributes;
+use crate::calls::process::{PARENT, PID};
+use crate::descriptors::Descriptors;
+use crate::files::{InodeId, Name};
+use crate::state::System;
+use anabranch_machine::{Memory, Thread, Value};
+use std::collections::VecDeque;
+use triomphe::Arc;
+
+#[derive(Clone)]
+pub struct Tasks {
+    /// The path of each other program that the engine has, with the folder that it starts from.
+    pub programs: Arc<Vec<(InodeId, Name)>>,
+    pub(super) task: Task,
+    pub(super) process: Member,
+    /// The threads that are not running, of all processes, in the order of their turns.
+    pub(super) queue: VecDeque<(Task, Thread)>,
+    pub(super) resting: Vec<Resting>,
+    pub(super) zombies: Vec<Zombie>,
+    pub(super) next_id: u64,
+    /// How many turns in a row have ended in a call that waits, with no other call made.
+    pub(super) stalls: usize,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Task {
+    pub id: u64,
+    pub process: u64,
+    pub blocked: u64,
+    /// The signals that were sent to this very thread.
+    pub pending: u64,
+    /// For each running signal handler, the signals that are blocked when it has ended.
+    pub saved_masks: Vec<u64>,
+    /// The word to clear, and to wake the waiters of, when the thread ends.
+    pub clear_on_exit: u64,
+    pub wait: Wait,
+}
+
+/// What a call that waits remembers between its attempts.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Wait {
+    pub until: Option<u64>,
+    pub futex: Option<u64>,
+    pub woken: bool,
+    /// The mask that `sigsuspend` replaced.
+    pub mask: Option<u64>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Member {
+    pub id: u64,
+    pub parent: u64,
+    pub group: u64,
+    pub session: u64,
+    pub actions: Vec<(u8, Action)>,
+    pub pending: u64,
+    /// When SIGALRM is due, and the interval after that.
+    pub alarm: Option<(u64, u64)>,
+}
+
+#[derive(Clone)]
+pub(super) struct Resting {
+    pub member: Member,
+    pub memory: Memory,
+    pub own: Own,
+}
+
+#[derive(Clone)]
+pub(super) struct Zombie {
+    pub member: Member,
+    /// As `wait` gives it, in 32 bits.
+    pub status: Value,
+}
+
+/// The fields of a `System` that belong to the running process.
+#[derive(Clone)]
+pub(super) struct Own {
+    descriptors: Descriptors,
+    attributes: Attributes,
+}
+
+impl Own {
+    pub fn of(system: &System) -> Self {
+        Self { descriptors: system.descriptors.clone(), attributes: system.attributes.clone() }
+    }
+
+    pub fn swap(&mut self, system: &mut System) {
+        std::mem::swap(&mut self.descriptors, &mut system.descriptors);
+        std::mem::swap(&mut self.attributes, &mut system.attributes);
+    }
+}
+
+impl Default for Tasks {
+    fn default() -> Self {
+        let task = Task { id: PID, process: PID, ..Task::default() };
+        let process = Member { id: PID, parent: PARENT, group: PARENT, session: PARENT, ..Member::default() };
+        Self {
+            programs: Arc::default(),
+            task,
+            process,
+            queue: VecDeque::new(),
+            resting: Vec::new(),
+            zombies: Vec::new(),
+            next_id: PID + 1,
+            stalls: 0,
+        }
+    }
+}
+
+impl Tasks {
+    /// Whether nothing but the running thread can make anything happen.
+    pub fn is_alone(&self) -> bool {
+        self.queue.is_empty() && self.process.alarm.is_none()
+    }
+
+    /// The descriptors of the processes that are not running.
+    pub fn descriptor_tables(&self) -> impl Iterator<Item = &Descriptors> {
+        self.resting.iter().map(|resting| &resting.own.descriptors)
+    }
+
+    pub(super) fn members(&self) -> impl Iterator<Item = &Member> {
+        std::iter::once(&self.process).chain(self.resting.iter().map(|resting| &resting.member))
+    }
+
+    pub(super) fn members_mut(&mut self) -> impl Iterator<Item = &mut Member> {
+        std::iter::once(&mut self.process).chain(self.resting.iter_mut().map(|resting| &mut resting.member))
+    }
+
+    pub(super) fn member(&self, id: u64) -> Option<&Member> {
+        self.members().find(|member| member.id == id)
+    }
+
+    pub(super) fn threads(&self) -> impl Iterator<Item = &Task> {
+        std::iter::once(&self.task).chain(self.queue.iter().map(|(task, _)| task))
+    }
+
+    pub(super) fn threads_mut(&mut self) -> impl Iterator<Item = &mut Task> {
+        std::iter::once(&mut self.task).chain(self.queue.iter_mut().map(|(task, _)| task))
+    }
+}
