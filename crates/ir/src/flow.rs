@@ -151,11 +151,21 @@ impl Program {
         self.operands(pc, |operand| operand.reg().into_iter().for_each(&mut visit));
     }
 
-    /// Visits the registers that the instruction at `pc` writes.
+    /// That of the instruction at `pc`, if it is a call that has one.
+    pub fn landing(&self, pc: Pc) -> Option<&Landing> {
+        match self.code[pc] {
+            Inst::Call { site, .. } | Inst::CallIndirect { site, .. } => self.calls[site].landing.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// Visits the registers that the instruction at `pc` writes. Those of a call's landing are read only from there,
+    /// and its results only from the next instruction on.
     pub fn definitions(&self, pc: Pc, visit: impl FnMut(Reg)) {
         match self.code[pc] {
             Inst::Call { site, .. } | Inst::CallIndirect { site, .. } => {
-                self.calls[site].results.iter().copied().for_each(visit);
+                let landed = self.landing(pc).into_iter().flat_map(|landing| [landing.exception, landing.selector]);
+                self.calls[site].results.iter().copied().chain(landed).for_each(visit);
             }
             inst => inst.dst().into_iter().for_each(visit),
         }
@@ -172,7 +182,7 @@ impl Program {
                 visit(table.default.to);
             }
             inst if inst.is_terminator() => {}
-            _ => visit(pc.next()),
+            _ => [pc.next()].into_iter().chain(self.landing(pc).map(|landing| landing.to)).for_each(visit),
         }
     }
 }

@@ -99,7 +99,7 @@ impl Program {
                 let SwitchTable { cases, default } = &self.switches[table];
                 format!(" [{}] else {}", list(cases.iter().map(|(case, e)| format!("{case}: {}", e.to))), default.to)
             }
-            _ => String::new(),
+            _ => self.landing(pc).map(|landing| format!(" lands at {}", landing.to)).unwrap_or_default(),
         };
         let (mut results, mut operands) = (Vec::new(), Vec::new());
         self.definitions(pc, |reg| results.push(reg.to_string()));

@@ -30,12 +30,12 @@ pub struct Program {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Function {
-    /// The name that the linker knows.
+    /// The name that the linker knows, demangled if it is one of C++ or Rust.
     pub name: TextId,
     pub signature: SignatureId,
     /// `None` for a function that the engine supplies, or that is missing.
     pub body: Option<Body>,
-    /// The user's own code, as opposed to a library that Anabranch brings.
+    /// The user's own code, as opposed to a library that Anabranch brings or a template from its headers.
     pub user: bool,
 }
 
@@ -64,6 +64,28 @@ pub struct CallSite {
     pub arguments: Vec<Argument>,
     /// One register for each result of the signature, or none if the caller uses no result.
     pub results: Vec<Reg>,
+    /// Without one, an exception ends the caller's frame as well.
+    pub landing: Option<Box<Landing>>,
+}
+
+/// Where a call goes on if an exception comes out of it and stops at this frame.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Landing {
+    pub to: Pc,
+    /// Gets the exception's address.
+    pub exception: Reg,
+    /// Gets the selector (32 bits) of the clause that was chosen, or 0 for a cleanup.
+    pub selector: Reg,
+    pub catching: Catching,
+}
+
+/// Which exceptions stop at a landing.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Catching {
+    /// All do that have a handler further out.
+    pub cleanup: bool,
+    /// A table from which the program's own runtime tells whether this is the handler.
+    pub clauses: Option<GlobalId>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

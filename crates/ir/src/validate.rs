@@ -83,6 +83,8 @@ impl Program {
         each(self.calls.iter(), |_, call| {
             let signature = self.signatures.get(call.signature).ok_or("signature")?;
             call.arguments.iter().try_for_each(|argument| width(argument.bits))?;
+            let clauses = call.landing.as_ref().and_then(|landing| landing.catching.clauses);
+            clauses.into_iter().try_for_each(|table| self.valid_symbol(Symbol::Global(table)))?;
             let (given, named) = (call.arguments.len(), signature.parameters.len());
             require(given == named || signature.variadic && given > named, "number of arguments")?;
             require(call.results.is_empty() || call.results.len() == signature.results.len(), "number of results")

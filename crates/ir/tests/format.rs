@@ -9,5 +9,6 @@ fn the_sample_of_this_version_reads_and_writes_unchanged() {
     let program = Program::decode(&bytes).expect("a change of the encoding needs a new FORMAT");
     assert_eq!(program.encode().unwrap(), bytes);
     let listing = program.to_string();
-    assert!(listing.contains("at 0: &table+4") && listing.contains("allocate `word` 6"), "{listing}");
+    assert!(listing.contains("lands at @6"), "{listing}");
+    assert!(listing.contains("at 0: &table+4") && listing.contains("allocate `word` escaping 6"), "{listing}");
 }

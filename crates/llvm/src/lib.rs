@@ -8,6 +8,7 @@ mod api;
 mod escape;
 mod initializer;
 mod lower;
+mod names;
 mod promote;
 mod shape;
 mod source;

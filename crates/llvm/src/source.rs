@@ -55,6 +55,11 @@ impl Sources {
         Some(b.location_id(place))
     }
 
+    pub fn is_in_system_file(&mut self, b: &mut Builder, function: Value) -> bool {
+        let file = function.subprogram().and_then(|(scope, _)| scope.file()).map(|file| self.file(b, file));
+        file.is_some_and(|file| !b.program.files[file].user)
+    }
+
     pub fn variable_location(&mut self, b: &mut Builder, variable: Variable) -> Option<LocationId> {
         let place = self.place(b, variable.file(), variable.line(), variable.scope())?;
         Some(b.location_id(place))

@@ -3,6 +3,7 @@
 use crate::api::{Block, Kind, Module, Value};
 use crate::initializer::Image;
 use crate::lower::lower;
+use crate::names::demangle;
 use crate::source::Sources;
 use crate::{Supported, unsupported};
 use anabranch_ir::build::Builder;
@@ -12,6 +13,8 @@ use std::collections::VecDeque;
 
 const ENTRY: &str = "_start_c";
 const LIBRARY: &str = "anabranch-library";
+/// What clang adds to a file with `noexcept`, without debug information.
+const CLANGS_TERMINATE: &str = "__clang_call_terminate";
 
 /// The arrays that a linker would gather, each with LLVM's own list of such functions.
 const ARRAYS: [(&str, Option<&str>); 3] =
@@ -26,13 +29,17 @@ pub struct Unit {
     supplied: FxHashMap<String, Constant>,
     block_addresses: FxHashMap<Block, u64>,
     twins: FxHashMap<Value, Operand>,
+    /// For each type that some handler catches, a positive number.
+    selectors: FxHashMap<Constant, u32>,
+    tables: FxHashMap<Vec<Constant>, GlobalId>,
     /// Functions leave this queue in the order of their ids, which is the order that their code must have.
     pending: VecDeque<(Symbol, Value)>,
 }
 
 pub fn translate(module: Module) -> Program {
-    let (symbols, supplied, block_addresses, twins, pending) = Default::default();
-    let mut unit = Unit { module, sources: Sources::new(module), symbols, supplied, block_addresses, twins, pending };
+    let (symbols, supplied, block_addresses, twins, selectors, tables, pending) = Default::default();
+    let sources = Sources::new(module);
+    let mut unit = Unit { module, sources, symbols, supplied, block_addresses, twins, selectors, tables, pending };
     let mut builder = Builder::default();
     let b = &mut builder;
     let entry = module.function(ENTRY).and_then(|entry| unit.evaluate(b, entry).ok()?.constant());
@@ -42,23 +49,82 @@ pub fn translate(module: Module) -> Program {
     for (section, list) in ARRAYS {
         unit.gather(b, section, list);
     }
-    for function in module.functions().filter(|&function| is_users(function)) {
-        unit.symbol(b, function);
+    for function in module.functions() {
+        if unit.is_users(b, function) {
+            unit.symbol(b, function);
+        }
     }
     while let Some((symbol, value)) = unit.pending.pop_front() {
         match symbol {
-            Symbol::Function(id) => b.program.functions[id].body = Some(lower(&mut unit, b, value, is_users(value))),
+            Symbol::Function(id) => b.program.functions[id].body = Some(lower(&mut unit, b, value, !is_library(value))),
             Symbol::Global(id) => unit.initialize(b, id, value.initializer().map(|content| (0, content))),
         }
     }
     builder.program
 }
 
-fn is_users(function: Value) -> bool {
-    !function.is_declaration() && !function.has_string_attribute(LIBRARY)
+fn read_only(name: Option<TextId>, size: u64) -> Global {
+    let (bytes, relocations) = Default::default();
+    Global {
+        name,
+        size,
+        align: 8,
+        read_only: true,
+        thread_local: false,
+        defined: true,
+        bytes,
+        relocations,
+        declared: None,
+    }
+}
+
+fn is_library(function: Value) -> bool {
+    function.has_string_attribute(LIBRARY)
+}
+
+fn plain_name(global: Value) -> String {
+    let name = global.name();
+    demangle(&name).unwrap_or(name)
 }
 
 impl Unit {
+    /// A function from a system header is not the user's, unless some of the user's code was inlined into it.
+    fn is_users(&mut self, b: &mut Builder, function: Value) -> bool {
+        if function.is_declaration() || is_library(function) || function.name() == CLANGS_TERMINATE {
+            return false;
+        }
+        !self.sources.is_in_system_file(b, function)
+            || function.instructions().any(|inst| {
+                let mut lines = Vec::new();
+                self.sources.add_lines(b, inst, &mut lines);
+                !lines.is_empty()
+            })
+    }
+
+    pub fn selector(&mut self, ty: Constant) -> u32 {
+        let next = self.selectors.len() as u32 + 1;
+        *self.selectors.entry(ty).or_insert(next)
+    }
+
+    /// A read-only global that holds these words of 64 bits.
+    pub fn table(&mut self, b: &mut Builder, words: Vec<Constant>) -> GlobalId {
+        *self.tables.entry(words).or_insert_with_key(|words| {
+            let mut table = read_only(None, 8 * words.len() as u64);
+            for &word in words {
+                let (offset, bits) = (table.bytes.len() as u64, Bits::ADDRESS);
+                let number = match word {
+                    Constant::Int { value, .. } => value as u64,
+                    Constant::Address { symbol, offset: addend } => {
+                        table.relocations.push(Relocation { offset, bits, symbol, addend, relative_to: None });
+                        0
+                    }
+                };
+                table.bytes.extend(number.to_le_bytes());
+            }
+            b.program.globals.push(table)
+        })
+    }
+
     /// The address of a function or a variable.
     pub fn address(&mut self, b: &mut Builder, global: Value) -> Constant {
         if global.is_declaration() && !self.symbols.contains_key(&global) {
@@ -123,7 +189,8 @@ impl Unit {
         let symbol = if global.kind() == Kind::Function {
             let opaque = Signature { parameters: Vec::new(), results: Vec::new(), variadic: true };
             let signature = b.signature(global.content_type().signature().unwrap_or(opaque));
-            let function = Function { name: b.text(&global.name()), signature, body: None, user: is_users(global) };
+            let user = self.is_users(b, global);
+            let function = Function { name: b.text(&plain_name(global)), signature, body: None, user };
             Symbol::Function(b.program.functions.push(function))
         } else {
             let variable = self.variable(b, global);
@@ -139,7 +206,7 @@ impl Unit {
     fn variable(&mut self, b: &mut Builder, global: Value) -> Global {
         let (ty, variable) = (global.content_type(), self.module.global_variable(global));
         let name = variable.and_then(|variable| self.module.variable_name(variable));
-        let name = name.or_else(|| Some(global.name()).filter(|name| !global.is_private() && !name.is_empty()));
+        let name = name.or_else(|| Some(plain_name(global)).filter(|name| !global.is_private() && !name.is_empty()));
         Global {
             name: name.map(|name| b.text(&name)),
             size: self.module.size_of(ty),
@@ -185,17 +252,7 @@ impl Unit {
             size = size.saturating_add(self.module.size_of(content.ty()));
         }
         let name = Some(b.text(&format!(".{section}")));
-        let id = b.program.globals.push(Global {
-            name,
-            size,
-            align: 8,
-            read_only: true,
-            thread_local: false,
-            defined: true,
-            bytes: Vec::new(),
-            relocations: Vec::new(),
-            declared: None,
-        });
+        let id = b.program.globals.push(read_only(name, size));
         for (end, offset) in [("start", 0), ("end", size as i64)] {
             self.supplied
                 .insert(format!("__{section}_{end}"), Constant::Address { symbol: Symbol::Global(id), offset });

@@ -34,6 +34,9 @@ pub enum Exit {
         value: Operand,
         cases: Vec<(u128, usize)>,
     },
+    /// To the first target when the block's last call returns, and to the second when an exception lands. That call
+    /// must come from [`Builder::invoke`](super::Builder::invoke).
+    Landing,
     Return(Vec<Operand>),
     #[default]
     Unreachable,
@@ -42,6 +45,8 @@ pub enum Exit {
 pub(super) struct DraftCall {
     pub callee: Operand,
     pub site: CallSite,
+    /// With this, the site's last two results are the exception and its selector.
+    pub catching: Option<Catching>,
     pub run: Point,
 }
 
@@ -91,6 +96,13 @@ impl Draft {
     }
 }
 
+impl DraftCall {
+    /// How many of the site's results the callee returns.
+    pub fn returned(&self) -> usize {
+        self.site.results.len() - if self.catching.is_some() { 2 } else { 0 }
+    }
+}
+
 impl Step {
     pub fn operands(&mut self, mut visit: impl FnMut(&mut Operand)) {
         match &mut self.action {
@@ -124,7 +136,7 @@ impl Exit {
             Exit::Branch(a) | Exit::Switch { value: a, .. } => [a].into_iter().for_each(visit),
             Exit::BranchIf { a, b, .. } => [a, b].into_iter().for_each(visit),
             Exit::Return(values) => values.iter_mut().for_each(visit),
-            Exit::Jump | Exit::Unreachable => {}
+            Exit::Jump | Exit::Landing | Exit::Unreachable => {}
         }
     }
 }

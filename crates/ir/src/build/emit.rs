@@ -77,10 +77,12 @@ pub(super) fn emit(mut draft: Draft, registers: u32, program: &mut Program) -> u
             }
         }
         let block = std::mem::take(&mut draft.blocks[id]);
-        for step in block.steps {
+        let pad = matches!(block.exit, Exit::Landing).then(|| layout.edges[id][1].0);
+        let last_call = block.steps.iter().rposition(|step| matches!(step.action, Action::Call(_)));
+        for (index, step) in block.steps.into_iter().enumerate() {
             let inst = match step.action {
                 Action::Inst(inst) => inst,
-                Action::Call(call) => program.call_instruction(*call),
+                Action::Call(call) => program.call_instruction(*call, pad.filter(|_| Some(index) == last_call)),
             };
             program.append(inst, step.location);
         }
@@ -107,7 +109,11 @@ impl Program {
         moves.iter().for_each(|&(dst, src)| self.append(Inst::Move { dst, src }, location));
     }
 
-    fn call_instruction(&mut self, call: DraftCall) -> Inst {
+    fn call_instruction(&mut self, mut call: DraftCall, pad: Option<Pc>) -> Inst {
+        let landed = call.site.results.split_off(call.returned());
+        if let (Some(to), Some(catching), &[exception, selector]) = (pad, call.catching, &landed[..]) {
+            call.site.landing = Some(Box::new(Landing { to, exception, selector, catching }));
+        }
         let (site, point) = (self.calls.push(call.site), self.points.push(without_repeats(call.run)));
         if let OperandKind::Const(constant) = call.callee.kind()
             && let Constant::Address { symbol: Symbol::Function(callee), offset: 0 } = self.constants[constant]
@@ -118,13 +124,15 @@ impl Program {
     }
 
     fn exit_instruction(&mut self, exit: Exit, run: Point, targets: &[(Pc, bool)]) -> Inst {
+        // The edge to a landing pad is the call's, and covers nothing.
+        let targets = if matches!(exit, Exit::Landing) { &targets[..1] } else { targets };
         let edge = |&(to, report): &(Pc, bool)| {
             let point = self.points.push(Point { user: run.user && !report, ..run.clone() });
             Edge { to, point }
         };
         let edges: Vec<Edge> = targets.iter().map(edge).collect();
         match exit {
-            Exit::Jump => Inst::Jump { to: edges[0].to, point: edges[0].point },
+            Exit::Jump | Exit::Landing => Inst::Jump { to: edges[0].to, point: edges[0].point },
             Exit::Branch(condition) => {
                 Inst::Branch { condition, yes: edges[0].to, no: edges[1].to, point: edges[0].point }
             }

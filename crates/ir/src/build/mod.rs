@@ -104,10 +104,23 @@ impl Builder {
     }
 
     pub fn call(&mut self, callee: Operand, signature: SignatureId, arguments: Vec<Argument>) -> Vec<Operand> {
-        let count = self.program.signatures[signature].results.len();
+        self.invoke(callee, signature, arguments, None)
+    }
+
+    /// With `catching`, two more values follow the results: the exception and its selector, which only the second
+    /// edge of an [`Exit::Landing`] may pass on. All else that this edge passes must be made before the call.
+    pub fn invoke(
+        &mut self,
+        callee: Operand,
+        signature: SignatureId,
+        arguments: Vec<Argument>,
+        catching: Option<Catching>,
+    ) -> Vec<Operand> {
+        let count = self.program.signatures[signature].results.len() + if catching.is_some() { 2 } else { 0 };
         let results: Vec<Reg> = (0..count).map(|_| self.draft.definitions.push(None)).collect();
         let values = results.iter().map(|&reg| reg.into()).collect();
-        let call = DraftCall { callee, site: CallSite { signature, arguments, results }, run: self.take_run() };
+        let site = CallSite { signature, arguments, results, landing: None };
+        let call = DraftCall { callee, site, catching, run: self.take_run() };
         self.steps.push(Step { action: Action::Call(Box::new(call)), location: self.location });
         values
     }

@@ -66,9 +66,9 @@ fn remove_dead_values(draft: &mut Draft) {
         block.steps.retain(|step| step.pure_result().is_none_or(|reg| live.contains(reg)));
         for step in &mut block.steps {
             if let Action::Call(call) = &mut step.action
-                && !call.site.results.iter().any(|&reg| live.contains(reg))
+                && !call.site.results[..call.returned()].iter().any(|&reg| live.contains(reg))
             {
-                call.site.results.clear();
+                call.site.results.drain(..call.returned());
             }
         }
     }

@@ -139,7 +139,10 @@ impl Module {
         let mut node = scope.0;
         loop {
             match ffi!(LLVMGetMetadataKind(node)) {
-                LLVMDISubprogramMetadataKind => return self.string_field(node, 2),
+                LLVMDISubprogramMetadataKind => {
+                    let qualified = self.string_field(node, 3).and_then(|name| crate::names::demangle(&name));
+                    return qualified.or_else(|| self.string_field(node, 2));
+                }
                 LLVMDILexicalBlockMetadataKind | LLVMDILexicalBlockFileMetadataKind => {
                     node = ffi!(LLVMValueAsMetadata(self.field(node, 1)?.0));
                 }

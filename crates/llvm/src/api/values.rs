@@ -324,6 +324,19 @@ impl Value {
         (0..ffi!(LLVMGetNumArgOperands(self.call()))).map(move |index| self.operand(index))
     }
 
+    pub fn block(self) -> Block {
+        assert!(self.is_instruction());
+        Block(ffi!(LLVMGetInstructionParent(self.0)))
+    }
+
+    pub fn unwind_destination(self) -> Block {
+        Block(ffi!(LLVMGetUnwindDest(self.of(LLVMInvoke))))
+    }
+
+    pub fn is_cleanup(self) -> bool {
+        ffi!(LLVMIsCleanup(self.of(LLVMLandingPad))) != 0
+    }
+
     pub fn allocated_type(self) -> Type {
         Type(ffi!(LLVMGetAllocatedType(self.of(LLVMAlloca))))
     }

@@ -13,7 +13,10 @@ impl Lowering<'_> {
             return self.intrinsic(inst, &callee.name());
         }
         let signature = inst.called_type().signature()?;
-        if let Some(result) = self.memory_function(inst, &signature)? {
+        let pad = exceptions::pad_of(inst);
+        if pad.is_none()
+            && let Some(result) = self.memory_function(inst, &signature)?
+        {
             return Ok(vec![result]);
         }
         let mut arguments = Vec::new();
@@ -30,7 +33,12 @@ impl Lowering<'_> {
             arguments.extend(described.map(|((value, bits), passing)| Argument { value, bits, passing }));
         }
         let (callee, signature) = (self.scalar(callee)?, self.b.signature(signature));
-        Ok(self.b.call(callee, signature, arguments))
+        let Some(pad) = pad else { return Ok(self.b.call(callee, signature, arguments)) };
+        let (catching, mut edge) = self.prepare_landing(inst, pad)?;
+        let mut results = self.b.invoke(callee, signature, arguments, Some(catching));
+        edge.arguments.extend(results.drain(results.len() - 2..));
+        self.landing = Some(edge);
+        Ok(results)
     }
 
     /// Calls a function of the C library that takes scalars and returns one.

@@ -23,9 +23,9 @@ pub(super) struct Graph {
     nodes: FxHashMap<Block, Node>,
 }
 
-/// Nothing unwinds yet, so an invoke has only its normal successor.
 fn successors(block: Block) -> Vec<Block> {
-    block.successors().take(if block.terminator().is(Opcode::LLVMInvoke) { 1 } else { usize::MAX }).collect()
+    let cannot_land = block.terminator().is(Opcode::LLVMInvoke) && exceptions::pad_of(block.terminator()).is_none();
+    block.successors().take(if cannot_land { 1 } else { usize::MAX }).collect()
 }
 
 fn only_reports(block: Block) -> bool {
@@ -109,6 +109,10 @@ impl Lowering<'_> {
             let parameters = shape.iter().map(|_| self.b.parameter(node.id));
             self.values.insert(phi, parameters.map(|own| agreed.next().flatten().unwrap_or(own)).collect());
         }
+        if let Some(pad) = exceptions::landing_pad(block) {
+            self.values
+                .insert(pad, pad.ty().shape().into_iter().flatten().map(|_| self.b.parameter(node.id)).collect());
+        }
         !node.dropped
     }
 
@@ -119,7 +123,15 @@ impl Lowering<'_> {
             Some(LLVMRet) if inst.operand_count() == 0 => Exit::Return(Vec::new()),
             Some(LLVMRet) => Exit::Return(self.parts(inst.operand(0))?),
             Some(LLVMBr) if let Some(condition) = inst.condition() => self.branch(inst, condition, &mut blocks)?,
-            Some(LLVMBr | LLVMInvoke) => Exit::Jump,
+            Some(LLVMBr) => Exit::Jump,
+            Some(LLVMInvoke) => {
+                let landing = self.landing.take();
+                let exit = if landing.is_some() { Exit::Landing } else { Exit::Jump };
+                let targets = [self.target(block, blocks[0])?].into_iter().chain(landing).collect();
+                self.b.exit(self.graph.id(block), exit, targets);
+                return Ok(());
+            }
+            Some(LLVMResume) => self.resume(inst)?,
             Some(LLVMSwitch) => {
                 let mut cases = Vec::new();
                 for case in inst.cases() {
@@ -136,7 +148,7 @@ impl Lowering<'_> {
             }
             Some(LLVMUnreachable) => Exit::Unreachable,
             Some(LLVMCallBr) => return unsupported("inline assembly that jumps"),
-            _ => return unsupported("unwinding the stack for an exception"),
+            _ => return unsupported("exceptions of another platform"),
         };
         let targets = blocks.into_iter().map(|target| self.target(block, target)).collect::<Supported<_>>()?;
         self.b.exit(self.graph.id(block), exit, targets);
@@ -190,7 +202,7 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn target(&mut self, from: Block, to: Block) -> Supported<Target> {
+    pub(super) fn target(&mut self, from: Block, to: Block) -> Supported<Target> {
         let mut arguments = Vec::new();
         for value in self.graph.node(to).incoming.get(&from).cloned().unwrap_or_default() {
             arguments.extend(self.parts(value)?);

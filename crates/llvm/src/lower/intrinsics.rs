@@ -37,6 +37,7 @@ impl Lowering<'_> {
                 let mark = self.scalar(call.operand(0))?;
                 self.b.push(Inst::StackRestore { mark });
             }
+            "eh.typeid.for" => return self.selector_of(call.operand(0)),
             "trap" | "debugtrap" | "ubsantrap" => self.b.push(Inst::Trap),
 
             "va_end"

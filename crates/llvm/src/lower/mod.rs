@@ -4,6 +4,7 @@ mod assembly;
 mod calls;
 mod constants;
 mod control;
+mod exceptions;
 mod floats;
 mod integers;
 mod intrinsics;
@@ -17,7 +18,7 @@ use crate::promote::{Promotion, calls_setjmp, is_lifetime_marker, promote};
 use crate::source::Line;
 use crate::unit::Unit;
 use crate::{Supported, Unsupported, unsupported};
-use anabranch_ir::build::{Builder, Exit, Registers};
+use anabranch_ir::build::{Builder, Exit, Registers, Target};
 use anabranch_ir::*;
 use control::Graph;
 use rustc_hash::FxHashMap;
@@ -32,6 +33,7 @@ struct Lowering<'a> {
     unit: &'a mut Unit,
     b: &'a mut Builder,
     module: Module,
+    /// Whether it was compiled with the user's code, as a template from a system header is too.
     user: bool,
     graph: Graph,
     values: FxHashMap<Value, Parts>,
@@ -42,6 +44,8 @@ struct Lowering<'a> {
     /// For the slots that were asked about, whether their lifetime markers are kept.
     scoped: FxHashMap<Value, bool>,
     frame_address: Option<Operand>,
+    /// The edge to the pad of the invoke that ends the current block.
+    landing: Option<Target>,
 }
 
 pub fn lower(unit: &mut Unit, b: &mut Builder, function: Value, user: bool) -> Body {
@@ -53,8 +57,8 @@ pub fn lower(unit: &mut Unit, b: &mut Builder, function: Value, user: bool) -> B
     let declarations = function.instructions().flat_map(Value::declarations);
     let variables = declarations.map(|(address, variable, position)| (address, (variable, position))).collect();
     let graph = Graph::new(b, function);
-    let (values, scoped, frame_address) = Default::default();
-    Lowering { unit, b, module, user, graph, values, promotion, lines, variables, scoped, frame_address }
+    let (values, scoped, frame_address, landing) = Default::default();
+    Lowering { unit, b, module, user, graph, values, promotion, lines, variables, scoped, frame_address, landing }
         .body(function);
     b.finish(if reentered { Registers::Distinct } else { Registers::Shared }, native_frame)
 }
@@ -77,8 +81,7 @@ fn collect_lines(unit: &mut Unit, b: &mut Builder, function: Value) -> FxHashMap
 impl Lowering<'_> {
     fn body(&mut self, function: Value) {
         let start = self.unit.sources.function_location(self.b, function);
-        let in_system_file =
-            start.is_some_and(|start| !self.b.program.files[self.b.program.locations[start].file].user);
+        let in_system_file = self.unit.sources.is_in_system_file(self.b, function);
         self.b.location = start;
         self.b.run = Point::default();
         let order = self.graph.order();
@@ -129,7 +132,8 @@ impl Lowering<'_> {
                 self.b.run.lines.extend(lines);
             }
             self.b.run.instructions += u32::from(!is_bookkeeping(inst) && !self.promotion.unwritten.contains(&inst));
-            if inst.is_call() || inst.next().is_some() && !inst.is(Opcode::LLVMPHI) {
+            if inst.is_call() || inst.next().is_some() && !inst.is(Opcode::LLVMPHI) && !inst.is(Opcode::LLVMLandingPad)
+            {
                 let parts = self.operation(inst).unwrap_or_else(|Unsupported(what)| {
                     self.give_up(&what);
                     self.zeros(inst.ty()).unwrap_or_default()

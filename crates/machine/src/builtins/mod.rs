@@ -5,6 +5,7 @@ mod harness;
 mod heap;
 mod jumps;
 mod numbers;
+mod unwind;
 
 pub use numbers::NumberFormat;
 
@@ -26,6 +27,8 @@ pub enum Builtin {
     Fill,
     SetJump,
     LongJump,
+    NextHandler,
+    Unwind,
     Abort,
     AssertFail,
     Check(Check),
@@ -66,6 +69,9 @@ impl Builtin {
             "memset" => Self::Fill,
             "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" => Self::SetJump,
             "longjmp" | "_longjmp" | "siglongjmp" => Self::LongJump,
+            "__anabranch_next_handler" => Self::NextHandler,
+            "_Unwind_Resume" => Self::Unwind,
+            "__anabranch_abort" => Self::Fail(BugKind::Abort),
             "abort" => Self::Abort,
             "__assert_fail" => Self::AssertFail,
             "__anabranch_syscall" => Self::SystemCall,
@@ -111,6 +117,8 @@ impl Machine<'_> {
             Builtin::Fill => self.fill(a, &b.resize(Width::W64, Width::W8), c).map(|()| a.clone())?,
             Builtin::SetJump => nothing(self.set_jump(a)?),
             Builtin::LongJump => return self.long_jump(a, &b.resize(Width::W64, Width::W32)),
+            Builtin::NextHandler => self.next_handler(a, b)?,
+            Builtin::Unwind => return self.unwind(a),
             Builtin::Abort => return Err(self.fail(&[], |_| Bug::new(BugKind::Abort, "the program calls abort()"))),
             Builtin::AssertFail => {
                 return Err(self.fail_with_text(BugKind::Assertion, a, |text| format!("`{text}` is false")));
