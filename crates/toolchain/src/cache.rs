@@ -71,6 +71,7 @@ pub(crate) struct Shelf {
 impl Shelf {
     pub const SOURCES: Self = Self { name: "sources", capacity: u64::MAX };
     pub const MUSL: Self = Self { name: "musl", capacity: 100 * MIB };
+    pub const LIBCXX: Self = Self { name: "libcxx", capacity: 100 * MIB };
     pub const RUNTIMES: Self = Self { name: "runtimes", capacity: 100 * MIB };
     pub const PROGRAMS: Self = Self { name: "programs", capacity: 500 * MIB };
     pub const REPLAYS: Self = Self { name: "replays", capacity: 500 * MIB };

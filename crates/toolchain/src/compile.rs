@@ -1,12 +1,18 @@
 //! How clang is asked to compile the user's C.
 
-use crate::{checks, error::Result, runtime::Runtime, tools::Tool};
+use crate::{checks, cxx, error::Result, runtime::Runtime, tools::Tool};
 use anabranch_results::BugKind;
-use std::{ffi::OsStr, process::Command};
+use std::{
+    ffi::{OsStr, OsString},
+    process::Command,
+};
 
 /// For all code, the library's too. The triple is that of a replay, so that clang folds the same builtins in both.
 pub(crate) const TARGET_FLAGS: &[&str] =
     &["--target=x86_64-pc-linux-gnu", "-fno-pic", "-fno-stack-protector", "-ffp-contract=off"];
+
+/// Tells the translator that the code is not the user's.
+pub(crate) const LIBRARY_MARK: &[&str] = &["-Xclang", "-default-function-attr", "-Xclang", "anabranch-library"];
 
 /// What clang accepted with a warning until version 15, and much existing code still does.
 const OLD_C: &[&str] = &[
@@ -23,6 +29,11 @@ pub(crate) const HEADERS_IN_DEBUG_INFO: &str = "/anabranch/include";
 
 /// clang with the user's `flags`, and what the engine's build and a replay's have in common.
 pub(crate) fn clang(flags: &[impl AsRef<OsStr>], disabled: &[BugKind]) -> Result<Command> {
+    clang_as_told(&cxx::flags_for(false, flags), disabled)
+}
+
+/// The same for any language, with all of the `flags`.
+pub(crate) fn clang_as_told(flags: &[OsString], disabled: &[BugKind]) -> Result<Command> {
     let mut clang = Tool::Clang.command()?;
     clang.args(OLD_C).args(flags).args(TARGET_FLAGS).args(checks::flags(disabled));
     clang.args(["-g", "-fno-omit-frame-pointer", "-fno-vectorize", "-fno-slp-vectorize", "-Qunused-arguments"]);
@@ -36,7 +47,12 @@ pub(crate) fn clang_for_engine(
     flags: &[impl AsRef<OsStr>],
     disabled: &[BugKind],
 ) -> Result<Command> {
-    let mut clang = clang(flags, disabled)?;
+    clang_with_runtime(runtime, &cxx::flags_for(false, flags), disabled)
+}
+
+/// The same for any language, with all of the `flags`.
+pub(crate) fn clang_with_runtime(runtime: &Runtime, flags: &[OsString], disabled: &[BugKind]) -> Result<Command> {
+    let mut clang = clang_as_told(flags, disabled)?;
     clang.args(["-flto=full", "-ffat-lto-objects", "-fsanitize-recover=all", "-nostdlibinc"]);
     // This marks where each variable's scope ends, also without optimisation.
     clang.args(["-Xclang", "-fsanitize-address-use-after-scope"]);

@@ -7,10 +7,13 @@ mod cache;
 mod cc;
 mod checks;
 mod compile;
+#[allow(dead_code)]
+mod cxx;
 mod embedded;
 mod error;
 mod guest;
 mod input;
+mod libcxx;
 mod link;
 mod musl;
 mod origin;
@@ -22,7 +25,7 @@ mod tools;
 mod upstream;
 
 pub use cache::cache_folder;
-pub use cc::cc;
+pub use cc::{cc, cxx};
 pub use error::Error;
 pub use origin::Origin;
 pub use prepare::{Prepared, Request, link_module, prepare};

@@ -1,6 +1,7 @@
 //! Links objects with the runtime: into one module for the engine, or into a native program.
 
 use crate::{
+    cxx,
     error::{At, Result},
     runtime::Runtime,
     symbols,
@@ -8,6 +9,7 @@ use crate::{
 };
 use std::{
     ffi::{OsStr, OsString},
+    fs,
     io::Write,
     path::{Path, PathBuf},
 };
@@ -38,21 +40,32 @@ pub(crate) fn module(runtime: &Runtime, items: &[Item], output: &Path) -> Result
     linker.args(["-pie", "-Bstatic", "--export-dynamic", "--exclude-libs=ALL", "--threads=1"]);
     let mut roots = tempfile::NamedTempFile::new().at(std::env::temp_dir())?;
     // lld keeps all of libm, in case an intrinsic needs it. The objects' machine code tells which parts are needed.
-    let files = items.iter().filter_map(|item| if let Item::File(path) = item { Some(path) } else { None });
-    if let Some(names) = files.map(|path| symbols::mentioned(path)).collect::<Option<Vec<_>>>() {
+    if let Some(names) = files(items).map(symbols::mentioned).collect::<Option<Vec<_>>>() {
         write!(roots, "{ENGINE_ENTRY}\n{}", names.concat().join("\n")).at(roots.path())?;
         linker.args(["--lto-newpm-passes=internalize,globaldce", "-mllvm"]);
         linker.arg(format!("-internalize-public-api-file={}", roots.path().display()));
     } else {
         linker.arg("--lto-newpm-passes=globaldce");
     }
-    tools::run_on_input(linker.args(items).arg(runtime.engine_library()).arg("-o").arg(output)).map(drop)
+    linker.args(items).args(cxx_libraries(items)?.iter().flat_map(cxx::Libraries::for_engine));
+    tools::run_on_input(linker.arg(runtime.engine_library()).arg("-o").arg(output)).map(drop)
 }
 
 /// Links a static program, and returns the linker's warnings.
 pub(crate) fn executable(runtime: &Runtime, items: &[Item], output: &Path) -> Result<String> {
     let mut linker = Tool::Linker.command()?;
     linker.args(["-m", "elf_x86_64", "-static", "--lto-O0", "--lto-CGO0", "--threads=1", "-z", "noexecstack"]);
-    linker.args(items).arg(runtime.native_library()).arg(runtime.compiler_library());
+    linker.arg("--eh-frame-hdr").args(items).args(cxx_libraries(items)?.iter().flat_map(cxx::Libraries::native));
+    linker.arg(runtime.native_library()).arg(runtime.compiler_library());
     tools::run_on_input(linker.arg("-o").arg(output)).map(|output| tools::messages(&output))
+}
+
+fn files(items: &[Item]) -> impl Iterator<Item = &Path> {
+    items.iter().filter_map(|item| if let Item::File(path) = item { Some(path.as_path()) } else { None })
+}
+
+/// They take long to build, so a program without C++ does not ask for them.
+fn cxx_libraries(items: &[Item]) -> Result<Option<cxx::Libraries>> {
+    let needed = files(items).any(|path| fs::read(path).is_ok_and(|bytes| cxx::is_needed_by(&bytes)));
+    needed.then(cxx::Libraries::get).transpose()
 }

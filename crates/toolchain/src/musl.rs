@@ -2,7 +2,7 @@
 
 use crate::{
     cache::{Key, Shelf},
-    compile::TARGET_FLAGS,
+    compile::{LIBRARY_MARK, TARGET_FLAGS},
     error::{At, Result},
     guest,
     tools::{self, Tool},
@@ -37,10 +37,8 @@ const LIBRARY_FLAGS: &[&str] = &[
     "-D_XOPEN_SOURCE=700",
     // The engine has no floating-point flags. libm may find them clear, but a program that asks must not be told so.
     "-Dfetestexcept=__fetestexcept",
-    "-Xclang",
-    "-default-function-attr",
-    "-Xclang",
-    "anabranch-library",
+    // An exception may pass through a function that calls back, such as `qsort`.
+    "-funwind-tables",
 ];
 
 const INCLUDES: &[&str] = &["musl/arch", "tree/arch/x86_64", "tree/src/include", "tree/src/internal", "include"];
@@ -77,7 +75,8 @@ impl Musl {
     /// clang, set up to compile one file as a part of musl.
     pub fn compiler(&self) -> Result<Command> {
         let mut clang = Tool::Clang.command()?;
-        clang.args(TARGET_FLAGS).args(LIBRARY_FLAGS).arg("-c").env_remove("CPATH").env_remove("C_INCLUDE_PATH");
+        clang.args(TARGET_FLAGS).args(LIBRARY_FLAGS).args(LIBRARY_MARK).arg("-c");
+        clang.env_remove("CPATH").env_remove("C_INCLUDE_PATH");
         for include in INCLUDES {
             clang.arg("-I").arg(self.folder.join(include));
         }
@@ -86,7 +85,7 @@ impl Musl {
     }
 
     fn build(&self) -> Result<()> {
-        upstream::MUSL.unpack(&self.source(""))?;
+        upstream::MUSL.unpack(&self.source(""), &[])?;
         guest::extract("musl/arch", &self.folder)?;
         self.install_headers()?;
 
@@ -101,7 +100,7 @@ impl Musl {
         let objects = self.folder.join("objects");
         fs::create_dir(&objects).at(&objects)?;
 
-        let progress = progress_bar(sources.len());
+        let progress = progress_bar("Building the C library (only this once)", sources.len());
         let built = tools::in_parallel(&sources, |source| {
             remove_fenv_pragma(&root.join(source))?;
             let mut clang = self.compiler()?;
@@ -144,21 +143,20 @@ fn remove_fenv_pragma(path: &Path) -> Result<()> {
     }
 }
 
-fn progress_bar(files: usize) -> ProgressBar {
-    const MESSAGE: &str = "Building the C library (only this once)";
+pub(crate) fn progress_bar(message: &'static str, files: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left");
     let bar = ProgressBar::new(files as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     if bar.is_hidden() {
-        eprintln!("{MESSAGE}");
+        eprintln!("{message}");
     }
-    bar.with_message(MESSAGE)
+    bar.with_message(message)
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     fs::read_to_string(path).at(path)
 }
 
-fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder).at(folder)? {
         let path = entry.at(folder)?.path();

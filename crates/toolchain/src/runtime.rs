@@ -4,12 +4,14 @@ use crate::{
     cache::{Key, Shelf},
     error::{At, Error, Result},
     guest,
+    libcxx::Libcxx,
     musl::{self, Musl},
     symbols,
     tools::{self, Tool},
 };
 use std::{
     collections::HashSet,
+    fs,
     os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
@@ -61,7 +63,7 @@ pub(crate) struct Runtime {
 
 impl Runtime {
     pub fn key() -> Result<Key> {
-        Ok(guest::add_to_key(Musl::key()?.bytes(RECIPE), ""))
+        Ok(guest::add_to_key(Libcxx::key()?.bytes(RECIPE), ""))
     }
 
     pub fn get() -> Result<Self> {
@@ -69,8 +71,9 @@ impl Runtime {
         Ok(Self { folder: Shelf::RUNTIMES.entry(Self::key()?, build)? })
     }
 
+    /// Whether it is one of our headers, for C or for C++.
     pub fn holds(&self, path: &Path) -> bool {
-        path.starts_with(&self.folder)
+        path.starts_with(&self.folder) || Shelf::LIBCXX.folder().is_ok_and(|shelf| path.starts_with(shelf))
     }
 
     /// In the order in which they are searched.
@@ -128,10 +131,7 @@ impl Runtime {
         guest::extract("include", &self.folder)?;
         guest::extract("libc/include", &self.folder)?;
         musl::copy_tree(&musl.headers(), &headers)?;
-        KERNEL_HEADERS
-            .iter()
-            .map(Path::new)
-            .try_for_each(|folder| symlink(folder, headers.join(folder.file_name().unwrap_or_default())).at(&headers))
+        link_kernel_headers(&headers)
     }
 
     fn find_compiler_library(&self) -> Result<()> {
@@ -143,6 +143,12 @@ impl Runtime {
         }
         symlink(&path, self.compiler_library()).at(&path)
     }
+}
+
+pub(crate) fn link_kernel_headers(headers: &Path) -> Result<()> {
+    fs::create_dir_all(headers).at(headers)?;
+    let link = |folder: &Path| symlink(folder, headers.join(folder.file_name().unwrap_or_default())).at(headers);
+    KERNEL_HEADERS.iter().map(Path::new).try_for_each(link)
 }
 
 /// The files to compile at or under `prefix` in `guest/`.
@@ -182,6 +188,6 @@ fn is_allocator(object: &Path) -> bool {
     object.file_name().is_some_and(|name| name.to_string_lossy().starts_with("malloc.mallocng."))
 }
 
-fn archive(path: &Path, objects: &[PathBuf]) -> Result<()> {
+pub(crate) fn archive(path: &Path, objects: &[PathBuf]) -> Result<()> {
     tools::run_step("building the runtime", Tool::Archiver.command()?.arg("qcsD").arg(path).args(objects)).map(drop)
 }

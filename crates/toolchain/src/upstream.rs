@@ -16,18 +16,30 @@ pub(crate) struct Source {
     name: &'static str,
     url: &'static str,
     pub sha256: &'static str,
+    /// That of Debian's tarball, if Debian packs the same files anew.
+    repacked: Option<&'static str>,
 }
 
 pub(crate) const MUSL: Source = Source {
     name: "musl",
     url: "https://musl.libc.org/releases/musl-1.2.3.tar.gz",
     sha256: "7d5b0b6062521e4627e099e4c9dc8248d32a30285e959b7eecaa780cf8cfd4a4",
+    repacked: None,
+};
+
+/// For libc++, libc++abi and libunwind. It is the version of the libc++ that replays find in Debian.
+pub(crate) const LLVM: Source = Source {
+    name: "llvm-toolchain-19",
+    url: "https://github.com/llvm/llvm-project/releases/download/llvmorg-19.1.7/llvm-project-19.1.7.src.tar.xz",
+    sha256: "82401fea7b79d0078043f7598b835284d6650a75b93e64b6f761ea7b63097501",
+    repacked: Some("ae498f3bc58ae2d9f64ef5f0c035c4240152bf015a5b7738b15c22e93bdc97ce"),
 };
 
 const COREUTILS: Source = Source {
     name: "coreutils",
     url: "https://ftp.gnu.org/gnu/coreutils/coreutils-9.1.tar.xz",
     sha256: "61a1f410d78ba7e7f37a5a4f50e6d1320aca33375484a3255eddf17a38580423",
+    repacked: None,
 };
 
 const SOURCES: [Source; 2] = [MUSL, COREUTILS];
@@ -45,11 +57,13 @@ pub fn fetch_source(name: &str) -> Result<PathBuf> {
 type Attempt<T> = std::result::Result<T, String>;
 
 impl Source {
-    /// Unpacks the tree into `folder`, without the tarball's top folder.
-    pub fn unpack(&self, folder: &Path) -> Result<()> {
+    /// Unpacks the tree into `folder`, without the tarball's top folder: these `parts` of it, or all if none.
+    pub fn unpack(&self, folder: &Path, parts: &[&str]) -> Result<()> {
         fs::create_dir_all(folder).at(folder)?;
         let mut tar = Command::new("tar");
         tar.args(["--no-same-owner", "--strip-components=1", "-xf"]).arg(self.fetch()?).arg("-C").arg(folder);
+        tar.args(["--wildcards", "--no-wildcards-match-slash"]).args(parts.iter().map(|part| format!("*/{part}")));
+        tar.env("XZ_OPT", "-T0");
         tools::run_step(&format!("unpacking {}", self.name), &mut tar).map(drop)
     }
 
@@ -73,7 +87,8 @@ impl Source {
     }
 
     fn is_at(&self, path: &Path) -> bool {
-        fs::read(path).is_ok_and(|bytes| cache::sha256(&bytes) == self.sha256)
+        let digest = fs::read(path).map(|bytes| cache::sha256(&bytes));
+        digest.is_ok_and(|digest| digest == self.sha256 || self.repacked == Some(&digest))
     }
 
     fn find_in(&self, folder: &Path) -> Attempt<PathBuf> {

@@ -1,6 +1,7 @@
 //! A compiler's command line, sorted into what is for clang and what is for the linker.
 
 use crate::{
+    cxx,
     error::{At, Error, Result},
     link::Item,
 };
@@ -41,8 +42,11 @@ const WITH_VALUE: &[&str] = &[
     "--sysroot",
 ];
 
-/// Libraries that are parts of the C library or of the compiler's.
-const BUILT_IN: &[&str] = &["c", "m", "rt", "pthread", "crypt", "util", "xnet", "resolv", "dl", "gcc", "gcc_s"];
+/// Libraries that are parts of the C library, the C++ library or the compiler's.
+const BUILT_IN: &[&str] = &[
+    "c", "m", "rt", "pthread", "crypt", "util", "xnet", "resolv", "dl", "gcc", "gcc_s", "gcc_eh", "stdc++", "stdc++fs",
+    "supc++", "c++", "c++abi", "unwind",
+];
 
 const SOURCE_EXTENSIONS: &[&str] = &["c", "i", "s", "S", "ll"];
 
@@ -58,6 +62,8 @@ pub(super) enum Part {
 pub(super) struct Arguments {
     /// Whether a program is to be made. If not, the whole command line is clang's.
     pub links: bool,
+    /// Whether a file's name or `-x` says that there is C++ to compile.
+    pub has_cxx: bool,
     pub flags: Vec<OsString>,
     pub parts: Vec<Part>,
     pub library_folders: Vec<PathBuf>,
@@ -67,7 +73,11 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn parse(words: &[OsString]) -> Result<Self> {
         let words = expand_response_files(words)?;
-        let mut parsed = Self::default();
+        let names_cxx = |word: &OsString| match word.as_bytes() {
+            b"c++" | b"-xc++" | b"c++-header" | b"-xc++-header" => true,
+            bytes => !bytes.starts_with(b"-") && cxx::is_source(Path::new(word)),
+        };
+        let mut parsed = Self { has_cxx: words.iter().any(names_cxx), ..Self::default() };
         if words.iter().any(|word| NO_LINK.iter().any(|flag| word == flag)) {
             return Ok(parsed);
         }
@@ -101,7 +111,7 @@ impl Arguments {
                     let path = PathBuf::from(word);
                     let is_source = path.extension().is_some_and(|found| SOURCE_EXTENSIONS.iter().any(|e| found == *e));
                     parsed.links = true;
-                    parsed.parts.push(match is_source || language != "none" {
+                    parsed.parts.push(match is_source || cxx::is_source(&path) || language != "none" {
                         true => Part::Source(path, language.clone()),
                         false => Part::Ready(Item::File(path)),
                     });
@@ -159,7 +169,7 @@ mod tests {
         ];
         let flags = ["-I", "inc", "-O2"].map(OsString::from).to_vec();
         let (library_folders, output) = (vec!["lib".into()], Some("out".into()));
-        assert_eq!(parsed, Arguments { links: true, flags, parts, library_folders, output });
+        assert_eq!(parsed, Arguments { links: true, has_cxx: false, flags, parts, library_folders, output });
     }
 
     #[test]

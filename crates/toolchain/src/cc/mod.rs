@@ -1,9 +1,11 @@
-//! `anabranch cc`: a C compiler for existing builds, whose programs run natively and can also be explored.
+//! `anabranch cc` and `anabranch c++`: compilers for existing builds, whose programs run natively and can also be explored.
 
 mod arguments;
 
 use crate::{
-    compile, embedded,
+    compile,
+    cxx::with_headers,
+    embedded,
     error::{At, Error, Result},
     link::{self, Item},
     runtime::Runtime,
@@ -14,20 +16,34 @@ use std::{env, ffi::OsString, path::Path, process::Command};
 
 /// Acts as `cc` with these arguments, which leave out the program's name, and returns the exit status.
 pub fn cc(arguments: &[OsString]) -> u8 {
-    match run(arguments) {
+    drive(arguments, false)
+}
+
+/// The same as `c++`, which takes a `.c` file for C++ too.
+pub fn cxx(arguments: &[OsString]) -> u8 {
+    drive(arguments, true)
+}
+
+fn drive(arguments: &[OsString], as_cxx: bool) -> u8 {
+    match run(arguments, as_cxx) {
         Ok(()) => return 0,
         Err(Error::Rejected(message)) if message.is_empty() => {}
         Err(Error::Rejected(message)) => eprintln!("{message}"),
-        Err(error) => eprintln!("anabranch cc: {error}"),
+        Err(error) => eprintln!("anabranch {}: {error}", if as_cxx { "c++" } else { "cc" }),
     }
     1
 }
 
-fn run(words: &[OsString]) -> Result<()> {
+fn run(words: &[OsString], as_cxx: bool) -> Result<()> {
     let arguments = Arguments::parse(words)?;
     let runtime = Runtime::get()?;
+    let clang = |flags: &[OsString]| {
+        let mode = as_cxx.then(|| "--driver-mode=g++".into());
+        let flags: Vec<OsString> = mode.into_iter().chain(flags.iter().cloned()).collect();
+        clang(&runtime, &if as_cxx || arguments.has_cxx { with_headers(flags)? } else { flags })
+    };
     if !arguments.links {
-        return run_clang(&mut clang(&runtime, words)?);
+        return run_clang(&mut clang(words)?);
     }
     let scratch = tempfile::tempdir().at(env::temp_dir())?;
     let mut items = Vec::new();
@@ -37,7 +53,7 @@ fn run(words: &[OsString]) -> Result<()> {
             Part::Library(name) => Item::File(arguments.find_library(name)?),
             Part::Source(path, language) => {
                 let object = scratch.path().join(format!("{index}.o"));
-                let mut clang = clang(&runtime, &arguments.flags)?;
+                let mut clang = clang(&arguments.flags)?;
                 run_clang(clang.args(["-c", "-x"]).arg(language).arg(path).arg("-o").arg(&object))?;
                 Item::File(object)
             }
@@ -54,7 +70,7 @@ fn run(words: &[OsString]) -> Result<()> {
 
 /// Builds ask for `-O2` by habit, and an optimiser may remove a bug, so it is off unless the user insists.
 fn clang(runtime: &Runtime, flags: &[OsString]) -> Result<Command> {
-    let mut clang = compile::clang_for_engine(runtime, flags, &[])?;
+    let mut clang = compile::clang_with_runtime(runtime, flags, &[])?;
     if env::var_os("ANABRANCH_CC_OPTIMIZE").is_none_or(|value| value != "1") {
         clang.arg("-O0");
     }
