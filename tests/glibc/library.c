@@ -49,7 +49,7 @@ static void characters(void) {
   unsigned hash = 0;
   for (int c = -128; c < 256; c++)
     hash = hash * 31 + tolower(c) * 7 + toupper(c) + isalpha(c) + ispunct(c) + isspace(c) + isxdigit(c);
-  printf("%u %d\n", hash, isinf(-1.0 / (three - 3)) != 0);
+  printf("%u %d\n", hash, isinf(-1.0 / (three - 3)));
 }
 
 static void streams(void) {
