@@ -35,6 +35,8 @@ fn main() {
 
 fn programs(path: &Path) -> BTreeSet<PathBuf> {
     match fs::read_dir(path) {
+        // These harnesses need libraries that are not in the repository.
+        Ok(_) if path.ends_with("examples/libraries") => BTreeSet::new(),
         Ok(entries) => entries.flat_map(|entry| programs(&entry.unwrap().path())).collect(),
         Err(_) => path.extension().filter(|&extension| extension == "c").map(|_| path.to_owned()).into_iter().collect(),
     }
