@@ -3,14 +3,17 @@
 
 Exit status: 0 if everything was measured (even if a target was missed), 1 if a run failed or was
 incomplete, 2 for wrong usage.
+
+The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
+coreutils, csmith, differential or torture.
 """
 
 import argparse
+import importlib
 import os
 import platform
 import re
 import secrets
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -33,12 +36,11 @@ from cases import (
 from engines import Anabranch, Klee
 from process import BenchError, Command
 from report import Comparison, Results, render
+from suite import executable, say
 
 NAMES = [*(case.name for case in CASES), "startup"]
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+# Each is a module with a function `main(argv)`.
+SUITES = ["coreutils", "csmith", "differential", "torture"]
 
 
 def alternate(
@@ -139,13 +141,6 @@ def setting(klee: Klee | None, repeat: int) -> str:
     )
 
 
-def executable(text: str) -> Path:
-    found = shutil.which(text)
-    if not found:
-        raise argparse.ArgumentTypeError(f"{text} is not an executable file")
-    return Path(found).absolute()
-
-
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./x bench", description=__doc__)
     add = parser.add_argument
@@ -176,7 +171,17 @@ def parse_arguments() -> argparse.Namespace:
     return options
 
 
+def run_suite(name: str, argv: list[str]) -> int:
+    try:
+        return int(importlib.import_module(name).main(argv))
+    except BenchError as error:
+        say(f"error: {error}")
+        return 2
+
+
 def main() -> int:
+    if len(sys.argv) > 1 and sys.argv[1] in SUITES:
+        return run_suite(sys.argv[1], sys.argv[2:])
     options = parse_arguments()
     try:
         klee = Klee(options.klee, options.klee_echo, options.timeout) if options.klee else None
