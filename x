@@ -34,6 +34,7 @@ installed() {
     llvm-22-dev) [[ -e $llvm/include/llvm-c/Core.h ]] ;;
     libclang-rt-22-dev) [[ -n $(find -L "$llvm/lib/clang" -name 'libclang_rt.asan*.a' -print -quit 2>/dev/null) ]] ;;
     g++) have c++ ;;
+    libc++1-19) [[ -e /usr/lib/x86_64-linux-gnu/libc++.so.1 || -e $llvm/lib/libc++.so.1 ]] ;;
     bubblewrap) have bwrap ;;
     xz-utils) have xz ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
@@ -61,7 +62,7 @@ need() {
 need_compilers() {
   have cargo || PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
   have cargo || die "Rust is not installed; get it from https://rustup.rs"
-  need g++ clang-22 lld-22 llvm-22 llvm-22-dev libclang-rt-22-dev bubblewrap
+  need g++ clang-22 lld-22 llvm-22 llvm-22-dev libclang-rt-22-dev libc++1-19 bubblewrap xz-utils
   [[ -z ${ANABRANCH_LLVM:-} ]] || export LLVM_SYS_221_PREFIX=$ANABRANCH_LLVM
 }
 
@@ -104,7 +105,7 @@ check_python() {
 test_all() {
   cd "$root"
   need_compilers
-  need z3
+  need z3 cmake make
   need_component fmt rustfmt
   need_component clippy clippy
   cargo fmt --all --check
@@ -139,7 +140,7 @@ configure_coreutils() {
 
 coreutils() {
   build --quiet
-  need make xz-utils
+  need make
   local home=$target/coreutils programs
   tree=$home/source log=$home/log
   # Makefiles cannot quote a compiler's path, so it goes on PATH.

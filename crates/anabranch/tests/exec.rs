@@ -11,7 +11,13 @@ fn agrees_with_native(name: &str, level: &str) {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/exec").join(name);
     let folder = tempfile::tempdir().unwrap();
     let binary = folder.path().join("native");
-    let built = run(Command::new("clang-22").args(["-w", level]).arg(&source).args(["-lm", "-o"]).arg(&binary));
+    // C++ gets the system's libstdc++, which shares nothing with the library in the engine.
+    let (compiler, flags): (_, &[&str]) = match source.extension().and_then(|extension| extension.to_str()) {
+        Some("cpp") => ("clang++-22", &["-w", level]),
+        Some("rs") => ("rustc", &["--edition=2024"]),
+        _ => ("clang-22", &["-w", level, "-lm"]),
+    };
+    let built = run(Command::new(compiler).arg(&source).args(flags).arg("-o").arg(&binary));
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
 
     let native = run(&mut Command::new(&binary));

@@ -21,6 +21,8 @@ use std::{env, fs};
 /// Ends a run that has gone wrong. No program comes near it.
 const MAX_TIME: &str = "300s";
 
+const EXTENSIONS: [&str; 3] = ["c", "cpp", "rs"];
+
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let mut trials = Vec::new();
@@ -37,8 +39,13 @@ fn programs(path: &Path) -> BTreeSet<PathBuf> {
     match fs::read_dir(path) {
         // These harnesses need libraries that are not in the repository.
         Ok(_) if path.ends_with("examples/libraries") => BTreeSet::new(),
+        // A package's files are no programs by themselves.
+        Ok(_) if path.join("Cargo.toml").exists() => BTreeSet::new(),
         Ok(entries) => entries.flat_map(|entry| programs(&entry.unwrap().path())).collect(),
-        Err(_) => path.extension().filter(|&extension| extension == "c").map(|_| path.to_owned()).into_iter().collect(),
+        Err(_) if EXTENSIONS.iter().any(|extension| path.extension() == Some(extension.as_ref())) => {
+            BTreeSet::from([path.to_owned()])
+        }
+        Err(_) => BTreeSet::new(),
     }
 }
 
