@@ -32,5 +32,6 @@ void __anabranch_check_overlap(const void *a, size_t a_size, const void *b, size
 size_t __anabranch_object_size(const void *address);
 
 // Logs one conversion of printf without computing its digits. `flags` are 1 '-', 2 '+', 4 ' ', 8 '#' and 16 '0', and
-// `precision` is -1 if there is none. Returns the length, or -1 if the caller must format the number itself.
+// `precision` is -1 if there is none. Returns the length, or -1 if the caller must format the number itself. With the
+// flag 32 the caller does not use the length.
 int __anabranch_print_number(int fd, int conversion, unsigned flags, int width, int precision, uint64_t bits);
