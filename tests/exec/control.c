@@ -86,6 +86,19 @@ static int jumps(int kept) {
   return rounds;
 }
 
+static void *builtin_escape[5];
+
+__attribute__((noinline)) static void builtin_leave(void) { __builtin_longjmp(builtin_escape, 1); }
+
+static int builtin_jumps(int kept) {
+  volatile int rounds = 0;
+  if (__builtin_setjmp(builtin_escape))
+    SHOW(kept + rounds);
+  if (++rounds < 3)
+    builtin_leave();
+  return rounds;
+}
+
 static void barriers(void) {
   long a = 5, b = 6;
   int cell = 7;
@@ -111,5 +124,6 @@ int main(void) {
   }
   SHOW(triangles(OPAQUE(9)));
   SHOW(jumps(OPAQUE(6)));
+  SHOW(builtin_jumps(OPAQUE(6)));
   barriers();
 }

@@ -4,7 +4,8 @@
 use crate::api::{Module, Opcode, Value};
 use rustc_hash::FxHashSet;
 
-const RETURN_TWICE: [&str; 7] = ["setjmp", "_setjmp", "__setjmp", "sigsetjmp", "__sigsetjmp", "getcontext", "vfork"];
+const RETURN_TWICE: [&str; 8] =
+    ["setjmp", "_setjmp", "__setjmp", "sigsetjmp", "__sigsetjmp", "getcontext", "vfork", "llvm.eh.sjlj.setjmp"];
 
 #[derive(Default)]
 pub struct Promotion {

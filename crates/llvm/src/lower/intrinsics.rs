@@ -15,6 +15,10 @@ fn stem(name: &str) -> &str {
     &name[..end.unwrap_or(name.len())]
 }
 
+fn integer(value: Operand, bits: Bits) -> Argument {
+    Argument { value, bits, passing: Passing::Integer }
+}
+
 impl Lowering<'_> {
     pub(super) fn intrinsic(&mut self, call: Value, full_name: &str) -> Supported<Parts> {
         let name = stem(full_name);
@@ -38,6 +42,15 @@ impl Lowering<'_> {
                 self.b.push(Inst::StackRestore { mark });
             }
             "eh.typeid.for" => return self.selector_of(call.operand(0)),
+            // The engine's jump buffer fits in the five words that these have.
+            "eh.sjlj.setjmp" => {
+                let buffer = self.scalar(call.operand(0))?;
+                return Ok(vec![self.call_library("_setjmp", Bits(32), vec![integer(buffer, Bits::ADDRESS)])]);
+            }
+            "eh.sjlj.longjmp" => {
+                let (buffer, one) = (self.scalar(call.operand(0))?, self.b.int(Bits(32), 1));
+                self.call_library("_longjmp", Bits(32), vec![integer(buffer, Bits::ADDRESS), integer(one, Bits(32))]);
+            }
             "trap" | "debugtrap" | "ubsantrap" => self.b.push(Inst::Trap),
 
             "va_end"
