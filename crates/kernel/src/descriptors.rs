@@ -87,7 +87,6 @@ impl Descriptors {
         table[number] = descriptor;
     }
 
-    #[allow(dead_code, reason = "exec is to call it")]
     pub fn close_on_exec(&mut self) {
         for slot in Arc::make_mut(&mut self.table) {
             slot.take_if(|descriptor| descriptor.close_on_exec);

@@ -40,7 +40,7 @@ fn replayer(reader: &Reader, binary: Option<&Path>) -> Result<Replayer, Error> {
         }
     }
     let replayer = Replayer::new(&origin, binary.map(Path::to_owned)).map_err(Error::toolchain)?;
-    Ok(replayer.with_environment(reader.run().environment.clone()))
+    Ok(replayer.with_environment(reader.run().environment.clone()).with_mounts(reader.run().mounts.clone()))
 }
 
 fn describe(test: &Test, verdict: &Verdict) -> String {

@@ -92,10 +92,10 @@ impl Kernel<'_, '_> {
         let (serial, inode) = serial.zip(from.inode).ok_or(Errno::ENOENT)?;
         require(flags != RENAME_NOREPLACE || to.inode.is_none(), Errno::EEXIST)?;
         let exchanged = if flags == RENAME_EXCHANGE { Some(self.inode_of(&to)?) } else { None };
-        require(self.is_folder(inode) || !from.slash && (!to.slash || exchanged.is_some()), Errno::ENOTDIR)?;
         require(!self.encloses(inode, to.parent), Errno::EINVAL)?;
         let is_above = to.inode.is_some_and(|other| self.encloses(other, from.parent));
         require(!is_above, if exchanged.is_some() { Errno::EINVAL } else { Errno::ENOTEMPTY })?;
+        require(self.is_folder(inode) || !from.slash && (!to.slash || exchanged.is_some()), Errno::ENOTDIR)?;
         if to.inode == Some(inode) {
             return Ok(0);
         }

@@ -28,14 +28,11 @@ impl Kernel<'_, '_> {
 
     /// Only the caller can be named, by 0 or by its id.
     fn is_caller(&mut self, pid: &Value) -> Result<()> {
-        match self.among(pid, &[0, self.process_id() as u32])? {
+        let (process, thread) = self.system.tasks.running();
+        match self.among(pid, &[0, process as u32, thread as u32])? {
             Some(_) => Ok(()),
             None => unsupported("a question about another process"),
         }
-    }
-
-    fn process_id(&self) -> u64 {
-        super::process::PID
     }
 
     /// There is one processor.

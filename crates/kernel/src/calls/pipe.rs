@@ -101,7 +101,7 @@ impl Kernel<'_, '_> {
     }
 
     pub(super) fn write_pipe(&mut self, open: &Open, bytes: &Bytes) -> Result<u64> {
-        let (mut pipe, writer) = (self.pipe_of(open.inode), self.caller());
+        let (mut pipe, writer) = (self.pipe_of(open.inode), self.system.tasks.running().1);
         let earlier = pipe.unfinished.extract_if(.., |(whose, _)| *whose == writer).last();
         let sent = earlier.map_or(0, |(_, sent)| sent.min(bytes.len()));
         if !self.has_end(open.inode, End::Reading) {
@@ -121,10 +121,5 @@ impl Kernel<'_, '_> {
         pipe.unfinished.extend(waits.then_some((writer, end)));
         self.set_pipe(open.inode, pipe);
         if waits { Err(Failure::WouldBlock) } else { Ok(end as u64) }
-    }
-
-    /// Tells the threads that may wait in a write apart.
-    fn caller(&self) -> u64 {
-        super::process::PID
     }
 }

@@ -3,6 +3,7 @@
 #include "harness/inputs.h"
 #include "harness/linux.h"
 #include "report.h"
+#include "world.h"
 
 enum { ARCH_SET_FS = 0x1002 };
 
@@ -22,6 +23,7 @@ void __anabranch_start(long *stack) {
   const char *test = stack[first_variable] ? after(TEST_VARIABLE "=", (const char *)stack[first_variable]) : 0;
   if (test) {
     __anabranch_load_test(test);
+    __anabranch_start_world();
     for (long i = first_variable; i > 0; i--)
       stack[i] = stack[i - 1];
     stack++;
@@ -32,7 +34,7 @@ void __anabranch_start(long *stack) {
 }
 
 long __anabranch_syscall(long number, long a, long b, long c, long d, long e, long f) {
-  long result = linux_call(number, a, b, c, d, e, f);
+  long result = __anabranch_world_call(number, (const long[]){a, b, c, d, e, f});
   if (__anabranch_check_transfer && result > 0)
     __anabranch_check_transfer(number, b, result);
   return result;

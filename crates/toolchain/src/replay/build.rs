@@ -34,7 +34,7 @@ impl Support {
             let mut launcher = Tool::Clang.command()?;
             tools::run_step(
                 "building the launcher",
-                launcher.current_dir(folder).args(["harness/launch.c", "-olaunch"]),
+                launcher.current_dir(folder).args(["harness/launch.c", "-static", "-olaunch"]),
             )?;
             let mut harness = Tool::Clang.command()?;
             harness.current_dir(folder).args(["-c", "-iquote.", "-Iinclude"]).args(Self::harness_sources());

@@ -1,6 +1,7 @@
 //! Repeats tests on a native build, in a sandbox, and says whether the build does what each test claims.
 
 mod build;
+mod loader;
 mod report;
 mod sandbox;
 mod verdict;
@@ -48,6 +49,8 @@ impl Replayer {
             launcher: support.launcher(),
             name: origin.name(),
             environment: Vec::new(),
+            mounts: Vec::new(),
+            folder: origin.folder.clone(),
             checks_off: checks::mask(&origin.disabled_checks),
             reads_test,
             time_limit: Duration::from_secs(20),
@@ -58,6 +61,12 @@ impl Replayer {
     /// The program's whole environment, each entry as `NAME=VALUE`. It is empty unless this is called.
     pub fn with_environment(mut self, environment: Vec<Vec<u8>>) -> Self {
         self.sandbox.environment = environment;
+        self
+    }
+
+    /// The host's files and folders that the program sees copies of, as they were given to the run.
+    pub fn with_mounts(mut self, mounts: Vec<PathBuf>) -> Self {
+        self.sandbox.mounts = mounts;
         self
     }
 

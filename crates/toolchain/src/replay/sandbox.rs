@@ -1,6 +1,9 @@
-//! Runs one test under bubblewrap: a read-only root, a throwaway working folder, no network, its own process ids,
-//! no capabilities, and a time limit.
+//! Runs one test under bubblewrap: a throwaway root with the files that the engine's kernel has, no network, its own
+//! process ids, no capabilities, and a time limit.
+//!
+//! A static program sees nothing of the host. A dynamic one also sees its libraries, read-only, and `/proc`.
 
+use super::loader;
 use crate::{
     error::{At, Error, Result},
     guest,
@@ -12,8 +15,8 @@ use std::{
     ffi::OsStr,
     fs,
     io::{Read, Write},
-    os::unix::{ffi::OsStrExt, process::ExitStatusExt},
-    path::{Path, PathBuf},
+    os::unix::{ffi::OsStrExt, fs::PermissionsExt, process::ExitStatusExt},
+    path::{Component, Path, PathBuf},
     process::{Command, ExitStatus, Stdio},
     sync::mpsc,
     thread,
@@ -23,19 +26,28 @@ use std::{
 /// Names the file of the test's inputs. The harness takes it out of the environment before the program starts.
 pub(super) const TEST_VARIABLE: &str = "ANABRANCH_TEST";
 
-/// Where the test and the launcher are, inside the sandbox.
+/// Where the sandbox keeps its own things. The program cannot list them.
+const OWN_FOLDER: &str = "/run/anabranch";
 const TEST_FOLDER: &str = "/run/anabranch/test";
 const LAUNCHER: &str = "/run/anabranch/launch";
-const WORKING_FOLDER: &str = "/tmp/work";
+const STATIC_PROGRAM: &str = "/run/anabranch/program";
+pub(super) const WORKING_FOLDER: &str = "/tmp/work";
+
+const USER: &str = "1000";
+const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
 
 /// How much the program may write to files, and how much of the end of its stderr is kept.
 const DISK_BYTES: usize = 256 << 20;
 const STDERR_BYTES: usize = 1 << 20;
 
+#[derive(Clone)]
 pub(super) struct Sandbox {
     pub launcher: PathBuf,
     pub name: String,
     pub environment: Vec<Vec<u8>>,
+    /// A relative one lies in `folder` on the host, and in the working folder here.
+    pub mounts: Vec<PathBuf>,
+    pub folder: PathBuf,
     pub checks_off: u64,
     /// Whether the program has our harness in it.
     pub reads_test: bool,
@@ -114,32 +126,67 @@ impl Sandbox {
         guest::write(&folder.join("inputs"), inputs)?;
         let files = folder.join("files");
         fs::create_dir(&files).at(&files)?;
-        test.files.iter().try_for_each(|(name, bytes)| guest::write(&files.join(name), bytes))
+        test.files.iter().try_for_each(|(name, bytes)| {
+            let path = files.join(name);
+            guest::write(&path, bytes)?;
+            fs::set_permissions(&path, fs::Permissions::from_mode(0o644)).at(&path)
+        })
     }
 
     fn command(&self, program: &Path, test: &Test, folder: &Path) -> Result<Command> {
         let mut bwrap = Tool::Sandbox.command()?;
-        bwrap.env_clear().args([
-            "--unshare-all",
-            "--cap-drop",
-            "ALL",
-            "--new-session",
-            "--die-with-parent",
-            "--as-pid-1",
-        ]);
-        bwrap.args(["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--remount-ro", "/proc"]);
-        // A socket can be written to through a read-only mount, so the folders that hold the machine's are hidden.
-        bwrap.args(["--tmpfs", "/run", "--size", &DISK_BYTES.to_string(), "--tmpfs", "/tmp"]);
+        bwrap.env_clear().args(["--unshare-all", "--unshare-user", "--new-session", "--die-with-parent", "--as-pid-1"]);
+        bwrap.args(["--uid", USER, "--gid", USER, "--hostname", "anabranch"]);
+        // The launcher needs this one over the sandbox's own mounts, and drops it.
+        bwrap.args(["--cap-drop", "ALL", "--cap-add", "CAP_SYS_ADMIN"]);
+        // Files are made in the order that gives them the engine's inode numbers.
+        bwrap.args(["--size", &DISK_BYTES.to_string(), "--tmpfs", "/", "--dir", "/dev"]);
+        bwrap.args(DEVICES.into_iter().flat_map(|device| ["--dev-bind", device, device]));
+        bwrap.args(["--perms", "0111", "--tmpfs", "/run", "--perms", "0111", "--dir", OWN_FOLDER]);
         bwrap.arg("--ro-bind").arg(folder).arg(TEST_FOLDER).arg("--ro-bind").arg(&self.launcher).arg(LAUNCHER);
-        bwrap.arg("--ro-bind").args([program, program]).args(["--remount-ro", "/run"]);
-        bwrap.args(["--dir", WORKING_FOLDER, "--chdir", WORKING_FOLDER, "--", LAUNCHER]);
+
+        let libraries = loader::libraries(program, &fs::read(program).at(program)?);
+        let place = if libraries.is_some() { program } else { Path::new(STATIC_PROGRAM) };
+        let processes = [format!("{OWN_FOLDER}/proc")].into_iter().chain(libraries.is_some().then(|| "/proc".into()));
+        for path in processes {
+            bwrap.args(["--proc", &path, "--remount-ro", &path]);
+        }
+        for path in libraries.iter().flatten() {
+            bwrap.arg("--ro-bind-try").args([path, path]);
+        }
+        bwrap.arg("--ro-bind").args([program, place]);
+
+        let mut copies: Vec<[PathBuf; 2]> = Vec::new();
+        for (index, mount) in self.mounts.iter().enumerate() {
+            let source =
+                fs::canonicalize(self.folder.join(mount)).map_err(|_| Error::Missing(self.folder.join(mount)))?;
+            let shown = PathBuf::from(format!("{OWN_FOLDER}/mounts/{index}"));
+            bwrap.arg("--ro-bind").args([&source, &shown]);
+            copies.push([shown, mount_point(mount)]);
+        }
+        copies.push([format!("{TEST_FOLDER}/files").into(), WORKING_FOLDER.into()]);
+        bwrap.args(["--remount-ro", "/run", "--chdir", "/", "--", LAUNCHER]).arg(place);
+        bwrap.arg(copies.len().to_string()).args(copies.iter().flatten());
 
         let test_variable = self.reads_test.then(|| format!("{TEST_VARIABLE}={TEST_FOLDER}/inputs").into_bytes());
         let variables: Vec<_> = test_variable.iter().chain(&self.environment).map(|v| OsStr::from_bytes(v)).collect();
-        bwrap.arg(format!("{TEST_FOLDER}/files")).arg(program).arg(variables.len().to_string()).args(variables);
+        bwrap.arg(variables.len().to_string()).args(variables);
         bwrap.arg(&self.name).args(test.args.iter().map(|argument| OsStr::from_bytes(argument)));
         Ok(bwrap)
     }
+}
+
+/// Where the program sees a path of the host.
+fn mount_point(mount: &Path) -> PathBuf {
+    let mut place = PathBuf::from(WORKING_FOLDER);
+    for component in mount.components() {
+        match component {
+            Component::ParentDir => drop(place.pop()),
+            Component::CurDir => {}
+            _ => place.push(component),
+        }
+    }
+    place
 }
 
 /// Reads all, so that the writer never blocks, and keeps the first `limit` bytes.

@@ -122,6 +122,11 @@ impl Tasks {
         self.resting.iter().map(|resting| &resting.own.descriptors)
     }
 
+    /// The ids of the running process and of the running thread.
+    pub fn running(&self) -> (u64, u64) {
+        (self.process.id, self.task.id)
+    }
+
     pub(super) fn members(&self) -> impl Iterator<Item = &Member> {
         std::iter::once(&self.process).chain(self.resting.iter().map(|resting| &resting.member))
     }
