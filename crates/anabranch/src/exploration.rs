@@ -35,7 +35,7 @@ pub struct Bug {
 }
 
 impl Exploration {
-    /// Explores the program made of these `.c`, `.bc` and `.ll` files, or one built by `anabranch cc`.
+    /// Explores the program made of these sources and bitcode files, a Cargo package, or one built by `anabranch cc`.
     pub fn new(inputs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         Self(Plan::new(inputs.into_iter().map(Into::into).collect()))
     }
@@ -48,7 +48,7 @@ impl Exploration {
 
     /// Adds a flag for the compiler, such as `-DNDEBUG` or `-Iinclude`.
     pub fn compiler_flag(mut self, flag: impl Into<String>) -> Self {
-        self.0.compiler_flags.push(flag.into());
+        self.0.request.compiler_flags.push(flag.into());
         self
     }
 

@@ -3,7 +3,7 @@
 use crate::Error;
 use anabranch_explore::{Argument, Observer, Options, Progress};
 use anabranch_results::{Bug, BugKind, Incomplete, Run, Summary, Test, Writer};
-use anabranch_toolchain::{Prepared, Request};
+use anabranch_toolchain::{Harness, Prepared, Request};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::{env, ffi::OsString, io, time::Instant};
@@ -17,9 +17,11 @@ const MOST_BYTES: usize = 1 << 24;
 
 /// Everything that decides a run.
 pub(crate) struct Plan {
-    pub inputs: Vec<PathBuf>,
-    pub compiler_flags: Vec<String>,
+    /// Its checks are set from `options`.
+    pub request: Request,
     pub options: Options,
+    /// Whether `abort` is a bug also in a program that uses it to assume.
+    pub checks_abort: bool,
     pub output: Option<PathBuf>,
 }
 
@@ -43,7 +45,8 @@ pub(crate) struct Session {
 impl Plan {
     pub fn new(inputs: Vec<PathBuf>) -> Self {
         let disabled = BugKind::ALL.iter().copied().filter(|kind| !kind.on_by_default()).collect();
-        Self { inputs, compiler_flags: Vec::new(), options: Options { disabled, ..Options::default() }, output: None }
+        let (request, options) = (Request { inputs, ..Request::default() }, Options { disabled, ..Options::default() });
+        Self { request, options, checks_abort: false, output: None }
     }
 
     fn check_bounds(&self) -> Result<(), Error> {
@@ -101,14 +104,23 @@ impl Plan {
     pub fn prepare(self) -> Result<Session, Error> {
         self.check_bounds()?;
         self.check_solver_options()?;
-        let Self { inputs, compiler_flags, mut options, output } = self;
+        let Self { request, mut options, checks_abort, output } = self;
         if let Some(folder) = &output {
             Writer::check_free(folder).map_err(Error::input)?;
         }
         let start = Instant::now();
-        let request = Request { inputs, compiler_flags, disabled_checks: options.disabled.clone() };
+        let request = Request { disabled_checks: options.disabled.clone(), ..request };
         let prepared = anabranch_toolchain::prepare(&request).map_err(Error::toolchain)?;
         options.name.clone_from(&prepared.name);
+        if prepared.origin.harness.abort_is_assumption() && !checks_abort && !options.disabled.contains(&BugKind::Abort)
+        {
+            options.disabled.push(BugKind::Abort);
+        }
+        for mount in options.mounts.iter().filter(|mount| anabranch_toolchain::is_built_program(mount)) {
+            let request = Request { inputs: vec![mount.clone()], ..Request::default() };
+            let program = anabranch_toolchain::prepare(&request).map_err(Error::toolchain)?.program;
+            options.programs.push((mount.clone(), program.into()));
+        }
         Ok(Session { prepared, options, output, seconds_to_prepare: start.elapsed().as_secs_f64() })
     }
 }
@@ -142,7 +154,8 @@ impl Session {
         let folder = writer.folder().to_owned();
         listener.started(&folder, &run);
 
-        let mut recorder = Recorder { writer, listener, so_far: Summary::default() };
+        let mut recorder =
+            Recorder { writer, listener, harness: &self.prepared.origin.harness, so_far: Summary::default() };
         let explore = || anabranch_explore::explore(&self.prepared.program, &self.options, &mut recorder);
         let result = panic::catch_unwind(AssertUnwindSafe(explore)).map_err(Error::panic);
         let (mut summary, error) = match result.and_then(|result| result.map_err(Error::explore)) {
@@ -162,12 +175,14 @@ impl Session {
 struct Recorder<'a> {
     writer: Writer,
     listener: &'a mut dyn Listener,
+    harness: &'a Harness,
     /// Stands in for the engine's summary if that never comes.
     so_far: Summary,
 }
 
 impl Observer for Recorder<'_> {
-    fn test(&mut self, test: &Test, _result: Option<&[u8]>) -> io::Result<()> {
+    fn test(&mut self, test: &Test, result: Option<&[u8]>) -> io::Result<()> {
+        let test = &self.harness.present(test.clone(), result);
         self.writer.test(test).map_err(io::Error::other)?;
         self.so_far.tests += 1;
         self.listener.test(test, self.so_far.add_bug(test));

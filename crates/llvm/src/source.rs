@@ -6,7 +6,7 @@ use anabranch_ir::{FileId, Location, LocationId, SourceFile, TextId};
 use rustc_hash::FxHashMap;
 use std::path::{Component, Path, PathBuf};
 
-const SYSTEM_FOLDERS: [&str; 4] = ["/anabranch", "/usr/include", "/usr/lib", "/rustc"];
+const SYSTEM_FOLDERS: [&str; 5] = ["/anabranch", "/usr/include", "/usr/lib", "/rustc", "/rust/deps"];
 
 pub type Line = (FileId, u32);
 

@@ -12,6 +12,7 @@ mod bug;
 mod bytes;
 mod error;
 mod input;
+pub mod quote;
 mod reader;
 mod run;
 mod summary;

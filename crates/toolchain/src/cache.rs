@@ -74,6 +74,7 @@ impl Shelf {
     pub const LIBCXX: Self = Self { name: "libcxx", capacity: 100 * MIB };
     pub const RUNTIMES: Self = Self { name: "runtimes", capacity: 100 * MIB };
     pub const PROGRAMS: Self = Self { name: "programs", capacity: 500 * MIB };
+    pub const RUST: Self = Self { name: "rust", capacity: 2000 * MIB };
     pub const REPLAYS: Self = Self { name: "replays", capacity: 500 * MIB };
 
     pub fn folder(self) -> Result<PathBuf> {

@@ -13,7 +13,7 @@ pub enum Error {
     Missing(PathBuf),
     #[error("{} is empty", .0.display())]
     Empty(PathBuf),
-    #[error("{} is not a .c, .bc or .ll file, nor a program built by `anabranch cc`", .0.display())]
+    #[error("{} is not a .c, .cpp, .rs, .bc or .ll file, a Cargo package, or a program built by `anabranch cc`", .0.display())]
     UnknownInput(PathBuf),
     #[error("{} is truncated or damaged; build it again", .0.display())]
     Damaged(PathBuf),
@@ -27,8 +27,14 @@ pub enum Error {
     OtherVersion(PathBuf),
     #[error("{} is a whole program, so it must be the only input", .0.display())]
     NotAlone(PathBuf),
-    #[error("the program has no `main` function; add one, or name the file that has it too")]
+    #[error("the program has no `main` function; name the file that has it too, or test one function with --function")]
     NoMain,
+    /// Why no harness can be written, and the cure.
+    #[error("{0}")]
+    Harness(String),
+    /// Why the Rust input cannot be built, and the cure.
+    #[error("{0}")]
+    Rust(String),
     /// The compiler or the linker refused the user's code. This holds what it printed.
     #[error("{0}")]
     Rejected(String),

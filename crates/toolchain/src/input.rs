@@ -1,8 +1,9 @@
 //! The files that a user hands in: of what kind each is, and whether it is sound.
 
 use crate::{
-    embedded,
+    Origin, cxx, embedded,
     error::{At, Error, Result},
+    rust,
     tools::{self, Tool},
 };
 use std::{
@@ -11,16 +12,27 @@ use std::{
 };
 
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
-const LLVM_VERSION: u32 = 22;
+const MANIFEST: &str = "Cargo.toml";
+pub(crate) const LLVM_VERSION: u32 = 22;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     C,
+    Cxx,
+    /// A file or a Cargo package.
+    Rust,
     Bitcode,
     /// LLVM's text form.
     Assembly,
     /// A program built by `anabranch cc`.
     Program,
+}
+
+impl Kind {
+    /// Whether clang compiles it.
+    pub fn is_source(self) -> bool {
+        matches!(self, Self::C | Self::Cxx)
+    }
 }
 
 pub(crate) struct Input {
@@ -29,21 +41,38 @@ pub(crate) struct Input {
     /// Where it is, from any working folder.
     pub path: PathBuf,
     pub kind: Kind,
+    /// Those of the file, but for Rust the bitcode that rustc has made.
     pub bytes: Vec<u8>,
+    pub warnings: Vec<u8>,
 }
 
 impl Input {
     pub fn read_all(folder: &Path, names: &[PathBuf]) -> Result<Vec<Self>> {
         let inputs: Vec<_> = names.iter().map(|name| Self::read(folder, name)).collect::<Result<_>>()?;
-        match inputs.iter().find(|input| input.kind == Kind::Program) {
+        let of_kind = |kind| inputs.iter().filter(move |input| input.kind == kind);
+        if let Some(second) = of_kind(Kind::Rust).nth(1) {
+            let name = second.name.display();
+            return Err(Error::Rust(format!(
+                "{name} is a second Rust input; name only the root, and rustc finds its modules"
+            )));
+        }
+        match of_kind(Kind::Program).next() {
             Some(program) if inputs.len() > 1 => Err(Error::NotAlone(program.name.clone())),
             _ if inputs.is_empty() => Err(Error::NoInput),
             _ => Ok(inputs),
         }
     }
 
+    /// Turns Rust into bitcode. Returns the files that it is made from, and the name of a package's executable.
+    pub fn compile_rust(&mut self, origin: &Origin) -> Result<(Vec<PathBuf>, Option<String>)> {
+        let compiled = rust::compile(&origin.folder, &self.name, &origin.compiler_flags, &origin.rust)?;
+        (self.bytes, self.warnings) = (compiled.bitcode, compiled.warnings);
+        Ok((compiled.sources, compiled.name))
+    }
+
     fn read(folder: &Path, name: &Path) -> Result<Self> {
-        let (path, name) = (folder.join(name), name.to_owned());
+        let name = if folder.join(name).join(MANIFEST).is_file() { name.join(MANIFEST) } else { name.to_owned() };
+        let path = folder.join(&name);
         let bytes = match fs::metadata(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Err(Error::Missing(name)),
             Ok(file) if !file.is_file() => return Err(Error::UnknownInput(name)),
@@ -53,16 +82,19 @@ impl Input {
             _ if bytes.trim_ascii().is_empty() => return Err(Error::Empty(name)),
             _ if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) => Kind::Bitcode,
             _ if bytes.starts_with(b"\x7fELF") => embedded::module(&name, &bytes).map(|_| Kind::Program)?,
-            Some("c") => Kind::C,
+            Some("c" | "i") => Kind::C,
+            _ if cxx::is_source(&name) => Kind::Cxx,
+            Some("rs") => Kind::Rust,
+            _ if name.ends_with(MANIFEST) => Kind::Rust,
             Some("ll") => Kind::Assembly,
             Some("bc") => return Err(Error::Damaged(name)),
             _ => return Err(Error::UnknownInput(name)),
         };
-        Ok(Self { name, path, kind, bytes })
+        Ok(Self { name, path, kind, bytes, warnings: Vec::new() })
     }
 
     /// Verifies a `.bc` or `.ll` file, and writes it as bitcode of our LLVM. `passes` are further flags for `opt`.
-    pub fn upgrade(&self, passes: &[&str], output: &Path) -> Result<()> {
+    pub fn upgrade(&self, passes: &[String], output: &Path) -> Result<()> {
         let optimizer = |flags: &[&str]| {
             let mut opt = Tool::Optimizer.command()?;
             opt.args(passes).args(flags).arg(&self.path).arg("-o").arg(output);

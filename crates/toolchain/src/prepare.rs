@@ -1,33 +1,40 @@
 //! From the user's files to a `Program`: compile, link with the runtime, translate, and keep the result.
 
 use crate::{
-    Origin,
+    Harness, Origin, Param, RustOptions,
     cache::Shelf,
-    compile, embedded,
+    compile, cxx, embedded,
     error::{At, Error, Result},
-    guest,
+    guest, harness,
     input::{Input, Kind},
     link::{self, Item},
     musl,
     runtime::Runtime,
+    rust,
     tools::{self, Tool},
+    units::{self, Target},
 };
-use anabranch_ir::Program;
+use anabranch_ir::{Pc, Program};
 use anabranch_results::BugKind;
 use std::{
     env, fs,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 /// Changes whenever something else is built from the same inputs, as it is with another flag for the compiler.
-const RECIPE: &str = "1";
+const RECIPE: &str = "2";
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
-    /// `.c`, `.bc` and `.ll` files, or one program built by `anabranch cc`.
+    /// Sources, bitcode and at most one Rust file or package, or else one program built by `anabranch cc`.
     pub inputs: Vec<PathBuf>,
     pub compiler_flags: Vec<String>,
     pub disabled_checks: Vec<BugKind>,
+    /// The C function to call instead of `main`.
+    pub function: Option<String>,
+    pub params: Vec<Param>,
+    pub rust: RustOptions,
 }
 
 #[derive(Debug)]
@@ -41,12 +48,15 @@ pub struct Prepared {
 }
 
 pub fn prepare(request: &Request) -> Result<Prepared> {
-    let (origin, inputs) = examine(request)?;
-    let key = origin.key()?.bytes(RECIPE).bytes(anabranch_ir::FORMAT.to_le_bytes()).tool(Tool::Translator)?;
+    let (mut origin, inputs) = examine(request)?;
+    let key = origin.key(&inputs)?.bytes(RECIPE).bytes(anabranch_ir::FORMAT.to_le_bytes()).tool(Tool::Translator)?;
     let entry = Shelf::PROGRAMS.entry(key, |entry| {
         let scratch = tempfile::tempdir_in(entry).at(entry)?;
         let module = scratch.path().join("module.bc");
-        guest::write(&entry.join("warnings"), build_module(&origin, &inputs, scratch.path(), &module)?)?;
+        let (harness, warnings) = build_module(&origin, &inputs, scratch.path(), &module)?;
+        guest::write(&entry.join("warnings"), warnings)?;
+        let stored = serde_json::to_vec(&harness).map_err(|error| Error::fault("storing the harness", error))?;
+        guest::write(&entry.join("harness"), stored)?;
         match tools::run_step("translating the program", Tool::Translator.command()?.arg(&module).arg(entry.join("ir")))
         {
             Err(_) if inputs[0].kind == Kind::Program && !is_sound(&module)? => {
@@ -55,10 +65,15 @@ pub fn prepare(request: &Request) -> Result<Prepared> {
             result => result.map(drop),
         }
     })?;
-    let mut program = Program::decode(&fs::read(entry.join("ir")).at(&entry)?)
-        .map_err(|error| Error::fault(format!("reading {}", entry.display()), error))?;
+    let damaged = |error: &dyn ToString| Error::fault(format!("reading {}", entry.display()), error.to_string());
+    let read = |name| fs::read(entry.join(name)).at(&entry);
+    let mut program = Program::decode(&read("ir")?).map_err(|error| damaged(&error))?;
+    origin.harness = serde_json::from_slice(&read("harness")?).map_err(|error| damaged(&error))?;
     if !program.functions.values().any(|function| function.body.is_some() && program.texts[function.name] == "main") {
         return Err(Error::NoMain);
+    }
+    if inputs.iter().any(|input| input.kind == Kind::Rust) {
+        disown_shims(&mut program);
     }
     for file in program.files.values_mut().filter(|file| file.user && Path::new(&file.name).is_relative()) {
         // A name is shown as the user would type it here, wherever the compiler took it to be relative to.
@@ -69,49 +84,77 @@ pub fn prepare(request: &Request) -> Result<Prepared> {
     Ok(Prepared { program, name: origin.name(), origin, warnings: musl::read_text(&entry.join("warnings"))? })
 }
 
+/// Whether the file is a program that `anabranch cc` has built.
+pub fn is_built_program(path: &Path) -> bool {
+    path.is_file() && fs::read(path).is_ok_and(|bytes| embedded::module(path, &bytes).is_ok())
+}
+
 /// Writes the bitcode that `prepare` would translate to `output`, and returns where it comes from.
 pub fn link_module(request: &Request, output: &Path) -> Result<Origin> {
     let (origin, inputs) = examine(request)?;
     let scratch = tempfile::tempdir().at(env::temp_dir())?;
-    build_module(&origin, &inputs, scratch.path(), output).map(|_| origin)
+    build_module(&origin, &inputs, scratch.path(), output).map(|(harness, _)| Origin { harness, ..origin })
 }
 
 fn examine(request: &Request) -> Result<(Origin, Vec<Input>)> {
-    let mut origin = Origin {
-        folder: env::current_dir().at("the working folder")?,
-        inputs: request.inputs.clone(),
-        compiler_flags: request.compiler_flags.clone(),
-        disabled_checks: request.disabled_checks.clone(),
-        files: Default::default(),
-    };
-    let inputs = Input::read_all(&origin.folder, &origin.inputs)?;
-    origin.record_files(&inputs)?;
-    Ok((origin, inputs))
+    let Request { inputs, compiler_flags, disabled_checks, function, params, rust } = request.clone();
+    let folder = env::current_dir().at("the working folder")?;
+    let (files, executable, harness) = Default::default();
+    let mut origin =
+        Origin { folder, inputs, compiler_flags, disabled_checks, function, params, rust, files, executable, harness };
+    origin.read_inputs().map(|inputs| (origin, inputs))
 }
 
 fn is_sound(module: &Path) -> Result<bool> {
     Ok(tools::output(Tool::Optimizer.command()?.arg("-disable-output").arg(module))?.status.success())
 }
 
-/// Returns the compiler's warnings.
-fn build_module(origin: &Origin, inputs: &[Input], scratch: &Path, module: &Path) -> Result<String> {
-    if let [program @ Input { kind: Kind::Program, .. }] = inputs {
-        return guest::write(module, embedded::module(&program.name, &program.bytes)?).map(|()| String::new());
+/// rustc adds functions without debug information, such as `main` and the allocator's. They are not the user's.
+fn disown_shims(program: &mut Program) {
+    for function in program.functions.values_mut().filter(|function| function.user) {
+        let mut code = function.body.into_iter().flat_map(|body| body.start.as_u32()..body.end.as_u32());
+        function.user = code.any(|pc| program.code_locations[Pc::from_u32(pc)].is_some());
+    }
+}
+
+/// The build that the engine runs.
+pub(crate) struct ForEngine<'a> {
+    pub origin: &'a Origin,
+    pub runtime: &'a Runtime,
+}
+
+impl Target for ForEngine<'_> {
+    fn clang(&self, source: &Input) -> Result<Command> {
+        let clang = if source.kind == Kind::Cxx { cxx::clang_for_engine } else { compile::clang_for_engine };
+        clang(self.runtime, &self.origin.compiler_flags, &self.origin.disabled_checks)
+    }
+
+    fn passes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn harness_flags(&self) -> Vec<String> {
+        vec!["-flto=full".into(), "-ffat-lto-objects".into()]
+    }
+}
+
+/// Returns the harness, and the compiler's warnings.
+pub(crate) fn build_module(
+    origin: &Origin,
+    inputs: &[Input],
+    scratch: &Path,
+    module: &Path,
+) -> Result<(Harness, String)> {
+    if let [program @ Input { kind: Kind::Program, .. }] = inputs
+        && !harness::may_be_needed(origin, inputs)
+    {
+        return guest::write(module, embedded::module(&program.name, &program.bytes)?).map(|()| Default::default());
     }
     let runtime = Runtime::get()?;
-    let compiled = tools::in_parallel(&inputs.iter().enumerate().collect::<Vec<_>>(), |&(index, input)| {
-        // The linker's messages show the object's name.
-        let object = scratch.join(format!("{index}-{}.o", input.name.file_name().unwrap_or_default().display()));
-        let warnings = if input.kind == Kind::C {
-            let mut clang = compile::clang_for_engine(&runtime, &origin.compiler_flags, &origin.disabled_checks)?;
-            tools::run_on_input(clang.args(["-c", "-o"]).arg(&object).arg("--").arg(&input.name))?.stderr
-        } else {
-            input.upgrade(&[], &object)?;
-            Vec::new()
-        };
-        Ok((Item::File(object), warnings))
-    })?;
-    let (objects, warnings): (Vec<_>, Vec<_>) = compiled.into_iter().unzip();
-    link::module(&runtime, &objects, module)?;
-    Ok(String::from_utf8_lossy(&warnings.concat()).trim_end().to_owned())
+    let mut units = units::compile(origin, inputs, &ForEngine { origin, runtime: &runtime }, scratch)?;
+    if let Some(index) = inputs.iter().position(|input| input.kind == Kind::Rust) {
+        units.files.push(rust::redirect_panics(&origin.folder, &units.files[index])?);
+    }
+    link::module(&runtime, &units.files.into_iter().map(Item::File).collect::<Vec<_>>(), module)?;
+    Ok((units.harness, units.warnings))
 }

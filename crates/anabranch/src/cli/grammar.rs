@@ -5,6 +5,7 @@ use crate::session::Plan;
 use anabranch_explore::Argument;
 use anabranch_results::BugKind;
 use anabranch_search::Strategy;
+use anabranch_toolchain::Param;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::{ffi::OsString, os::unix::ffi::OsStringExt, path::PathBuf, time::Duration};
@@ -14,10 +15,7 @@ pub const NOT_AVAILABLE: &[&str] = &[
     "export",
     "report",
     "resume",
-    "c++",
     "doctor",
-    "--function",
-    "--param",
     "--allow",
     "--unwind",
     "--qce",
@@ -76,6 +74,13 @@ pub enum Command {
         #[arg(value_name = "ARGS", trailing_var_arg = true, allow_hyphen_values = true)]
         words: Vec<OsString>,
     },
+    /// The same for C++: ./configure CXX="anabranch c++" && make
+    #[command(name = "c++")]
+    Cxx {
+        /// The arguments of a C++ compiler
+        #[arg(value_name = "ARGS", trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<OsString>,
+    },
     /// Fetch a pinned upstream tarball into the cache, and print its path
     #[command(hide = true)]
     Source { name: String },
@@ -84,7 +89,7 @@ pub enum Command {
 /// What `run` and `exec` share.
 #[derive(Args)]
 pub struct Program {
-    /// .c, .bc and .ll files, or one program built by `anabranch cc`
+    /// .c, .cpp, .bc and .ll files, a .rs file or a Cargo package, or one program built by `anabranch cc`
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// The program's arguments. They come before any symbolic ones
@@ -110,6 +115,19 @@ pub struct Program {
     #[arg(long, value_name = "NAME", help_heading = "Compiler")]
     std: Option<String>,
 
+    /// The edition of a single .rs file [default: 2024]
+    #[arg(long, value_name = "YEAR", help_heading = "Rust")]
+    edition: Option<String>,
+    /// This executable of the Cargo package
+    #[arg(long, value_name = "NAME", help_heading = "Rust")]
+    bin: Option<String>,
+    /// This example of the Cargo package
+    #[arg(long, value_name = "NAME", conflicts_with = "bin", help_heading = "Rust")]
+    example: Option<String>,
+    /// Turn on these features of the Cargo package
+    #[arg(long, value_name = "LIST", help_heading = "Rust")]
+    features: Vec<String>,
+
     /// Also look for these kinds of bug, such as uninitialized,leak. It wins over --no-check
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Checks")]
     check: Vec<BugKind>,
@@ -133,6 +151,12 @@ pub struct Run {
     #[arg(long)]
     pub stats: bool,
 
+    /// Call this C function on symbolic arguments, instead of main
+    #[arg(long, value_name = "NAME", help_heading = "Symbolic input")]
+    pub function: Option<String>,
+    /// One for each parameter: int, bool, float, bytes:N, str:N, buffer:N, length, object, null or auto [default: auto]
+    #[arg(long, value_name = "TYPE", help_heading = "Symbolic input")]
+    pub param: Vec<Param>,
     /// Add an argument of up to N symbolic bytes
     #[arg(long, value_name = "N", help_heading = "Symbolic input")]
     pub sym_arg: Vec<usize>,
@@ -196,11 +220,17 @@ pub enum Tests {
 impl Program {
     pub fn plan(self) -> Plan {
         let mut plan = Plan::new(self.inputs);
-        let flags = &mut plan.compiler_flags;
+        let flags = &mut plan.request.compiler_flags;
         flags.extend(self.include.iter().map(|folder| format!("-I{folder}")));
         flags.extend(self.define.iter().map(|definition| format!("-D{definition}")));
         flags.extend(self.optimise.map(|level| format!("-O{level}")));
         flags.extend(self.std.map(|standard| format!("-std={standard}")));
+        let rust = &mut plan.request.rust;
+        rust.edition = self.edition;
+        rust.cargo_flags.extend(self.bin.map(|name| format!("--bin={name}")));
+        rust.cargo_flags.extend(self.example.map(|name| format!("--example={name}")));
+        rust.cargo_flags.extend(self.features.iter().map(|list| format!("--features={list}")));
+        plan.checks_abort = self.check.contains(&BugKind::Abort);
 
         let options = &mut plan.options;
         options.arguments = self.arguments.into_iter().map(|word| Argument::Concrete(word.into_vec())).collect();

@@ -36,8 +36,10 @@ pub fn main() -> ExitCode {
 
 fn dispatch(mut words: Vec<OsString>) -> Result<u8, Error> {
     // The compiler's words are not ours to parse: `cc --version` and `cc --help` are its own.
-    if words.get(1).is_some_and(|command| command == "cc") {
-        return Ok(anabranch_toolchain::cc(&words[2..]));
+    match words.get(1).and_then(|command| command.to_str()) {
+        Some("cc") => return Ok(anabranch_toolchain::cc(&words[2..])),
+        Some("c++") => return Ok(anabranch_toolchain::cxx(&words[2..])),
+        _ => {}
     }
     // Compilers spell this one long option with one dash.
     for word in words.iter_mut().take_while(|word| *word != "--") {
@@ -56,6 +58,7 @@ fn dispatch(mut words: Vec<OsString>) -> Result<u8, Error> {
         Command::Show { folder, id, stats } => show::show(&folder, id, stats),
         Command::Replay { folder, id, binary } => replay::replay(&folder, id, binary.as_deref()),
         Command::Cc { words } => Ok(anabranch_toolchain::cc(&words)),
+        Command::Cxx { words } => Ok(anabranch_toolchain::cxx(&words)),
         Command::Source { name } => {
             say(&anabranch_toolchain::fetch_source(&name).map_err(Error::toolchain)?.display().to_string());
             Ok(SUCCESS)

@@ -18,7 +18,10 @@ pub fn replay(folder: &Path, id: Option<u64>, binary: Option<&Path>) -> Result<u
     let replayer = replayer(&reader, binary)?;
     let all_agree = match chosen {
         Some(test) => {
-            let verdict = replayer.replay(&test).map_err(Error::toolchain)?;
+            let (verdict, report) = replayer.replay_with_report(&test).map_err(Error::toolchain)?;
+            if !report.is_empty() {
+                say(&format!("{report}\n"));
+            }
             say(&describe(&test, &verdict));
             verdict == Verdict::Agrees
         }
@@ -47,6 +50,7 @@ fn describe(test: &Test, verdict: &Verdict) -> String {
     match verdict {
         Verdict::Agrees => format!("test {} repeats natively: the program {}", test.id, render::outcome(&test.outcome)),
         Verdict::Disagrees(reason) => format!("test {} does not repeat: {reason}", test.id),
+        Verdict::Unchecked(reason) => format!("test {} cannot be checked natively: {reason}", test.id),
     }
 }
 

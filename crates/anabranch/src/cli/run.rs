@@ -7,7 +7,7 @@ use crate::Error;
 use crate::render::{Renderer, count, grouped};
 use crate::session::{Listener, Plan};
 use anabranch_explore::{Argument, Progress};
-use anabranch_results::{Bug, Test};
+use anabranch_results::{Bug, BugKind, Test};
 use clap::ArgMatches;
 use std::{io, path::Path};
 
@@ -19,6 +19,13 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<u8, Error> {
     let session = plan(arguments, matches)?.prepare()?;
     if !session.prepared.warnings.is_empty() {
         complain(session.prepared.warnings.trim_end());
+    }
+    let harness = &session.prepared.origin.harness;
+    if let Some(bounds) = harness.bounds() {
+        say(&format!("Testing {bounds}\n"));
+    }
+    if harness.abort_is_assumption() && session.options.disabled.contains(&BugKind::Abort) {
+        say("This is a task in the style of SV-COMP, so abort() is no bug. --check abort makes it one.\n");
     }
     terminal::catch_interrupts(session.options.interrupt.clone())
         .map_err(|error| Error::fault(format!("cannot catch Ctrl-C: {error}")))?;
@@ -37,8 +44,9 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<u8, Error> {
 
     say(&renderer.summary(&summary));
     let has_symbolic_argument = session.options.arguments.iter().any(|a| matches!(a, Argument::Symbolic { .. }));
-    if summary.complete && summary.paths == 1 && summary.tests == 1 && !saw_input && !has_symbolic_argument {
-        say("Nothing was symbolic. Use <anabranch.h> in the program, or --sym-args, --sym-stdin or --sym-files.");
+    let had_input = saw_input || has_symbolic_argument || harness.has_call();
+    if summary.complete && summary.paths == 1 && summary.tests == 1 && !had_input {
+        say("Nothing was symbolic. Use a harness, or --function, --sym-args, --sym-stdin or --sym-files.");
     }
     if stats {
         say(&format!("\n{}", renderer.statistics(&summary)));
@@ -54,6 +62,7 @@ fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
     let symbolic = symbolic_arguments(&arguments, matches);
     let mut plan = arguments.program.plan();
     plan.output = arguments.output;
+    (plan.request.function, plan.request.params) = (arguments.function, arguments.param);
     let options = &mut plan.options;
     options.arguments.extend(symbolic);
     options.stdin = arguments.sym_stdin.unwrap_or(0);

@@ -19,8 +19,10 @@ impl Renderer {
 
         let mut facts = Vec::new();
         // Of the library's frames, the user knows the one that was called, unless a macro or a check called it.
+        let is_inserted =
+            |name: &str| ["_", "core::panicking::", "std::panicking::"].iter().any(|it| name.starts_with(it));
         facts.extend(
-            library.last().filter(|frame| !frame.function.starts_with('_')).map(|f| format!("inside {}", f.function)),
+            library.last().filter(|frame| !is_inserted(&frame.function)).map(|f| format!("inside {}", f.function)),
         );
         facts.extend(calls(callers, own.is_some()));
         facts.extend(bug.notes.iter().map(note));

@@ -2,17 +2,25 @@
 //!
 //! An input is bytes with no type, so its form is a guess from its size and content. Every form is exact.
 
-use super::quote::{c_string, is_printable, printf_command, shell_word};
-use anabranch_results::{Run, Test};
+use anabranch_results::quote::{c_string, is_printable, printf_command, shell_word};
+use anabranch_results::{Input, Run, Test};
+use anabranch_toolchain::Origin;
 
-/// One entry for the command line, if the test has one, and one for each symbolic object. An object of more than
-/// `longest` bytes is cut short.
+/// One entry for the command line if the test has one, one for the call of the function under test, and one for each
+/// other symbolic object. An object of more than `longest` bytes is cut short.
 pub fn describe(run: &Run, test: &Test, longest: usize) -> Vec<String> {
-    let objects = test
-        .inputs
-        .iter()
-        .map(|input| format!("{} = {}", input.name.escape_debug(), shorten(input.bytes(), longest, value)));
-    command(run, test, longest).into_iter().chain(objects).collect()
+    let origin = serde_json::from_value::<Origin>(run.origin.clone()).ok();
+    let (call, others) = origin.and_then(|origin| origin.harness.call(test)).unzip();
+    let object = |input: &Input| format!("{} = {}", input.name.escape_debug(), shorten(input.bytes(), longest, value));
+    let objects = others.as_ref().unwrap_or(&test.inputs).iter().map(object);
+    let is_plain = test.args.is_empty() && test.stdin.is_empty() && test.files.is_empty();
+    let command = (!is_plain || test.inputs.is_empty() && call.is_none()).then(|| command(run, test, longest));
+    // A byte takes up to four characters.
+    let call = call.map(|call| match call.char_indices().nth(longest.saturating_mul(4)) {
+        Some((end, _)) => format!("{}...", &call[..end]),
+        None => call,
+    });
+    command.into_iter().chain(call).chain(objects).collect()
 }
 
 fn shorten(bytes: &[u8], longest: usize, spell: fn(&[u8]) -> String) -> String {
@@ -22,10 +30,7 @@ fn shorten(bytes: &[u8], longest: usize, spell: fn(&[u8]) -> String) -> String {
     }
 }
 
-fn command(run: &Run, test: &Test, longest: usize) -> Option<String> {
-    if test.args.is_empty() && test.stdin.is_empty() && test.files.is_empty() && !test.inputs.is_empty() {
-        return None;
-    }
+fn command(run: &Run, test: &Test, longest: usize) -> String {
     let write = |bytes| shorten(bytes, longest, printf_command);
     let mut words = Vec::new();
     words.extend(test.files.iter().map(|(name, bytes)| format!("{} > {};", write(bytes), shell_word(name.as_bytes()))));
@@ -34,7 +39,7 @@ fn command(run: &Run, test: &Test, longest: usize) -> Option<String> {
     words.extend(run.environment.iter().map(|setting| shell_word(setting)));
     words.push(shell_word(format!("./{}", run.name).as_bytes()));
     words.extend(test.args.iter().map(|argument| shorten(argument, longest, shell_word)));
-    Some(words.join(" "))
+    words.join(" ")
 }
 
 fn value(bytes: &[u8]) -> String {
@@ -88,7 +93,7 @@ fn number(bytes: &[u8]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use anabranch_results::{Input, Outcome};
+    use anabranch_results::Outcome;
 
     #[test]
     fn values_take_their_likely_form() {

@@ -2,10 +2,9 @@
 
 mod bug;
 mod input;
-mod quote;
 mod summary;
 
-pub use quote::{c_string, shell_word};
+pub use anabranch_results::quote::{c_string, shell_word};
 pub use summary::{count, grouped};
 
 use anabranch_results::{Outcome, Run, Test};

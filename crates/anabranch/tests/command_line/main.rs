@@ -2,9 +2,11 @@
 
 mod bad_input;
 mod budgets;
+mod functions;
 mod inputs;
 mod options;
 mod results;
+mod rust;
 
 use anabranch_results::{Reader, Summary, Test};
 use std::fs;

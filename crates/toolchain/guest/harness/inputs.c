@@ -7,6 +7,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+// Only a build with MemorySanitizer has this.
+REPLACEABLE void __msan_unpoison(const volatile void *address, size_t size);
+
 static const volatile unsigned char *next, *end;
 static uint64_t checks_off;
 
@@ -50,6 +53,8 @@ void __anabranch_make_symbolic(void *address, size_t size, const char *name) {
   if (take_number() != size || (size_t)(end - next) < size)
     misfit("it has a value of another size for ", name);
   __anabranch_check_read(address, size);
+  if (__msan_unpoison)
+    __msan_unpoison(address, size);
   for (unsigned char *out = address; size--;)
     *out++ = *next++;
 }
@@ -57,6 +62,14 @@ void __anabranch_make_symbolic(void *address, size_t size, const char *name) {
 void __anabranch_assume(uintptr_t condition) {
   if (!condition)
     misfit("an assumption is false", "");
+}
+
+// replay/report.rs reads this line.
+void __anabranch_result(const void *address, size_t size) {
+  say("\nanabranch-result: ");
+  for (const unsigned char *byte = address; size--; byte++)
+    say((char[]){"0123456789abcdef"[*byte >> 4], "0123456789abcdef"[*byte & 15], 0});
+  say("\n");
 }
 
 void __anabranch_prefer(uintptr_t condition) {}

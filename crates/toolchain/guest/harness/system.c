@@ -15,6 +15,7 @@ __attribute__((weak)) const char *__asan_locate_address(const void *address, cha
 // The program's environment holds only what the user gave it, so the options come from here. The replayer symbolizes.
 #define OPTIONS "exitcode=124:symbolize=0:handle_abort=1:handle_sigill=1:color=never"
 const char *__asan_default_options(void) { return OPTIONS ":detect_leaks=0:allocator_may_return_null=1"; }
+const char *__msan_default_options(void) { return OPTIONS ":check_printf=1:allocator_may_return_null=1"; }
 const char *__ubsan_default_options(void) { return OPTIONS ":print_stacktrace=1"; }
 
 // A program may have its own strdup or unsetenv, so neither is called.

@@ -1,25 +1,52 @@
 //! The native builds that tests are repeated on.
 
 use crate::{
-    Origin,
+    Harness, Origin,
     cache::{Key, Shelf},
-    compile, embedded,
-    error::{At, Result},
+    compile, cxx,
+    error::{At, Error, Result},
     guest,
     input::{Input, Kind},
     link::{self, Item},
+    prepare,
     runtime::{self, Runtime},
     tools::{self, Tool},
+    units::{self, Target},
 };
 use std::{
     fs,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 /// Changes whenever something else is built from the same inputs.
-const RECIPE: &str = "2";
+const RECIPE: &str = "3";
 
 const MARK_FOR_ASAN: &str = "-force-attribute=sanitize_address";
+
+/// Passing an unwritten value to a function is copying it, which is no bug.
+const MSAN_FLAGS: [&str; 3] =
+    ["-fsanitize=memory", "-fno-sanitize-memory-param-retval", "-fsanitize-memory-track-origins"];
+
+/// What a build checks beside the arithmetic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Sanitizer {
+    None,
+    Address,
+    /// The same, and leaks at the exit.
+    Leak,
+    Memory,
+}
+
+impl Sanitizer {
+    fn flags(self) -> &'static [&'static str] {
+        match self {
+            Self::None => &[],
+            Self::Address | Self::Leak => &["-fsanitize=address"],
+            Self::Memory => &MSAN_FLAGS,
+        }
+    }
+}
 
 /// What all replays need, built against the system's libc: the launcher, and the harness with its headers.
 pub(super) struct Support {
@@ -36,9 +63,16 @@ impl Support {
                 "building the launcher",
                 launcher.current_dir(folder).args(["harness/launch.c", "-static", "-olaunch"]),
             )?;
-            let mut harness = Tool::Clang.command()?;
-            harness.current_dir(folder).args(["-c", "-iquote.", "-Iinclude"]).args(Self::harness_sources());
-            tools::run_step("building the harness", &mut harness).map(drop)
+            let compile = |sources: &[PathBuf], flags: &[&str], into: &str| {
+                let mut clang = Tool::Clang.command()?;
+                clang.current_dir(folder.join(into)).args(flags).arg("-c").arg("-iquote").arg(folder);
+                clang.arg("-I").arg(folder.join("include")).args(sources.iter().map(|source| folder.join(source)));
+                tools::run_step("building the harness", &mut clang).map(drop)
+            };
+            let hooks = ["harness/inputs.c", "harness/system.c", "harness/leaks.c"].map(PathBuf::from);
+            compile(&[&runtime::sources("api")[..], &hooks].concat(), &[], "")?;
+            // MemorySanitizer must see each write to the program's memory.
+            compile(&runtime::sources("api"), &MSAN_FLAGS, "api")
         })?;
         Ok(Self { folder })
     }
@@ -47,73 +81,123 @@ impl Support {
         self.folder.join("launch")
     }
 
-    fn harness_sources() -> Vec<PathBuf> {
-        ["api", "harness/inputs.c", "harness/system.c"].map(runtime::sources).concat()
-    }
-
-    fn harness_objects(&self) -> Vec<PathBuf> {
-        let object = |source: &PathBuf| self.folder.join(source.file_name().unwrap_or_default()).with_extension("o");
-        Self::harness_sources().iter().map(object).collect()
+    fn harness_objects(&self, sanitizer: Sanitizer) -> Vec<PathBuf> {
+        let object = |source: PathBuf| match sanitizer {
+            Sanitizer::Memory => source.with_extension("o"),
+            _ => Path::new(source.file_name().unwrap_or_default()).with_extension("o"),
+        };
+        let hooks = ["inputs.o", "system.o"].into_iter().chain((sanitizer == Sanitizer::Leak).then_some("leaks.o"));
+        let all = runtime::sources("api").into_iter().map(object).chain(hooks.map(PathBuf::from));
+        all.map(|object| self.folder.join(object)).collect()
     }
 }
 
-/// The program, with the checks that the run had on. `check_memory` adds AddressSanitizer.
-pub(super) fn program(origin: &Origin, inputs: &[Input], support: &Support, check_memory: bool) -> Result<PathBuf> {
-    let key = origin.key()?.bytes(RECIPE).bytes([u8::from(check_memory)]);
-    let entry = Shelf::REPLAYS.entry(key, |entry| {
-        let (scratch, output) = (tempfile::tempdir_in(entry).at(entry)?, entry.join("program"));
-        match inputs {
-            [built @ Input { kind: Kind::Program, .. }] if check_memory => sanitize(built, scratch.path(), &output),
-            [built @ Input { kind: Kind::Program, .. }] => fs::copy(&built.path, &output).map(drop).at(&built.name),
-            _ => from_sources(origin, inputs, support, check_memory, scratch.path(), &output),
+/// A program, and all that its builds are made from.
+pub(super) struct Builder {
+    pub origin: Origin,
+    pub inputs: Vec<Input>,
+    pub support: Support,
+}
+
+/// One build of sources or bitcode, on the system's C library.
+struct Native<'a> {
+    builder: &'a Builder,
+    sanitizer: Sanitizer,
+}
+
+impl Builder {
+    /// Whether it is a program built by `anabranch cc`. That is static, and has only our own AddressSanitizer.
+    pub fn is_built(&self) -> bool {
+        self.inputs.iter().any(|input| input.kind == Kind::Program)
+    }
+
+    /// The program, with the checks that the run had on.
+    pub fn program(&self, sanitizer: Sanitizer) -> Result<PathBuf> {
+        let key =
+            self.origin.key(&self.inputs)?.bytes(RECIPE).bytes(format!("{sanitizer:?} {:?}", self.origin.harness));
+        let entry = Shelf::REPLAYS.entry(key, |entry| {
+            let (scratch, output) = (tempfile::tempdir_in(entry).at(entry)?, entry.join("program"));
+            let harness = match self.is_built() {
+                true => self.rebuild(sanitizer != Sanitizer::None, scratch.path(), &output)?,
+                false => Native { builder: self, sanitizer }.build(scratch.path(), &output)?,
+            };
+            let changed = "the function under test, or its types, have changed since the run; run that again";
+            if harness.fits_tests_of(&self.origin.harness) { Ok(()) } else { Err(Error::Harness(changed.into())) }
+        })?;
+        Ok(entry.join("program"))
+    }
+
+    /// The very module that was explored, musl and all, through LLVM's AddressSanitizer pass.
+    fn rebuild(&self, check_memory: bool, scratch: &Path, output: &Path) -> Result<Harness> {
+        let (built, runtime, module) = (&self.inputs[0], Runtime::get()?, scratch.join("module.bc"));
+        let (harness, _) = prepare::build_module(&self.origin, &self.inputs, scratch, &module)?;
+        if !check_memory && harness.is_empty() {
+            return fs::copy(&built.path, output).map(|_| harness).at(&built.name);
         }
-    })?;
-    Ok(entry.join("program"))
-}
-
-fn from_sources(
-    origin: &Origin,
-    inputs: &[Input],
-    support: &Support,
-    check_memory: bool,
-    scratch: &Path,
-    output: &Path,
-) -> Result<()> {
-    let mut clang = compile::clang(&origin.compiler_flags, &origin.disabled_checks)?;
-    clang.current_dir(&origin.folder).args(["-w", "-fno-sanitize-recover=all", "-no-pie"]);
-    if check_memory {
-        clang.arg("-fsanitize=address");
-    }
-    clang.arg("-isystem").arg(support.folder.join("include"));
-    // As in the engine, a missing function matters only to the run that calls it.
-    clang.args(["-fuse-ld=lld", "-Wl,--unresolved-symbols=ignore-all", "-Wl,--threads=1"]);
-    clang.arg(format!("--ld-path={}", Tool::Linker.path()?.display()));
-    clang.args(["-lm", "-o"]).arg(output).args(support.harness_objects()).arg("--");
-    for (index, input) in inputs.iter().enumerate() {
-        if input.kind == Kind::C {
-            clang.arg(&input.name);
-        } else {
-            let bitcode = scratch.join(format!("{index}.bc"));
-            input.upgrade(&["-passes=forceattrs", MARK_FOR_ASAN], &bitcode)?;
-            clang.arg(bitcode);
+        let mut items = vec![Item::File(module.clone())];
+        if check_memory {
+            let mut opt = Tool::Optimizer.command()?;
+            opt.args(["-passes=forceattrs,asan<use-after-scope>", MARK_FOR_ASAN, "-asan-globals-live-support=0"]);
+            // Checks as calls are far less code to generate, and a replay is short.
+            opt.arg("-asan-instrumentation-with-call-threshold=0");
+            tools::run_step("adding AddressSanitizer", opt.arg(&module).arg("-o").arg(&module))?;
+            let flag = |flag: &str| Item::Flag(flag.into());
+            items.extend([
+                flag("--whole-archive"),
+                Item::File(runtime.sanitizer_library()),
+                flag("--no-whole-archive"),
+            ]);
         }
+        link::executable(&runtime, &items, output).map(|_| harness)
     }
-    tools::run_on_input(&mut clang).map(drop)
 }
 
-/// The very module that was explored, musl and all, through LLVM's AddressSanitizer pass.
-fn sanitize(built: &Input, scratch: &Path, output: &Path) -> Result<()> {
-    let (plain, checked) = (scratch.join("plain.bc"), scratch.join("checked.bc"));
-    guest::write(&plain, embedded::module(&built.name, &built.bytes)?)?;
-    let mut opt = Tool::Optimizer.command()?;
-    opt.args(["-passes=forceattrs,asan<use-after-scope>", MARK_FOR_ASAN, "-asan-globals-live-support=0"]);
-    // Checks as calls are far less code to generate, and a replay is short.
-    opt.arg("-asan-instrumentation-with-call-threshold=0");
-    tools::run_step("adding AddressSanitizer", opt.arg(&plain).arg("-o").arg(&checked))?;
+impl Native<'_> {
+    fn checked(&self, mut clang: Command) -> Command {
+        clang.args(["-w", "-fno-sanitize-recover=all"]).args(self.sanitizer.flags());
+        clang.arg("-isystem").arg(self.builder.support.folder.join("include"));
+        clang
+    }
 
-    let runtime = Runtime::get()?;
-    let flag = |flag: &str| Item::Flag(flag.into());
-    let sanitizer = Item::File(runtime.sanitizer_library());
-    let items = [Item::File(checked), flag("--whole-archive"), sanitizer, flag("--no-whole-archive")];
-    link::executable(&runtime, &items, output).map(drop)
+    fn build(&self, scratch: &Path, output: &Path) -> Result<Harness> {
+        let Builder { origin, inputs, support } = self.builder;
+        let units = units::compile(origin, inputs, self, scratch)?;
+        let mut clang = self.checked(compile::clang(&origin.compiler_flags, &origin.disabled_checks)?);
+        // As in the engine, a missing function matters only to the run that calls it.
+        clang.current_dir(&origin.folder).args(["-no-pie", "-fuse-ld=lld", "-Wl,--unresolved-symbols=ignore-all"]);
+        clang.arg("-Wl,--threads=1").arg(format!("--ld-path={}", Tool::Linker.path()?.display()));
+        if self.sanitizer == Sanitizer::Leak {
+            clang.arg("-Wl,--wrap=main");
+        }
+        let needs_cxx = |input: &Input| match input.kind {
+            Kind::Bitcode | Kind::Assembly => cxx::is_needed_by(&input.bytes),
+            kind => kind == Kind::Cxx,
+        };
+        if inputs.iter().any(needs_cxx) {
+            clang.args(cxx::system_libraries()?);
+        }
+        if inputs.iter().any(|input| input.kind == Kind::Rust) {
+            clang.args(["-mllvm", "-asan-instrumentation-with-call-threshold=0"]);
+        }
+        clang.args(["-lm", "-o"]).arg(output).args(support.harness_objects(self.sanitizer)).args(units.files);
+        tools::run_on_input(&mut clang).map(|_| units.harness)
+    }
+}
+
+impl Target for Native<'_> {
+    fn clang(&self, source: &Input) -> Result<Command> {
+        let Origin { compiler_flags, disabled_checks, .. } = &self.builder.origin;
+        let clang = if source.kind == Kind::Cxx { cxx::clang_for_replay } else { compile::clang };
+        Ok(self.checked(clang(compiler_flags, disabled_checks)?))
+    }
+
+    /// clang's passes check only the functions that are marked.
+    fn passes(&self) -> Vec<String> {
+        let mark = if self.sanitizer == Sanitizer::Memory { "-force-attribute=sanitize_memory" } else { MARK_FOR_ASAN };
+        vec!["-passes=forceattrs".into(), mark.into()]
+    }
+
+    fn harness_flags(&self) -> Vec<String> {
+        self.sanitizer.flags().iter().map(|&flag| flag.to_owned()).collect()
+    }
 }

@@ -4,25 +4,31 @@ mod build;
 mod loader;
 mod report;
 mod sandbox;
+mod transcript;
 mod verdict;
 
 pub use verdict::Verdict;
 
 use crate::{
-    Origin, checks,
+    Harness, Origin, checks,
     error::{At, Error, Result},
-    input::Input,
 };
-use anabranch_results::{Outcome, Test};
-use build::Support;
-use sandbox::Sandbox;
+use anabranch_results::{BugKind, Test};
+use build::{Builder, Sanitizer, Support};
+use sandbox::{Run, Sandbox};
 use std::{fs, path::PathBuf, time::Duration};
+
+/// A test of a hang repeats if it runs for this long. The engine has found that its state repeats.
+const HANG: Duration = Duration::from_secs(2);
 
 /// It can be shared between threads, since each test runs in a sandbox of its own.
 pub struct Replayer {
     /// The build for the tests of bugs, and that for the others. They differ only if a check of memory is off.
     for_bugs: PathBuf,
     for_others: PathBuf,
+    /// Makes the builds that only leaks and unwritten bytes need. `None` with the user's own build.
+    builder: Option<Builder>,
+    harness: Harness,
     sandbox: Sandbox,
 }
 
@@ -31,22 +37,27 @@ impl Replayer {
     /// were. With `user_binary`, that is run instead, and the files are not needed.
     pub fn new(origin: &Origin, user_binary: Option<PathBuf>) -> Result<Self> {
         let support = Support::get()?;
-        let mut reads_test = true;
+        let (launcher, mut reads_test, mut builder) = (support.launcher(), true, None);
         let (for_bugs, for_others) = if let Some(path) = user_binary {
+            if origin.harness.has_call() {
+                return Err(Error::Harness(
+                    "--binary needs a run of a whole program, and this one calls a function".into(),
+                ));
+            }
             let binary = fs::canonicalize(&path).map_err(|_| Error::Missing(path))?;
             let bytes = fs::read(&binary).at(&binary)?;
             reads_test = memchr::memmem::find(&bytes, sandbox::TEST_VARIABLE.as_bytes()).is_some();
             (binary.clone(), binary)
         } else {
             let mut origin = origin.clone();
-            let inputs = Input::read_all(&origin.folder, &origin.inputs)?;
-            origin.record_files(&inputs)?;
+            let inputs = origin.read_inputs()?;
             let off = checks::MEMORY.map(|kind| origin.disabled_checks.contains(&kind));
-            let build = |check_memory| build::program(&origin, &inputs, &support, check_memory);
+            let builder = &*builder.insert(Builder { origin, inputs, support });
+            let build = |check_memory| builder.program(if check_memory { Sanitizer::Address } else { Sanitizer::None });
             (build(off.contains(&false))?, build(!off.contains(&true))?)
         };
         let sandbox = Sandbox {
-            launcher: support.launcher(),
+            launcher,
             name: origin.name(),
             environment: Vec::new(),
             mounts: Vec::new(),
@@ -55,7 +66,7 @@ impl Replayer {
             reads_test,
             time_limit: Duration::from_secs(20),
         };
-        Ok(Self { for_bugs, for_others, sandbox })
+        Ok(Self { for_bugs, for_others, builder, harness: origin.harness.clone(), sandbox })
     }
 
     /// The program's whole environment, each entry as `NAME=VALUE`. It is empty unless this is called.
@@ -78,10 +89,45 @@ impl Replayer {
 
     /// An error means that the test could not be run at all, and says nothing about the test.
     pub fn replay(&self, test: &Test) -> Result<Verdict> {
+        self.run(test).map(|(verdict, _)| verdict)
+    }
+
+    /// The same, with what the native run wrote to stderr, such as a sanitizer's report.
+    pub fn replay_with_report(&self, test: &Test) -> Result<(Verdict, String)> {
+        let (verdict, run) = self.run(test)?;
+        let report = run.map(|(run, program)| transcript::readable(&run.stderr, &program)).transpose()?;
+        Ok((verdict, report.unwrap_or_default()))
+    }
+
+    fn run(&self, test: &Test) -> Result<(Verdict, Option<(Run, PathBuf)>)> {
         if let Some(reason) = sandbox::objection(test) {
-            return Ok(Verdict::Disagrees(reason));
+            return Ok((Verdict::Disagrees(reason), None));
         }
-        let program = if matches!(test.outcome, Outcome::Bug(_)) { &self.for_bugs } else { &self.for_others };
-        verdict::judge(test, &self.sandbox.run(program, test)?, program)
+        let Some(test) = &self.harness.encode(test) else {
+            return Ok((Verdict::Disagrees("its inputs do not fit the function's parameters".into()), None));
+        };
+        let kind = test.outcome.bug().map(|bug| bug.kind);
+        let special = match kind {
+            Some(BugKind::Leak) => Some((Sanitizer::Leak, "LeakSanitizer")),
+            Some(BugKind::Uninitialized) => Some((Sanitizer::Memory, "MemorySanitizer")),
+            _ => None,
+        };
+        let program = match special.zip(self.builder.as_ref()) {
+            Some(((_, name), builder)) if builder.is_built() => {
+                let reason =
+                    format!("{name} does not work in a program built by `anabranch cc`; run its sources instead");
+                return Ok((Verdict::Unchecked(reason), None));
+            }
+            Some(((sanitizer, _), builder)) => builder.program(sanitizer)?,
+            None if kind.is_some() => self.for_bugs.clone(),
+            None => self.for_others.clone(),
+        };
+        let run = match kind {
+            Some(BugKind::Hang) => {
+                Sandbox { time_limit: self.sandbox.time_limit.min(HANG), ..self.sandbox.clone() }.run(&program, test)?
+            }
+            _ => self.sandbox.run(&program, test)?,
+        };
+        Ok((verdict::judge(test, &run, &program, &self.harness)?, Some((run, program))))
     }
 }

@@ -1,12 +1,17 @@
 //! What a sanitizer wrote to stderr, clang's or ours: what it found, and where.
 
 use crate::{
-    compile,
     error::Result,
     tools::{self, Tool},
 };
 use anabranch_results::BugKind::{self, *};
 use std::{fmt, path::Path};
+
+/// Starts the line of stderr on which a harness gives the bytes of its function's result.
+pub(super) const RESULT: &str = "anabranch-result: ";
+
+/// Where debug information puts code that is not the user's.
+const LIBRARY_FOLDERS: [&str; 5] = ["/anabranch/", "/usr/include/", "/usr/lib/", "/rustc/", "/rust/deps/"];
 
 /// Words of a finding, and the kinds of bug that show natively as it. The first match counts. An access that is far
 /// out of bounds can land on anything, and one through a wild pointer faults.
@@ -26,6 +31,8 @@ const FINDINGS: &[(&str, &[BugKind])] = &[
     ("double-free", &[DoubleFree]),
     ("attempting free", &[InvalidFree]),
     ("bad-free", &[InvalidFree]),
+    ("uninitialized", &[Uninitialized]),
+    ("memory leaks", &[Leak]),
 ];
 
 const SIGILL: i32 = 4;
@@ -41,7 +48,7 @@ const SIGNALS: [(&str, i32); 5] =
 /// The kinds of bug that can end a program with `signal`.
 pub(super) fn kinds_of_signal(signal: i32) -> &'static [BugKind] {
     match signal {
-        SIGABRT => &[Abort, Assertion],
+        SIGABRT => &[Abort, Assertion, Panic, Exception],
         SIGFPE => &[DivisionByZero, SignedOverflow],
         // `__builtin_trap`, or a call into data.
         SIGILL => &[Abort, Unreachable, InvalidCall],
@@ -60,13 +67,12 @@ pub(super) struct Place {
 
 impl Place {
     /// From `file:line` or `file:line:column`.
-    fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         let (rest, last) = text.rsplit_once(':')?;
         let with_column = rest.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
         let (file, line) = with_column.or_else(|| Some((rest, last.parse().ok()?)))?;
-        let is_library =
-            [compile::HEADERS_IN_DEBUG_INFO, "/usr/include/", "/usr/lib/"].iter().any(|f| file.starts_with(f))
-                || ["compiler-rt/", "libsanitizer/", "sysdeps/"].iter().any(|part| file.contains(part));
+        let is_library = LIBRARY_FOLDERS.iter().any(|f| file.starts_with(f))
+            || ["compiler-rt/", "libsanitizer/", "sysdeps/"].iter().any(|part| file.contains(part));
         (line != 0 && !is_library).then(|| Self { file: file.to_owned(), line })
     }
 }
@@ -83,8 +89,30 @@ pub(super) struct Report<'a> {
     pub finding: &'a str,
     /// The place that one of clang's checks names by itself.
     named: Option<Place>,
-    /// The lines of the first stack.
-    frames: Vec<&'a str>,
+    /// The lines of each stack. A report of leaks has one for each leak.
+    stacks: Vec<Vec<&'a str>>,
+}
+
+pub(super) fn is_frame(line: &str) -> bool {
+    line.starts_with(' ') && line.trim_start().starts_with('#')
+}
+
+/// The offset of a frame that is in the program itself, as the symbolizer takes it.
+pub(super) fn address(frame: &str, program: &Path) -> Option<String> {
+    let (module, offset) = frame.split_once(" (")?.1.split_once("+0x")?;
+    let offset = offset.split(')').next().filter(|digits| digits.bytes().all(|digit| digit.is_ascii_hexdigit()))?;
+    (Path::new(module) == program || module == "program").then(|| format!("0x{offset}"))
+}
+
+/// The bytes that the function under test has returned.
+pub(super) fn result(stderr: &str) -> Option<Vec<u8>> {
+    hex::decode(stderr.lines().rev().find_map(|line| line.strip_prefix(RESULT))?).ok()
+}
+
+/// Why a sanitizer could not do its work, if it says so.
+pub(super) fn breakdown(stderr: &str) -> Option<&str> {
+    let signs = ["LeakSanitizer has encountered a fatal error", "FATAL: MemorySanitizer"];
+    stderr.lines().find_map(|line| Some(&line[signs.iter().find_map(|sign| line.find(sign))?..]))
 }
 
 impl<'a> Report<'a> {
@@ -95,12 +123,12 @@ impl<'a> Report<'a> {
             if let Some((place, finding)) = line.split_once(": runtime error: ") {
                 return Some((index, finding, Place::parse(place)));
             }
-            let (_, finding) = line.split_once("==ERROR: ")?.1.split_once("Sanitizer: ")?;
+            let (_, finding) =
+                line.split_once("==ERROR: ").or(line.split_once("==WARNING: "))?.1.split_once("Sanitizer: ")?;
             Some((index, finding.split(" on ").next()?.split(": ").next()?, None))
         })?;
-        let is_frame = |line: &&str| line.trim_start().starts_with('#');
-        let frames = lines[index..].iter().copied().skip_while(|line| !is_frame(line)).take_while(is_frame).collect();
-        Some(Self { finding, named, frames })
+        let runs = lines[index..].chunk_by(|a, b| is_frame(a) == is_frame(b));
+        Some(Self { finding, named, stacks: runs.filter(|run| is_frame(run[0])).map(<[_]>::to_vec).collect() })
     }
 
     pub fn signal(&self) -> Option<i32> {
@@ -112,29 +140,31 @@ impl<'a> Report<'a> {
         self.signal().map(kinds_of_signal).or_else(by_words).unwrap_or_default()
     }
 
-    /// The frames in the user's own code, innermost first.
+    /// The frames of the first stack that are in the user's own code, innermost first.
     pub fn places(self, program: &Path) -> Result<Vec<Place>> {
-        let path = program.to_string_lossy();
-        let address = |frame: &&'a str| {
-            let (module, offset) = frame.split_once(" (")?.1.split_once("+0x")?;
-            (module == path || module == "program").then_some(format!("0x{}", offset.split(')').next()?))
-        };
-        let addresses: Vec<_> = self.frames.iter().filter_map(address).collect();
-        // The user's own build may have symbolized its report: `#0 0x55 in main /src/a.c:3:5`.
-        let spelled =
-            self.frames.iter().filter_map(|frame| Place::parse(frame.split_once(" in ")?.1.split_once(' ')?.1));
-        let mut places: Vec<_> = spelled.collect();
-        if places.is_empty() && !addresses.is_empty() {
-            let mut symbolizer = Tool::Symbolizer.command()?;
-            symbolizer.args(["--functions=none", "--no-debuginfod", "--obj"]).arg(program).args(addresses);
-            let output = tools::run_step("finding a failure's line", &mut symbolizer)?;
-            places.extend(String::from_utf8_lossy(&output.stdout).lines().filter_map(Place::parse));
-        }
-        if places.is_empty() {
-            places.extend(self.named);
-        }
-        Ok(places)
+        let places = self.stacks.first().map(|frames| places(frames, program)).transpose()?.unwrap_or_default();
+        Ok(if places.is_empty() { self.named.into_iter().collect() } else { places })
     }
+
+    /// The innermost such frame of each stack.
+    pub fn tops(self, program: &Path) -> Result<Vec<Place>> {
+        let top = |frames: &Vec<_>| places(frames, program).map(|places| places.into_iter().next()).transpose();
+        self.stacks.iter().filter_map(top).collect()
+    }
+}
+
+fn places(frames: &[&str], program: &Path) -> Result<Vec<Place>> {
+    let addresses: Vec<_> = frames.iter().filter_map(|frame| address(frame, program)).collect();
+    // The user's own build may have symbolized its report: `#0 0x55 in main /src/a.c:3:5`.
+    let spelled = frames.iter().filter_map(|frame| Place::parse(frame.split_once(" in ")?.1.split_once(' ')?.1));
+    let mut places: Vec<_> = spelled.collect();
+    if places.is_empty() && !addresses.is_empty() {
+        let mut symbolizer = Tool::Symbolizer.command()?;
+        symbolizer.args(["--functions=none", "--no-debuginfod", "--obj"]).arg(program).args(addresses);
+        let output = tools::run_step("finding a failure's line", &mut symbolizer)?;
+        places.extend(String::from_utf8_lossy(&output.stdout).lines().filter_map(Place::parse));
+    }
+    Ok(places)
 }
 
 #[cfg(test)]

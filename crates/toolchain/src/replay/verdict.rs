@@ -4,7 +4,7 @@ use super::{
     report::{self, Place, Report},
     sandbox::Run,
 };
-use crate::error::Result;
+use crate::{Harness, error::Result};
 use anabranch_results::{Bug, BugKind, Outcome, Test};
 use std::{os::unix::process::ExitStatusExt, path::Path};
 
@@ -17,6 +17,8 @@ pub enum Verdict {
     Agrees,
     /// With the reason, as a sentence without its full stop.
     Disagrees(String),
+    /// No native build here can show what the test claims, for this reason.
+    Unchecked(String),
 }
 
 /// How the native run ended.
@@ -44,15 +46,22 @@ impl<'a> Ending<'a> {
     }
 }
 
-pub(super) fn judge(test: &Test, run: &Run, program: &Path) -> Result<Verdict> {
+pub(super) fn judge(test: &Test, run: &Run, program: &Path, harness: &Harness) -> Result<Verdict> {
+    if let Some(words) = report::breakdown(&run.stderr).filter(|_| test.outcome.bug().is_some()) {
+        return Ok(Verdict::Unchecked(format!("the sanitizer cannot run in the sandbox, and says: {words}")));
+    }
     let ending = Ending::of(run, test.outcome.bug().is_some());
+    let returned = report::result(&run.stderr).and_then(|bytes| harness.repr(&bytes));
     let ends_as_claimed = match (&test.outcome, &ending) {
-        (&Outcome::Exit(claimed), &Ending::Exit(code)) => code == i32::from(claimed),
+        (&Outcome::Exit(claimed), &Ending::Exit(code)) => code == i32::from(claimed) && returned.is_none(),
+        (Outcome::Return(claimed), Ending::Exit(_)) => returned.as_ref() == Some(claimed),
         (&Outcome::Signal(claimed), &Ending::Signal(signal)) => signal == i32::from(claimed),
         (&Outcome::Signal(claimed), Ending::Report(report)) => report.signal() == Some(claimed.into()),
         (Outcome::Bug(bug), Ending::TimeOut) => bug.kind == BugKind::Hang,
         // A build without sanitizers tells no place.
-        (Outcome::Bug(bug), &Ending::Signal(signal)) => report::kinds_of_signal(signal).contains(&bug.kind),
+        (Outcome::Bug(bug), &Ending::Signal(signal)) => {
+            report::kinds_of_signal(signal).contains(&bug.kind) && has_its_words(bug, &run.stderr)
+        }
         _ => false,
     };
     if ends_as_claimed {
@@ -61,12 +70,12 @@ pub(super) fn judge(test: &Test, run: &Run, program: &Path) -> Result<Verdict> {
     }
     let native = match ending {
         Ending::Misfit(reason) => return Ok(Verdict::Disagrees(reason.to_owned())),
-        Ending::Exit(code) => format!("exits with {code}"),
+        Ending::Exit(code) => returned.map_or(format!("exits with {code}"), |repr| format!("returns {repr}")),
         Ending::Signal(signal) => format!("dies of signal {signal}"),
         Ending::TimeOut => "runs past the time limit".to_owned(),
         Ending::Report(report) => {
             let (finding, kinds) = (report.finding, report.kinds());
-            let places = report.places(program)?;
+            let places = if kinds == [BugKind::Leak] { report.tops(program) } else { report.places(program) }?;
             // A second `fclose` reads the freed stream, but a sanitizer sees only the `free` inside the system's library.
             let fits =
                 |kind| kinds.contains(&kind) || kind == BugKind::UseAfterFree && kinds.contains(&BugKind::DoubleFree);
@@ -86,13 +95,28 @@ pub(super) fn judge(test: &Test, run: &Run, program: &Path) -> Result<Verdict> {
     Ok(Verdict::Disagrees(format!("the test claims {claim}, but the native run {native}")))
 }
 
+/// Panics and uncaught exceptions end in `abort`, and differ in what they print before it.
+fn has_its_words(bug: &Bug, stderr: &str) -> bool {
+    match bug.kind {
+        // An address differs from run to run, and the program may have a hook of its own that prints no message.
+        BugKind::Panic => {
+            let message = bug.message.split("0x").next().unwrap_or_default().trim_end_matches('\u{fffd}');
+            !stderr.contains("panicked at") || stderr.replace('\0', " ").contains(message)
+        }
+        BugKind::Exception => ["uncaught exception", "after throwing"].iter().any(|words| stderr.contains(words)),
+        _ => true,
+    }
+}
+
 /// Whether a failure of the right sort, with these frames, is this very bug.
 fn confirms(bug: &Bug, places: &[Place], run: &Run) -> bool {
     let in_file = |place: &Place| Path::new(&place.file).file_name() == Path::new(&bug.file).file_name();
     let at_line = |place: &Place| in_file(place) && place.line == bug.line;
     match bug.kind {
         BugKind::Assertion if !run.stderr.contains("Assertion") => false,
+        _ if !has_its_words(bug, &run.stderr) => false,
         _ if bug.file.is_empty() || bug.line == 0 => true,
+        BugKind::Leak => places.iter().any(at_line),
         // Which frame of a recursion is one too many depends on the frames' sizes.
         BugKind::StackOverflow => places.iter().any(in_file),
         // After a jump to nowhere, the caller has no frame that an unwinder could find.

@@ -1,0 +1,193 @@
+//! Rust: rustc makes one module of bitcode with all of std in it, which the engine runs and a replay compiles.
+
+mod cargo;
+
+use crate::{
+    cache::{self, Key, Shelf},
+    error::{At, Error, Result},
+    guest,
+    input::LLVM_VERSION,
+    listing::Listing,
+    musl, origin,
+    tools::{self, Tool},
+};
+use serde::{Deserialize, Serialize};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+/// Changes whenever something else is built from the same inputs.
+const RECIPE: &str = "1";
+
+const TARGET: &str = "x86_64-unknown-linux-gnu";
+const LEAST_MINOR_VERSION: u32 = 85;
+
+/// Only a build that links puts std into the bitcode. The executable is not needed, so the linker does nothing.
+const WHOLE_PROGRAM: [&str; 3] = ["-Clto=fat", "-Ccodegen-units=1", "-Clinker=true"];
+const CHECKED: [&str; 4] = ["-Coverflow-checks=on", "-Cdebug-assertions=on", "-Cdebuginfo=1", "-Cpanic=abort"];
+
+/// Debug information shows code that is not the user's under this folder.
+const LIBRARIES: &str = "/anabranch/rust";
+
+/// The options of a run that are for Rust alone.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RustOptions {
+    /// Of a single file.
+    pub edition: Option<String>,
+    /// Such as `--bin=NAME` and `--features=LIST`.
+    pub cargo_flags: Vec<String>,
+}
+
+pub(crate) struct Compiled {
+    pub bitcode: Vec<u8>,
+    /// The user's files that it is made from.
+    pub sources: Vec<PathBuf>,
+    /// The name of a package's executable.
+    pub name: Option<String>,
+    pub warnings: Vec<u8>,
+}
+
+/// The rustc that the user gets in a folder, where a `rust-toolchain.toml` may choose it.
+struct Rustc {
+    sysroot: PathBuf,
+    version: String,
+    program: PathBuf,
+}
+
+/// `input` is a `.rs` file or a `Cargo.toml`, relative to `folder`. Of clang's `flags`, `-O` counts.
+pub(crate) fn compile(folder: &Path, input: &Path, flags: &[String], options: &RustOptions) -> Result<Compiled> {
+    let level = flags.iter().rev().find_map(|flag| flag.strip_prefix("-O")).unwrap_or("0");
+    let rustc = Rustc::find(folder)?;
+    if input.extension().is_some_and(|extension| extension == "toml") {
+        cargo::compile(&rustc, &folder.join(input), level, options)
+    } else if let Some(flag) = options.cargo_flags.first() {
+        Err(Error::Rust(format!("{flag} is for a Cargo package, and {} is a single file", input.display())))
+    } else {
+        rustc.compile_file(folder, input, level, options.edition.as_deref().unwrap_or("2024"))
+    }
+}
+
+/// Sends the panics of `module` to `guest/rust/engine.rs`, and returns that as bitcode. std's own way formats the
+/// message for every input, and brings in all the code that prints a backtrace.
+pub(crate) fn redirect_panics(folder: &Path, module: &Path) -> Result<PathBuf> {
+    let mut listing = Listing::of_bitcode(module)?;
+    let is_entry = |name: &&str| {
+        name.contains("3std9panicking") && (name.ends_with("panic_with_hook") || name.contains("panic_with_hook17h"))
+    };
+    let Some(entry) = listing.functions().find(is_entry).map(str::to_owned) else {
+        return Err(Error::Rust("std's code for panics is not in the program; it must use std".into()));
+    };
+    let (hook, arguments) = ("@__anabranch_rust_panic", "(ptr %data, ptr %table)");
+    let definition =
+        format!("define internal void @{entry}{arguments} {{\ncall void {hook}{arguments}\nunreachable\n}}");
+    listing.replace(&entry, &format!("declare void {hook}(ptr, ptr)\n{definition}"));
+    let text = module.with_extension("ll");
+    listing.write(&text)?;
+    let mut opt = Tool::Optimizer.command()?;
+    opt.args(["-passes=globaldce", "-disable-verify"]).arg(text).arg("-o").arg(module);
+    tools::run_step("redirecting panics", &mut opt)?;
+    Ok(Rustc::find(folder)?.support()?.join("engine.bc"))
+}
+
+fn on_path(name: &str) -> Result<PathBuf> {
+    let paths = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&paths).map(|folder| folder.join(name)).find(|path| path.is_file()).ok_or_else(|| {
+        Error::MissingTool { name: name.to_owned(), cure: "install Rust with rustup, and put it on your PATH".into() }
+    })
+}
+
+fn not_the_users(folder: &Path) -> String {
+    format!("--remap-path-prefix={}={LIBRARIES}", folder.display())
+}
+
+impl Rustc {
+    fn find(folder: &Path) -> Result<Self> {
+        let ask = |program: &Path, flag| {
+            let answer = tools::run_on_input(Command::new(program).current_dir(folder).arg(flag))?;
+            Ok::<_, Error>(String::from_utf8_lossy(&answer.stdout).trim().to_owned())
+        };
+        let proxy = on_path("rustc")?;
+        let sysroot = PathBuf::from(ask(&proxy, "--print=sysroot")?);
+        let program = Some(sysroot.join("bin/rustc")).filter(|path| path.is_file()).unwrap_or(proxy);
+        let version = ask(&program, "-vV")?;
+        let number = |label: &str| version.split_once(label)?.1.split('.').next()?.parse::<u32>().ok();
+        if number("release: 1.") < Some(LEAST_MINOR_VERSION) || number("LLVM version: ") > Some(LLVM_VERSION) {
+            let found = version.lines().next().unwrap_or_default();
+            return Err(Error::Rust(format!(
+                "{found} is older than 1.{LEAST_MINOR_VERSION}, or has a newer LLVM than {LLVM_VERSION}; run \
+                 `rustup toolchain install 1.95` and set RUSTUP_TOOLCHAIN=1.95"
+            )));
+        }
+        Ok(Self { sysroot, version, program })
+    }
+
+    /// For every crate of a program. With the `rust-src` component, std's files would show under the sysroot.
+    fn flags(&self) -> Vec<String> {
+        let fixed = ["--cfg=anabranch", "-Cforce-frame-pointers=yes", "-Cforce-unwind-tables=yes"];
+        let scalar = ["-Cno-vectorize-loops", "-Cno-vectorize-slp"];
+        fixed.into_iter().chain(scalar).map(String::from).chain([not_the_users(&self.sysroot)]).collect()
+    }
+
+    fn command(&self, folder: &Path) -> Command {
+        let mut rustc = Command::new(&self.program);
+        rustc.current_dir(folder).args(["--target", TARGET]).args(self.flags());
+        rustc
+    }
+
+    fn key(&self) -> Key {
+        guest::add_to_key(Key::default().bytes(RECIPE).bytes(&self.version).words(self.flags()), "rust")
+    }
+
+    /// A folder with the crate for harnesses, and the bitcode that only the engine gets.
+    fn support(&self) -> Result<PathBuf> {
+        Shelf::RUST.entry(self.key(), |folder| {
+            guest::extract("rust", folder)?;
+            let build = |flags: &[&str]| {
+                let mut rustc = self.command(folder);
+                rustc.args(["--edition=2024", "-Cdebuginfo=1", "-Cpanic=abort"]).arg(not_the_users(folder));
+                tools::run_step("building the runtime for Rust", rustc.args(flags)).map(drop)
+            };
+            build(&["--crate-type=rlib", "--crate-name=anabranch_harness", "rust/harness.rs"])?;
+            build(
+                &[&WHOLE_PROGRAM[..], &["--crate-type=cdylib", "-O", "--emit=llvm-bc,link", "rust/engine.rs"]].concat(),
+            )
+        })
+    }
+
+    fn compile_file(&self, folder: &Path, file: &Path, level: &str, edition: &str) -> Result<Compiled> {
+        let harness = self.support()?.join("libanabranch_harness.rlib");
+        let command = || {
+            let mut rustc = self.command(folder);
+            rustc.args(CHECKED).arg(format!("-Copt-level={level}")).args(["--edition", edition]);
+            // The file's name need not be a crate's.
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+            rustc.arg("--crate-name").arg(stem.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"));
+            rustc.args(["--crate-type=bin", "--extern"]).arg(format!("anabranch_harness={}", harness.display()));
+            rustc
+        };
+        let rules = tools::run_on_input(command().args(["--emit=dep-info=-", "--"]).arg(file))?.stdout;
+        let sources = sources(folder, &rules);
+        let mut key = self.key().words([folder, file]).words([level, edition]).bytes(&rules);
+        for source in &sources {
+            key = key.bytes(cache::sha256(&fs::read(source).at(source)?));
+        }
+        let entry = Shelf::RUST.entry(key, |entry| {
+            let mut rustc = command();
+            rustc.args(WHOLE_PROGRAM).arg("--out-dir").arg(entry);
+            rustc.arg(format!("--emit=link,llvm-bc={}", entry.join("module.bc").display()));
+            guest::write(&entry.join("warnings"), tools::run_on_input(rustc.arg("--").arg(file))?.stderr)
+        })?;
+        let warnings = musl::read_text(&entry.join("warnings"))?.into_bytes();
+        Ok(Compiled { bitcode: fs::read(entry.join("module.bc")).at(&entry)?, sources, name: None, warnings })
+    }
+}
+
+/// The files in the first of the rules for make that rustc or cargo writes.
+fn sources(folder: &Path, rules: &[u8]) -> Vec<PathBuf> {
+    let first = rules.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let files = memchr::memmem::find(first, b": ").map(|at| origin::prerequisites(&[&first[at..], b"\n"].concat()));
+    files.unwrap_or_default().iter().map(|file| folder.join(file)).filter(|path| path.is_file()).collect()
+}

@@ -1,0 +1,152 @@
+//! From the user's inputs to files that a linker takes, with the harness that they need. The engine's build and a
+//! replay's differ only in their [`Target`].
+
+use crate::{
+    Origin, compile, embedded,
+    error::Result,
+    guest,
+    harness::{self, Harness},
+    input::{Input, Kind},
+    listing::Listing,
+    tools::{self, Tool},
+};
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+pub(crate) trait Target: Sync {
+    /// The compiler for a C or C++ input, with all flags but those for its files.
+    fn clang(&self, source: &Input) -> Result<Command>;
+    /// The flags of `opt` for each input that is bitcode.
+    fn passes(&self) -> Vec<String>;
+    /// Further flags for a harness that we write.
+    fn harness_flags(&self) -> Vec<String>;
+}
+
+pub(crate) struct Units {
+    /// Objects and bitcode, in the order of the inputs. The harness comes last.
+    pub files: Vec<PathBuf>,
+    pub harness: Harness,
+    /// What the compilers warned of.
+    pub warnings: String,
+}
+
+struct Compiler<'a> {
+    target: &'a dyn Target,
+    folder: &'a Path,
+    scratch: &'a Path,
+}
+
+/// An input on its way. Most need no edit, and never have a listing.
+struct Unit<'a> {
+    input: &'a Input,
+    /// The start of the names of its files in the scratch folder.
+    stem: PathBuf,
+    warnings: Vec<u8>,
+}
+
+pub(crate) fn compile(origin: &Origin, inputs: &[Input], target: &dyn Target, scratch: &Path) -> Result<Units> {
+    let compiler = Compiler { target, folder: &origin.folder, scratch };
+    // The linker's messages show these names.
+    let stem = |index, input: &Input| format!("{index}-{}", input.name.file_name().unwrap_or_default().display());
+    let unit =
+        |(index, input)| Unit { input, stem: scratch.join(stem(index, input)), warnings: input.warnings.clone() };
+    let mut units: Vec<_> = inputs.iter().enumerate().map(unit).collect();
+
+    let (mut listings, mut harness) = (Vec::new(), Harness::default());
+    if harness::may_be_needed(origin, inputs) {
+        let listed = tools::in_parallel(&units, |unit| compiler.list(unit, &[]))?;
+        for (unit, (listing, warnings)) in units.iter_mut().zip(listed) {
+            unit.warnings.extend(warnings);
+            listings.push(listing);
+        }
+        // clang leaves out a static function that nothing calls.
+        if let Some(name) = &origin.function
+            && listings.iter().all(|listing| listing.definition(name).is_none())
+        {
+            for (unit, listing) in units.iter().zip(&mut listings).filter(|(unit, _)| unit.input.kind == Kind::C) {
+                let whole = compiler.list(unit, &["-femit-all-decls"]).ok().map(|(whole, _)| whole);
+                if let Some(whole) = whole.filter(|whole| whole.definition(name).is_some()) {
+                    *listing = whole;
+                    break;
+                }
+            }
+        }
+        harness = Harness::fit(origin, inputs, &mut listings)?;
+    }
+
+    let indices: Vec<_> = (0..units.len()).collect();
+    let built = tools::in_parallel(&indices, |&index| compiler.finish(&units[index], listings.get(index)))?;
+    let (mut files, warnings): (Vec<_>, Vec<_>) = built.into_iter().unzip();
+    files.extend(harness.source().map(|source| compiler.harness(&source)).transpose()?);
+    Ok(Units { files, harness, warnings: String::from_utf8_lossy(&warnings.concat()).trim_end().to_owned() })
+}
+
+impl Unit<'_> {
+    fn file(&self, extension: &str) -> PathBuf {
+        self.stem.with_added_extension(extension)
+    }
+
+    /// An input that is no source, as bitcode of our LLVM.
+    fn bitcode(&self, passes: &[String]) -> Result<PathBuf> {
+        let (input, bitcode) = (self.input, self.file("bc"));
+        match input.kind {
+            Kind::Program => guest::write(&bitcode, embedded::module(&input.name, &input.bytes)?)?,
+            Kind::Rust => guest::write(&bitcode, &input.bytes)?,
+            _ => return input.upgrade(passes, &bitcode).map(|()| bitcode),
+        }
+        if !passes.is_empty() {
+            let mut opt = Tool::Optimizer.command()?;
+            tools::run_step("marking functions", opt.args(passes).arg(&bitcode).arg("-o").arg(&bitcode))?;
+        }
+        Ok(bitcode)
+    }
+}
+
+impl Compiler<'_> {
+    fn clang(&self, source: &Input) -> Result<Command> {
+        let mut clang = self.target.clang(source)?;
+        clang.current_dir(self.folder);
+        Ok(clang)
+    }
+
+    /// A source is listed before any pass has run, so that each runs once, after the edits.
+    fn list(&self, unit: &Unit, flags: &[&str]) -> Result<(Listing, Vec<u8>)> {
+        if !unit.input.kind.is_source() {
+            return Ok((Listing::of_bitcode(&unit.bitcode(&[])?)?, Vec::new()));
+        }
+        let mut clang = self.clang(unit.input)?;
+        clang.args(flags).args(["-fno-lto", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o-", "--"]);
+        let output = tools::run_on_input(clang.arg(&unit.input.name))?;
+        Ok((Listing::new(&output.stdout), output.stderr))
+    }
+
+    fn finish(&self, unit: &Unit, listing: Option<&Listing>) -> Result<(PathBuf, Vec<u8>)> {
+        let (text, mut warnings) = (unit.file("ll"), unit.warnings.clone());
+        listing.map(|listing| listing.write(&text)).transpose()?;
+        let file = if unit.input.kind.is_source() {
+            let (mut clang, object) = (self.clang(unit.input)?, unit.file("o"));
+            clang.args(["-c", "-o"]).arg(&object).arg("--").arg(listing.map_or(&unit.input.name, |_| &text));
+            warnings.extend(tools::run_on_input(&mut clang)?.stderr);
+            object
+        } else if listing.is_some() {
+            let (mut opt, bitcode) = (Tool::Optimizer.command()?, unit.file("bc"));
+            tools::run_step("editing the program", opt.args(self.target.passes()).arg(text).arg("-o").arg(&bitcode))?;
+            bitcode
+        } else {
+            unit.bitcode(&self.target.passes())?
+        };
+        Ok((file, warnings))
+    }
+
+    /// It has no debug information and counts as library code, so it shows in no stack and in no coverage.
+    fn harness(&self, source: &str) -> Result<PathBuf> {
+        let (file, object) = (self.scratch.join("harness.c"), self.scratch.join("harness.o"));
+        guest::write(&file, source)?;
+        let mut clang = Tool::Clang.command()?;
+        clang.args(compile::TARGET_FLAGS).args(self.target.harness_flags()).args(["-w", "-fno-omit-frame-pointer"]);
+        clang.args(compile::LIBRARY_MARK).arg("-c");
+        tools::run_step("compiling the harness", clang.arg(file).arg("-o").arg(&object)).map(|_| object)
+    }
+}
