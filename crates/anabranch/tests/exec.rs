@@ -47,7 +47,7 @@ macro_rules! programs {
     )*};
 }
 
-programs!(atomics bit_ints complex control floats integers structures varargs vectors);
+programs!(atomics bit_ints complex control floats integers processes signals structures threads varargs vectors);
 
 #[test]
 fn ir_that_c_does_not_give() {

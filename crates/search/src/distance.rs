@@ -36,6 +36,9 @@ fn instructions(body: Body) -> impl Iterator<Item = Pc> {
 
 /// Visits each way on from `pc`: the next instruction in the function, if any, and the point that it passes, if any.
 fn ways_on(program: &Program, pc: Pc, mut visit: impl FnMut(Option<Pc>, Option<PointId>)) {
+    if let Some(landing) = program.landing(pc) {
+        visit(Some(landing.to), None);
+    }
     match program.code[pc] {
         Inst::Goto { to } => visit(Some(to), None),
         Inst::Jump { to, point } => visit(Some(to), Some(point)),

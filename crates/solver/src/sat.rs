@@ -15,7 +15,7 @@ const CROWDED: usize = 500_000;
 /// Conflicts of search, then rounds of simulation.
 const TURNS: [(u64, u64); 5] = [(20, 128), (150, 1_024), (1_500, 8_192), (15_000, 16_384), (u64::MAX, 0)];
 /// What the clauses of a gate, and a conflict, cost in simulated gates. Trying all inputs is chosen where it is cheaper.
-const GATES_PER_CLAUSE: u64 = 100;
+const GATES_PER_CLAUSE: u64 = 250;
 const GATES_PER_CONFLICT: u64 = 5_000;
 const MOST_CONFLICTS_SAVED: u64 = 200_000;
 /// The turn before which a query is tried without its hard terms, and the conflicts that this may take.

@@ -56,7 +56,8 @@ fn printf_hands_symbolic_numbers_to_the_engine() {
         "<1 f 0 0 2 c045000000000000> -42.0 -0x1.5p+5 *",
         "-42 -42",
         "<1 d 0 0 -1 ffffffffffffffd6>!",
-        "100 102",
+        "-42!",
+        "3 102",
     ];
     assert_eq!(printed.lines().collect::<Vec<_>>(), expected);
 }

@@ -37,6 +37,11 @@ pub(super) fn logic(op: BinaryOp, a: &Expr, b: &Expr) -> Option<Expr> {
             return Some(Expr::concat(&high, &y.extract(0, Width::new(split))));
         }
     }
+    // flag(p) op flag(q) = flag(p op q), so that C's `(a < b) & (c < d)` is a conjunction that a path can split
+    if a.width() != Width::BOOL && [a, b].iter().all(|x| x.range() == (0, 1)) {
+        let [p, q] = [a, b].map(|x| x.extract(0, Width::BOOL));
+        return Some(Expr::binary(op, &p, &q).zero_extend(a.width()));
+    }
     let c = b.as_constant()?;
     // (x op d) op c = x op (d op c)
     if let Some((x, d)) = a.with_constant(op) {

@@ -10,6 +10,8 @@ const PLUS: u8 = 2;
 const SPACE: u8 = 4;
 const ALTERNATE: u8 = 8;
 const ZEROS: u8 = 16;
+/// The caller says that it does not use the length.
+const LENGTH_UNUSED: u8 = 32;
 /// Wider fields are left to the C library.
 const MAX_FIELD: i32 = 4096;
 
@@ -134,7 +136,7 @@ impl Machine<'_> {
         if !(0..=MAX_FIELD).contains(&width) || precision > MAX_FIELD || !b"diuoxXfFeEgG".contains(&conversion) {
             return declined;
         }
-        let length = match self.printed_length_is_used() {
+        let length = match !format.has(LENGTH_UNUSED) && self.printed_length_is_used() {
             false => Value::ZERO,
             true if format.is_float() => return declined,
             true => format.integer_length(&number).into(),

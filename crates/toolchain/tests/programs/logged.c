@@ -23,6 +23,7 @@ int main(void) {
   printf("%.2f %.1Lf %a %c\n", -42.0, -42.0L, -42.0, '*');
   snprintf(text, sizeof text, "%d", -42);
   printf("%s %3d\n", text, -42);
-  int length = printf("%d%n!\n", -42, &before);
+  int length = printf("%d!\n", -42);
+  printf("%d%n!\n", -42, &before);
   printf("%d %d\n", before, length);
 }

@@ -56,7 +56,7 @@ impl Kernel<'_, '_> {
             121 => self.member(a).map(|id| self.system.tasks.member(id).map_or(0, |member| member.group)),
             124 => self.member(a).map(|id| self.system.tasks.member(id).map_or(0, |member| member.session)),
             127 => self.sigpending(a),
-            128 => self.sigtimedwait(a, c),
+            128 => self.sigtimedwait(a, b, c),
             130 => self.suspend(Some(a)),
             // A handler needs no stack of the guest's, so sigaltstack finds none and keeps none.
             131 if self.is_null(b)? => Ok(0),

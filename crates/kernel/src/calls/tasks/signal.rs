@@ -6,7 +6,7 @@ use crate::calls::arguments::{low, pack};
 use crate::calls::process::{PARENT, PID};
 use crate::errno::{Errno, Failure, Result, require, unsupported};
 use anabranch_expr::Width;
-use anabranch_machine::{Bug, BugKind, Stop, Value, word};
+use anabranch_machine::{Bug, BugKind, Bytes, Stop, Value, word};
 
 const SIGABRT: u8 = 6;
 const SIGKILL: u8 = 9;
@@ -138,9 +138,12 @@ impl Kernel<'_, '_> {
         Err(Failure::WouldBlock)
     }
 
-    pub(super) fn sigtimedwait(&mut self, set: &Value, timeout: &Value) -> Result<u64> {
+    pub(super) fn sigtimedwait(&mut self, set: &Value, information: &Value, timeout: &Value) -> Result<u64> {
         let [set] = self.optional(set)?.ok_or(Errno::EFAULT)?;
         if let Some(signal) = lowest(self.pending() & set) {
+            if !self.is_null(information)? {
+                self.put(information, &self.information(signal))?;
+            }
             self.take(signal);
             return Ok(signal.into());
         }
@@ -208,6 +211,13 @@ impl Kernel<'_, '_> {
         }
     }
 
+    /// A `siginfo_t` that names the process itself as the sender.
+    fn information(&self, signal: u8) -> Bytes {
+        let mut words = [0; SIGINFO_WORDS];
+        (words[0], words[2]) = (signal.into(), self.system.tasks.process.id);
+        pack(&words)
+    }
+
     fn take(&mut self, signal: u8) {
         let tasks = self.tasks_mut();
         let pending =
@@ -248,9 +258,7 @@ impl Kernel<'_, '_> {
                 _ => self.die(signal).map(|_| true),
             };
         }
-        let mut information = [0; SIGINFO_WORDS];
-        (information[0], information[2]) = (signal.into(), self.system.tasks.process.id);
-        self.machine.interrupt(action.handler, signal, pack(&information))?;
+        self.machine.interrupt(action.handler, signal, self.information(signal))?;
         self.take(signal);
         let tasks = self.tasks_mut();
         tasks.task.saved_masks.push(tasks.task.wait.mask.take().unwrap_or(tasks.task.blocked));

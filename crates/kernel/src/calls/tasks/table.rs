@@ -114,7 +114,7 @@ impl Default for Tasks {
 impl Tasks {
     /// Whether nothing but the running thread can make anything happen.
     pub fn is_alone(&self) -> bool {
-        self.queue.is_empty() && self.process.alarm.is_none()
+        self.queue.is_empty() && self.process.alarm.is_none() && self.task.wait.until.is_none()
     }
 
     /// The descriptors of the processes that are not running.
