@@ -211,12 +211,12 @@ impl Explorer<'_> {
     }
 
     fn summary(self, started: Instant) -> Summary {
-        let (endings, statistics) = (self.endings, self.engine.solver.statistics());
+        let (endings, statistics) = (self.endings, self.engine.solver.statistics().clone());
         let stages = statistics.stages().into_iter().map(|(name, count)| Counter { name: name.to_owned(), count });
-        // Millions of states take seconds to free, which the budget does not have.
-        let states = self.states;
-        if states.len() > 0 {
-            std::thread::spawn(move || drop(states));
+        // Millions of states or clauses take seconds to free, which a budget does not have.
+        if self.states.len() > 0 {
+            let remains = (self.states, self.engine.solver);
+            std::thread::spawn(move || drop(remains));
         }
         Summary {
             complete: endings.gaps.entries.is_empty(),

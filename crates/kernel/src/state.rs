@@ -85,7 +85,12 @@ impl State {
     /// A condition on the inputs under which this state is just as `earlier` was, but for what it has printed.
     pub fn repeats(&self, earlier: &State, image: &Image) -> Expr {
         let same_system = Arc::ptr_eq(&self.system, &earlier.system) && self.is_alone();
-        if same_system { self.process.repeats(&earlier.process, image) } else { Expr::bool(false) }
+        // A loop that takes new input on each turn may get another next time.
+        if same_system && self.path.input_bytes() == earlier.path.input_bytes() {
+            self.process.repeats(&earlier.process, image)
+        } else {
+            Expr::bool(false)
+        }
     }
 
     pub fn fork(&mut self, path: Path) -> Self {

@@ -46,6 +46,11 @@ impl Path {
         Some((numbers.clone().map(|number| Expr::input(number).into()).collect(), numbers))
     }
 
+    /// How many symbolic bytes the path has made.
+    pub fn input_bytes(&self) -> u32 {
+        self.input_bytes
+    }
+
     /// The model's values for a range of input bytes.
     pub fn values(&self, bytes: Range<u32>) -> Vec<u8> {
         bytes.map(|number| self.model.byte(number)).collect()
