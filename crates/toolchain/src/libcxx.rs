@@ -18,7 +18,7 @@ use std::{
 };
 
 /// Changes whenever this file builds something else from the same inputs.
-const RECIPE: &str = "1";
+const RECIPE: &str = "2";
 
 const UNPACKED: &[&str] = &[
     "libcxx/include",
@@ -61,6 +61,11 @@ const UNWINDER_FLAGS: &[&str] = &[
     "-includecxx/unwinder/standalone.h",
     "-Itree/libunwind/include",
 ];
+
+/// Clang calls these by itself, and has declared them by the time that it meets their definitions. They then get none
+/// of the attributes that its flags ask for.
+const DECLARED_BY_CLANG: [&str; 3] = ["__cxa_begin_catch", "__dynamic_cast", "_ZSt9terminatev"];
+const FORCED_ATTRIBUTES: &str = "attributes.csv";
 
 const LIBRARY_FOLDERS: [&str; 4] = ["libcxx/src", "libcxx/src/filesystem", "libcxx/src/ryu", "libcxxabi/src"];
 
@@ -105,7 +110,8 @@ impl Libcxx {
     /// clang, set up to compile one file as a part of libc++ or libc++abi.
     pub fn compiler(&self) -> Result<Command> {
         let mut clang = self.plain_compiler()?;
-        clang.args(LIBRARY_FLAGS).args(LIBRARY_MARK);
+        clang.args(LIBRARY_FLAGS).args(LIBRARY_MARK).arg("-mllvm");
+        clang.arg(format!("-forceattrs-csv-path={}", self.folder.join(FORCED_ATTRIBUTES).display()));
         for folder in ["libcxx/src", "libcxxabi/src", "libunwind/include"] {
             clang.arg("-I").arg(self.source(folder));
         }
@@ -131,6 +137,8 @@ impl Libcxx {
         upstream::LLVM.unpack(&self.source(""), UNPACKED)?;
         self.install_headers()?;
         guest::extract("cxx/unwinder", &self.folder)?;
+        let forced = DECLARED_BY_CLANG.map(|name| format!("{name},anabranch-library=1\n{name},frame-pointer=all\n"));
+        guest::write(&self.folder.join(FORCED_ATTRIBUTES), forced.concat())?;
 
         let mut sources = Vec::new();
         for folder in LIBRARY_FOLDERS.map(|folder| self.source(folder)) {

@@ -63,15 +63,24 @@ extern "C" _Unwind_Reason_Code __anabranch_raise(_Unwind_Exception *exception) {
 
 // libc++abi's last words. About an exception, their arguments are a cause, its type, and its what() if it has one.
 extern "C" [[noreturn]] void abort_message(const char *format, ...) {
-  char message[512];
   va_list arguments;
   va_start(arguments, format);
-  if (const char *type = found_no_handler ? strstr(format, "of type %s") : nullptr) {
+  const long *unused;
+  bool in_engine = __anabranch_next_handler(0, &unused) != NATIVE_STACK;
+  const char *type = in_engine ? strstr(format, "of type %s") : nullptr;
+  if (type) {
     va_arg(arguments, const char *);
     bool has_what = strchr(type, ':');
-    vsnprintf(message, sizeof message, has_what ? "nothing catches `%s`: %s" : "nothing catches `%s`", arguments);
-    __anabranch_uncaught(message);
+    if (found_no_handler)
+      format = has_what ? "nothing catches `%s`: %s" : "nothing catches `%s`";
+    else
+      format = has_what ? "`%s` leads to std::terminate: %s" : "`%s` leads to std::terminate";
+  } else if (in_engine && !strcmp(format, "terminating")) {
+    format = "std::terminate is called";
   }
+  char message[512];
   vsnprintf(message, sizeof message, format, arguments);
+  if (type && found_no_handler)
+    __anabranch_uncaught(message);
   __anabranch_abort(message);
 }
