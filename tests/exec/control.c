@@ -105,6 +105,9 @@ static void barriers(void) {
   __asm__ volatile("" : "+r"(a), "+r"(b) : : "memory");
   __asm__ volatile("" : "+m"(cell));
   __asm__("" : "=r"(b) : "0"(a));
+  unsigned narrow;
+  __asm__("" : "=g"(narrow) : "0"(OPAQUE(0x500000009)));
+  SHOW(narrow);
   __builtin_prefetch(&cell);
   __builtin_assume(cell == 7);
   SHOW(__builtin_expect(a + b + cell, 1));

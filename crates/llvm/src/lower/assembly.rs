@@ -7,7 +7,8 @@ const IDLE: [&str; 7] = ["", "nop", "pause", "rep; nop", "lfence", "sfence", "mf
 enum Output {
     /// An index among the call's results.
     Result(usize),
-    Memory(Value),
+    /// An address, and the type that is there.
+    Memory(Value, Option<Type>),
 }
 
 impl Lowering<'_> {
@@ -23,16 +24,17 @@ impl Lowering<'_> {
             || constraints.split(',').filter(|constraint| !constraint.is_empty() && !constraint.starts_with('~'));
         let count = constraints().filter(|constraint| constraint.starts_with('=') && !constraint.contains('*')).count();
         let result_type = |index: usize| if count > 1 { call.ty().member(index as u64) } else { call.ty() };
-        let (mut arguments, mut outputs, mut results) = (call.arguments(), Vec::new(), Vec::new());
+        let (mut arguments, mut outputs, mut results) = ((0..).zip(call.arguments()), Vec::new(), Vec::new());
         for constraint in constraints() {
             if constraint.starts_with('=') && !constraint.contains('*') {
                 outputs.push(Output::Result(results.len()));
                 results.push(self.zeros(result_type(results.len()))?);
                 continue;
             }
-            let Some(argument) = arguments.next() else { break };
+            let Some((position, argument)) = arguments.next() else { break };
             if constraint.starts_with('=') {
-                outputs.push(Output::Memory(argument));
+                let ty = call.attribute(Some(position), "elementtype").and_then(|attribute| attribute.ty());
+                outputs.push(Output::Memory(argument, ty));
                 continue;
             }
             // An input whose constraint is a number shares its place with that output, and so becomes it.
@@ -42,9 +44,10 @@ impl Lowering<'_> {
                 Some(&Output::Result(index)) => {
                     results[index] = self.repack(&parts, &argument.ty().shape()?, &result_type(index).shape()?);
                 }
-                Some(&Output::Memory(address)) => {
-                    let address = self.scalar(address)?;
-                    self.store(argument.ty(), &parts, address)?;
+                Some(&Output::Memory(address, ty)) => {
+                    let (address, ty) = (self.scalar(address)?, ty.unwrap_or(argument.ty()));
+                    let parts = self.repack(&parts, &argument.ty().shape()?, &ty.shape()?);
+                    self.store(ty, &parts, address)?;
                 }
                 None => {}
             }
