@@ -106,12 +106,12 @@ def complaint(ours: Run) -> str:
     if ours.timed_out:
         return "out of time"
     said = re.findall(r"^(?:bug\[|error|.*: error:).*", ours.stderr, re.MULTILINE)
-    return str(said[0]) if said else f"status {ours.status}, or other output"
+    return str(said[0]).split(", at /")[0] if said else f"status {ours.status}, or other output"
 
 
 def explain(program: Program, ours: Run, expected: Run, options: argparse.Namespace) -> Verdict:
     """Undefined behaviour counts only if a native sanitizer finds the same kind on that line."""
-    bug = re.search(r"^bug\[(.*?)\].*\n *--> .*?([^/]*:\d+)", ours.stderr, re.MULTILINE)
+    bug = re.search(r"^bug\[(.*?)\].*\n *--> .*?([^/\s:]+:\d+)", ours.stderr, re.MULTILINE)
     if bug and bug[1] in FINDINGS:
         kind, report = bug[1], sanitized(program, SANITIZERS)
         if re.search(FINDINGS[kind], report) and f"{bug[2]}:" in report:
@@ -122,7 +122,8 @@ def explain(program: Program, ours: Run, expected: Run, options: argparse.Namesp
                 return Verdict(program.name, Group.UNDEFINED, f"{kind}; agrees with --no-check")
     if ours.status == 3 and "assembly" in complaint(ours):
         return Verdict(program.name, Group.ASSEMBLY, "inline assembly")
-    if "use-of-uninitialized-value" in sanitized(program, ["-fsanitize=memory"]):
+    went_astray = ours.status != 3 and (not bug or bug[1] in ("abort", "assertion"))
+    if went_astray and "use-of-uninitialized" in sanitized(program, ["-fsanitize=memory"]):
         return Verdict(program.name, Group.UNDEFINED, "uninitialized value")
     return Verdict(program.name, Group.DIFFERS, complaint(ours))
 
