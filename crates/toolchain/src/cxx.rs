@@ -37,7 +37,7 @@ const LIBRARY_NAMES: [&str; 17] = [
     "__cxa_guard_",
     "__cxa_pure_virtual",
     "__cxa_demangle",
-    "_ZTW",
+    "__cxa_thread_atexit\0",
 ];
 
 pub(crate) fn is_source(path: &Path) -> bool {
