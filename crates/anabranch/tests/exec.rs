@@ -53,3 +53,18 @@ programs!(atomics bit_ints complex control floats integers processes signals str
 fn ir_that_c_does_not_give() {
     agrees_with_native("raw.ll", "-O0");
 }
+
+#[test]
+fn exceptions() {
+    agrees_with_native("exceptions.cpp", "-O0");
+}
+
+#[test]
+fn exceptions_in_optimised_code() {
+    agrees_with_native("exceptions.cpp", "-O2");
+}
+
+#[test]
+fn the_library_of_cxx() {
+    agrees_with_native("library.cpp", "-O0");
+}
