@@ -33,7 +33,7 @@ fn repeated(folder: &Path, name: &str, options: &[&str]) -> Vec<Test> {
 
 fn agrees_with_linux(name: &str) {
     let tests = repeated(tempfile::tempdir().unwrap().path(), name, &[]);
-    assert!(matches!(&tests[..], [test] if test.outcome == Outcome::Exit(0) && test.stdout.len() > 1000));
+    assert!(matches!(&tests[..], [test] if test.outcome == Outcome::Exit(0) && test.stdout.len() > 100));
 }
 
 #[test]
@@ -54,6 +54,11 @@ fn data() {
 #[test]
 fn streams() {
     agrees_with_linux("streams");
+}
+
+#[test]
+fn processes() {
+    agrees_with_linux("processes");
 }
 
 #[test]

@@ -34,11 +34,13 @@ pub struct Attributes {
     pub limits: triomphe::Arc<[[u64; 2]; 16]>,
     /// From 0 to 19, since only a privileged process may go below.
     pub nice: Value,
+    /// Whether it has made an anonymous mapping that its children would share.
+    pub shares_memory: bool,
 }
 
 impl Attributes {
     pub fn new(working_folder: InodeId) -> Self {
-        Self { working_folder, umask: 0o022.into(), limits: LIMITS.into(), nice: Value::ZERO }
+        Self { working_folder, umask: 0o022.into(), limits: LIMITS.into(), nice: Value::ZERO, shares_memory: false }
     }
 
     pub fn limit(&self, resource: usize) -> u64 {

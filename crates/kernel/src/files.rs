@@ -63,6 +63,8 @@ pub struct Inode {
     pub links: u32,
     /// Whether it may be given a name though it has none, as one made with `O_TMPFILE` may.
     pub awaits_name: bool,
+    /// Whether a shared mapping of it was made.
+    pub is_mapped: bool,
     pub accessed: Time,
     pub modified: Time,
     pub changed: Time,
@@ -266,7 +268,18 @@ impl Files {
         let [accessed, modified, changed] = [(); 3].map(|()| self.stamp());
         let last = &mut self.numbers[usize::from(volume == Volume::Nameless)];
         *last += 1;
-        let inode = Inode { kind, volume, number: *last, mode, links, awaits_name: false, accessed, modified, changed };
+        let inode = Inode {
+            kind,
+            volume,
+            number: *last,
+            mode,
+            links,
+            awaits_name: false,
+            is_mapped: false,
+            accessed,
+            modified,
+            changed,
+        };
         let chunks = Arc::make_mut(&mut self.inodes);
         if chunks.last().is_none_or(|chunk| chunk.len() == CHUNK) {
             chunks.push(Arc::default());

@@ -39,7 +39,7 @@ impl Kernel<'_, '_> {
         let open = if flags & MAP_ANONYMOUS == 0 { Some(self.opened(fd)?) } else { None };
         require(length > 0 && flags & (MAP_SHARED | MAP_PRIVATE) != 0, Errno::EINVAL)?;
         let mut bytes = Bytes::default();
-        if let Some(open) = open {
+        if let Some(open) = &open {
             let writes_through = flags & MAP_SHARED != 0 && protection == Protection::ReadWrite;
             require(open.reads() && (open.writes() || !writes_through), Errno::EACCES)?;
             match &self.system.files.get(open.inode).kind {
@@ -51,6 +51,12 @@ impl Kernel<'_, '_> {
                 Kind::Device(Device::Zero) => {}
                 _ => return Err(Errno::ENODEV.into()),
             }
+        }
+        // Each mapping is a copy, so whatever would have to show through one is noticed when it happens.
+        match open.filter(|open| matches!(self.system.files.get(open.inode).kind, Kind::File(_))) {
+            _ if flags & MAP_SHARED == 0 => {}
+            Some(open) => self.system_mut().files.get_mut(open.inode).is_mapped = true,
+            None => self.system_mut().attributes.shares_memory = true,
         }
         if flags & MAP_FIXED == 0 {
             return self.machine.map(length, &bytes, protection)?.ok_or(Errno::ENOMEM.into());

@@ -10,7 +10,7 @@ use crate::contents::{Contents, PAGE};
 use crate::descriptors::Open;
 use crate::errno::{Errno, Result, require};
 use crate::files::{InodeId, Kind};
-use anabranch_machine::{Bytes, Value};
+use anabranch_machine::{Bytes, Reason, Value};
 
 /// The most that one path writes to files, beyond what they held at the start.
 const MAX_WRITTEN: u64 = 64 << 20;
@@ -54,6 +54,9 @@ impl Kernel<'_, '_> {
 
     /// Changes a regular file, and keeps the count of pages.
     pub(super) fn change_contents(&mut self, id: InodeId, change: impl FnOnce(&mut Contents)) {
+        if self.system.files.get(id).is_mapped && !self.system.files.get(id).is_removed() {
+            self.machine.oracle.leave_out(Reason::Unsupported, "a shared mapping does not follow changes to its file");
+        }
         let files = self.files_mut();
         let inode = files.modify(id);
         if let Kind::File(contents) = &mut inode.kind {

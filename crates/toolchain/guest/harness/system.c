@@ -27,8 +27,8 @@ __attribute__((constructor(101))) static void start(int argc, char **argv, char 
   for (; *variables; variables++)
     variables[0] = variables[1];
   setvbuf(stdout, 0, _IONBF, 0);
-  // On the heap, a read past the end of an argument is seen.
-  for (int i = 0; __asan_loadN && i < argc; i++) {
+  // On the heap, an access outside an argument is seen.
+  for (int i = 0; __asan_loadN && __anabranch_checks(NO_ARGUMENTS) && i < argc; i++) {
     size_t size = strlen(argv[i]) + 1;
     argv[i] = memcpy(malloc(size), argv[i], size);
   }

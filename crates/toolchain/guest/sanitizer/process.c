@@ -1,5 +1,6 @@
 // The sanitizer's start-up, and the ways in which a process dies: faults, abort and failed assertions.
 #define _GNU_SOURCE
+#include "harness/inputs.h"
 #include "harness/linux.h"
 #include "hooks.h"
 #include "native/report.h"
@@ -49,8 +50,8 @@ void __anabranch_start_sanitizer(long *stack) {
   stack_top = (uintptr_t)stack & -8;
   __anabranch_reserve((uintptr_t)shadow(0), USER_ADDRESSES / 8);
   catch_faults();
-  // On the heap, a read past the end of an argument is seen.
-  for (char **argument = (char **)stack + 1; *argument; argument++) {
+  // On the heap, an access outside an argument is seen.
+  for (char **argument = (char **)stack + 1; __anabranch_checks(NO_ARGUMENTS) && *argument; argument++) {
     size_t size = 0;
     while ((*argument)[size++])
       ;

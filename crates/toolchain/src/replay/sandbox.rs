@@ -9,7 +9,7 @@ use crate::{
     guest,
     tools::Tool,
 };
-use anabranch_results::Test;
+use anabranch_results::{BugKind, Test};
 use std::{
     env,
     ffi::OsStr,
@@ -32,6 +32,9 @@ const TEST_FOLDER: &str = "/run/anabranch/test";
 const LAUNCHER: &str = "/run/anabranch/launch";
 const STATIC_PROGRAM: &str = "/run/anabranch/program";
 pub(super) const WORKING_FOLDER: &str = "/tmp/work";
+
+/// As in `guest/harness/inputs.h`.
+const NO_ARGUMENTS: u64 = 1 << 30;
 
 const USER: &str = "1000";
 const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
@@ -118,7 +121,8 @@ impl Sandbox {
 
     /// `guest/harness/inputs.c` reads `inputs`, and the launcher copies `files`.
     fn write_test(&self, test: &Test, folder: &Path) -> Result<()> {
-        let mut inputs = self.checks_off.to_le_bytes().to_vec();
+        let guards_arguments = test.outcome.bug().is_some_and(|bug| bug.kind == BugKind::OutOfBounds);
+        let mut inputs = (self.checks_off | if guards_arguments { 0 } else { NO_ARGUMENTS }).to_le_bytes().to_vec();
         for input in &test.inputs {
             inputs.extend((input.bytes().len() as u64).to_le_bytes());
             inputs.extend(input.bytes());

@@ -26,6 +26,9 @@ impl Kernel<'_, '_> {
     }
 
     pub(super) fn fork(&mut self) -> Result<u64> {
+        if self.system.attributes.shares_memory {
+            return unsupported("fork after a shared, anonymous mapping");
+        }
         let id = self.room_for_task()?;
         let thread = self.machine.forked_thread();
         Ok(self.add_process(id, thread))
