@@ -1,5 +1,6 @@
 // A string is in a block of its own size. The function is static and unused, and the file has a main.
 // flags: --function unquote
+// numbers: any
 #include <stdio.h>
 
 static int unquote(char *text) {

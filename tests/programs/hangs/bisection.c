@@ -1,5 +1,4 @@
 // The bounds stop moving, while their terms keep growing.
-// replay: no
 #include <klee/klee.h>
 
 int main(void) {

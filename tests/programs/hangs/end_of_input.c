@@ -1,6 +1,5 @@
 // The end of the input is taken for a character. The loop calls, allocates and prints.
 // flags: --sym-stdin 2
-// replay: no
 #include <stdio.h>
 #include <stdlib.h>
 

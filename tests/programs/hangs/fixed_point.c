@@ -1,5 +1,4 @@
 // Only one input stays in the loop, and its value is computed anew each time.
-// replay: no
 #include <klee/klee.h>
 
 int main(void) {

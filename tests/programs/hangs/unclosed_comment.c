@@ -1,5 +1,4 @@
 // The scanner stays at the terminator when a comment is not closed.
-// replay: no
 #include <klee/klee.h>
 
 int main(void) {

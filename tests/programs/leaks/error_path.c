@@ -1,6 +1,5 @@
 // One block is lost on an early return, and another, with the block that it holds, by overwriting its pointer.
 // flags: --check leak
-// replay: no
 #include <klee/klee.h>
 #include <stdlib.h>
 

@@ -1,6 +1,5 @@
 // Blocks that are reachable at exit are no leaks: through an inner pointer, a symbolic slot, or a live frame.
 // flags: --check leak
-// replay: no
 #include <klee/klee.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,4 @@
 // A lock is taken twice.
-// replay: no
 #include <klee/klee.h>
 #include <pthread.h>
 

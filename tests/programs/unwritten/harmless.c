@@ -1,6 +1,5 @@
 // Unwritten bytes are copied, masked away and computed with, but never used.
 // flags: --check uninitialized
-// replay: no
 #include <klee/klee.h>
 #include <stdio.h>
 #include <stdlib.h>

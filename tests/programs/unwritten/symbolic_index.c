@@ -1,6 +1,5 @@
 // All slots but one are written, and the index is symbolic.
 // flags: --check uninitialized
-// replay: no
 #include <klee/klee.h>
 
 int main(void) {

@@ -1,6 +1,5 @@
 // Each kind of use of unwritten bytes, behind its own command.
 // flags: --check uninitialized
-// replay: no
 #include <klee/klee.h>
 #include <stdlib.h>
 #include <unistd.h>

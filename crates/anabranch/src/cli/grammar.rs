@@ -45,7 +45,7 @@ pub enum Command {
     #[command(after_help = RUN_STATUS)]
     Run(Box<Run>),
     /// Run a program once in the engine, with its own stdin, stdout, stderr and exit status
-    Exec(Program),
+    Exec(Box<Program>),
     /// Show the bugs and the summary of a run, or one test
     Show {
         /// A results folder

@@ -54,7 +54,7 @@ fn dispatch(mut words: Vec<OsString>) -> Result<u8, Error> {
     };
     match cli.command {
         Command::Run(arguments) => run::run(*arguments, matches.subcommand_matches("run").unwrap_or(&matches)),
-        Command::Exec(program) => exec::exec(program),
+        Command::Exec(program) => exec::exec(*program),
         Command::Show { folder, id, stats } => show::show(&folder, id, stats),
         Command::Replay { folder, id, binary } => replay::replay(&folder, id, binary.as_deref()),
         Command::Cc { words } => Ok(anabranch_toolchain::cc(&words)),

@@ -11,8 +11,7 @@ use anabranch_toolchain::Origin;
 pub fn describe(run: &Run, test: &Test, longest: usize) -> Vec<String> {
     let origin = serde_json::from_value::<Origin>(run.origin.clone()).ok();
     let (call, others) = origin.and_then(|origin| origin.harness.call(test)).unzip();
-    let object = |input: &Input| format!("{} = {}", input.name.escape_debug(), shorten(input.bytes(), longest, value));
-    let objects = others.as_ref().unwrap_or(&test.inputs).iter().map(object);
+    let objects = objects(others.as_ref().unwrap_or(&test.inputs), longest);
     let is_plain = test.args.is_empty() && test.stdin.is_empty() && test.files.is_empty();
     let command = (!is_plain || test.inputs.is_empty() && call.is_none()).then(|| command(run, test, longest));
     // A byte takes up to four characters.
@@ -21,6 +20,22 @@ pub fn describe(run: &Run, test: &Test, longest: usize) -> Vec<String> {
         None => call,
     });
     command.into_iter().chain(call).chain(objects).collect()
+}
+
+/// Two kinds of input tell their type by their names: the strings of a Rust harness, and SV-COMP's floats.
+fn objects(inputs: &[Input], longest: usize) -> Vec<String> {
+    let is_length_of = |length: usize, of: usize| {
+        inputs.get(length).zip(inputs.get(of)).is_some_and(|(a, b)| a.name.strip_suffix(".len()") == Some(&b.name))
+    };
+    let spell = |(at, input): (usize, &Input)| {
+        let text = match (input.name.as_str(), input.bytes()) {
+            ("nondet_float", bytes @ [_, _, _, _]) => format!("{:?}", f32::from_bits(unsigned(bytes) as u32)),
+            ("nondet_double", bytes) if bytes.len() == 8 => format!("{:?}", f64::from_bits(unsigned(bytes))),
+            (_, bytes) => shorten(bytes, longest, if is_length_of(at.wrapping_sub(1), at) { c_string } else { value }),
+        };
+        format!("{} = {text}", input.name.escape_debug())
+    };
+    inputs.iter().enumerate().filter(|&(at, _)| !is_length_of(at, at + 1)).map(spell).collect()
 }
 
 fn shorten(bytes: &[u8], longest: usize, spell: fn(&[u8]) -> String) -> String {
@@ -114,6 +129,12 @@ mod tests {
         for (bytes, expected) in cases {
             assert_eq!(value(bytes), expected);
         }
+    }
+
+    #[test]
+    fn some_names_tell_the_type() {
+        let inputs = [Input::new("s.len()", [2]), Input::new("s", "é"), Input::new("nondet_float", 2f32.to_le_bytes())];
+        assert_eq!(objects(&inputs, 9), [r#"s = "\xc3\xa9""#, "nondet_float = 2.0"]);
     }
 
     #[test]

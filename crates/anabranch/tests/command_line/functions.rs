@@ -14,7 +14,7 @@ int share(const char *name, signed char parts, bool on, enum unit unit, struct p
   bool chosen = !strcmp(name, "a\n") & on & (unit == YARD) & (at->x == -3) & (at->y == 4) & (x == 0.5);
   return chosen ? 100 / (parts + 7) : 0;
 }
-static const char *sign(long n) { return n < 0 ? "minus" : NULL; }
+static const char *sign(long n) { if (n < 0) return "minus"; return NULL; }
 int first(const unsigned char *bytes) { return bytes[3]; }
 int is_last(struct node *node) { return !node || !node->next; }
 void copy(char *to, const char *from, size_t size) { strncpy(to, from, size); }

@@ -5,6 +5,7 @@ mod budgets;
 mod functions;
 mod inputs;
 mod options;
+mod replays;
 mod results;
 mod rust;
 

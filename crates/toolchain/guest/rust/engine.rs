@@ -5,6 +5,8 @@ use core::fmt::{self, Display, Write};
 
 unsafe extern "C" {
     safe fn __anabranch_settle();
+    fn __anabranch_syscall(number: i64, a: usize, b: usize, c: usize, d: usize, e: usize, f: usize) -> i64;
+    safe fn __errno_location() -> *mut i32;
     fn __anabranch_panic(message: *const u8) -> !;
 }
 
@@ -45,4 +47,23 @@ fn panic(info: &core::panic::PanicInfo) -> ! {
 pub extern "C" fn pthread_getattr_np(_thread: usize, _attributes: *mut u8) -> i32 {
     const ENOSYS: i32 = 38;
     ENOSYS
+}
+
+/// For the same report std maps a stack for signals, with a guard page that the engine cannot check, unless there is
+/// one already. So a mere question is told that there is.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sigaltstack(new: *const [usize; 3], old: *mut [usize; 3]) -> i32 {
+    const SYS_SIGALTSTACK: i64 = 131;
+    // SAFETY: each pointer is null, or one to a `stack_t`, whose second word holds its flags.
+    unsafe {
+        let result = __anabranch_syscall(SYS_SIGALTSTACK, new as usize, old as usize, 0, 0, 0, 0);
+        if result < 0 {
+            *__errno_location() = -result as i32;
+            return -1;
+        }
+        if new.is_null() && !old.is_null() {
+            (*old)[1] = 0;
+        }
+    }
+    0
 }

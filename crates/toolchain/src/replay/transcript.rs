@@ -32,7 +32,7 @@ fn stack(frames: &[&str], program: &Path) -> Result<Vec<String>> {
         return Ok(frames.iter().take(MOST_FRAMES).map(|frame| frame.replace(char::is_control, "?")).collect());
     }
     let mut symbolizer = Tool::Symbolizer.command()?;
-    symbolizer.args(["--no-debuginfod", "--obj"]).arg(program).args(addresses);
+    symbolizer.args(["--functions=short", "--no-debuginfod", "--obj"]).arg(program).args(addresses);
     let output = tools::run_step("finding a failure's lines", &mut symbolizer)?;
     // Each frame, also an inlined one, is a line with its function and a line with its place.
     let text = String::from_utf8_lossy(&output.stdout);
