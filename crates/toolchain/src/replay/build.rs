@@ -20,7 +20,7 @@ use std::{
 };
 
 /// Changes whenever something else is built from the same inputs.
-const RECIPE: &str = "3";
+const RECIPE: &str = "4";
 
 const MARK_FOR_ASAN: &str = "-force-attribute=sanitize_address";
 
@@ -194,7 +194,10 @@ impl Target for Native<'_> {
     /// clang's passes check only the functions that are marked.
     fn passes(&self) -> Vec<String> {
         let mark = if self.sanitizer == Sanitizer::Memory { "-force-attribute=sanitize_memory" } else { MARK_FOR_ASAN };
-        vec!["-passes=forceattrs".into(), mark.into()]
+        // Most of a Rust module is std's unused code and the description of its types.
+        let has_rust = self.builder.inputs.iter().any(|input| input.kind == Kind::Rust);
+        let trimming = if has_rust { ",globaldce,strip-nonlinetable-debuginfo" } else { "" };
+        vec![format!("-passes=forceattrs{trimming}"), mark.into()]
     }
 
     fn harness_flags(&self) -> Vec<String> {
