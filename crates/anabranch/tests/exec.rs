@@ -47,7 +47,7 @@ macro_rules! programs {
     )*};
 }
 
-programs!(atomics bit_ints complex control floats integers processes signals structures threads varargs vectors);
+programs!(aligned_varargs atomics bit_ints complex control floats integers processes signals structures threads varargs vectors);
 
 #[test]
 fn ir_that_c_does_not_give() {

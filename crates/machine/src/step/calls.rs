@@ -46,9 +46,7 @@ impl<'a> Machine<'a> {
         }
         let signature = &program.signatures[function.signature];
         let extra = match signature.variadic {
-            true => Some(
-                self.lay_out_extra_arguments(site.arguments.get(signature.parameters.len()..).unwrap_or_default())?,
-            ),
+            true => Some(self.lay_out_extra_arguments(&site.arguments, signature.parameters.len())?),
             false => None,
         };
         let parameters = signature.parameters.iter().enumerate();

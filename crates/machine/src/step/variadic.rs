@@ -1,7 +1,6 @@
 //! The extra arguments of a variadic call, as the x86-64 `va_list` finds them.
 //!
-//! The list says that its registers are used up, so every argument is taken from the overflow area. There, a
-//! structure that was passed in two registers has the layout that it has in memory.
+//! One object holds the register save area, then the offsets that a list starts with, then the overflow area.
 
 use crate::address::{Region, Window};
 use crate::image::width;
@@ -9,32 +8,66 @@ use crate::memory::{Bytes, Object, Offset, Origin, width_of};
 use crate::{Machine, Stop, Value};
 use anabranch_ir::{Argument, Passing};
 
-/// The size of the register save area. A callee may read as much beyond its arguments, as `fcntl` and `syscall` do.
-const SAVED_REGISTERS: usize = 176;
-const SAVED_GENERAL_REGISTERS: u64 = 48;
+/// Where the six general registers end, and where the eight SSE registers do.
+const GENERAL_END: usize = 48;
+const SSE_END: usize = 176;
+const OVERFLOW_START: usize = 192;
+/// What a callee may read beyond its arguments, as `syscall` does.
+const SLACK: usize = 64;
+
+/// The next free place in each part.
+struct Places {
+    general: usize,
+    sse: usize,
+    overflow: usize,
+    /// Where the last argument ended, and so a further lane begins.
+    last_end: usize,
+}
+
+impl Places {
+    fn take(&mut self, argument: &Argument) -> usize {
+        let size = argument.bits.bytes() as usize;
+        let bump = |next: &mut usize, step: usize| std::mem::replace(next, *next + step);
+        let mut on_stack = |size: usize, align: usize| {
+            self.overflow = self.overflow.next_multiple_of(align.max(8));
+            bump(&mut self.overflow, size)
+        };
+        let start = match argument.passing {
+            Passing::Lane => self.last_end,
+            Passing::Integer if self.general + size <= GENERAL_END => bump(&mut self.general, size.next_multiple_of(8)),
+            Passing::Integer => on_stack(size, size.next_power_of_two()),
+            Passing::Sse { size: ..=16 } if self.sse < SSE_END => bump(&mut self.sse, 16),
+            Passing::Sse { size } => on_stack(size.into(), size.into()),
+            Passing::Stack => on_stack(16, 16),
+            Passing::ByValue { size, align } => on_stack(size as usize, align as usize),
+        };
+        self.last_end = start + size;
+        start
+    }
+}
 
 impl Machine<'_> {
-    pub(super) fn lay_out_extra_arguments(&mut self, arguments: &[Argument]) -> Result<Bytes, Stop> {
-        let mut area = Bytes::default();
-        for argument in arguments {
-            let (value, size) = (self.value(argument.value), argument.bits.bytes() as usize);
-            let align = match argument.passing {
-                Passing::Lane => 1,
-                Passing::Integer => size.next_power_of_two().max(8),
-                Passing::Sse { size } => usize::from(size).max(8),
-                Passing::Stack => 16,
-                Passing::ByValue { align, .. } => (align as usize).max(8),
-            };
-            let start = area.len().next_multiple_of(align);
-            if let Passing::ByValue { size, .. } = argument.passing {
-                area.resize(start);
-                area.append(&self.copy_out(&value, size.into())?);
-            } else {
-                area.resize(start + size);
-                area.write(start, size, value.resize(width(argument.bits), width_of(size)));
+    /// The first `named` arguments only use up registers.
+    pub(super) fn lay_out_extra_arguments(&mut self, arguments: &[Argument], named: usize) -> Result<Bytes, Stop> {
+        let (named, extra) = arguments.split_at(named.min(arguments.len()));
+        let mut places = Places { general: 0, sse: GENERAL_END, overflow: OVERFLOW_START, last_end: 0 };
+        for argument in named {
+            places.take(argument);
+        }
+        let first_extra = places.overflow.next_multiple_of(8);
+        let mut area = Bytes::zeros(OVERFLOW_START);
+        area.write(SSE_END, 8, (places.general as u64 | (places.sse as u64) << 32).into());
+        area.write(SSE_END + 8, 8, (first_extra as u64).into());
+        for argument in extra {
+            let (start, value, size) =
+                (places.take(argument), self.value(argument.value), argument.bits.bytes() as usize);
+            area.resize(area.len().max(places.overflow).max(start + size));
+            match argument.passing {
+                Passing::ByValue { size, .. } => area.splice(start, &self.copy_out(&value, size.into())?),
+                _ => area.write(start, size, value.resize(width(argument.bits), width_of(size))),
             }
         }
-        area.resize(area.len() + SAVED_REGISTERS);
+        area.resize(area.len().max(first_extra) + SLACK);
         Ok(area)
     }
 
@@ -52,7 +85,8 @@ impl Machine<'_> {
     pub(super) fn start_extra_arguments(&mut self, list: &Value) -> Result<(), Stop> {
         let window = self.thread.stack.top.extra_arguments;
         let area = if window == Window::NULL { 0 } else { window.base(64) };
-        let fields = [SAVED_GENERAL_REGISTERS | (SAVED_REGISTERS as u64) << 32, area, area];
+        let [offsets, first_extra] = [0, 8].map(|at| self.peek(area + SSE_END as u64 + at, 8).unwrap_or(0) as u64);
+        let fields = [offsets, area + first_extra, area];
         self.write_bytes(list, &fields.into_iter().flat_map(u64::to_le_bytes).collect::<Vec<u8>>().into())
     }
 }
