@@ -67,7 +67,7 @@ fn confirms_each_fault(input: PathBuf) {
         }
         let kind = mark.parse().unwrap();
         agrees(&replayer, &claim(bug(kind, "faults.c", line)));
-        disagrees(&replayer, &claim(bug(BugKind::Exception, "faults.c", line)), "fails with");
+        disagrees(&replayer, &claim(bug(BugKind::Exception, "faults.c", line)), "the test claims exception");
         if !matches!(kind, BugKind::StackOverflow | BugKind::InvalidCall) {
             disagrees(&replayer, &claim(bug(kind, "faults.c", line + 1)), &format!("at faults.c:{line}"));
         }
