@@ -105,8 +105,12 @@ fn points_have_the_lines_of_promoted_variables_and_checks_are_not_coverage() {
 
 #[test]
 fn code_from_a_system_header_is_not_coverage() {
-    let program = from_c("#line 1 \"/usr/lib/../include/x.h\"\nint f(int a) { return a ? f(0) : 2; }");
-    assert!(program.points.len() > 2 && program.points.values().all(|point| !point.user && point.lines.is_empty()));
+    let header = "#line 1 \"/usr/lib/../include/x.h\"\nint f(int a) { return a ? f(0) : 2; }";
+    let program = from_c(&format!("int f(int); int g(void) {{ return f(1); }}\n{header}"));
+    assert_eq!(["f", "g"].map(|name| function(&program, name).unwrap().user), [false, true]);
+    let covering = program.points.values().filter(|point| point.user || !point.lines.is_empty());
+    // Only the call in `g` and its return are left.
+    assert!(program.points.len() > 4 && covering.count() == 2);
 }
 
 #[test]
