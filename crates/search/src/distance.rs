@@ -153,7 +153,7 @@ impl<'p> Distances<'p> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use anabranch_ir::{CallId, Function, Point, SignatureId, TextId};
+    use anabranch_ir::{CallId, CallSite, Function, Point, SignatureId, TextId};
 
     #[test]
     fn routes_enter_callees_and_return_only_from_where_they_start() {
@@ -161,6 +161,12 @@ mod tests {
         let call = |callee, at| Inst::Call { callee: FuncId::new(callee), site: CallId::new(0), point: point(at) };
         let leave = |at| Inst::Return { first: 0, count: 0, point: point(at) };
         let mut program = Program::default();
+        program.calls.push(CallSite {
+            signature: SignatureId::new(0),
+            arguments: vec![],
+            results: vec![],
+            landing: None,
+        });
         for code in [vec![leave(0)], vec![call(0, 1), leave(2)], vec![call(0, 3), leave(4)]] {
             let start = program.code.next_key();
             for inst in code {

@@ -121,7 +121,8 @@ fn long_paths_and_deep_terms_need_no_stack() {
         for input in 100..30_000 {
             path.push(Expr::input(input).ule(&Expr::input(input + 1)));
         }
-        let [a, b] = [0, 1].map(|input| Expr::input(input).extract(0, Width::new(2)));
+        // Four bytes have too many values to try them all.
+        let [a, b] = [0, 2].map(|input| Expr::input(input).xor(&Expr::input(input + 1)).extract(0, Width::new(2)));
         let deep = (0..10_000).fold(a.clone(), |term, _| term.add(&b).xor(&a));
         // Adding and flipping the same low bits an even number of times leaves the low bit as it was.
         let question = deep.xor(&a).extract(0, Width::BOOL);
