@@ -112,6 +112,7 @@ impl Plan {
         let request = Request { disabled_checks: options.disabled.clone(), ..request };
         let prepared = anabranch_toolchain::prepare(&request).map_err(Error::toolchain)?;
         options.name.clone_from(&prepared.name);
+        options.cache = Some(prepared.folder.clone());
         if prepared.origin.harness.abort_is_assumption() && !checks_abort && !options.disabled.contains(&BugKind::Abort)
         {
             options.disabled.push(BugKind::Abort);

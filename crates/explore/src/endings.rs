@@ -4,9 +4,10 @@ use crate::coverage::Lines;
 use crate::gaps::{self, Gaps};
 use crate::states::Live;
 use crate::{Error, Observer, Options, stories};
-use anabranch_ir::Pc;
-use anabranch_kernel::{Layout, Stream};
-use anabranch_machine::{self as machine, Engine, Gap, Outcome, Process, Reason};
+use anabranch_expr::{Evaluator, Model};
+use anabranch_ir::{Pc, PointId};
+use anabranch_kernel::{Layout, Output, State, Stream};
+use anabranch_machine::{self as machine, Engine, Gap, Outcome, Path, Process, Reason};
 use anabranch_results::{self as results, BugEntry, Input, Test};
 use rustc_hash::FxHashSet;
 
@@ -18,6 +19,7 @@ pub struct Endings<'a> {
     pub lines: Lines,
     pub gaps: Gaps,
     pub paths: u64,
+    pub paths_estimate: f64,
     pub tests: u64,
     pub bugs: Vec<BugEntry>,
     /// Where bugs were met, so that meeting one again costs little.
@@ -27,7 +29,7 @@ pub struct Endings<'a> {
 impl<'a> Endings<'a> {
     pub fn new(options: &'a Options, observer: &'a mut dyn Observer, lines: Lines) -> Self {
         let (layouts, gaps, bugs, met) = Default::default();
-        Self { options, observer, layouts, lines, gaps, paths: 0, tests: 0, bugs, met }
+        Self { options, observer, layouts, lines, gaps, paths: 0, paths_estimate: 0.0, tests: 0, bugs, met }
     }
 
     pub fn leave_out(&mut self, engine: &Engine, process: &Process, gap: Gap) {
@@ -38,48 +40,111 @@ impl<'a> Endings<'a> {
 
     pub fn conclude(&mut self, engine: &mut Engine, live: &mut Live, outcome: Outcome) -> Result<(), Error> {
         let state = &mut live.state;
-        let wanted = self.options.all_tests || self.tests == 0 || engine.tally.untested(&state.path).next().is_some();
-        self.paths +=
-            u64::from(matches!(outcome, Outcome::Exit(_) | Outcome::Signal(_) | Outcome::Bug(_) | Outcome::Leaks(_)));
+        if matches!(outcome, Outcome::Exit(_) | Outcome::Signal(_) | Outcome::Bug(_) | Outcome::Leaks(_)) {
+            self.paths += 1;
+            self.paths_estimate += state.path.multiplicity();
+        }
         if state.path.doomed && !matches!(outcome, Outcome::Bug(_)) {
             let detail = "the program went on after it had begun to report a bug".into();
             self.leave_out(engine, &state.process, Gap { reason: Reason::Concretization, detail });
         }
         match outcome {
-            Outcome::Misuse(what) => return Err(Error::Input(what)),
-            Outcome::Fault(what) => return Err(Error::Fault(what)),
             Outcome::Abandoned(gap) => self.leave_out(engine, &state.process, gap),
-            Outcome::Discarded => {}
-            Outcome::Exit(_) | Outcome::Signal(_) if !wanted => {}
-            Outcome::Exit(status) => {
-                engine.oracle(&mut state.path).settle(&[]);
-                let status = status.eval(&state.path.model) as u8;
-                self.write(engine, live, results::Outcome::Exit(status))?;
+            Outcome::Bug(bug) if engine.settings.disabled.contains(&bug.kind) && !bug.kind.is_fatal() => {
+                let detail = format!("a path met an unchecked {}", stories::kind(bug.kind));
+                self.leave_out(engine, &state.process, Gap { reason: Reason::UncheckedBug, detail });
             }
-            Outcome::Signal(signal) => {
-                engine.oracle(&mut state.path).settle(&[]);
-                self.write(engine, live, results::Outcome::Signal(signal))?;
-            }
-            Outcome::Bug(bug) if engine.settings.disabled.contains(&bug.kind) => {
-                if !bug.kind.is_fatal() {
-                    let detail = format!("a path met an unchecked {}", stories::kind(bug.kind));
-                    self.leave_out(engine, &state.process, Gap { reason: Reason::UncheckedBug, detail });
-                }
-            }
-            Outcome::Bug(bug) => self.report(engine, live, bug, self.options.all_tests)?,
-            Outcome::Leaks(bugs) => {
-                let mut always = self.options.all_tests;
-                for bug in bugs {
-                    self.report(engine, live, bug, std::mem::take(&mut always))?;
-                }
-            }
+            outcome => self.write_tests(engine, state, live.launch, outcome, self.options.all_tests)?,
         }
         Ok(())
     }
 
+    /// For a copy of a state, whose inputs the original still answers for. It can only add a test or a bug.
+    pub fn testify(
+        &mut self,
+        engine: &mut Engine,
+        state: &mut State,
+        launch: u32,
+        outcome: Outcome,
+    ) -> Result<(), Error> {
+        match outcome {
+            Outcome::Bug(_) | Outcome::Leaks(_) if self.options.stop_on_bug && !self.bugs.is_empty() => Ok(()),
+            outcome => self.write_tests(engine, state, launch, outcome, false),
+        }
+    }
+
+    /// Writes the tests that show something new, and at least one if `always`.
+    fn write_tests(
+        &mut self,
+        engine: &mut Engine,
+        state: &mut State,
+        launch: u32,
+        outcome: Outcome,
+        mut always: bool,
+    ) -> Result<(), Error> {
+        match outcome {
+            Outcome::Misuse(what) => Err(Error::Input(what)),
+            Outcome::Fault(what) => Err(Error::Fault(what)),
+            Outcome::Abandoned(_) | Outcome::Discarded => Ok(()),
+            Outcome::Exit(status) => {
+                self.cover(engine, state, launch, always, |model| results::Outcome::Exit(status.eval(model) as u8))
+            }
+            Outcome::Signal(signal) => self.cover(engine, state, launch, always, |_| results::Outcome::Signal(signal)),
+            Outcome::Bug(bug) if engine.settings.disabled.contains(&bug.kind) => Ok(()),
+            Outcome::Bug(bug) => self.report(engine, state, launch, bug, always),
+            Outcome::Leaks(bugs) => bugs
+                .into_iter()
+                .try_for_each(|bug| self.report(engine, state, launch, bug, std::mem::take(&mut always))),
+        }
+    }
+
+    /// Writes tests until every point that the state has passed is tested. A merged state may need several.
+    fn cover(
+        &mut self,
+        engine: &mut Engine,
+        state: &mut State,
+        launch: u32,
+        always: bool,
+        outcome: impl Fn(&Model) -> results::Outcome,
+    ) -> Result<(), Error> {
+        let (mut is_due, mut next) = (always || self.tests == 0, PointId::from_u32(0));
+        loop {
+            let passage = engine.tally.untested(&state.path).find(|(point, _)| *point >= next).cloned();
+            if passage.is_none() && !is_due {
+                return Ok(());
+            }
+            let mut path = state.path.clone();
+            let mut oracle = engine.oracle(&mut path);
+            if let Some((point, guard)) = passage {
+                next = point.next();
+                if guard.is_some_and(|guard| !oracle.grant(&guard)) {
+                    continue;
+                }
+            }
+            oracle.settle(&[]);
+            self.write(engine, &path, &state.output, launch, outcome(&path.model))?;
+            is_due = false;
+        }
+    }
+
+    /// The points that no test has, and that the path passes on its model.
+    pub fn reached(&self, engine: &Engine, path: &Path) -> Vec<PointId> {
+        let mut evaluator = Evaluator::new(&path.model);
+        let passed =
+            engine.tally.untested(path).filter(|(_, guard)| guard.as_ref().is_none_or(|it| evaluator.holds(it)));
+        passed.map(|&(point, _)| point).collect()
+    }
+
     /// Writes a test for a bug that is new, or `always`.
-    fn report(&mut self, engine: &mut Engine, live: &Live, bug: machine::Bug, always: bool) -> Result<(), Error> {
-        let (process, image) = (&live.state.process, engine.image_of(&live.state.process));
+    fn report(
+        &mut self,
+        engine: &mut Engine,
+        state: &State,
+        launch: u32,
+        bug: machine::Bug,
+        always: bool,
+    ) -> Result<(), Error> {
+        let (process, image) = (&state.process, engine.image_of(&state.process));
         let user_pc = process.user_pc(image);
         if process.is_under_test() && !self.met.insert((bug.kind, bug.site.unwrap_or(user_pc))) && !always {
             return Ok(());
@@ -94,20 +159,27 @@ impl<'a> Endings<'a> {
             if process.is_under_test() {
                 self.lines.add_until(image.program, user_pc);
             }
-            self.write(engine, live, results::Outcome::Bug(bug))?;
+            self.write(engine, &state.path, &state.output, launch, results::Outcome::Bug(bug))?;
         }
         Ok(())
     }
 
-    fn write(&mut self, engine: &mut Engine, live: &Live, outcome: results::Outcome) -> Result<(), Error> {
-        let (path, layout) = (&live.state.path, &self.layouts[live.launch as usize]);
-        for point in engine.tally.untested(path).collect::<Vec<_>>() {
+    fn write(
+        &mut self,
+        engine: &mut Engine,
+        path: &Path,
+        output: &Output,
+        launch: u32,
+        outcome: results::Outcome,
+    ) -> Result<(), Error> {
+        let layout = &self.layouts[launch as usize];
+        for point in self.reached(engine, path) {
             engine.tally.mark_tested(point);
             self.lines.add_point(engine.image.program, point);
         }
         let inputs = path.inputs.oldest_first().map(|input| Input::new(&input.name, path.values(input.bytes.clone())));
         let until_nul = |bytes: Vec<u8>| bytes.into_iter().take_while(|&byte| byte != 0).collect();
-        let printed = live.state.output.render(&path.model).filter(|(stream, _)| *stream == Stream::Stdout);
+        let printed = output.render(&path.model).filter(|(stream, _)| *stream == Stream::Stdout);
         self.tests += 1;
         let test = Test {
             id: self.tests,

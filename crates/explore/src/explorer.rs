@@ -2,23 +2,21 @@
 
 use crate::coverage::Lines;
 use crate::endings::Endings;
-use crate::hangs::Watch;
+use crate::merging::Merger;
 use crate::states::{Live, States};
 use crate::{Error, Observer, Options, Progress, launches, programs, stories};
 use anabranch_ir::Program;
 use anabranch_kernel::Event;
-use anabranch_machine::{Engine, Gap, Outcome, Reason};
+use anabranch_machine::{Course, Engine, Outcome};
 use anabranch_results::{Counter, Seconds, Summary};
-use anabranch_search::{Searcher, StateId, searcher};
+use anabranch_search::{Searcher, searcher};
 use anabranch_solver::{Config, Solver};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 /// The instructions that a state may run before another gets a turn.
-const SLICE: u32 = 100_000;
-/// The instructions that one path may execute.
-const MAX_INSTRUCTIONS: u64 = 10_000_000_000;
+pub(crate) const SLICE: u32 = 100_000;
 /// The SAT solver's budget for one query.
 const CONFLICTS: u64 = 1_000_000;
 /// How often the clock is looked at.
@@ -28,12 +26,15 @@ const GRACE: Duration = Duration::from_millis(500);
 /// The time slices that one of them may take for that.
 const GRACE_SLICES: u32 = 50;
 
-struct Explorer<'a> {
-    options: &'a Options,
-    engine: Engine<'a>,
-    states: States,
-    searcher: Box<dyn Searcher + 'a>,
-    endings: Endings<'a>,
+pub(crate) struct Explorer<'a> {
+    pub options: &'a Options,
+    pub engine: Engine<'a>,
+    pub states: States,
+    pub searcher: Box<dyn Searcher + 'a>,
+    pub merger: Merger,
+    pub endings: Endings<'a>,
+    /// The turns that states have had.
+    pub turns: u64,
     deadline: Option<Instant>,
 }
 
@@ -49,10 +50,12 @@ pub fn explore(program: &Program, options: &Options, observer: &mut dyn Observer
         dump_queries: options.dump_queries.clone(),
         external: options.external_solver.clone(),
     });
-    let settings = stories::settings(options, true);
+    let mut engine = Engine::new(&images, stories::settings(options, true), solver);
     let mut explorer = Explorer {
         options,
-        engine: Engine::new(&images, settings, solver),
+        merger: Merger::new(options, &mut engine),
+        engine,
+        turns: 0,
         states: States::default(),
         searcher: searcher(&options.search, program, options.seed),
         endings: Endings::new(options, observer, Lines::new(program)),
@@ -84,8 +87,8 @@ impl Explorer<'_> {
         for (launch, line) in (0..).zip(launches::launches(self.options)?) {
             let (state, layout) = programs::start(self.engine.image, self.options, &line)?;
             self.endings.layouts.push(layout);
-            let live =
-                Live { state, launch, depth: 0, steps_since_new_coverage: 0, instructions: 0, watch: Watch::default() };
+            self.merger.origins.push(state.clone());
+            let live = Live::new(state, launch);
             let place = live.place(self.engine.image);
             self.searcher.add(self.states.add(live), None, place);
         }
@@ -94,7 +97,7 @@ impl Explorer<'_> {
 
     /// Returns the budget that stopped the run, if one did.
     fn run(&mut self, ticked: &AtomicBool) -> Result<Option<&'static str>, Error> {
-        while let Some(id) = self.searcher.select() {
+        while let Some(id) = self.choose() {
             if self.options.stop_on_bug && !self.endings.bugs.is_empty() {
                 return Ok(Some("stop-on-bug"));
             }
@@ -110,76 +113,21 @@ impl Explorer<'_> {
         Ok(None)
     }
 
-    fn exhausted(&self) -> Option<&'static str> {
+    pub fn exhausted(&self) -> Option<&'static str> {
         if self.options.interrupt.load(Ordering::Relaxed) {
             return Some("interrupted");
         }
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline).then_some("max-time")
     }
 
-    /// Runs one state until its next event.
-    fn turn(&mut self, id: StateId) -> Result<(), Error> {
-        let image = self.engine.image;
-        let live =
-            self.states.get_mut(id).ok_or_else(|| Error::Fault("the search chose a state that has ended".into()))?;
-        let before = self.engine.tally.instructions;
-        let limit = self.options.max_instructions.unwrap_or(MAX_INSTRUCTIONS);
-        let event = match limit.checked_sub(live.instructions) {
-            Some(left @ 1..) => live.watch.run(&mut live.state, &mut self.engine, left.min(SLICE.into()) as u32),
-            _ => {
-                let detail = format!("a path executes more than {limit} instructions");
-                Event::Ended(Box::new(Outcome::Abandoned(Gap { reason: Reason::PathLength, detail })))
-            }
-        };
-        let executed = self.engine.tally.instructions - before;
-        live.steps_since_new_coverage += executed;
-        live.instructions += executed;
-        for point in self.engine.tally.discovered.drain(..) {
-            live.steps_since_new_coverage = 0;
-            self.searcher.covered(point);
-        }
-        if !self.engine.gaps.is_empty() {
-            self.note_gaps(id);
-        }
-        let Some(live) = self.states.get_mut(id) else { return Ok(()) };
-        match event {
-            Event::Forked(path) => {
-                live.depth += 1;
-                let place = live.place(image);
-                let child = Live { state: live.state.fork(path), watch: live.watch.clone(), ..*live };
-                self.searcher.add(self.states.add(child), Some(id), place);
-                self.searcher.update(id, place);
-            }
-            Event::Paused | Event::NeedsInput => self.searcher.update(id, live.place(image)),
-            Event::Ended(outcome) => {
-                self.endings.conclude(&mut self.engine, live, *outcome)?;
-                self.searcher.remove(id);
-                self.states.remove(id);
-            }
-        }
-        Ok(())
-    }
-
-    fn note_gaps(&mut self, id: StateId) {
-        let exhausted = self.exhausted();
-        for gap in std::mem::take(&mut self.engine.gaps) {
-            match (exhausted, self.states.get_mut(id)) {
-                (Some(budget), _) if gap.reason == Reason::SolverTimeout => self.endings.gaps.add(budget, None, 1),
-                (_, Some(live)) => self.endings.leave_out(&self.engine, &live.state.process, gap),
-                (_, None) => self.endings.gaps.add(crate::gaps::name(gap.reason), Some(gap.detail), 1),
-            }
-        }
-    }
-
     /// Finishes, on their current inputs, the states that have covered something that no test has.
     fn finish_promising_states(&mut self) -> Result<(), Error> {
         let end = Instant::now() + GRACE;
         self.engine.solver.set_deadline(Some(Instant::now()));
-        for live in self.states.iter_mut() {
-            if self.engine.tally.untested(&live.state.path).next().is_none() {
-                continue;
-            }
-            self.engine.oracle(&mut live.state.path).settle(&[]);
+        self.engine.course = Course::default();
+        for live in self.states.iter_mut().filter(|live| !live.state.path.is_pending()) {
+            let Some((_, guard)) = self.engine.tally.untested(&live.state.path).next().cloned() else { continue };
+            self.engine.oracle(&mut live.state.path).settle(guard.as_slice());
             for _ in 0..GRACE_SLICES {
                 if Instant::now() >= end {
                     return Ok(());
@@ -213,19 +161,24 @@ impl Explorer<'_> {
     fn summary(self, started: Instant) -> Summary {
         let (endings, statistics) = (self.endings, self.engine.solver.statistics().clone());
         let stages = statistics.stages().into_iter().map(|(name, count)| Counter { name: name.to_owned(), count });
+        let (merger, engine) = (self.merger, self.engine);
+        let (hot_variables, instructions) = (merger.hot_variables(&engine), engine.tally.instructions);
         // Millions of states or clauses take seconds to free, which a budget does not have.
         if self.states.len() > 0 {
-            let remains = (self.states, self.engine.solver);
+            let remains = (self.states, engine.solver);
             std::thread::spawn(move || drop(remains));
         }
         Summary {
             complete: endings.gaps.entries.is_empty(),
             incomplete_because: endings.gaps.entries,
             paths: endings.paths,
-            paths_estimate: endings.paths as f64,
+            paths_estimate: endings.paths_estimate,
             high_level_paths: None,
-            merges: 0,
-            instructions: self.engine.tally.instructions,
+            merges: merger.merges(),
+            merging: merger.counters(),
+            hot_variables,
+            unwind: merger.unwind(),
+            instructions,
             queries: statistics.queries,
             solver_calls: statistics.solver_calls,
             solver_stages: stages.collect(),

@@ -19,6 +19,7 @@ pub fn name(reason: Reason) -> &'static str {
         Reason::ObjectSize => "object-size",
         Reason::Schedules => "thread-schedules",
         Reason::PathLength => "max-instructions",
+        Reason::Unwind => "unwind",
         Reason::UncheckedBug => "unchecked-bug",
     }
 }

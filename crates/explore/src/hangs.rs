@@ -3,7 +3,7 @@
 
 use anabranch_ir::Pc;
 use anabranch_kernel::{Event, State};
-use anabranch_machine::{Bug, BugKind, Engine, Outcome, Stop};
+use anabranch_machine::{Bug, BugKind, Engine, Halt, Outcome, Stop};
 use std::sync::Arc;
 
 /// The effort, in instructions, of a path that is first watched.
@@ -23,6 +23,8 @@ pub struct Watch {
     began: u64,
     steps_left: u64,
     earlier: Option<Arc<State>>,
+    /// Whether the state has taken a step since it was last compared with `earlier`.
+    has_moved: bool,
     /// The first place in the outermost function that was passed since `earlier`: the head of the loop.
     head: Option<(u32, Pc)>,
 }
@@ -40,7 +42,8 @@ impl Watch {
         let before = engine.tally.instructions;
         let event = state.run(engine, instructions);
         self.effort += match event {
-            Event::Paused => instructions.into(),
+            Event::Paused if engine.course.halt.is_none() => instructions.into(),
+            Event::Paused => engine.tally.instructions - before,
             _ => engine.tally.instructions - before + FORK_EFFORT,
         };
         if self.effort >= FIRST_WATCH.max(2 * self.began) && !engine.settings.disabled.contains(&BugKind::Hang) {
@@ -50,48 +53,72 @@ impl Watch {
         event
     }
 
+    /// Notes that the state has gone on without this watch.
+    pub fn note_progress(&mut self) {
+        self.has_moved = true;
+    }
+
+    /// After two states have merged. The watch goes on only if all inputs have come through its earlier state.
+    pub fn absorb(&mut self, other: &Watch) {
+        if self.earlier.as_ref().map(Arc::as_ptr) != other.earlier.as_ref().map(Arc::as_ptr) {
+            (self.earlier, self.head) = (None, None);
+        }
+        self.head = self.head.into_iter().chain(other.head).min().filter(|_| self.earlier.is_some());
+        (self.effort, self.began) = (self.effort.max(other.effort), self.began.max(other.began));
+        self.steps_left = self.steps_left.max(other.steps_left);
+        self.has_moved &= other.has_moved;
+    }
+
     fn observe(&mut self, state: &mut State, engine: &mut Engine, instructions: u32) -> Event {
         let calls = engine.solver.statistics().solver_calls;
         for _ in 0..STEPS_PER_TURN.min(instructions) {
             if !state.is_alone() {
                 // Short slices would change the schedule.
-                (self.steps_left, self.earlier) = (0, None);
-                break;
-            }
-            let gaps = engine.gaps.len();
-            match state.run(engine, 1) {
-                // A pause of the solver's making is no step.
-                Event::Paused if engine.gaps.len() == gaps => self.steps_left -= 1,
-                event => return event,
-            }
-            self.head = Some(self.head.map_or(place(state), |head| head.min(place(state))));
-            let Some(earlier) = &self.earlier else {
-                self.earlier = Some(Arc::new(state.fork(state.path.clone())));
-                continue;
-            };
-            let repeats = state.repeats(earlier, engine.image_of(&state.process));
-            let mut oracle = engine.oracle(&mut state.path);
-            if oracle.holds(&repeats) {
-                // After a fork this state has only inputs that repeat, and comes back here once more.
-                let decided = oracle.decide(&repeats);
-                return match (decided, oracle.sibling.take()) {
-                    (Err(Stop::Fork), Some(others)) => {
-                        self.steps_left += LEAST_STEPS + self.effort / EFFORT_PER_STEP;
-                        Event::Forked(others)
-                    }
-                    (Err(Stop::End(outcome)), _) => Event::Ended(outcome),
-                    _ => self.hang(state, engine),
-                };
+                self.steps_left = 0;
+            } else if self.earlier.is_none() {
+                (self.earlier, self.has_moved) = (Some(Arc::new(state.fork(state.path.clone()))), false);
+            } else if let Some(event) = self.compare(state, engine) {
+                return event;
             }
             if self.steps_left == 0 {
                 self.earlier = None;
                 break;
             }
-            if engine.solver.statistics().solver_calls > calls + 16 {
+            let gaps = engine.gaps.len();
+            match (state.run(engine, 1), engine.course.halt) {
+                // A pause of the solver's making is no step.
+                (Event::Paused, None | Some(Halt::Arrived(_) | Halt::Entered)) if engine.gaps.len() == gaps => {
+                    self.has_moved = true;
+                }
+                (event, _) => return event,
+            }
+            if engine.course.halt.is_some() || engine.solver.statistics().solver_calls > calls + 16 {
                 break;
             }
         }
         Event::Paused
+    }
+
+    /// Counts the step that the state has taken, if it has, and ends the path if that has led back to `earlier`.
+    fn compare(&mut self, state: &mut State, engine: &mut Engine) -> Option<Event> {
+        let earlier = self.earlier.as_ref().filter(|_| self.has_moved)?;
+        (self.steps_left, self.has_moved) = (self.steps_left - 1, false);
+        self.head = Some(self.head.map_or(place(state), |head| head.min(place(state))));
+        let repeats = state.repeats(earlier, engine.image_of(&state.process));
+        let mut oracle = engine.oracle(&mut state.path);
+        if !oracle.holds(&repeats) {
+            return None;
+        }
+        // After a fork this state has only inputs that repeat, and comes back here once more.
+        let decided = oracle.need_model().and_then(|()| oracle.decide(&repeats));
+        match (decided, oracle.sibling.take()) {
+            (Err(Stop::End(outcome)), _) => Some(Event::Ended(outcome)),
+            (Err(_), others) => {
+                self.steps_left += LEAST_STEPS + self.effort / EFFORT_PER_STEP;
+                Some(others.map_or(Event::Paused, Event::Forked))
+            }
+            (Ok(repeats), _) => repeats.then(|| self.hang(state, engine)),
+        }
     }
 
     /// Goes round once more to the loop's head, so that all paths name the same place.

@@ -9,12 +9,14 @@ mod explorer;
 mod gaps;
 mod hangs;
 mod launches;
+mod merging;
 mod options;
 mod programs;
 mod states;
 mod stories;
+mod turns;
 
 pub use anabranch_search::Strategy;
 pub use execute::{Ending, execute};
 pub use explorer::explore;
-pub use options::{Argument, Error, Observer, Options, Progress};
+pub use options::{Argument, Error, Merge, Merging, Observer, Options, Progress};

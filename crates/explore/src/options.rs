@@ -19,6 +19,9 @@ pub struct Options {
     pub files: (usize, usize),
     /// These take turns. None means the default search.
     pub search: Vec<Strategy>,
+    pub merging: Merging,
+    /// The folder in which the program is cached, where analyses of it can be too.
+    pub cache: Option<PathBuf>,
     /// A test for each path, and not only for those that cover something new.
     pub all_tests: bool,
     pub max_time: Option<Duration>,
@@ -39,6 +42,26 @@ pub struct Options {
     pub external_solver: Option<Vec<String>>,
     /// Set from outside to stop the run.
     pub interrupt: Arc<AtomicBool>,
+}
+
+/// Each part that is `None` is left to `how`.
+#[derive(Clone, Debug, Default)]
+pub struct Merging {
+    pub how: Merge,
+    pub qce: Option<bool>,
+    pub veritesting: Option<bool>,
+    pub summaries: Option<bool>,
+    /// The bound, for bounded model checking.
+    pub unwind: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Merge {
+    #[default]
+    Auto,
+    None,
+    Static,
+    Dynamic,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -25,7 +25,8 @@ kinds!(Assertion Abort DivisionByZero SignedOverflow InvalidShift OutOfBounds Nu
     InvalidFree OverlappingCopy ReadOnlyWrite InvalidCall Unreachable StackOverflow Panic Exception Hang Uninitialized Leak);
 
 pub fn settings(options: &Options, unbuffered: bool) -> Settings {
-    Settings { disabled: machine_kinds(&options.disabled), enabled: machine_kinds(&options.enabled), unbuffered }
+    let (disabled, enabled) = (machine_kinds(&options.disabled), machine_kinds(&options.enabled));
+    Settings { disabled, enabled, unbuffered, backs_off: false }
 }
 
 /// The frames of a location: the inlined ones, and then the function's own.

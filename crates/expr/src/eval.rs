@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Expr, Fingerprint, Model, Op, sign_extend};
+use crate::{BinaryOp, Expr, Fingerprint, Model, Op, Width, sign_extend};
 
 /// Up to this many nodes, plain recursion is safe, and faster than remembering what is shared.
 const SMALL_TREE: u16 = 48;
@@ -88,10 +88,15 @@ impl<'m> Evaluator<'m> {
         }
     }
 
-    /// The value, or an operand that must be evaluated first. The side of an ite that is not taken never is.
+    /// The value, or an operand that must be evaluated first. What cannot matter never is.
     fn step<'e>(&self, expr: &'e Expr) -> Result<u128, &'e Expr> {
         match expr.operands() {
             [condition, a, b] => self.known(if self.known(condition)? != 0 { a } else { b }),
+            [a, b] if expr.width() == Width::BOOL && matches!(expr.op(), Op::Binary(BinaryOp::And | BinaryOp::Or)) => {
+                let (short, long) = if a.depth() <= b.depth() { (a, b) } else { (b, a) };
+                let (first, deciding) = (self.known(short)?, u128::from(expr.op() == Op::Binary(BinaryOp::Or)));
+                if first == deciding { Ok(first) } else { self.known(long) }
+            }
             [a, b] => Ok(expr.apply(self.known(a)?, self.known(b)?)),
             operands => Ok(expr.apply(self.known(&operands[0])?, 0)),
         }

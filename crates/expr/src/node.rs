@@ -228,8 +228,9 @@ impl Expr {
         &self.0.facts
     }
 
+    /// The number of leaves, up to 255, if this is a constant or a tree of ites over constants. Otherwise 0.
     #[inline]
-    pub(crate) fn constant_leaves(&self) -> u8 {
+    pub fn constant_leaves(&self) -> u8 {
         self.0.constant_leaves
     }
 }

@@ -35,6 +35,22 @@ enum Step<'a> {
 }
 
 impl Expr {
+    /// The condition that an input byte is in a set.
+    pub fn member(input: u32, set: ByteSet) -> Expr {
+        if set.contains(0) {
+            return Expr::member(input, !set).not();
+        }
+        let (byte, values) = (Expr::input(input), set.iter().collect::<Vec<_>>());
+        let any = values.chunk_by(|a, b| a + 1 == *b).fold(Expr::bool(false), |any, run| {
+            let offset = byte.sub(&byte.with_value(run[0].into()));
+            any.or(&offset.ult(&byte.with_value(run.len() as u128)))
+        });
+        if any.single_input().is_some() {
+            any.0.byte_set.get_or_init(|| Box::new(set));
+        }
+        any
+    }
+
     /// For a condition on exactly one input: that input, and the values of it that satisfy the condition.
     #[inline]
     pub fn byte_set(&self) -> Option<(u32, &ByteSet)> {

@@ -30,6 +30,22 @@ pub fn post_order<'a>(
 }
 
 impl Expr {
+    /// Replaces each term for which `new` gives another of its width, and simplifies. It does not look below a term
+    /// for which `descend` is false.
+    pub fn replace(&self, descend: impl Fn(&Expr) -> bool, new: impl Fn(&Expr) -> Option<Expr>) -> Expr {
+        let mut changed: FxHashMap<&Expr, Expr> = FxHashMap::default();
+        for expr in post_order([self], descend) {
+            if let Some(new) = new(expr) {
+                changed.insert(expr, new);
+            } else if expr.operands().iter().any(|operand| changed.contains_key(operand)) {
+                let operands: SmallVec<[Expr; 3]> =
+                    expr.operands().iter().map(|operand| changed.get(operand).unwrap_or(operand).clone()).collect();
+                changed.insert(expr, expr.with_operands(&operands));
+            }
+        }
+        changed.remove(self).unwrap_or_else(|| self.clone())
+    }
+
     /// Replaces each input for which `value` gives one, and simplifies.
     pub fn substitute(&self, value: impl Fn(u32) -> Option<u8>) -> Expr {
         let affected =

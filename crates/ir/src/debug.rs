@@ -1,6 +1,7 @@
 //! What ties code to its source: files, locations, and the points that coverage counts.
 
-use crate::{FileId, LocationId, TextId};
+use crate::{Body, FileId, Inst, LocationId, Pc, Program, Reg, TextId};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,4 +36,36 @@ pub struct Point {
     pub user: bool,
     /// The user's lines that the run has code on, in the order of the code.
     pub lines: Vec<(FileId, u32)>,
+}
+
+/// From `pc` on, a register holds a variable of the source.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Binding {
+    pub pc: Pc,
+    pub register: Reg,
+    pub name: TextId,
+}
+
+impl Program {
+    /// The source's name for what a register holds just before `pc`. This is a search: keep it off hot paths.
+    pub fn variable_in(&self, body: Body, pc: Pc, register: Reg) -> Option<&str> {
+        let mut predecessors: FxHashMap<Pc, Vec<Pc>> = FxHashMap::default();
+        body.pcs().for_each(|pc| self.successors(pc, |next| predecessors.entry(next).or_default().push(pc)));
+        let (mut pending, mut seen) = (vec![(pc, register)], FxHashSet::default());
+        while let Some((pc, register)) = pending.pop() {
+            let here = self.bindings[self.bindings.partition_point(|it| it.pc < pc)..].iter();
+            if let Some(binding) = here.take_while(|it| it.pc == pc).find(|it| it.register == register) {
+                return Some(&self.texts[binding.name]);
+            }
+            for &earlier in predecessors.get(&pc).into_iter().flatten() {
+                let mut source = Some(register);
+                self.definitions(earlier, |defined| source = source.filter(|_| defined != register));
+                if let (None, Inst::Move { src: a, .. } | Inst::Resize { a, .. }) = (source, self.code[earlier]) {
+                    source = a.reg();
+                }
+                pending.extend(source.map(|source| (earlier, source)).filter(|&place| seen.insert(place)));
+            }
+        }
+        None
+    }
 }

@@ -171,17 +171,32 @@ impl Program {
         }
     }
 
+    /// Visits the ways out of a jump, a branch or a switch. A switch may name one several times.
+    pub fn edges(&self, pc: Pc, mut visit: impl FnMut(Edge)) {
+        match self.code[pc] {
+            Inst::Jump { to, point } => visit(Edge { to, point }),
+            Inst::Branch { yes, no, point, .. } | Inst::BranchIf { yes, no, point, .. } => {
+                visit(Edge { to: yes, point });
+                visit(Edge { to: no, point: point.next() });
+            }
+            Inst::Switch { table, .. } => {
+                self.switches[table].cases.iter().for_each(|&(_, edge)| visit(edge));
+                visit(self.switches[table].default);
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether one side of the branch at `point` only reports a failed check.
+    pub fn is_compilers_check(&self, point: PointId) -> bool {
+        self.points[point].user != self.points[point.next()].user
+    }
+
     /// Visits the instructions of the same function that can run next. A switch may name one several times.
     pub fn successors(&self, pc: Pc, mut visit: impl FnMut(Pc)) {
         match self.code[pc] {
-            Inst::Goto { to } | Inst::Jump { to, .. } => visit(to),
-            Inst::Branch { yes, no, .. } | Inst::BranchIf { yes, no, .. } => [yes, no].into_iter().for_each(visit),
-            Inst::Switch { table, .. } => {
-                let table = &self.switches[table];
-                table.cases.iter().for_each(|(_, edge)| visit(edge.to));
-                visit(table.default.to);
-            }
-            inst if inst.is_terminator() => {}
+            Inst::Goto { to } => visit(to),
+            inst if inst.is_terminator() => self.edges(pc, |edge| visit(edge.to)),
             _ => [pc.next()].into_iter().chain(self.landing(pc).map(|landing| landing.to)).for_each(visit),
         }
     }

@@ -9,6 +9,7 @@ pub mod build;
 mod debug;
 mod encoding;
 mod flow;
+pub mod graph;
 mod ids;
 mod inst;
 mod listing;

@@ -23,6 +23,8 @@ pub struct Program {
     pub points: PrimaryMap<PointId, Point>,
     pub locations: PrimaryMap<LocationId, Location>,
     pub files: PrimaryMap<FileId, SourceFile>,
+    /// In the order of the code.
+    pub bindings: Vec<Binding>,
     pub texts: PrimaryMap<TextId, String>,
     /// Where a process starts. It takes the address of `argc`, which `argv`, `envp` and `auxv` follow.
     pub entry: Option<FuncId>,

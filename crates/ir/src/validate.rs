@@ -56,6 +56,7 @@ impl Program {
     }
 
     fn validate_tables(&self) -> Result<(), InvalidProgram> {
+        each(self.bindings.iter().map(|binding| (binding.pc, binding.name)), |_, name| self.valid_text(Some(name)))?;
         each(self.signatures.iter(), |_, signature| {
             signature.parameters.iter().chain(&signature.results).copied().try_for_each(width)
         })?;

@@ -1,5 +1,6 @@
 //! A regular file's bytes. Only pages that were written take memory, and the size may be symbolic.
 
+use crate::merging::{Blender, shared};
 use anabranch_machine::{Bytes, Value};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -41,6 +42,15 @@ fn within(range: &Range<u64>, number: u64, length: usize) -> Range<usize> {
 }
 
 impl Contents {
+    /// The same pages must be in use, since a program can see the holes between them.
+    pub fn blend(&self, other: &Contents, blender: Blender) -> Option<Contents> {
+        let pages = shared(&self.pages, &other.pages, |ours, theirs| {
+            let pairs = ours.keys().eq(theirs.keys()).then(|| ours.iter().zip(theirs.values()))?;
+            pairs.map(|((&number, a), b)| Some((number, blender.bytes(a, b)?))).collect()
+        });
+        Some(Contents { size: blender.position(&self.size, &other.size)?, pages: pages? })
+    }
+
     pub fn pages(&self) -> u64 {
         self.pages.len() as u64
     }

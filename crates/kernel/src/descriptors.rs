@@ -55,13 +55,13 @@ impl Open {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Descriptor {
     pub open: OpenId,
     pub close_on_exec: bool,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Descriptors {
     table: Arc<Vec<Option<Descriptor>>>,
 }

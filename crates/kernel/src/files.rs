@@ -4,6 +4,7 @@
 use crate::Stream;
 use crate::contents::Contents;
 use crate::descriptors::{Open, OpenId};
+use crate::merging::{Blender, pairwise, shared};
 use anabranch_machine::{Bytes, Value};
 use triomphe::Arc;
 
@@ -97,7 +98,7 @@ pub enum Kind {
     },
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Directory {
     pub parent: InodeId,
     /// Oldest first.
@@ -106,7 +107,7 @@ pub struct Directory {
     pub made: u64,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Entry {
     pub name: Name,
     pub inode: InodeId,
@@ -210,6 +211,23 @@ impl Default for Files {
 }
 
 impl Files {
+    pub fn blend(&self, other: &Files, blender: Blender) -> Option<Files> {
+        let fields = |it: &Files| (it.numbers, it.written_pages, it.random_bytes);
+        (fields(self) == fields(other)).then_some(())?;
+        let inode = |a: &Arc<Inode>, b: &Arc<Inode>| shared(a, b, |a, b| blender.inode(a, b));
+        let chunk = |a: &Arc<Vec<_>>, b: &Arc<Vec<_>>| shared(a, b, |a, b| pairwise(a, b, inode));
+        let open = |a: &Open, b: &Open| {
+            let position = blender.position(&a.position, &b.position)?;
+            ((a.inode, a.flags, a.lock) == (b.inode, b.flags, b.lock)).then_some(Open { position, ..*a })
+        };
+        Some(Files {
+            inodes: shared(&self.inodes, &other.inodes, |a, b| pairwise(a, b, chunk))?,
+            opens: shared(&self.opens, &other.opens, |a, b| pairwise(a, b, open))?,
+            now: blender.word(&self.now, &other.now),
+            ..*self
+        })
+    }
+
     pub fn get(&self, id: InodeId) -> &Inode {
         &self.inodes[id.0 as usize / CHUNK][id.0 as usize % CHUNK]
     }

@@ -9,6 +9,7 @@ mod contents;
 mod descriptors;
 mod errno;
 mod files;
+mod merging;
 mod output;
 mod start;
 mod state;

@@ -53,6 +53,10 @@ impl State {
     /// Runs until the next event, or for about `instructions`.
     pub fn run(&mut self, engine: &mut Engine, instructions: u32) -> Event {
         let instructions = if self.is_alone() { instructions } else { instructions.min(TURN) };
+        if !self.is_alone() {
+            // A halt would end the thread's turn early.
+            engine.course.barrier = None;
+        }
         let mut machine = engine.machine(&mut self.process, &mut self.path, instructions);
         loop {
             let stop = machine.run();

@@ -3,17 +3,18 @@
 use crate::Value;
 use crate::address::{MAX_OBJECT, Window, function_address};
 use crate::builtins::Builtin;
+use crate::flow::Flow;
 use crate::memory::{Bytes, Memory, Object, Offset, Origin, Protection, width_of};
 use anabranch_expr::Width;
-use anabranch_ir::{Bits, Constant, FuncId, GlobalId, Pc, Program, Reg, Symbol};
+use anabranch_ir::{Bits, Constant, FuncId, GlobalId, Program, Symbol};
 use cranelift_entity::{EntityRef, PrimaryMap};
-use rustc_hash::FxHashSet;
 
 pub struct Image<'p> {
     pub program: &'p Program,
     pub(crate) constants: Vec<Value>,
     pub(crate) builtins: PrimaryMap<FuncId, Option<Builtin>>,
     pub(crate) memory: Memory,
+    pub(crate) flows: PrimaryMap<FuncId, Flow>,
 }
 
 #[inline(always)]
@@ -68,24 +69,12 @@ impl<'p> Image<'p> {
         for id in (0..program.globals.len()).map(GlobalId::new) {
             memory.insert(load_global(program, id));
         }
-        Self { program, constants: constants.collect(), builtins: builtins.collect(), memory }
+        let flows = program.functions.keys().map(|_| Flow::default()).collect();
+        Self { program, constants: constants.collect(), builtins: builtins.collect(), memory, flows }
     }
 
-    /// Whether the function may read a register, from `pc` on, before it writes it.
-    pub(crate) fn is_live(&self, pc: Pc, register: u32) -> bool {
-        let (register, mut seen, mut pending) = (Reg::from_u32(register), FxHashSet::default(), vec![pc]);
-        while let Some(pc) = pending.pop() {
-            let (mut used, mut defined) = (false, false);
-            self.program.uses(pc, |it| used |= it == register);
-            self.program.definitions(pc, |it| defined |= it == register);
-            if used {
-                return true;
-            }
-            if !defined && seen.insert(pc) {
-                self.program.successors(pc, |next| pending.push(next));
-            }
-        }
-        false
+    pub fn global_address(&self, global: GlobalId) -> u64 {
+        global_address(self.program, global)
     }
 
     pub fn name(&self, function: FuncId) -> &str {

@@ -13,9 +13,10 @@ const MAX_SEARCHED: u64 = 4096 * PAGE;
 impl Machine<'_> {
     /// The lost blocks that no other lost block leads to, one for each place that allocated any.
     pub fn leaks(&mut self, other_threads: &[Thread]) -> Result<Vec<Bug>, Stop> {
-        if !self.settings.enabled.contains(&BugKind::Leak) {
+        if !self.settings.checks_leaks() {
             return Ok(Vec::new());
         }
+        self.space.windows().try_for_each(|window| self.decide_existence(window))?;
         let (blocks, mut roots): (Vec<_>, Vec<_>) =
             self.space.windows().partition(|window| window.region() == Some(Region::Heap));
         let registers: Vec<Value> = other_threads

@@ -7,11 +7,14 @@
 
 mod address;
 mod builtins;
+mod course;
+mod flow;
 mod image;
 mod leaks;
 mod list;
 mod machine;
 mod memory;
+mod merging;
 mod oracle;
 mod outcome;
 mod path;
@@ -21,17 +24,21 @@ mod stack;
 mod step;
 mod tally;
 mod threads;
+mod untested;
 mod unwritten;
 mod value;
 
 pub use builtins::NumberFormat;
+pub use course::{Barrier, Course, Demand, Halt, Manner};
 pub use image::Image;
 pub use list::List;
 pub use machine::{Engine, Machine, Request, START_TASK, Settings};
-pub use memory::{Bytes, Memory, Protection};
+pub use memory::{Bytes, Memory, Origin, Protection};
+pub use merging::{Contrast, Difference, FrameView, Obstacle, Spot};
 pub use oracle::Oracle;
 pub use outcome::{Bug, BugKind, Gap, Note, Outcome, Reason, Site, Stop};
 pub use path::{Input, Path};
 pub use process::{Process, Thread};
 pub use tally::Tally;
+pub use untested::{Passage, Untested};
 pub use value::{Value, word};

@@ -1,5 +1,7 @@
-//! A persistent list that grows at its end, so that forked states share their past.
+//! A persistent list that grows at its end, so that forked states share their past. Two lists can also be joined, so
+//! that a merged state has both pasts.
 
+use rustc_hash::FxHashSet;
 use triomphe::Arc;
 
 pub struct List<T> {
@@ -9,24 +11,89 @@ pub struct List<T> {
 struct Link<T> {
     item: T,
     earlier: List<T>,
+    /// The other list, if this link joins two.
+    beside: List<T>,
 }
 
 impl<T> List<T> {
     pub fn push(&mut self, item: T) {
+        self.join(item, Self::default());
+    }
+
+    /// Adds an item that comes after both this list and `beside`.
+    pub fn join(&mut self, item: T, beside: Self) {
         let earlier = std::mem::take(self);
-        self.last = Some(Arc::new(Link { item, earlier }));
+        self.last = Some(Arc::new(Link { item, earlier, beside }));
+    }
+
+    /// Makes [`Self::everything`] yield the other list's items too, some of them twice.
+    pub fn unite(&mut self, other: &Self)
+    where
+        T: Clone,
+    {
+        if let Some(link) = other.last.as_ref().filter(|_| !self.is(other)) {
+            self.join(link.item.clone(), other.clone());
+        }
     }
 
     pub fn is_empty(&self) -> bool {
         self.last.is_none()
     }
 
+    /// Whether one is a clone of the other.
+    pub fn is(&self, other: &Self) -> bool {
+        self.last.as_ref().map(Arc::as_ptr) == other.last.as_ref().map(Arc::as_ptr)
+    }
+
+    /// Whether the items are equal. What the lists share is not looked at.
+    pub fn equals(&self, other: &Self) -> bool
+    where
+        T: PartialEq,
+    {
+        let (mut ours, mut theirs) = (self, other);
+        while !ours.is(theirs) {
+            match (&ours.last, &theirs.last) {
+                (Some(a), Some(b)) if a.item == b.item => (ours, theirs) = (&a.earlier, &b.earlier),
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    /// Without the lists that were joined to this one.
     pub fn newest_first(&self) -> impl Iterator<Item = &T> {
-        std::iter::successors(self.last.as_deref(), |link| link.earlier.last.as_deref()).map(|link| &link.item)
+        self.route(|_| false)
     }
 
     pub fn oldest_first(&self) -> impl Iterator<Item = &T> {
         self.newest_first().collect::<Vec<_>>().into_iter().rev()
+    }
+
+    /// Newest first. After an item for which `turns` is true it goes on in the list that was joined there.
+    pub fn route(&self, mut turns: impl FnMut(&T) -> bool) -> impl Iterator<Item = &T> {
+        let links = std::iter::successors(self.last.as_deref(), move |link| {
+            if turns(&link.item) { &link.beside } else { &link.earlier }.last.as_deref()
+        });
+        links.map(|link| &link.item)
+    }
+
+    /// The items of this list, newest first, and then those of all that were joined to it.
+    pub fn everything(&self) -> impl Iterator<Item = &T> {
+        let (mut next, mut aside, mut seen) = (self, Vec::new(), FxHashSet::default());
+        std::iter::from_fn(move || {
+            loop {
+                // Only what lies behind a join can be reached twice.
+                let is_plain = aside.is_empty() && seen.is_empty();
+                match next.last.as_ref().filter(|link| is_plain || seen.insert(Arc::as_ptr(link))) {
+                    Some(link) => {
+                        aside.extend(Some(&link.beside).filter(|list| !list.is_empty()));
+                        next = &link.earlier;
+                        return Some(&link.item);
+                    }
+                    None => next = aside.pop()?,
+                }
+            }
+        })
     }
 
     /// Removes the newest item, and copies it if another list shares it.
@@ -35,7 +102,7 @@ impl<T> List<T> {
         T: Clone,
     {
         let (item, earlier) = match Arc::try_unwrap(self.last.take()?) {
-            Ok(Link { item, earlier }) => (item, earlier),
+            Ok(Link { item, earlier, .. }) => (item, earlier),
             Err(shared) => (shared.item.clone(), shared.earlier.clone()),
         };
         *self = earlier;
@@ -58,8 +125,12 @@ impl<T> Clone for List<T> {
 impl<T> Drop for List<T> {
     /// A loop, since a list can be far longer than the stack is deep.
     fn drop(&mut self) {
-        while let Some(Ok(mut link)) = self.last.take().map(Arc::try_unwrap) {
-            self.last = link.earlier.last.take();
+        let mut aside = Vec::new();
+        while let Some(link) = self.last.take().or_else(|| aside.pop()) {
+            if let Ok(mut link) = Arc::try_unwrap(link) {
+                self.last = link.earlier.last.take();
+                aside.extend(link.beside.last.take());
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::image::width;
 use crate::memory::{Cache, Space};
 use crate::process::Thread;
-use crate::{Bug, BugKind, Gap, Image, NumberFormat, Oracle, Path, Process, Stop, Tally, Value};
+use crate::{Bug, BugKind, Course, Gap, Image, NumberFormat, Oracle, Path, Process, Stop, Tally, Value};
 use anabranch_expr::Expr;
 use anabranch_ir::{Bits, Operand, OperandKind, PointId, Reg};
 use anabranch_solver::Solver;
@@ -17,10 +17,16 @@ pub struct Settings {
     pub enabled: Vec<BugKind>,
     /// Whether the guest's standard output has no buffer.
     pub unbuffered: bool,
+    /// Whether a merged path halts at a query that is too hard for the paths that it stands for.
+    pub backs_off: bool,
 }
 
 impl Settings {
-    pub(crate) fn tracks_unwritten(&self) -> bool {
+    pub(crate) fn checks_leaks(&self) -> bool {
+        self.enabled.contains(&BugKind::Leak)
+    }
+
+    pub fn tracks_unwritten(&self) -> bool {
         self.enabled.contains(&BugKind::Uninitialized)
     }
 }
@@ -36,6 +42,7 @@ pub struct Engine<'i> {
     pub tally: Tally,
     /// The inputs that were left out since the explorer last looked.
     pub gaps: Vec<Gap>,
+    pub course: Course,
     cache: Box<Cache>,
 }
 
@@ -43,7 +50,8 @@ impl<'i> Engine<'i> {
     /// The first of `images` is the program under test, and must be there.
     pub fn new(images: &'i [Image<'i>], settings: Settings, solver: Solver) -> Self {
         let tally = Tally::new(images[0].program, images[1..].iter().map(|image| image.program));
-        Self { image: &images[0], images, settings, solver, tally, gaps: Vec::new(), cache: Cache::new() }
+        let (gaps, course) = Default::default();
+        Self { image: &images[0], images, settings, solver, tally, gaps, course, cache: Cache::new() }
     }
 
     /// The program that a process runs.
@@ -52,19 +60,20 @@ impl<'i> Engine<'i> {
     }
 
     pub fn oracle<'a>(&'a mut self, path: &'a mut Path) -> Oracle<'a> {
-        Oracle::new(path, &mut self.solver, &mut self.gaps)
+        Oracle::new(path, &mut self.solver, &mut self.gaps, &mut self.course, self.settings.backs_off)
     }
 
     /// A machine that pauses after about `instructions`.
     pub fn machine<'a>(&'a mut self, process: &'a mut Process, path: &'a mut Path, instructions: u32) -> Machine<'a> {
         self.tally.begin_slice(process.memory.program);
+        self.course.halt = None;
         Machine {
             image: &self.images[process.memory.program],
             images: self.images,
             settings: &self.settings,
             thread: &mut process.thread,
-            space: Space::new(&mut process.memory, &mut self.cache),
-            oracle: Oracle::new(path, &mut self.solver, &mut self.gaps),
+            space: Space::new(&mut process.memory, &mut self.cache, self.course.accesses.is_some()),
+            oracle: Oracle::new(path, &mut self.solver, &mut self.gaps, &mut self.course, self.settings.backs_off),
             limit: self.tally.instructions + u64::from(instructions),
             tally: &mut self.tally,
             request: None,
@@ -114,12 +123,17 @@ impl Machine<'_> {
     /// A time slice ends only between two straight runs of code, so the steps of an atomic operation stay together.
     pub fn run(&mut self) -> Stop {
         loop {
-            self.run_concrete();
-            if self.slice_is_over() {
+            let is_steered = self.is_steered();
+            if is_steered {
+                self.run_concrete::<true>()
+            } else {
+                self.run_concrete::<false>()
+            }
+            if self.slice_is_over() || self.oracle.course.halt.is_some() {
                 return Stop::Pause;
             }
             let (counted, calls) = (self.tally.instructions, self.oracle.solver_calls());
-            if let Err(stop) = self.step() {
+            if let Err(stop) = if is_steered { self.steered_step() } else { self.step() } {
                 // A call that waits executes nothing, and must still use up the slice.
                 self.limit = self.limit.saturating_sub(GENERAL_STEP);
                 return stop;
@@ -128,6 +142,19 @@ impl Machine<'_> {
             let cost = GENERAL_STEP + SOLVER_CALL * (self.oracle.solver_calls() - calls);
             self.limit = self.limit.saturating_sub(cost).max(counted + 1);
         }
+    }
+
+    fn is_steered(&self) -> bool {
+        self.oracle.course.barrier.is_some() || self.oracle.course.demand.is_some()
+    }
+
+    fn steered_step(&mut self) -> Result<(), Stop> {
+        let (depth, was_past) = (self.thread.stack.depth, self.is_past_barrier());
+        self.step()?;
+        if self.oracle.course.halt.is_none() {
+            self.heed_course(depth, was_past);
+        }
+        Ok(())
     }
 
     pub fn slice_is_over(&self) -> bool {
@@ -143,6 +170,7 @@ impl Machine<'_> {
     pub fn answer(&mut self, result: Value) {
         self.finish_builtin(result, Bits::ADDRESS);
         self.oracle.path.splits = 0;
+        self.heed_course(self.thread.stack.depth, false);
     }
 
     pub(crate) fn value(&self, operand: Operand) -> Value {
@@ -178,6 +206,9 @@ impl Machine<'_> {
     /// that can be met: they steer it to where a native run fails as well.
     #[cold]
     pub(crate) fn fail(&mut self, wishes: &[Expr], describe: impl FnOnce(&Self) -> Bug) -> Stop {
+        if let Err(stop) = self.oracle.need_model() {
+            return stop;
+        }
         self.oracle.settle(wishes);
         describe(self).into()
     }

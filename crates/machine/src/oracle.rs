@@ -1,7 +1,7 @@
 //! The questions that a path asks about its inputs. Every fork and every dropped input starts here.
 
 use crate::value::word;
-use crate::{Gap, Outcome, Path, Reason, Stop, Value, unwritten};
+use crate::{Course, Gap, Halt, Manner, Outcome, Path, Reason, Stop, Value, unwritten};
 use anabranch_expr::{Expr, Model, Width};
 use anabranch_solver::{Answer, Solver};
 
@@ -9,18 +9,78 @@ use anabranch_solver::{Answer, Solver};
 const MAX_SPLITS: u32 = 1024;
 /// The most preferences that are tried for one test.
 const MAX_PREFERENCES: usize = 256;
+/// The conflicts that a query may take for each path that a merged one stands for, if merging backs off.
+const CONFLICTS_PER_PATH: f64 = 1_000.0;
+/// A path that stands for more than these is never taken apart: they would never end.
+const MOST_TO_TAKE_APART: f64 = 100_000.0;
 
 pub struct Oracle<'a> {
     pub path: &'a mut Path,
     solver: &'a mut Solver,
     gaps: &'a mut Vec<Gap>,
+    pub(crate) course: &'a mut Course,
+    backs_off: bool,
     /// The other side of the last fork.
     pub sibling: Option<Path>,
 }
 
 impl<'a> Oracle<'a> {
-    pub fn new(path: &'a mut Path, solver: &'a mut Solver, gaps: &'a mut Vec<Gap>) -> Self {
-        Self { path, solver, gaps, sibling: None }
+    pub(crate) fn new(
+        path: &'a mut Path,
+        solver: &'a mut Solver,
+        gaps: &'a mut Vec<Gap>,
+        course: &'a mut Course,
+        backs_off: bool,
+    ) -> Self {
+        Self { path, solver, gaps, course, backs_off, sibling: None }
+    }
+
+    fn can_be_taken_apart(&self) -> bool {
+        self.path.is_merged() && self.path.multiplicity() <= MOST_TO_TAKE_APART
+    }
+
+    fn halt(&mut self, halt: Halt) -> Stop {
+        self.course.halt = Some(halt);
+        Stop::Pause
+    }
+
+    /// Comes before anything that looks at the model. A pending path is shown to be feasible, or ends.
+    #[inline]
+    pub fn need_model(&mut self) -> Result<(), Stop> {
+        if self.course.manner == Manner::Confined {
+            return Err(self.halt(Halt::Blocked));
+        }
+        self.path.proved.map_or(Ok(()), |proved| self.confirm(proved))
+    }
+
+    fn confirm(&mut self, proved: usize) -> Result<(), Stop> {
+        let condition = &self.path.condition;
+        let rest = condition.since(proved).fold(Expr::bool(true), |all, next| all.and(next));
+        if !self.holds(&rest) {
+            let answer = self.solver.solve(&condition.prefix(proved), &self.path.model, &rest);
+            self.path.model = model_of(answer, "the solver gave up on one side of a branch")?;
+        }
+        self.path.proved = None;
+        Ok(())
+    }
+
+    /// As [`Self::decide`], for a branch. Unless the manner is to ask, the side that the model misses is left pending.
+    pub(crate) fn choose_side(&mut self, condition: &Expr) -> Result<bool, Stop> {
+        if self.course.manner == Manner::Asking || self.path.following || unwritten::is_in(condition) {
+            return self.decide(condition);
+        }
+        let condition = self.path.condition.simplify(condition);
+        if let Some(value) = self.path.condition.implies(&condition).or_else(|| self.path.condition.states(&condition))
+        {
+            return Ok(value);
+        }
+        let taken = if self.holds(&condition) { condition } else { condition.not() };
+        let mut sibling = self.path.clone();
+        sibling.proved.get_or_insert(self.path.condition.len());
+        sibling.condition.push(taken.not());
+        self.path.condition.push(taken);
+        self.sibling = Some(sibling);
+        Err(Stop::Fork)
     }
 
     /// Records that inputs were left out, while this path goes on.
@@ -68,10 +128,11 @@ impl<'a> Oracle<'a> {
         if let Some(value) = self.path.condition.implies(condition) {
             return Ok(value);
         }
+        self.need_model()?;
         let value = self.holds(condition);
         let (taken, other) =
             if value { (condition.clone(), condition.not()) } else { (condition.not(), condition.clone()) };
-        match self.ask(&other) {
+        match self.ask_or_halt(&other)? {
             Answer::Unsat => Ok(value),
             Answer::Sat(model) => {
                 let mut sibling = self.path.clone();
@@ -104,11 +165,20 @@ impl<'a> Oracle<'a> {
             return Ok(value as u64);
         }
         let expr = &self.written(expr, "an argument")?;
+        self.need_model()?;
         let value = expr.eval(&self.path.model);
         let decided = self.decide(&expr.equals(&Expr::constant(expr.width(), value)));
         if let Err(Stop::Fork) = decided {
             let splits = std::mem::take(&mut self.path.splits) + 1;
             if splits == MAX_SPLITS {
+                if self.can_be_taken_apart()
+                    && let Some(sibling) = self.sibling.take()
+                {
+                    // Each of the merged paths may have few values.
+                    self.path.condition =
+                        sibling.condition.prefix(sibling.condition.common_prefix(&self.path.condition));
+                    return Err(self.halt(Halt::Overburdened));
+                }
                 self.sibling = None;
                 self.leave_out(Reason::Concretization, format!("a value has more than {MAX_SPLITS} possibilities"));
                 return Ok(value as u64);
@@ -119,30 +189,25 @@ impl<'a> Oracle<'a> {
     }
 
     /// Keeps the model's value and drops the others.
-    pub(crate) fn fix(&mut self, expr: &Expr, why: &str) -> u64 {
+    pub(crate) fn fix(&mut self, expr: &Expr, why: &str) -> Result<u64, Stop> {
         let expr = &unwritten::as_zeros(expr);
         let value = expr.eval(&self.path.model);
         let same = expr.equals(&Expr::constant(expr.width(), value));
         if !self.surely(&same) {
+            if self.can_be_taken_apart() {
+                return Err(self.halt(Halt::Overburdened));
+            }
             self.leave_out(Reason::Concretization, why);
             self.path.condition.push(same);
         }
-        value as u64
+        Ok(value as u64)
     }
 
     /// Rules out the inputs for which the condition is false.
     pub(crate) fn assume(&mut self, condition: &Expr) -> Result<(), Stop> {
         let condition = &self.written(condition, "an assumption")?;
         if !self.holds(condition) {
-            match self.ask(condition) {
-                Answer::Sat(model) => self.path.model = model,
-                Answer::Unsat => return Err(Outcome::Discarded.into()),
-                Answer::Unknown => {
-                    return Err(Stop::abandon(Reason::SolverTimeout, "the solver gave up on an assumption"));
-                }
-                Answer::Failure(what) => return Err(Outcome::Misuse(what).into()),
-                Answer::Fault(what) => return Err(Outcome::Fault(what).into()),
-            }
+            self.path.model = model_of(self.ask_or_halt(condition)?, "the solver gave up on an assumption")?;
         }
         if condition.as_constant().is_none() {
             self.path.condition.push(condition.clone());
@@ -187,13 +252,14 @@ impl<'a> Oracle<'a> {
             }
         }
         let preferences = std::mem::take(&mut self.path.preferences);
-        for preference in preferences.oldest_first().take(MAX_PREFERENCES) {
+        for preference in preferences.everything().collect::<Vec<_>>().into_iter().rev().take(MAX_PREFERENCES) {
             self.grant(preference);
         }
         self.path.following = true;
     }
 
-    fn grant(&mut self, wish: &Expr) -> bool {
+    /// Narrows the path to the inputs that meet a wish, if there are any.
+    pub fn grant(&mut self, wish: &Expr) -> bool {
         let wish = &unwritten::as_zeros(wish);
         if !self.holds(wish) {
             let Some(model) = self.witness(wish) else { return false };
@@ -212,11 +278,37 @@ impl<'a> Oracle<'a> {
         }
     }
 
+    /// As [`Self::ask`], for an answer that the path cannot do without.
+    fn ask_or_halt(&mut self, question: &Expr) -> Result<Answer, Stop> {
+        let paths = self.path.multiplicity();
+        if !self.can_be_taken_apart() {
+            return Ok(self.ask(question));
+        }
+        let full = self.solver.conflict_limit();
+        if self.backs_off {
+            self.solver.set_conflict_limit(Some(full.unwrap_or(u64::MAX).min((paths * CONFLICTS_PER_PATH) as u64)));
+        }
+        let answer = self.ask(question);
+        self.solver.set_conflict_limit(full);
+        if answer == Answer::Unknown { Err(self.halt(Halt::Overburdened)) } else { Ok(answer) }
+    }
+
     /// Looks for an input on which `question`, false on the model, is true.
     fn ask(&mut self, question: &Expr) -> Answer {
         if self.path.following || question.as_constant().is_some() {
             return Answer::Unsat;
         }
         self.solver.solve(&self.path.condition, &self.path.model, question)
+    }
+}
+
+/// The model for a path that cannot go on without one.
+fn model_of(answer: Answer, gave_up: &str) -> Result<Model, Stop> {
+    match answer {
+        Answer::Sat(model) => Ok(model),
+        Answer::Unsat => Err(Outcome::Discarded.into()),
+        Answer::Unknown => Err(Stop::abandon(Reason::SolverTimeout, gave_up)),
+        Answer::Failure(what) => Err(Outcome::Misuse(what).into()),
+        Answer::Fault(what) => Err(Outcome::Fault(what).into()),
     }
 }

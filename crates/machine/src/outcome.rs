@@ -68,6 +68,8 @@ pub enum Reason {
     Schedules,
     /// A path executed more instructions than it may.
     PathLength,
+    /// A loop or a recursion goes on past the bound of bounded model checking.
+    Unwind,
     /// A kind of bug is turned off, and there is no telling what the program does after it.
     UncheckedBug,
 }

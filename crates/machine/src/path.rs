@@ -1,8 +1,7 @@
 //! What a state knows about its inputs: the path condition, and a model that satisfies it.
 
-use crate::{Bytes, List};
+use crate::{Bytes, List, Untested};
 use anabranch_expr::{Expr, Model};
-use anabranch_ir::PointId;
 use anabranch_solver::PathCondition;
 use std::ops::Range;
 use triomphe::Arc;
@@ -15,8 +14,7 @@ pub struct Path {
     pub inputs: List<Input>,
     /// What the function under test returned, if the harness said so.
     pub result: Option<Arc<Bytes>>,
-    /// The points of the user's code that this path passed and no test had yet, in order of their ids.
-    pub untested: Option<Arc<Vec<PointId>>>,
+    pub untested: Untested,
     pub(crate) input_bytes: u32,
     /// Conditions that make a better test, if the path allows them.
     pub(crate) preferences: List<Expr>,
@@ -26,9 +24,13 @@ pub struct Path {
     pub doomed: bool,
     /// Whether the path has given up every input but its model.
     pub(crate) following: bool,
+    /// If the path is pending, how many of its constraints the model satisfies. The others may contradict them.
+    pub(crate) proved: Option<usize>,
+    /// How many other paths it stands for, at most.
+    pub(crate) absorbed: f64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Input {
     pub name: String,
     /// The numbers of its bytes in the model.
@@ -54,6 +56,21 @@ impl Path {
     /// The model's values for a range of input bytes.
     pub fn values(&self, bytes: Range<u32>) -> Vec<u8> {
         bytes.map(|number| self.model.byte(number)).collect()
+    }
+
+    /// Whether nobody has asked yet if the path is feasible. Its model then means nothing.
+    pub fn is_pending(&self) -> bool {
+        self.proved.is_some()
+    }
+
+    /// Whether the path has given up every input but its model.
+    pub fn follows_model(&self) -> bool {
+        self.following
+    }
+
+    /// A path with the same symbolic bytes, about which nothing is known.
+    pub fn unconstrained(&self) -> Path {
+        Path { inputs: self.inputs.clone(), input_bytes: self.input_bytes, ..Path::default() }
     }
 
     /// Gives up every input but the model. From now on the path never forks and never asks the solver.

@@ -2,7 +2,7 @@
 
 use crate::address::{Region, Window};
 use crate::memory::{Bytes, Limit, Memory, Object, Offset, Origin};
-use crate::stack::Stack;
+use crate::stack::{NATIVE_LIMIT, Stack};
 use crate::{Image, Value};
 use anabranch_ir::{FuncId, GlobalId, Pc};
 use triomphe::Arc;
@@ -73,6 +73,17 @@ impl Process {
     /// The number of calls that have not returned.
     pub fn depth(&self) -> u32 {
         self.thread.stack.depth
+    }
+
+    /// The function that is running.
+    pub fn function(&self) -> FuncId {
+        self.thread.stack.top.function
+    }
+
+    /// The least that the native stack takes, in bytes, and how many more it has room for.
+    pub fn native_stack(&self) -> (u64, u64) {
+        let used = self.thread.stack.top.native.into();
+        (used, NATIVE_LIMIT.saturating_sub(used))
     }
 
     /// Where the innermost function of the user's own stands.

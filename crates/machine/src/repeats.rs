@@ -25,7 +25,8 @@ impl Thread {
         let pairs = || now.all_registers().zip(then.all_registers());
         // A dead register may hold anything, such as the address of a block that is long freed.
         let top = (0..now.top.registers).rev().zip(pairs()).filter(|(_, (a, b))| a != b);
-        let top = top.filter(|&(register, _)| image.is_live(now.pc, register)).map(|(_, pair)| pair);
+        let live = image.live_registers(now.top.function, now.pc, false);
+        let top = top.filter(|&(register, _)| live[register as usize].is_some()).map(|(_, pair)| pair);
         let registers = all(top.chain(pairs().skip(now.top.registers as usize)).map(|(a, b)| a.equals(b)));
         if registers.as_constant() != Some(0) && now.frames().eq(then.frames()) { registers } else { Expr::bool(false) }
     }

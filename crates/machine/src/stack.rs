@@ -144,6 +144,51 @@ impl Stack {
             .flat_map(|segment| segment.registers.iter().rev())
     }
 
+    /// The registers of each frame, from the top down.
+    pub fn registers_by_frame(&self) -> impl Iterator<Item = &[Value]> {
+        let mut segments = std::iter::once(&self.active).chain(self.frozen.newest_first());
+        let mut rest: &[Value] = &[];
+        self.frames().map(move |(frame, _)| {
+            while rest.len() < frame.registers as usize
+                && let Some(segment) = segments.next()
+            {
+                rest = &segment.registers;
+            }
+            let own;
+            (rest, own) = rest.split_at(rest.len() - frame.registers as usize);
+            own
+        })
+    }
+
+    /// The registers of the frame at a depth.
+    pub fn registers_at(&mut self, depth: u32) -> &mut [Value] {
+        let above = (self.depth - depth) as usize;
+        while above > self.active.frames.len()
+            && let Some(mut segment) = self.frozen.pop()
+        {
+            segment.frames.append(&mut self.active.frames);
+            segment.registers.append(&mut self.active.registers);
+            segment.locals.append(&mut self.active.locals);
+            self.active = segment;
+        }
+        let (mut start, mut end) = (self.active.registers.len(), 0);
+        for (frame, _) in self.frames().take(above + 1) {
+            (start, end) = (start - frame.registers as usize, start);
+        }
+        &mut self.active.registers[start..end]
+    }
+
+    /// Whether the two differ in nothing but their registers, and no signal handler runs.
+    pub fn has_shape_of(&self, other: &Stack) -> bool {
+        (self.pc, self.depth) == (other.pc, other.depth)
+            && self.frames().zip(other.frames()).all(|(ours, theirs)| ours == theirs && !ours.0.interrupts)
+            && self.all_locals().eq(other.all_locals())
+    }
+
+    fn all_locals(&self) -> impl Iterator<Item = &Window> {
+        std::iter::once(&self.active).chain(self.frozen.newest_first()).flat_map(|segment| segment.locals.iter().rev())
+    }
+
     /// Moves all but the top few frames to where clones share them.
     pub fn freeze(&mut self) {
         if self.active.frames.len() < 2 * SEGMENT {

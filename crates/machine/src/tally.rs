@@ -1,9 +1,8 @@
 //! Counts instructions and notices coverage, at the cost of one comparison for each straight run of code.
 
-use crate::Path;
+use crate::{Passage, Path};
 use anabranch_ir::{PointId, Program};
 use cranelift_entity::{EntityRef, EntitySet};
-use triomphe::Arc;
 
 /// The stamp of a point that no path needs to record.
 const SETTLED: u32 = u32::MAX;
@@ -84,24 +83,17 @@ impl Tally {
             return;
         }
         self.marks[point.index()].stamp = self.epoch;
-        let untested = path.untested.get_or_insert_with(Arc::default);
-        if untested.binary_search(&point).is_err() {
-            if !untested.is_unique() {
-                *untested = Arc::new(untested.iter().copied().filter(|&point| !self.is_tested(point)).collect());
-            }
-            let untested = Arc::make_mut(untested);
-            untested.insert(untested.partition_point(|&earlier| earlier < point), point);
-        }
+        path.untested.add(point, None, self);
     }
 
-    fn is_tested(&self, point: PointId) -> bool {
+    pub(crate) fn is_tested(&self, point: PointId) -> bool {
         let marks = if self.running == 0 { &self.marks } else { &self.idle[0] };
         marks[point.index()].stamp == SETTLED
     }
 
     /// The user's points that the path has passed and no test has.
-    pub fn untested<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = PointId> + 'a {
-        path.untested.iter().flat_map(|points| points.iter().copied()).filter(|&point| !self.is_tested(point))
+    pub fn untested<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = &'a Passage> + 'a {
+        path.untested.passages().iter().filter(|(point, _)| !self.is_tested(*point))
     }
 
     /// Notes that a written test passes the point.

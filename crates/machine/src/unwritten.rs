@@ -105,6 +105,7 @@ impl Oracle<'_> {
             return Ok(expr.clone());
         }
         if self.decide(&any(&shadow(expr)))? {
+            self.need_model()?;
             self.settle(&[]);
             return Err(
                 Bug::new(BugKind::Uninitialized, format!("{usage} depends on bytes that were never written")).into()

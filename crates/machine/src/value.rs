@@ -101,14 +101,22 @@ impl Value {
     pub(crate) fn equals(&self, other: &Value) -> Expr {
         let Some(expr) = self.symbolic().or(other.symbolic()) else { return Expr::bool(self == other) };
         let width = expr.width();
-        let fits = |value: &Value| match value {
-            Self::Concrete(bits) => u128::from(*bits) <= width.mask(),
-            _ => value.symbolic().is_some_and(|expr| expr.width() == width),
-        };
-        if fits(self) && fits(other) { self.expr(width).equals(&other.expr(width)) } else { Expr::bool(false) }
+        if self.fits(width) && other.fits(width) {
+            self.expr(width).equals(&other.expr(width))
+        } else {
+            Expr::bool(false)
+        }
     }
 
-    pub(crate) fn symbolic(&self) -> Option<&Expr> {
+    pub(crate) fn fits(&self, width: Width) -> bool {
+        match self {
+            Self::Concrete(bits) => u128::from(*bits) <= width.mask(),
+            _ => self.symbolic().is_some_and(|expr| expr.width() == width),
+        }
+    }
+
+    /// The bits, unless they are concrete.
+    pub fn symbolic(&self) -> Option<&Expr> {
         match self {
             Self::Concrete(_) => None,
             Self::Symbolic(expr) => Some(expr),
@@ -117,7 +125,7 @@ impl Value {
     }
 
     /// The same value with `rewrite` applied to its expressions.
-    pub(crate) fn map(&self, rewrite: impl Fn(&Expr) -> Expr) -> Self {
+    pub fn map(&self, rewrite: impl Fn(&Expr) -> Expr) -> Self {
         match self {
             Self::Concrete(value) => Self::Concrete(*value),
             Self::Symbolic(expr) => rewrite(expr).into(),

@@ -24,7 +24,7 @@ pub use error::Error;
 pub use input::{Input, Value};
 pub use reader::Reader;
 pub use run::Run;
-pub use summary::{BugEntry, Counter, Coverage, Incomplete, Seconds, Summary};
+pub use summary::{BugEntry, Counter, Coverage, HotVariable, Incomplete, Seconds, Summary};
 pub use test::{Outcome, Test};
 pub use writer::Writer;
 

@@ -15,6 +15,15 @@ pub struct Summary {
     pub paths_estimate: f64,
     pub high_level_paths: Option<u64>,
     pub merges: u64,
+    /// What the kinds of merging did, such as `regions` and `summaries-used`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub merging: Vec<Counter>,
+    /// The variables that kept states apart, the most often first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hot_variables: Vec<HotVariable>,
+    /// The bound, if this was bounded model checking.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unwind: Option<u32>,
     /// Executed instructions of the LLVM module.
     pub instructions: u64,
     /// Questions asked.
@@ -47,6 +56,16 @@ pub struct Incomplete {
 pub struct Counter {
     pub name: String,
     pub count: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HotVariable {
+    pub name: String,
+    /// The function that it belongs to, unless it is a global.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+    /// How often it kept a state from merging.
+    pub states: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

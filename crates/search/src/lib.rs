@@ -11,13 +11,18 @@
 //! This crate is internal to Anabranch, and its API may change in any release.
 
 mod balanced;
+mod cohorts;
 mod coverage;
 mod distance;
 mod interleaved;
 mod ordered;
 mod random_path;
 mod random_state;
+mod trails;
 mod weights;
+
+pub use cohorts::{CohortId, Cohorts};
+pub use trails::Trails;
 
 use anabranch_ir::{Pc, PointId, Program};
 use cranelift_entity::entity_impl;

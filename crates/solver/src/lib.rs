@@ -5,8 +5,10 @@
 mod blast;
 mod cache;
 mod config;
+mod diagram;
 mod external;
 mod guess;
+mod join;
 mod path;
 mod query;
 mod repair;
@@ -17,6 +19,7 @@ mod stages;
 mod statistics;
 
 pub use config::Config;
+pub use join::Joined;
 pub use path::PathCondition;
 pub use stages::{Answer, Solver};
 pub use statistics::Statistics;

@@ -18,6 +18,8 @@ const TURNS: [(u64, u64); 5] = [(20, 128), (150, 1_024), (1_500, 8_192), (15_000
 const GATES_PER_CLAUSE: u64 = 250;
 const GATES_PER_CONFLICT: u64 = 5_000;
 const MOST_CONFLICTS_SAVED: u64 = 200_000;
+const WORK_PER_GATE: u64 = 25;
+const WORK_PER_CONFLICT: u64 = 3_000;
 /// The turn before which a query is tried without its hard terms, and the conflicts that this may take.
 const HARD: usize = 3;
 const ABSTRACT_CONFLICTS: u64 = 5_000;
@@ -34,6 +36,8 @@ pub(crate) struct Sat {
     encoding: Option<Encoding>,
     /// How many gates the last query used.
     last_cone: usize,
+    /// The effort since it was last taken, as `Statistics::work` counts it.
+    pub work: u64,
 }
 
 /// A solver, and which gates it has clauses for. Clauses only define gates, so all that it learns stays true.
@@ -93,6 +97,7 @@ impl Sat {
         let roots = self.blast(query, stop)?;
         let cone = self.blaster.circuit.cone(&roots);
         self.last_cone = cone.len();
+        self.work += WORK_PER_GATE * cone.len() as u64;
         let cost_of_all = Simulation::cost_of_all(query, cone.len());
         let try_all = |blaster: &mut Blaster| {
             Simulation::new(blaster, query, &roots, &cone, start)
@@ -121,6 +126,8 @@ impl Sat {
             }
             let conflicts = conflicts.min(conflicts_left);
             conflicts_left -= conflicts;
+            // The last turn used up all its conflicts, and this one is taken to need as many.
+            self.work += turn.checked_sub(1).map_or(0, |last| 2 * TURNS[last].0 * WORK_PER_CONFLICT);
             // A negative limit is none.
             encoding.solver.set_limit("conflicts", conflicts.try_into().unwrap_or(-1)).ok()?;
             match encoding.solver.solve_with(assumptions.iter().copied()) {

@@ -5,13 +5,18 @@ use std::time::Instant;
 use anabranch_expr::{ByteSet, Expr, Model};
 
 use crate::cache::Cache;
+use crate::diagram::{Diagrams, Finding};
 use crate::guess::{RecentModels, nearest, readable};
 use crate::path::conjuncts;
 use crate::query::{Query, Verdict};
 use crate::repair::repair;
 use crate::sat::Sat;
 use crate::statistics::Stage;
-use crate::{Config, PathCondition, Statistics, external, smtlib};
+use crate::{Config, Joined, PathCondition, Statistics, external, smtlib};
+
+/// The work of slicing and checking for each constraint or input of a query, and that of a step through a diagram.
+const WORK_PER_PART: u64 = 20;
+const WORK_PER_STEP: u64 = 15;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -29,6 +34,7 @@ pub enum Answer {
 pub struct Solver {
     config: Config,
     statistics: Statistics,
+    diagrams: Diagrams,
     cache: Cache,
     recent: RecentModels,
     sat: Sat,
@@ -39,10 +45,15 @@ impl Solver {
         Solver {
             config,
             statistics: Statistics::default(),
+            diagrams: Diagrams::default(),
             cache: Cache::default(),
             recent: RecentModels::default(),
             sat: Sat::default(),
         }
+    }
+
+    pub fn conflict_limit(&self) -> Option<u64> {
+        self.config.conflict_limit
     }
 
     pub fn set_conflict_limit(&mut self, limit: Option<u64>) {
@@ -55,6 +66,18 @@ impl Solver {
 
     pub fn statistics(&self) -> &Statistics {
         &self.statistics
+    }
+
+    /// The condition that either path's holds. No input may satisfy both.
+    pub fn join(&mut self, a: &PathCondition, b: &PathCondition) -> Joined {
+        let joined = crate::join::join(&mut self.diagrams, a, b);
+        self.count_work(0);
+        joined
+    }
+
+    fn count_work(&mut self, parts: usize) {
+        let (steps, searches) = (std::mem::take(&mut self.diagrams.steps), std::mem::take(&mut self.sat.work));
+        self.statistics.work += WORK_PER_PART * parts as u64 + WORK_PER_STEP * steps + searches;
     }
 
     /// Looks for an input that satisfies `path` and the Boolean `question`.
@@ -99,12 +122,21 @@ impl Solver {
             return (Stage::Ranges, Answer::Unsat);
         }
         let start = Instant::now();
-        let result = self.answer(&Query::slice(path, question, &parts, &narrowed), model);
+        let query = Query::slice(path, question, &parts, &narrowed);
+        let result = self.answer(&query, model);
+        self.count_work(query.constraints.len() + query.inputs.len());
         self.statistics.seconds += start.elapsed().as_secs_f64();
         result.unwrap_or_else(|message| (Stage::Unanswered, Answer::Failure(message)))
     }
 
     fn answer(&mut self, query: &Query, model: &Model) -> Result<(Stage, Answer), String> {
+        match self.diagrams.solve(query, model) {
+            Some(Finding::Unsat) => return Ok((Stage::Diagrams, Answer::Unsat)),
+            Some(Finding::Candidate(assignment)) if let Some(found) = query.check(model, &assignment) => {
+                return Ok((Stage::Diagrams, Answer::Sat(found)));
+            }
+            _ => {}
+        }
         if self.cache.refutes(query) {
             return Ok((Stage::Cache, Answer::Unsat));
         }

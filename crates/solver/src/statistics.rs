@@ -5,6 +5,7 @@ pub(crate) enum Stage {
     Simplification,
     ByteSets,
     Ranges,
+    Diagrams,
     Cache,
     Repair,
     Models,
@@ -14,10 +15,11 @@ pub(crate) enum Stage {
     Unanswered,
 }
 
-const NAMES: [&str; 10] = [
+const NAMES: [&str; 11] = [
     "simplification",
     "byte-sets",
     "ranges",
+    "diagrams",
     "cache",
     "repair",
     "models",
@@ -34,6 +36,9 @@ pub struct Statistics {
     pub solver_calls: u64,
     /// The time spent on queries that needed slicing. Cheaper ones are not timed.
     pub seconds: f64,
+    /// The effort of the same queries and of joining paths, in units of about ten nanoseconds. Unlike `seconds`, it
+    /// is the same on every run.
+    pub work: u64,
     answered: [u64; NAMES.len()],
 }
 

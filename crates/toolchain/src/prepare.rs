@@ -45,6 +45,8 @@ pub struct Prepared {
     pub origin: Origin,
     /// What the compiler warned of, as it printed it. Usually empty.
     pub warnings: String,
+    /// Where the program is cached. What is kept there lasts as long as it does.
+    pub folder: PathBuf,
 }
 
 pub fn prepare(request: &Request) -> Result<Prepared> {
@@ -81,7 +83,8 @@ pub fn prepare(request: &Request) -> Result<Prepared> {
         file.name = path.strip_prefix(&origin.folder).unwrap_or(&path).to_string_lossy().into_owned();
         file.folder = origin.folder.to_string_lossy().into_owned();
     }
-    Ok(Prepared { program, name: origin.name(), origin, warnings: musl::read_text(&entry.join("warnings"))? })
+    let warnings = musl::read_text(&entry.join("warnings"))?;
+    Ok(Prepared { program, name: origin.name(), origin, warnings, folder: entry })
 }
 
 /// Whether the file is a program that `anabranch cc` has built.

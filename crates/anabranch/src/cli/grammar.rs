@@ -2,12 +2,12 @@
 
 use super::values;
 use crate::session::Plan;
-use anabranch_explore::Argument;
+use anabranch_explore::{Argument, Merge};
 use anabranch_results::BugKind;
 use anabranch_search::Strategy;
 use anabranch_toolchain::Param;
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::{ffi::OsString, os::unix::ffi::OsStringExt, path::PathBuf, time::Duration};
 
 /// Commands and options whose names are reserved. Each gets a refusal that is clearer than "unknown".
@@ -17,10 +17,6 @@ pub const NOT_AVAILABLE: &[&str] = &[
     "resume",
     "doctor",
     "--allow",
-    "--unwind",
-    "--qce",
-    "--veritesting",
-    "--summaries",
     "--native",
     "--corpus",
     "--interpreter-opts",
@@ -186,16 +182,30 @@ pub struct Run {
     /// The seed of the search's random choices
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Search")]
     pub seed: u64,
-    /// none or auto. This version merges no states under either
-    #[arg(long, value_name = "HOW", value_parser = values::merge, help_heading = "Search")]
-    merge: Option<()>,
     /// The most threads to use. This version uses one
     #[arg(long, value_name = "N", help_heading = "Search")]
     jobs: Option<NonZeroUsize>,
-    #[arg(long, value_parser = values::mode, hide = true)]
-    mode: Option<()>,
     #[arg(long, value_parser = values::concretize, hide = true)]
     concretize: Option<()>,
+
+    /// auto, none, static or dynamic. With none, each feasible branch forks [default: auto]
+    #[arg(long, value_name = "HOW", value_parser = values::merge, help_heading = "Merging")]
+    pub merge: Option<Merge>,
+    /// Keep apart the states whose differences would add many queries [default: on, but off under bmc]
+    #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Merging")]
+    pub qce: Option<bool>,
+    /// Run the acyclic region after a branch in one pass, without the solver
+    #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Merging")]
+    pub veritesting: Option<bool>,
+    /// Summarise functions, and use a summary in place of a call
+    #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Merging")]
+    pub summaries: Option<bool>,
+    /// exe forks as it goes. bmc merges everything, and asks one question for each property
+    #[arg(long, value_name = "MODE", value_parser = values::mode, default_value = "exe", help_heading = "Merging")]
+    pub mode: Mode,
+    /// Under bmc, how often the head of one of your loops or a recursive function is reached at most [default: 32]
+    #[arg(long, value_name = "N", help_heading = "Merging")]
+    pub unwind: Option<NonZeroU32>,
 
     /// Give up on a query after N conflicts of the SAT solver
     #[arg(long, value_name = "N", help_heading = "Solver")]
@@ -215,6 +225,12 @@ pub struct Run {
 pub enum Tests {
     New,
     All,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Exe,
+    Bmc,
 }
 
 impl Program {

@@ -1,18 +1,20 @@
 //! `anabranch run`: explores, prints each bug as it is found, and closes with the verdict.
 
-use super::grammar::{Run, Tests};
+use super::grammar::{Mode, Run, Tests};
 use super::terminal::{self, StatusLine, complain, say};
 use super::{FOUND, INCOMPLETE, SUCCESS};
 use crate::Error;
 use crate::render::{Renderer, count, grouped};
 use crate::session::{Listener, Plan};
-use anabranch_explore::{Argument, Progress};
+use anabranch_explore::{Argument, Merge, Merging, Progress};
 use anabranch_results::{Bug, BugKind, Test};
 use clap::ArgMatches;
 use std::{io, path::Path};
 
 /// A message shows this many bytes of an input. `anabranch show DIR ID` shows all.
 pub const LONGEST_INPUT: usize = 200;
+/// The bound of `--mode bmc`, unless one is given.
+const UNWIND: u32 = 32;
 
 pub fn run(arguments: Run, matches: &ArgMatches) -> Result<u8, Error> {
     let (stats, require_complete) = (arguments.stats, arguments.require_complete);
@@ -60,6 +62,7 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<u8, Error> {
 
 fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
     let symbolic = symbolic_arguments(&arguments, matches);
+    let merging = merging(&arguments)?;
     let mut plan = arguments.program.plan();
     plan.output = arguments.output;
     (plan.request.function, plan.request.params) = (arguments.function, arguments.param);
@@ -69,6 +72,7 @@ fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
     if let [count, size] = arguments.sym_files[..] {
         options.files = (count, size);
     }
+    options.merging = merging;
     options.search = arguments.search;
     options.all_tests = arguments.tests == Tests::All;
     options.max_time = arguments.max_time;
@@ -83,6 +87,21 @@ fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
         options.external_solver = Some(words.ok_or_else(refusal)?);
     }
     Ok(plan)
+}
+
+fn merging(arguments: &Run) -> Result<Merging, Error> {
+    let &Run { merge, qce, veritesting, summaries, mode, unwind, .. } = arguments;
+    let unwind = match (mode, merge) {
+        (Mode::Exe, _) if unwind.is_some() => {
+            return Err(Error::input("--unwind is the bound of --mode bmc; add that"));
+        }
+        (Mode::Exe, _) => None,
+        (Mode::Bmc, Some(Merge::None | Merge::Dynamic)) => {
+            return Err(Error::input("--mode bmc merges everything, in topological order; leave --merge out"));
+        }
+        (Mode::Bmc, _) => Some(unwind.map_or(UNWIND, u32::from)),
+    };
+    Ok(Merging { how: merge.unwrap_or_default(), qce, veritesting, summaries, unwind })
 }
 
 /// Those of `--sym-arg` and `--sym-args`, in the order of the command line.

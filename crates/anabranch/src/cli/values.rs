@@ -1,5 +1,7 @@
 //! Parsers for the values of options.
 
+use super::grammar::Mode;
+use anabranch_explore::Merge;
 use anabranch_search::Strategy;
 use std::time::Duration;
 
@@ -34,12 +36,18 @@ pub fn strategy(text: &str) -> Result<Strategy, String> {
     choice(text, &choices, &["generational", "cupa", "cupa-coverage"])
 }
 
-pub fn merge(text: &str) -> Result<(), String> {
-    choice(text, &[("none", ()), ("auto", ())], &["static", "dynamic"])
+pub fn merge(text: &str) -> Result<Merge, String> {
+    let choices =
+        [("auto", Merge::Auto), ("none", Merge::None), ("static", Merge::Static), ("dynamic", Merge::Dynamic)];
+    choice(text, &choices, &[])
 }
 
-pub fn mode(text: &str) -> Result<(), String> {
-    choice(text, &[("exe", ())], &["dart", "bmc"])
+pub fn switch(text: &str) -> Result<bool, String> {
+    choice(text, &[("on", true), ("off", false)], &[])
+}
+
+pub fn mode(text: &str) -> Result<Mode, String> {
+    choice(text, &[("exe", Mode::Exe), ("bmc", Mode::Bmc)], &["dart"])
 }
 
 pub fn concretize(text: &str) -> Result<(), String> {

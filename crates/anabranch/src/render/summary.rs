@@ -1,11 +1,12 @@
 //! The closing lines of a run: its verdict and its figures.
 
 use super::Renderer;
-use anabranch_results::{Incomplete, Summary};
+use anabranch_results::{HotVariable, Incomplete, Summary};
 use anstyle::AnsiColor;
 
 /// The summary names at most this many reasons. `summary.json` has them all.
 const MOST_REASONS: usize = 8;
+const MOST_HOT_VARIABLES: usize = 5;
 
 /// With commas between the thousands.
 pub fn grouped(number: u64) -> String {
@@ -23,11 +24,34 @@ fn reason(Incomplete { reason, states, detail }: &Incomplete) -> String {
         "interrupted" => "the run was interrupted",
         "stop-on-bug" => "the run stopped at its first bug",
         "solver-timeout" => "a query was too hard; see --max-conflicts and --external-solver",
+        "unwind" => "the bound was not enough",
         other => other,
     };
     let detail = detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
     let states = if *states > 0 { format!(" ({})", count(*states, "state")) } else { String::new() };
     format!("  - {phrase}{detail}{states}")
+}
+
+/// What merging did, if it did anything.
+fn merging(summary: &Summary) -> Vec<String> {
+    let mut lines = Vec::new();
+    if summary.merges > 0 {
+        let paths = match summary.paths_estimate {
+            paths @ ..1e9 => count(paths as u64, "path"),
+            paths => format!("{paths:.1e} paths"),
+        };
+        let verb = if summary.paths == 1 { "it stands" } else { "they stand" };
+        lines.push(format!("After {}, {verb} for {paths} by an upper estimate", count(summary.merges, "merge")));
+    }
+    let name = |HotVariable { name, function, .. }: &HotVariable| {
+        let name = if name.contains(' ') { name.clone() } else { format!("`{name}`") };
+        function.as_ref().map_or(name.clone(), |function| format!("{name} in {function}"))
+    };
+    let hottest: Vec<String> = summary.hot_variables.iter().take(MOST_HOT_VARIABLES).map(name).collect();
+    if !hottest.is_empty() {
+        lines.push(format!("Hot variables, which kept states apart: {}", hottest.join(", ")));
+    }
+    lines
 }
 
 impl Renderer {
@@ -48,12 +72,16 @@ impl Renderer {
         if let Some(more @ 1..) = summary.incomplete_because.len().checked_sub(MOST_REASONS) {
             lines.push(format!("  - and {more} more in summary.json"));
         }
+        if let Some(bound) = summary.unwind.filter(|_| summary.complete) {
+            lines.push(format!("The bound was enough: no loop or recursion goes past --unwind {bound}."));
+        }
         let mut figures = format!("{} in {:.2} s", count(summary.paths, "path"), summary.seconds.explore);
         if summary.coverage.lines_total > 0 {
             let (lines, total) = (grouped(summary.coverage.lines), count(summary.coverage.lines_total, "line"));
             figures += &format!(", {lines} of {total} covered");
         }
         lines.push(format!("{figures}, {} in {}", count(summary.tests, "test"), self.folder_word()));
+        lines.extend(merging(summary));
         lines.join("\n")
     }
 
@@ -69,6 +97,8 @@ impl Renderer {
             ("queries".to_owned(), grouped(summary.queries)),
         ];
         rows.extend(summary.solver_stages.iter().map(|stage| (format!("  {}", stage.name), grouped(stage.count))));
+        rows.push(("merges".to_owned(), grouped(summary.merges)));
+        rows.extend(summary.merging.iter().map(|kind| (format!("  {}", kind.name), grouped(kind.count))));
         let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
         rows.iter().map(|(name, value)| format!("{name:width$} {value:>15}")).collect::<Vec<_>>().join("\n")
     }

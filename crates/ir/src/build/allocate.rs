@@ -35,10 +35,14 @@ pub(super) fn allocate(draft: &mut Draft, registers: Registers) -> u32 {
     let rename = |operand: &mut Operand| *operand = operand.reg().map_or(*operand, |reg| assigned[reg].into());
     for &id in &draft.order {
         let block = &mut draft.blocks[id];
-        block.parameters.iter_mut().for_each(|reg| *reg = assigned[*reg]);
-        for step in &mut block.steps {
+        let mut define = |steps: usize, reg: &mut Reg| {
+            block.bindings.extend(draft.names[*reg].map(|name| (steps, assigned[*reg], name)));
+            *reg = assigned[*reg];
+        };
+        block.parameters.iter_mut().for_each(|reg| define(0, reg));
+        for (index, step) in block.steps.iter_mut().enumerate() {
             step.operands(rename);
-            step.results().iter_mut().for_each(|reg| *reg = assigned[*reg]);
+            step.results().iter_mut().for_each(|reg| define(index + 1, reg));
         }
         block.final_operands(rename);
     }

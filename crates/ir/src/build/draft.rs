@@ -70,6 +70,8 @@ pub(super) struct Block {
     pub run: Point,
     pub location: Option<LocationId>,
     pub report: bool,
+    /// The variables that are in their registers after so many of its steps.
+    pub bindings: Vec<(usize, Reg, TextId)>,
 }
 
 #[derive(Default)]
@@ -77,6 +79,8 @@ pub(super) struct Draft {
     pub blocks: PrimaryMap<BlockId, Block>,
     /// The instruction that gives each value, or `None` for a parameter or a call's result.
     pub definitions: PrimaryMap<Reg, Option<Inst>>,
+    /// The source's names for values.
+    pub names: SecondaryMap<Reg, Option<TextId>>,
     /// The blocks that are kept, in the order of the code.
     pub order: Vec<BlockId>,
 }

@@ -77,6 +77,10 @@ pub(super) fn emit(mut draft: Draft, registers: u32, program: &mut Program) -> u
             }
         }
         let block = std::mem::take(&mut draft.blocks[id]);
+        let after = |steps: usize| Pc::new(layout.starts[id].index() + steps);
+        let bindings =
+            block.bindings.iter().map(|&(steps, register, name)| Binding { pc: after(steps), register, name });
+        program.bindings.extend(bindings);
         let pad = matches!(block.exit, Exit::Landing).then(|| layout.edges[id][1].0);
         let last_call = block.steps.iter().rposition(|step| matches!(step.action, Action::Call(_)));
         for (index, step) in block.steps.into_iter().enumerate() {

@@ -91,6 +91,13 @@ impl Builder {
         reg.into()
     }
 
+    /// Says that a value is that of a variable of the source, unless it is another's already.
+    pub fn name(&mut self, value: Operand, name: &str) {
+        if let Some(reg) = value.reg().filter(|&reg| self.draft.names[reg].is_none()) {
+            self.draft.names[reg] = Some(self.text(name));
+        }
+    }
+
     /// Adds an instruction that has no result and names no [`Pc`] or call site.
     pub fn push(&mut self, inst: Inst) {
         self.steps.push(Step { action: Action::Inst(inst), location: self.location });

@@ -132,7 +132,7 @@ impl Kernel<'_, '_> {
             Kind::Output(_) if !self.system.interactive && self.output.len() + bytes.len() > MAX_OUTPUT => {
                 return Err(too_large("output", MAX_OUTPUT as u64).into());
             }
-            Kind::Output(stream) => self.output.push(*stream, Piece::Bytes(bytes)),
+            Kind::Output(stream) => self.output.push(*stream, Piece::Bytes(bytes), self.system.interactive),
             Kind::File(contents) => {
                 let start = if open.flags & O_APPEND == 0 { start } else { &contents.size }.clone();
                 require(self.is_below(&sum(&start, &total.into()), 1 << 63)?, Errno::EINVAL)?;
@@ -178,7 +178,7 @@ impl Kernel<'_, '_> {
         let open = self.opened(fd)?;
         let Kind::Output(stream) = self.system.files.get(open.inode).kind else { return Err(Errno::EINVAL.into()) };
         require(open.writes(), Errno::EBADF)?;
-        self.output.push(stream, Piece::Number(format, number));
+        self.output.push(stream, Piece::Number(format, number), self.system.interactive);
         Ok(length)
     }
 }

@@ -99,6 +99,14 @@ impl Value {
             },
         )
     }
+
+    /// The variables that get a new value just before this instruction, each with that value.
+    pub fn assignments(self) -> impl Iterator<Item = (Value, Variable)> {
+        let values = self.records().filter(|&record| matches!(ffi!(LLVMDbgRecordGetKind(record)), LLVMDbgRecordValue));
+        values.filter_map(|record| {
+            Some((Value::new(ffi!(LLVMDbgVariableRecordGetValue(record, 0)))?, describe(record)?.0))
+        })
+    }
 }
 
 fn describe(record: LLVMDbgRecordRef) -> Option<(Variable, Position)> {

@@ -97,6 +97,11 @@ impl Lowering<'_> {
                 self.block(block, in_system_file);
             }
         }
+        for (value, variable) in function.instructions().flat_map(Value::assignments) {
+            if let (Some(parts), Some(name)) = (self.values.get(&value), self.module.variable_name(variable)) {
+                parts.iter().for_each(|&part| self.b.name(part, &name));
+            }
+        }
     }
 
     fn prologue(&mut self, function: Value, entry: Block) -> Supported<()> {

@@ -102,6 +102,9 @@ impl Builtin {
 
 impl Machine<'_> {
     pub(crate) fn call_builtin(&mut self, builtin: Builtin, site: &CallSite) -> Result<(), Stop> {
+        if !matches!(builtin, Builtin::Copy { .. } | Builtin::Fill) {
+            self.oracle.need_model()?;
+        }
         let arguments: [Value; 7] = std::array::from_fn(|index| self.argument(site, index, Bits::ADDRESS));
         let [a, b, c, d, ..] = &arguments;
         let nothing = |()| Value::ZERO;
@@ -144,7 +147,7 @@ impl Machine<'_> {
             }
             Builtin::IsSymbolic => u64::from(self.oracle.simplify(a).as_constant().is_none()).into(),
             Builtin::Concretize => {
-                self.oracle.fix(&a.expr(Width::W64), "the program asked for a concrete value").into()
+                self.oracle.fix(&a.expr(Width::W64), "the program asked for a concrete value")?.into()
             }
             Builtin::Discard => return Err(Outcome::Discarded.into()),
             Builtin::Unbuffered => u64::from(self.settings.unbuffered).into(),

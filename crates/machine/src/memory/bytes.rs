@@ -9,15 +9,15 @@ pub struct Bytes {
     /// What lies under a cell means nothing.
     pub(super) plain: Vec<u8>,
     /// Sorted and disjoint.
-    cells: Vec<Cell>,
+    pub(super) cells: Vec<Cell>,
 }
 
 /// A value that was stored whole, so that loading it whole gives it back with its object.
 #[derive(Clone, Debug)]
-struct Cell {
-    start: usize,
+pub(super) struct Cell {
+    pub start: usize,
     size: usize,
-    value: Value,
+    pub value: Value,
 }
 
 /// The width of `size` bytes, at most 16.
@@ -26,7 +26,7 @@ pub fn width_of(size: usize) -> Width {
 }
 
 impl Cell {
-    fn end(&self) -> usize {
+    pub fn end(&self) -> usize {
         self.start + self.size
     }
 

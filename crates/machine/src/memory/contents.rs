@@ -10,14 +10,16 @@ use crate::Value;
 use crate::address::PAGE;
 use crate::value::word;
 use anabranch_expr::{Expr, Width};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use triomphe::Arc;
 
 /// The longest copy that is spelled out value by value when its offsets or its length are symbolic.
 const SPELLED_OUT: u64 = 256;
+/// An offset that is a choice among so many constants is taken one constant at a time.
+const FEW: u8 = 32;
 
 /// A 64-bit offset or length, with bounds that hold on the path.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Offset {
     Known(u64),
     Within { expr: Expr, low: u64, high: u64 },
@@ -43,6 +45,20 @@ impl Offset {
             Self::Known(value) => word(*value),
             Self::Within { expr, .. } => expr.clone(),
         }
+    }
+
+    /// The few values that the offset has, if it is a choice among constants, as merging makes them.
+    fn choices(&self) -> Option<Vec<u64>> {
+        let Self::Within { expr, low, high } = self else { return None };
+        let (mut pending, mut values) =
+            (vec![Some(expr).filter(|it| (2..=FEW).contains(&it.constant_leaves()))?], Vec::new());
+        while let Some(expr) = pending.pop() {
+            pending.extend(expr.as_ite().into_iter().flat_map(|(_, a, b)| [a, b]));
+            values.extend(expr.as_constant().map(|value| value as u64).filter(|value| (low..=high).contains(&value)));
+        }
+        values.sort_unstable();
+        values.dedup();
+        Some(values)
     }
 
     pub fn plus(&self, step: u64) -> Self {
@@ -78,7 +94,7 @@ pub struct Contents {
     /// Oldest first.
     pub(super) log: Vec<Update>,
     /// The most bytes that the object can have.
-    capacity: u64,
+    pub(super) capacity: u64,
 }
 
 impl Contents {
@@ -93,7 +109,9 @@ impl Contents {
     /// Whether a read of `size` bytes at this offset has more than `most` runs of equal values to choose from.
     pub fn has_more_choices(&self, offset: &Offset, size: usize, most: usize) -> bool {
         let (low, high) = offset.bounds();
-        (high - low) / offset.stride().0 >= most as u64 && self.runs(offset, size, most + 1).len() > most
+        (high - low) / offset.stride().0 >= most as u64
+            && offset.choices().is_none()
+            && self.runs(offset, size, most + 1).len() > most
     }
 
     /// A condition under which these contents equal others. Logs are not compared.
@@ -126,9 +144,25 @@ impl Contents {
     pub fn read(&self, offset: &Offset, size: usize) -> Value {
         let paged = match offset {
             Offset::Known(offset) => self.pages.read(*offset, size),
+            Offset::Within { expr, low, high } if (2..=FEW).contains(&expr.constant_leaves()) => {
+                self.read_choice(expr, &(*low..=*high), size).unwrap_or_else(|| Value::constant(width_of(size), 0))
+            }
             Offset::Within { .. } => self.read_table(offset, size),
         };
         self.log.iter().fold(paged, |older, update| update.apply(offset, size, older))
+    }
+
+    /// The same choice among what its constants lead to. Those outside the bounds cannot be chosen.
+    fn read_choice(&self, offset: &Expr, bounds: &RangeInclusive<u64>, size: usize) -> Option<Value> {
+        let Some((condition, a, b)) = offset.as_ite() else {
+            return Some(offset.as_constant()? as u64)
+                .filter(|at| bounds.contains(at))
+                .map(|at| self.pages.read(at, size));
+        };
+        match (self.read_choice(a, bounds, size), self.read_choice(b, bounds, size)) {
+            (Some(a), Some(b)) => Some(Value::select(condition, &a, &b, width_of(size))),
+            (a, b) => a.or(b),
+        }
     }
 
     /// A balanced ite over the values that the offset may pick, with runs of equal ones folded.
@@ -167,6 +201,11 @@ impl Contents {
             Offset::Known(offset) => {
                 self.overwrite(offset..offset + size as u64);
                 self.pages.write(offset, size, value);
+            }
+            Offset::Within { ref expr, .. } if let Some(choices) = offset.choices() => {
+                for (place, hit) in choices.into_iter().map(|at| (Offset::Known(at), expr.equals(&word(at)))) {
+                    self.write(&place, size, Value::select(&hit, &value, &self.read(&place, size), width_of(size)));
+                }
             }
             Offset::Within { .. } => self.record(offset, &Offset::Known(size as u64), Data::Value(value)),
         }

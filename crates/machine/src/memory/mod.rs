@@ -2,6 +2,7 @@
 
 mod bytes;
 mod contents;
+mod differences;
 mod object;
 mod pages;
 mod space;
@@ -17,6 +18,7 @@ use crate::List;
 use crate::address::{Region, Window};
 use anabranch_expr::Expr;
 use anabranch_ir::Pc;
+use std::convert::Infallible;
 use trie::Trie;
 use triomphe::Arc;
 
@@ -49,7 +51,37 @@ impl Memory {
         self.objects.get(window.0).map(|object| &**object)
     }
 
-    pub(crate) fn windows(&self) -> impl Iterator<Item = Window> {
+    /// While no [`Space`] is open on this memory.
+    pub(crate) fn object_mut(&mut self, window: Window) -> Option<&mut Object> {
+        self.objects.get_mut(window.0).map(Arc::make_mut)
+    }
+
+    /// Visits each window that has an object in either memory, unless they share it.
+    pub(crate) fn for_unshared_objects<E>(
+        &self,
+        other: &Memory,
+        mut visit: impl FnMut(Window, Option<&Object>, Option<&Object>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.objects.for_unshared(&other.objects, &mut |key, ours, theirs| match ours.zip(theirs) {
+            Some((ours, theirs)) if Arc::ptr_eq(ours, theirs) => Ok(()),
+            _ => visit(Window(key), ours.map(|it| &**it), theirs.map(|it| &**it)),
+        })
+    }
+
+    /// Remembers the other's ended objects too, and gives out no address that either has had.
+    pub(crate) fn absorb_past(&mut self, other: &Memory) {
+        let mut higher = Vec::new();
+        let Ok(()) = self.counters.for_unshared::<Infallible>(&other.counters, &mut |context, ours, theirs| {
+            higher.extend(theirs.filter(|_| theirs > ours).map(|&count| (context, count)));
+            Ok(())
+        });
+        higher.into_iter().for_each(|(context, count)| *self.counters.get_or_insert_with(context, || 0) = count);
+        self.recent_graves.unite(&other.recent_graves);
+        self.older_graves.unite(&other.older_graves);
+        self.recent_count = self.recent_count.max(other.recent_count);
+    }
+
+    pub(crate) fn windows(&self) -> impl Iterator<Item = Window> + use<> {
         self.objects.keys().into_iter().map(Window)
     }
 
@@ -57,12 +89,16 @@ impl Memory {
     pub(crate) fn equals(&self, other: &Memory) -> Expr {
         self.objects.equals(&other.objects, &|a, b| {
             let fields = |object: &Object| (object.base, object.size, object.protection, object.in_scope);
-            if fields(a) == fields(b) { a.contents.equals(&b.contents) } else { Expr::bool(false) }
+            if fields(a) == fields(b) && a.exists == b.exists {
+                a.contents.equals(&b.contents)
+            } else {
+                Expr::bool(false)
+            }
         })
     }
 
     pub(crate) fn grave(&self, window: Window) -> Option<&Grave> {
-        let mut graves = self.recent_graves.newest_first().chain(self.older_graves.newest_first());
+        let mut graves = self.recent_graves.everything().chain(self.older_graves.everything());
         graves.find(|grave| Window::of(grave.base) == window)
     }
 

@@ -14,6 +14,10 @@ pub struct Object {
     pub limit: Option<Limit>,
     pub protection: Protection,
     pub in_scope: bool,
+    /// Whether a scope of its variable was ever opened or closed. Until then it counts as in scope.
+    pub scope_has_begun: bool,
+    /// The condition under which a merged state has this heap block, if not all its inputs do.
+    pub exists: Option<Expr>,
     pub origin: Origin,
     pub contents: Contents,
 }
@@ -59,6 +63,13 @@ impl Object {
 
     pub fn new(base: u64, size: u64, origin: Origin) -> Self {
         let contents = Contents::new(size);
-        Self { base, size, limit: None, protection: Protection::ReadWrite, in_scope: true, origin, contents }
+        let (limit, protection) = (None, Protection::ReadWrite);
+        Self { base, size, limit, protection, in_scope: true, scope_has_begun: false, exists: None, origin, contents }
+    }
+
+    /// Whether an access within `size` is legal on every input.
+    pub fn is_plain(&self, to_write: bool) -> bool {
+        let allowed = self.protection == Protection::ReadWrite || self.protection == Protection::Read && !to_write;
+        allowed && self.in_scope && self.exists.is_none()
     }
 }

@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use super::contents::Source;
-use super::{Contents, Grave, Memory, Object, Offset, Protection};
+use super::{Contents, Grave, Memory, Object, Offset};
 use crate::address::{PAGE, Region, Window};
 use anabranch_ir::Pc;
 use std::ops::Range;
@@ -77,6 +77,8 @@ impl Cache {
 pub struct Space<'a> {
     memory: &'a mut Memory,
     cache: &'a mut Cache,
+    /// Whether every access must take the general path.
+    is_watched: bool,
 }
 
 impl std::ops::Deref for Space<'_> {
@@ -88,9 +90,9 @@ impl std::ops::Deref for Space<'_> {
 }
 
 impl<'a> Space<'a> {
-    pub fn new(memory: &'a mut Memory, cache: &'a mut Cache) -> Self {
+    pub fn new(memory: &'a mut Memory, cache: &'a mut Cache, is_watched: bool) -> Self {
         cache.clear();
-        Self { memory, cache }
+        Self { memory, cache, is_watched }
     }
 
     /// Where the host keeps these `size` bytes, if they are plain and the access is sure to be legal.
@@ -111,8 +113,7 @@ impl<'a> Space<'a> {
         let window = Window::of(address);
         let object = self.memory.object(window)?;
         let offset = address.wrapping_sub(object.base);
-        let allowed = object.protection == Protection::ReadWrite || object.protection == Protection::Read && !WRITE;
-        if offset >= object.size || !allowed || !object.in_scope || !object.contents.log.is_empty() {
+        if self.is_watched || offset >= object.size || !object.is_plain(WRITE) || !object.contents.log.is_empty() {
             return None;
         }
         let (number, within) = ((offset / PAGE) as u32, (offset % PAGE) as usize);

@@ -97,6 +97,43 @@ impl<V: Clone> Trie<V> {
         keys
     }
 
+    /// Visits the keys of either map with their values, but for those in branches that the maps share.
+    pub fn for_unshared<E>(
+        &self,
+        other: &Self,
+        visit: &mut impl FnMut(u32, Option<&V>, Option<&V>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.for_unshared_at(other, 0, visit)
+    }
+
+    fn for_unshared_at<E>(
+        &self,
+        other: &Self,
+        shift: u32,
+        visit: &mut impl FnMut(u32, Option<&V>, Option<&V>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        match (self, other) {
+            (Self::Empty, Self::Empty) => Ok(()),
+            (Self::Branch(a), Self::Branch(b)) if Arc::ptr_eq(a, b) => Ok(()),
+            (Self::Leaf(key, a), Self::Leaf(found, b)) if key == found => visit(*key, Some(a), Some(b)),
+            (Self::Leaf(key, a), Self::Empty) => visit(*key, Some(a), None),
+            (Self::Empty, Self::Leaf(key, b)) => visit(*key, None, Some(b)),
+            _ => (0..FAN).try_for_each(|at| match (self.child(at, shift), other.child(at, shift)) {
+                (None, None) => Ok(()),
+                (a, b) => a.unwrap_or(&Self::Empty).for_unshared_at(b.unwrap_or(&Self::Empty), shift + STEP, visit),
+            }),
+        }
+    }
+
+    /// What would lie below this node at a digit if it were a branch.
+    fn child(&self, at: usize, shift: u32) -> Option<&Self> {
+        match self {
+            Self::Branch(children) => Some(&children[at]).filter(|child| !matches!(child, Self::Empty)),
+            Self::Leaf(key, _) => (digit(*key, shift) == at).then_some(self),
+            Self::Empty => None,
+        }
+    }
+
     fn slot(&mut self, key: u32) -> (&mut Self, u32) {
         self.descend(key, 0)
     }

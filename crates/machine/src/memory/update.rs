@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 use triomphe::Arc;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Update {
     offset: Offset,
     length: Offset,
@@ -18,6 +18,8 @@ pub struct Update {
     live: SmallVec<[Range<u64>; 1]>,
     /// Whether any bytes were taken from `live`.
     was_cut: bool,
+    /// The condition under which a merged state has made this write, if not all its inputs have.
+    guard: Option<Expr>,
 }
 
 #[derive(Clone)]
@@ -27,9 +29,30 @@ pub enum Data {
     Copy { source: Arc<Contents>, from: Offset },
 }
 
+impl PartialEq for Data {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Value(a), Self::Value(b)) => a == b,
+            (Self::Fill(a), Self::Fill(b)) => a == b,
+            (Self::Copy { source, from }, Self::Copy { source: other, from: start }) => {
+                Arc::ptr_eq(source, other) && from == start
+            }
+            _ => false,
+        }
+    }
+}
+
 impl Update {
     pub fn new(offset: Offset, length: Offset, data: Data, reach: Range<u64>) -> Self {
-        Self { offset, length, data, live: smallvec![reach], was_cut: false }
+        Self { offset, length, data, live: smallvec![reach], was_cut: false, guard: None }
+    }
+
+    /// The same write, made only where `condition` holds.
+    pub fn only_if(&self, condition: &Expr) -> Self {
+        Self {
+            guard: Some(self.guard.as_ref().map_or(condition.clone(), |guard| guard.and(condition))),
+            ..self.clone()
+        }
     }
 
     pub fn nesting(&self) -> u32 {
@@ -98,6 +121,7 @@ impl Update {
 
     fn apply_to_grain(&self, at: &Offset, grain: usize, older: Value) -> Value {
         let (live, width, longest) = (self.is_live(at), width_of(grain), self.length.bounds().1);
+        let live = self.guard.as_ref().map_or(live.clone(), |guard| guard.and(&live));
         let distance = || at.expr().sub(&self.offset.expr());
         let hit = || distance().ult(&self.length.expr()).and(&live);
         match &self.data {

@@ -32,6 +32,7 @@ impl Machine<'_> {
         if let Offset::Within { expr, low, high } = &place.offset
             && self.contents(place.window)?.has_more_choices(&place.offset, size, FEW_CHOICES)
         {
+            self.oracle.need_model()?;
             let (expr, (low, high)) = (expr.clone(), self.oracle.narrow(expr, *low, *high, 256));
             place.offset = Offset::new(expr.clone(), low, high);
             if self.contents(place.window)?.has_more_choices(&place.offset, size, MAX_CHOICES) {

@@ -22,16 +22,32 @@ pub struct Place {
 impl Machine<'_> {
     /// The window of a pointer's object. The path forks over the objects, and all wild pointers make one more path.
     pub(crate) fn window_of(&mut self, pointer: &Value) -> Result<Window, Stop> {
-        if let Value::Concrete(address) = pointer {
-            return Ok(Window::of(*address));
+        let window = match pointer {
+            Value::Concrete(address) => Window::of(*address),
+            _ => self.choose_window(&pointer.window())?,
+        };
+        self.decide_existence(window).map(|()| window)
+    }
+
+    /// Forks over whether a merged state has the block in a window.
+    pub(crate) fn decide_existence(&mut self, window: Window) -> Result<(), Stop> {
+        let Some(exists) = self.space.object(window).and_then(|object| object.exists.clone()) else { return Ok(()) };
+        if !self.oracle.decide(&exists)? {
+            self.space.remove(window, |_| None);
+        } else if let Some(object) = self.space.object_mut(window, 0..0) {
+            object.exists = None;
         }
-        let windows = pointer.window();
+        Ok(())
+    }
+
+    fn choose_window(&mut self, windows: &Expr) -> Result<Window, Stop> {
+        if let Some(window) = windows.as_constant() {
+            return Ok(Window(window as u32));
+        }
+        self.oracle.need_model()?;
         let window = Window(windows.eval(&self.oracle.path.model) as u32);
-        if windows.as_constant().is_some() {
-            return Ok(window);
-        }
         if window.is_null() || self.space.object(window).is_some() || self.space.grave(window).is_some() {
-            return Ok(Window(self.oracle.split(&windows)? as u32));
+            return Ok(Window(self.oracle.split(windows)? as u32));
         }
         let (low, high) = windows.range();
         let known = self.space.windows().chain([Window::NULL]).filter(|known| (low..=high).contains(&known.0.into()));
@@ -41,6 +57,17 @@ impl Machine<'_> {
 
     /// Checks an access of `length` bytes. There is no place, and no check, if the length is zero.
     pub(crate) fn place(&mut self, pointer: &Value, length: &Value, access: Access) -> Result<Option<Place>, Stop> {
+        let place = self.checked_place(pointer, length, access)?;
+        if let (Some(accesses), Some(place)) = (&mut self.oracle.course.accesses, &place)
+            && let Some(object) = self.space.object(place.window)
+        {
+            let reach = place.offset.reach(place.length.bounds().1);
+            accesses.push((object.base + reach.start..object.base + reach.end, access == Access::Write));
+        }
+        Ok(place)
+    }
+
+    fn checked_place(&mut self, pointer: &Value, length: &Value, access: Access) -> Result<Option<Place>, Stop> {
         if *length == Value::ZERO {
             return Ok(None);
         }
@@ -90,8 +117,9 @@ impl Machine<'_> {
                 return Ok(None);
             }
             if is_argument && access == Access::Read {
+                self.oracle.need_model()?;
                 self.extend_argument(window)?;
-                return self.place(pointer, length, access);
+                return self.checked_place(pointer, length, access);
             }
             return Err(self.out_of_bounds(window, &offset, &count, access));
         }

@@ -93,6 +93,14 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
+    /// Ends the running function, as if it had returned these values.
+    pub fn skip_function(&mut self, results: &[Value]) {
+        let program = self.image.program;
+        let widths = &program.signatures[program.functions[self.thread.stack.top.function].signature].results;
+        self.leave_frame();
+        self.deliver(&results.iter().cloned().zip(widths.iter().copied()).collect::<Vec<_>>());
+    }
+
     pub(crate) fn leave_frame(&mut self) {
         self.end_locals(0);
         self.thread.stack.pop();

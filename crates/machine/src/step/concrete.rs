@@ -7,6 +7,7 @@ use crate::image::width;
 use crate::memory::Space;
 use crate::{Machine, Value};
 use anabranch_expr::{FloatOp, Width, sign_extend64};
+use anabranch_ir::graph::{Arrival, Graph, Rank};
 use anabranch_ir::{Bits, CallId, FloatType, FuncId, Inst, Operand, OperandKind, Pc, PointId, Reg};
 use cranelift_entity::EntityRef;
 
@@ -95,13 +96,18 @@ fn store(space: &mut Space, address: u64, bits: Bits, value: u64) -> Option<()> 
 }
 
 impl Machine<'_> {
-    /// Runs until an instruction needs the general path or the time slice ends.
-    pub(crate) fn run_concrete(&mut self) {
+    /// Runs until an instruction needs the general path or the time slice ends. With `STEERED` it also heeds its course.
+    pub(crate) fn run_concrete<const STEERED: bool>(&mut self) {
         let program = self.image.program;
-        while self.tally.instructions < self.limit {
+        while self.tally.instructions < self.limit && !(STEERED && self.oracle.course.halt.is_some()) {
             let (mut pc, mut executed) = (self.thread.stack.pc, self.tally.instructions);
-            self.run_within_frame(&mut pc, &mut executed);
+            let barrier = if STEERED { self.near_barrier() } else { None };
+            let arrival = self.run_within_frame(&mut pc, &mut executed, barrier);
             (self.thread.stack.pc, self.tally.instructions) = (pc, executed);
+            if let Some(arrival) = arrival {
+                return self.arrive(arrival);
+            }
+            let (depth, was_past) = (self.thread.stack.depth, STEERED && self.is_past_barrier());
             let done = match program.code[pc] {
                 Inst::Call { callee, site, point } => self.plain_call(callee, site, point),
                 Inst::CallIndirect { callee, site, point } => {
@@ -115,12 +121,20 @@ impl Machine<'_> {
             if done.is_none() {
                 return;
             }
+            if STEERED {
+                self.heed_course(depth, was_past);
+            }
         }
     }
 
-    /// Leaves `pc` at the first instruction that it does not do. It only ever returns `None`, as `?` does.
+    /// Leaves `pc` at the first instruction that it does not do. Returns an edge's end if that is at the barrier.
     #[inline(always)]
-    fn run_within_frame(&mut self, pc: &mut Pc, executed: &mut u64) -> Option<()> {
+    fn run_within_frame(
+        &mut self,
+        pc: &mut Pc,
+        executed: &mut u64,
+        barrier: Option<(&Graph, Rank)>,
+    ) -> Option<Arrival> {
         let (program, settings, limit) = (self.image.program, self.settings, self.limit);
         let code = program.code.as_values_slice();
         let mut frame = Operands { registers: self.thread.stack.registers_mut(), constants: &self.image.constants };
@@ -129,6 +143,11 @@ impl Machine<'_> {
             ($to:expr, $point:expr) => {{
                 *pc = $to;
                 *executed += u64::from(tally.pass($point, path));
+                if let Some((graph, bound)) = barrier
+                    && graph.arrival($point).rank >= bound
+                {
+                    return Some(graph.arrival($point));
+                }
                 if *executed >= limit {
                     return None;
                 }

@@ -20,37 +20,43 @@ fn is_among(value: &Expr, cases: &[u128]) -> Expr {
     })
 }
 
+/// The condition that `value` takes an edge.
+fn leads_to(value: &Expr, table: &SwitchTable, edge: Edge) -> Expr {
+    let by_default = edge == table.default;
+    let cases = table.cases.iter().filter(|(_, other)| (*other == edge) != by_default);
+    let listed = is_among(value, &cases.map(|&(case, _)| case).collect::<Vec<_>>());
+    if by_default { listed.not() } else { listed }
+}
+
 impl Machine<'_> {
     pub(super) fn branch(&mut self, condition: &Expr, yes: Pc, no: Pc, point: PointId) -> Result<(), Stop> {
-        let decided = match unwritten::is_in(condition) && self.is_compilers_check(point) {
+        let decided = match unwritten::is_in(condition) && self.image.program.is_compilers_check(point) {
             // Computing with unwritten bytes is no bug yet.
-            true => self.oracle.decide(&unwritten::as_zeros(condition))?,
-            false => self.oracle.decide(condition)?,
+            true => self.oracle.choose_side(&unwritten::as_zeros(condition))?,
+            false => self.oracle.choose_side(condition)?,
         };
         let (to, point) = if decided { (yes, point) } else { (no, point.next()) };
         self.take(Edge { to, point });
         Ok(())
     }
 
-    /// Follows the edge that the model takes. A fork hands all other edges to the sibling, which has its own model.
+    /// Tries the edge that the model takes. A fork hands all other edges to the sibling, which has its own model
+    /// unless it is pending.
     pub(super) fn switch(&mut self, value: &Expr, table: &SwitchTable) -> Result<(), Stop> {
-        let edge = edge_for(table, value.eval(&self.oracle.path.model));
-        let by_default = edge == table.default;
-        let cases = table.cases.iter().filter(|(_, other)| (*other == edge) != by_default);
-        let listed = is_among(value, &cases.map(|&(case, _)| case).collect::<Vec<_>>());
-        self.oracle.decide(&listed)?;
-        self.take(edge);
+        let likely = edge_for(table, value.eval(&self.oracle.path.model));
+        for edge in [likely].into_iter().chain(table.cases.iter().map(|&(_, edge)| edge)) {
+            if self.oracle.choose_side(&leads_to(value, table, edge))? {
+                self.take(edge);
+                return Ok(());
+            }
+        }
+        self.take(table.default);
         Ok(())
-    }
-
-    /// Whether one side of the branch at `point` only reports a failed check.
-    fn is_compilers_check(&self, point: PointId) -> bool {
-        let points = &self.image.program.points;
-        points[point].user != points[point.next()].user
     }
 
     fn take(&mut self, edge: Edge) {
         self.pass(edge.point);
         self.thread.stack.pc = edge.to;
+        self.heed_edge(edge.point);
     }
 }

@@ -37,6 +37,10 @@ impl Machine<'_> {
                 Expr::binary(BinaryOp::Mul, &count, &word(local.size)).into()
             }
         };
+        if local.escapes && self.oracle.course.accesses.is_some() {
+            // A summary cannot stand for the address or the grave.
+            self.oracle.need_model()?;
+        }
         // Only an object that a pointer may outlive needs an address that no other has had.
         let window = match local.escapes {
             true => self.space.new_window(Region::Stack, self.context()),
@@ -49,10 +53,10 @@ impl Machine<'_> {
 
     pub(super) fn set_scope(&mut self, address: &Value, open: bool) -> Result<(), Stop> {
         let window = Window::of(self.oracle.concretize(address)?);
-        if self.space.object(window).is_some_and(|object| object.in_scope != open)
+        if self.space.object(window).is_some_and(|object| object.in_scope != open || !object.scope_has_begun)
             && let Some(object) = self.space.whole_object_mut(window)
         {
-            object.in_scope = open;
+            (object.in_scope, object.scope_has_begun) = (open, true);
         }
         Ok(())
     }

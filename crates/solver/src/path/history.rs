@@ -4,6 +4,11 @@ use std::sync::Arc;
 
 use anabranch_expr::Expr;
 
+use super::Index;
+
+/// One link in this many keeps the index as it was before that link.
+const CHECKPOINT: usize = 8;
+
 #[derive(Clone, Default)]
 pub(super) struct History(Option<Arc<Link>>);
 
@@ -11,6 +16,7 @@ struct Link {
     constraint: Expr,
     earlier: History,
     len: usize,
+    checkpoint: Option<Box<Index>>,
 }
 
 impl History {
@@ -18,9 +24,22 @@ impl History {
         self.0.as_ref().map_or(0, |link| link.len)
     }
 
-    pub fn push(&mut self, constraint: Expr) {
+    /// `before` is the index of the constraints so far.
+    pub fn push(&mut self, constraint: Expr, before: &Index) {
         let earlier = std::mem::take(self);
-        self.0 = Some(Arc::new(Link { constraint, len: earlier.len() + 1, earlier }));
+        let checkpoint =
+            (earlier.len() > 0 && earlier.len().is_multiple_of(CHECKPOINT)).then(|| Box::new(before.clone()));
+        self.0 = Some(Arc::new(Link { constraint, len: earlier.len() + 1, earlier, checkpoint }));
+    }
+
+    /// The first `len` constraints, which must not be all, and their index.
+    pub fn prefix(&self, len: usize) -> (History, Index) {
+        let start = len / CHECKPOINT * CHECKPOINT;
+        let link = |len: usize| self.newest_first().find(|link| link.len == len);
+        let mut index = link(start + 1).and_then(|link| link.checkpoint.as_deref().cloned()).unwrap_or_default();
+        let prefix = link(len + 1).map(|link| link.earlier.clone()).unwrap_or_default();
+        prefix.since(start).into_iter().for_each(|constraint| index.add(constraint));
+        (prefix, index)
     }
 
     fn newest_first(&self) -> impl Iterator<Item = &Link> {

@@ -27,19 +27,20 @@ impl Knowledge {
         *bucket = Some(others.copied().chain([(term.fingerprint(), facts)]).collect());
     }
 
-    /// Takes note that `constraint` holds. False if that was on record already.
-    pub fn learn(&mut self, constraint: &Expr) -> bool {
+    /// Whether it is on record that `constraint` holds.
+    pub fn has(&self, constraint: &Expr) -> bool {
         let (atom, holds) = atom(constraint);
-        if self.about(atom).is_some_and(|facts| facts.min == facts.max && facts.min == u128::from(holds)) {
-            return false;
-        }
+        self.about(atom).is_some_and(|facts| facts.min == facts.max && facts.min == u128::from(holds))
+    }
+
+    pub fn learn(&mut self, constraint: &Expr) {
+        let (atom, holds) = atom(constraint);
         self.record(atom, Facts::truth(holds));
         if let (Op::Compare(predicate), [term, bound]) = atom.view()
             && let Some(facts) = bound.as_constant().and_then(|bound| self.bound(predicate, holds, term, bound))
         {
             self.record(term, facts);
         }
-        true
     }
 
     fn bound(&self, predicate: Predicate, holds: bool, term: &Expr, bound: u128) -> Option<Facts> {

@@ -1,20 +1,19 @@
-//! The constraints of one path, sorted as they arrive into byte sets, independent groups and facts about terms.
+//! The constraints of one path, in order and indexed.
 
 mod bounds;
 mod conjuncts;
 mod group;
 mod history;
+mod index;
 mod knowledge;
 
-use std::sync::Arc;
-
-use anabranch_expr::{ByteSet, Expr, Facts, Fingerprint, Op, Trie, Width};
+use anabranch_expr::{ByteSet, Expr, Fingerprint, Width};
 
 pub(crate) use bounds::as_bound;
 pub(crate) use conjuncts::conjuncts;
 pub(crate) use group::Group;
 use history::History;
-use knowledge::Knowledge;
+use index::Index;
 
 /// How many terms are looked at where the answer must cost next to nothing.
 const QUICK_FUEL: u32 = 24;
@@ -23,22 +22,9 @@ const QUICK_FUEL: u32 = 24;
 #[derive(Clone, Default)]
 pub struct PathCondition {
     history: History,
-    bytes: Trie<Byte, 8>,
-    /// Each group of constraints on several bytes, at the byte that leads it.
-    groups: Trie<Option<Arc<Group>>, 8>,
-    knowledge: Knowledge,
-    /// The lowest and the highest input that has only one value left.
-    fixed: Option<(u32, u32)>,
+    index: Index,
     /// The last condition pushed, as it was before being simplified and split.
     latest: Option<Fingerprint>,
-    contradictory: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Byte {
-    excluded: ByteSet,
-    /// A step towards the leader of its group, which points to itself.
-    parent: Option<u32>,
 }
 
 impl PathCondition {
@@ -47,92 +33,45 @@ impl PathCondition {
         debug_assert_eq!(condition.width(), Width::BOOL);
         self.latest = Some(condition.fingerprint());
         if condition.single_input().is_some() {
-            return self.restrict(condition);
+            return self.add(condition);
         }
-        for part in conjuncts(&self.simplify(&condition)) {
-            match part.as_constant() {
-                Some(0) => {
-                    self.contradictory = true;
-                    self.history.push(part);
-                }
-                Some(_) => {}
-                None if part.single_input().is_some() => self.restrict(part),
-                None => self.relate(part),
-            }
+        conjuncts(&self.simplify(&condition)).into_iter().for_each(|part| self.add(part));
+    }
+
+    fn add(&mut self, part: Expr) {
+        if !self.index.has(&part) {
+            self.history.push(part.clone(), &self.index);
+            self.index.add(&part);
         }
     }
 
-    fn restrict(&mut self, condition: Expr) {
-        let Some((input, &set)) = condition.byte_set() else { return };
-        let before = self.allowed(input);
-        let after = before & set;
-        if after == before {
-            return;
+    /// The path as it was with its first `len` constraints.
+    pub fn prefix(&self, len: usize) -> PathCondition {
+        if len >= self.len() {
+            return self.clone();
         }
-        self.bytes.get_mut(input).excluded = !after;
-        self.contradictory |= after.is_empty();
-        if after.only().is_some() {
-            let (low, high) = self.fixed.unwrap_or((input, input));
-            self.fixed = Some((low.min(input), high.max(input)));
-        }
-        self.history.push(condition);
-    }
-
-    fn relate(&mut self, constraint: Expr) {
-        let plain = bounds::as_plain_bound(&constraint, |term| self.facts(term, QUICK_FUEL));
-        let plain = plain.filter(|plain| plain.as_constant().is_none() && plain.single_input().is_none());
-        if self.knowledge.learn(&constraint) {
-            if let Some(plain) = &plain {
-                self.knowledge.learn(plain);
-            }
-            self.link(plain.as_ref().unwrap_or(&constraint));
-            self.history.push(constraint);
-        }
-    }
-
-    /// Joins the groups of all the constraint's inputs. The largest leads, so that the way to a leader stays short.
-    fn link(&mut self, constraint: &Expr) {
-        let (mut leaders, mut new_inputs) = (Vec::new(), Vec::new());
-        for input in constraint.inputs() {
-            match self.leader(input) {
-                Some(leader) => leaders.push(leader),
-                None => new_inputs.push(input),
-            }
-        }
-        leaders.sort_unstable();
-        leaders.dedup();
-        let parts: Vec<_> = leaders.iter().filter_map(|&leader| self.groups.get_mut(leader).take()).collect();
-        let largest = leaders.iter().zip(&parts).max_by_key(|(_, part)| part.input_count());
-        let Some(&leader) = largest.map(|(leader, _)| leader).or(new_inputs.first()) else { return };
-        for &input in leaders.iter().filter(|&&other| other != leader).chain(&new_inputs) {
-            self.bytes.get_mut(input).parent = Some(leader);
-        }
-        *self.groups.get_mut(leader) = Some(Arc::new(Group::new(constraint.clone(), new_inputs, parts)));
+        let (history, index) = self.history.prefix(len);
+        PathCondition { history, index, latest: None }
     }
 
     /// The leader of the input's group, if some constraint ties it to another input.
     #[inline]
-    pub(crate) fn leader(&self, mut input: u32) -> Option<u32> {
-        loop {
-            match self.bytes.get(input)?.parent? {
-                parent if parent == input => return Some(input),
-                parent => input = parent,
-            }
-        }
+    pub(crate) fn leader(&self, input: u32) -> Option<u32> {
+        self.index.leader(input)
     }
 
     pub(crate) fn group(&self, leader: u32) -> Option<&Group> {
-        self.groups.get(leader)?.as_deref()
+        self.index.group(leader)
     }
 
     /// The values that the constraints on this byte alone leave to it.
     #[inline]
     pub fn allowed(&self, input: u32) -> ByteSet {
-        self.bytes.get(input).map_or(ByteSet::FULL, |byte| !byte.excluded)
+        self.index.allowed(input)
     }
 
     pub(crate) fn is_contradictory(&self) -> bool {
-        self.contradictory
+        self.index.contradictory
     }
 
     pub fn len(&self) -> usize {
@@ -161,7 +100,7 @@ impl PathCondition {
     /// `expr` with each input that has only one value left replaced by it.
     #[inline]
     pub fn simplify(&self, expr: &Expr) -> Expr {
-        match (self.fixed, expr.input_span()) {
+        match (self.index.fixed, expr.input_span()) {
             (Some((low, high)), Some((first, last))) if first <= high && low <= last => {
                 expr.substitute(|input| self.allowed(input).only())
             }
@@ -173,7 +112,7 @@ impl PathCondition {
     #[inline]
     pub fn implies(&self, condition: &Expr) -> Option<bool> {
         if condition.single_input().is_some() {
-            return self.by_byte_set(condition);
+            return self.index.by_byte_set(condition);
         }
         match self.latest {
             Some(latest) if latest == condition.fingerprint() => Some(true),
@@ -182,27 +121,17 @@ impl PathCondition {
         }
     }
 
-    #[inline]
-    fn by_byte_set(&self, condition: &Expr) -> Option<bool> {
-        let (input, &set) = condition.byte_set()?;
-        let allowed = self.allowed(input);
-        if (allowed & set).is_empty() { Some(false) } else { (allowed & !set).is_empty().then_some(true) }
+    /// Whether the constraints say in so many words that a simplified condition is true, or that it is false. They do
+    /// after it was pushed, however many parts it has.
+    pub fn states(&self, condition: &Expr) -> Option<bool> {
+        let has_all = |condition: &Expr| conjuncts(condition).iter().all(|part| self.index.has(part));
+        if has_all(condition) { Some(true) } else { has_all(&condition.not()).then_some(false) }
     }
 
     /// Decides `condition` from what the path says about the `fuel` terms nearest its root.
     pub(crate) fn by_facts(&self, condition: &Expr, fuel: u32) -> Option<bool> {
-        let facts = self.facts(condition, fuel);
+        let facts = self.index.facts(condition, fuel);
         (facts.min == facts.max).then_some(facts.min == 1)
-    }
-
-    fn facts(&self, expr: &Expr, mut fuel: u32) -> Facts {
-        let given = |term: &Expr| match term.op() {
-            Op::Input(input) => knowledge::of_set(self.allowed(input)),
-            _ if term.single_input().is_none() => self.knowledge.about(term),
-            _ if term.width() == Width::BOOL => self.by_byte_set(term).map(Facts::truth),
-            _ => None,
-        };
-        expr.facts_given(&given, &mut fuel)
     }
 }
 

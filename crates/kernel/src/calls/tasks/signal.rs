@@ -28,7 +28,7 @@ const SA_RESETHAND: u64 = 0x8000_0000;
 const SIGINFO_WORDS: usize = 16;
 
 /// The kernel's `struct sigaction`.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Action {
     handler: u64,
     flags: u64,

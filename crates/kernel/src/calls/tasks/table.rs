@@ -26,7 +26,7 @@ pub struct Tasks {
     pub(super) stalls: usize,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Task {
     pub id: u64,
     pub process: u64,
@@ -50,7 +50,7 @@ pub(super) struct Wait {
     pub mask: Option<u64>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Member {
     pub id: u64,
     pub parent: u64,
@@ -69,7 +69,7 @@ pub(super) struct Resting {
     pub own: Own,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Zombie {
     pub member: Member,
     /// As `wait` gives it, in 32 bits.
@@ -115,6 +115,13 @@ impl Tasks {
     /// Whether nothing but the running thread can make anything happen.
     pub fn is_alone(&self) -> bool {
         self.queue.is_empty() && self.process.alarm.is_none() && self.task.wait.until.is_none()
+    }
+
+    /// Whether both are the same single thread.
+    pub fn is_like(&self, other: &Tasks) -> bool {
+        [self, other].iter().all(|it| it.queue.is_empty() && it.resting.is_empty())
+            && (&self.task, &self.process, &self.zombies) == (&other.task, &other.process, &other.zombies)
+            && (self.next_id, self.stalls) == (other.next_id, other.stalls)
     }
 
     /// The descriptors of the processes that are not running.

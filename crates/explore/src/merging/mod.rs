@@ -1,0 +1,283 @@
+//! State merging in the loop: which states run together, where each must stop, and what happens when two meet.
+
+mod policy;
+mod unwinding;
+mod witnesses;
+
+pub use unwinding::Turns;
+
+use crate::explorer::Explorer;
+use crate::states::Live;
+use crate::{Error, Options};
+use anabranch_ir::graph::Rank;
+use anabranch_kernel::State;
+use anabranch_machine::{Demand, Engine, Manner};
+use anabranch_merge::{Judge, Meetings, Position, Summaries, knob, veritest};
+use anabranch_results::{Counter, HotVariable};
+use anabranch_search::{CohortId, Cohorts, StateId, Trails};
+use policy::Policy;
+use witnesses::Witnesses;
+
+/// The turns that a cohort has before the search chooses again.
+const BURST: u32 = 32;
+/// After so many turns of a loop without a fork, a state no longer waits for others at the loop's end.
+const IDLE_TURNS: u8 = 4;
+/// The summary names this many hot variables.
+const MOST_HOT: usize = 16;
+
+pub struct Merger {
+    policy: Policy,
+    judge: Judge,
+    meetings: Meetings<StateId>,
+    cohorts: Cohorts<Position>,
+    trails: Trails,
+    pub summaries: Summaries,
+    witnesses: Witnesses,
+    /// Each launch as it began.
+    pub origins: Vec<State>,
+    /// The cohort of the state that is running.
+    running: Option<CohortId>,
+    /// A state of the cohort that goes on, and the turns that it has left.
+    burst: Option<(StateId, u32)>,
+    /// A state that is behind another on a similar path.
+    behind: Option<StateId>,
+    merges: u64,
+    regions: u64,
+    forwarded: u64,
+    rewinds: u64,
+}
+
+impl Merger {
+    pub fn new(options: &Options, engine: &mut Engine) -> Self {
+        let policy = Policy::new(&options.merging);
+        engine.settings.backs_off = policy.backs_off;
+        let (meetings, cohorts, trails, summaries, witnesses, origins, running, burst, behind) = Default::default();
+        let (judge, [merges, regions, forwarded, rewinds]) =
+            (Judge::new(policy.estimates, options.cache.clone()), [0; 4]);
+        Self {
+            policy,
+            judge,
+            meetings,
+            cohorts,
+            trails,
+            summaries,
+            witnesses,
+            origins,
+            running,
+            burst,
+            behind,
+            merges,
+            regions,
+            forwarded,
+            rewinds,
+        }
+    }
+
+    pub fn merges(&self) -> u64 {
+        self.merges + self.summaries.merges
+    }
+
+    pub fn unwind(&self) -> Option<u32> {
+        self.policy.unwind
+    }
+
+    pub fn counters(&self) -> Vec<Counter> {
+        let all = [
+            ("regions", self.regions),
+            ("summaries-made", self.summaries.made),
+            ("summaries-used", self.summaries.used),
+            ("forwarded", self.forwarded),
+            ("back-offs", self.rewinds + self.policy.retreats),
+        ];
+        all.into_iter()
+            .filter(|&(_, count)| count > 0)
+            .map(|(name, count)| Counter { name: name.into(), count })
+            .collect()
+    }
+
+    pub fn hot_variables(&self, engine: &Engine) -> Vec<HotVariable> {
+        let hottest = self.judge.hot_variables(engine.image).into_iter().take(MOST_HOT);
+        hottest.map(|it| HotVariable { name: it.name, function: it.function, states: it.states }).collect()
+    }
+}
+
+impl Explorer<'_> {
+    /// The search's choice, or the state of its cohort that is furthest behind.
+    pub(crate) fn choose(&mut self) -> Option<StateId> {
+        let merger = &mut self.merger;
+        let behind = merger.behind.take().filter(|&id| self.states.get(id).is_some());
+        merger.forwarded += u64::from(behind.is_some());
+        let (chosen, turns) = match (merger.burst.take(), behind) {
+            (_, Some(behind)) => (behind, BURST),
+            (Some((member, turns @ 1..)), _) => (member, turns - 1),
+            _ => (self.searcher.select()?, BURST),
+        };
+        let earliest = merger.cohorts.of(chosen).and_then(|cohort| merger.cohorts.earliest(cohort));
+        merger.burst = earliest.map(|(id, _)| (id, turns));
+        Some(earliest.map_or(chosen, |(id, _)| id))
+    }
+
+    /// Sets the machine's course for a state's turn.
+    pub(crate) fn steer(&mut self, id: StateId) {
+        let (merger, course) = (&mut self.merger, &mut self.engine.course);
+        let Some(live) = self.states.get_mut(id).filter(|_| merger.policy.is_on) else { return };
+        let may_merge = live.may_merge();
+        let guesses = merger.policy.unwind.is_some() || merger.policy.veritests && may_merge;
+        course.manner = if guesses { Manner::Guessing } else { Manner::Asking };
+        if merger.policy.summarises {
+            course.demand.get_or_insert_default();
+        }
+        merger.meetings.leave(id);
+        let member = merger.cohorts.remove(id);
+        merger.running = member.as_ref().map(|&(cohort, _)| cohort);
+        course.barrier = member.and_then(|(cohort, waited_at)| {
+            let here = Position::of(&live.state.process, self.engine.image, None)?;
+            let is_at_loop_end = here != waited_at;
+            live.idle_turns = if is_at_loop_end { live.idle_turns.saturating_add(1) } else { live.idle_turns };
+            // Those that wait where it has arrived are too different, and will be so for a while.
+            let next = match live.has_arrived && (!is_at_loop_end || live.idle_turns > IDLE_TURNS) {
+                true => merger.cohorts.after(cohort, waited_at),
+                false => merger.cohorts.earliest(cohort).map(|(_, position)| position),
+            };
+            next.filter(|next| !next.is_deferred()).map(|next| here.barrier_before(next))
+        });
+        if merger.policy.unwind.is_some() {
+            course.barrier = unwinding::barrier(&live.state, self.engine.image, course.barrier);
+        }
+    }
+
+    /// After a turn that took this much work.
+    pub(crate) fn settle_cohort(&mut self, work: u64) {
+        let merger = &mut self.merger;
+        self.engine.course.barrier = None;
+        merger.policy.account(work, merger.running.is_some());
+        let turns = merger.burst.take().map_or(BURST, |(_, turns)| turns);
+        let Some(cohort) = merger.running.take() else { return };
+        merger.cohorts.age(cohort, work);
+        let size = merger.cohorts.len(cohort);
+        if size < 2 || merger.policy.gives_up(size) {
+            return merger.cohorts.dissolve(cohort);
+        }
+        merger.burst = merger.cohorts.earliest(cohort).map(|(id, _)| (id, turns));
+    }
+
+    /// Before the sides of a fork rest: they are a cohort, unless they are in one or merging does not pay.
+    pub(crate) fn note_fork(&mut self, parent: StateId, child: StateId) {
+        let merger = &mut self.merger;
+        let Some(live) = self.states.get_mut(parent).filter(|_| merger.policy.is_on) else { return };
+        let function = live.state.process.function();
+        if let Some(demand) = self.engine.course.demand.as_mut().filter(|it| it[function] != Demand::Never) {
+            demand[function] = Demand::Always;
+        }
+        if merger.running.is_none() && live.may_merge() {
+            merger.running = merger.policy.patience().map(|patience| merger.cohorts.found(patience));
+        }
+        if merger.policy.forwards {
+            merger.trails.fork(parent, child);
+        }
+    }
+
+    /// Lets a state wait in the middle of something. It must move before it can merge.
+    pub(crate) fn rest(&mut self, id: StateId) {
+        let (Some(cohort), Some(live)) = (self.merger.running, self.states.get_mut(id)) else { return };
+        live.has_arrived = false;
+        if let Some(position) = Position::of(&live.state.process, self.engine.image, None) {
+            self.merger.cohorts.add(cohort, id, position);
+        }
+    }
+
+    /// Lets a state that has come to a new place merge with one that rests there, or else wait.
+    pub(crate) fn arrive(&mut self, id: StateId, rank: Option<Rank>) -> Result<(), Error> {
+        if !self.count_turns(id, rank)? {
+            return Ok(());
+        }
+        let (merger, image) = (&mut self.merger, self.engine.image);
+        let (Some(cohort), Some(live)) = (merger.running, self.states.get_mut(id)) else { return Ok(()) };
+        let Some(mut position) = Position::of(&live.state.process, image, rank) else { return Ok(()) };
+        if merger.policy.unwind.is_some() && unwinding::is_failing(&live.state, image) {
+            position = position.deferred();
+        }
+        live.has_arrived = true;
+        let pc = live.state.process.pc();
+        if self.meet(id, &position)? {
+            return Ok(());
+        }
+        let merger = &mut self.merger;
+        if let Some(live) = self.states.get(id).filter(|_| merger.policy.forwards)
+            && merger.trails.stop(id, merger.judge.key(image, &live.state.process, &position) ^ u64::from(live.launch))
+        {
+            merger.behind = Some(id);
+        }
+        merger.cohorts.add(cohort, id, position.clone());
+        merger.meetings.stir(id, pc).into_iter().try_for_each(|member| self.meet(member, &position).map(drop))
+    }
+
+    /// Returns whether the state has become part of another.
+    fn meet(&mut self, id: StateId, position: &Position) -> Result<bool, Error> {
+        let (merger, states) = (&mut self.merger, &self.states);
+        let place = (states[id].launch, position);
+        let found = merger.meetings.arrive(id, place, |id| &states[id].state, (&mut merger.judge, &self.engine));
+        let Some((partner, contrast)) = found else { return Ok(false) };
+        self.send_witnesses(id)?;
+        self.send_witnesses(partner)?;
+        let Some(live) = self.retire(id) else { return Ok(true) };
+        let partner = &mut self.states[partner];
+        partner.state.absorb(&live.state, contrast, &mut self.engine);
+        partner.absorb(&live);
+        self.merger.merges += 1;
+        self.merger.policy.reward();
+        Ok(true)
+    }
+
+    /// Takes a state out of everything.
+    pub(crate) fn retire(&mut self, id: StateId) -> Option<Box<Live>> {
+        let merger = &mut self.merger;
+        if merger.policy.is_on {
+            merger.meetings.leave(id);
+            merger.trails.remove(id);
+            if let Some((cohort, _)) = merger.cohorts.remove(id)
+                && merger.running != Some(cohort)
+                && merger.cohorts.len(cohort) < 2
+            {
+                merger.cohorts.dissolve(cohort);
+            }
+        }
+        self.searcher.remove(id);
+        self.states.remove(id)
+    }
+
+    /// Runs both sides of a branch through the region that starts there, and resumes a state for each feasible exit.
+    pub(crate) fn veritest(&mut self, id: StateId, other: State) -> Result<(), Error> {
+        let live = &mut self.states[id];
+        let own = live.state.fork(live.state.path.clone());
+        let (exits, merges) = veritest(&mut self.engine, &mut self.merger.judge, [own, other]);
+        self.merger.regions += 1;
+        self.merger.merges += merges;
+        live.watch.note_progress();
+        let mut ids = vec![id];
+        for (index, state) in exits.into_iter().enumerate() {
+            match index {
+                0 => self.states[id].state = state,
+                _ => ids.push(self.branch_off(id, state)),
+            }
+        }
+        for id in ids {
+            if self.confirm(id)? {
+                self.arrive(id, None)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a merged state apart: its inputs start again, and stay unmerged until they are well past this place.
+    pub(crate) fn rewind(&mut self, id: StateId) {
+        let live = &mut self.states[id];
+        let origin = &mut self.merger.origins[live.launch as usize];
+        let mut state = origin.fork(origin.path.clone());
+        (state.path.condition, state.path.model) = (live.state.path.condition.clone(), live.state.path.model.clone());
+        let apart_until = 2 * live.instructions.max(live.apart_until) + knob!("APART", 10_000) as u64;
+        *live = Live { depth: live.depth, apart_until, ..Live::new(state, live.launch) };
+        self.merger.rewinds += 1;
+        self.merger.policy.punish();
+    }
+}

@@ -1,0 +1,96 @@
+//! The bound of bounded model checking. Nobody asks whether a turn of a loop is feasible, so each loop and each
+//! recursion in the user's code is cut at the bound, and one question there tells whether the bound was enough.
+
+use crate::Error;
+use crate::explorer::Explorer;
+use anabranch_ir::Inst;
+use anabranch_ir::graph::Rank;
+use anabranch_kernel::State;
+use anabranch_machine::{Barrier, Gap, Image, Process, Reason};
+use anabranch_search::StateId;
+
+/// From this turn on, a pending state is asked about each time that its turns have doubled.
+const FIRST_QUESTION: u32 = 16;
+
+/// For each loop that a state is in, the depth of its frame, its end, and how often the state has been there.
+#[derive(Clone, Default)]
+pub struct Turns(Vec<(u32, Rank, u32)>);
+
+impl Turns {
+    pub fn absorb(&mut self, other: &Turns) {
+        for &(depth, end, count) in &other.0 {
+            let own = self.count(depth, end);
+            *own = count.max(*own);
+        }
+    }
+
+    fn count(&mut self, depth: u32, end: Rank) -> &mut u32 {
+        let at = self.0.iter().position(|it| (it.0, it.1) == (depth, end)).unwrap_or_else(|| {
+            self.0.push((depth, end, 0));
+            self.0.len() - 1
+        });
+        &mut self.0[at].2
+    }
+
+    /// Forgets the loops that the process has left. Returns its turns, if it has come to the end of one.
+    fn arrive(&mut self, process: &Process, image: &Image, rank: Option<Rank>) -> Option<u32> {
+        let (graph, depth) = (image.graph(process.function()), process.depth());
+        let around = || graph.loops_around(graph.block_at(process.pc())).map(|it| it.end);
+        self.0.retain(|&(at, end, _)| at < depth || at == depth && around().any(|it| it == end));
+        let count = self.count(depth, rank.filter(|&rank| around().any(|end| end == rank))?);
+        *count += 1;
+        Some(*count)
+    }
+}
+
+/// The user's code and pending states halt at every edge. Other code halts as it returns, or at `usual`.
+pub fn barrier(state: &State, image: &Image, usual: Option<Barrier>) -> Option<Barrier> {
+    let (process, depth) = (&state.process, state.process.depth());
+    if !process.is_under_test() {
+        return None;
+    }
+    let watches = image.program.functions[process.function()].user || state.path.is_pending();
+    let own = Barrier { depth, rank: Rank(if watches { 0 } else { u32::MAX }) };
+    usual.filter(|usual| !watches && usual.depth >= depth).or(Some(own))
+}
+
+/// Whether a pending state is about to report a bug or to end. Such states wait for the others that come the same
+/// way, so that one question serves for all.
+pub fn is_failing(state: &State, image: &Image) -> bool {
+    let (program, graph) = (image.program, image.graph(state.process.function()));
+    let fails = |pc| match program.code[pc] {
+        Inst::Call { callee, .. } => image.name(callee).starts_with("__ubsan_handle_"),
+        inst => matches!(inst, Inst::Unreachable | Inst::Trap),
+    };
+    state.path.is_pending() && graph.blocks[graph.block_at(state.process.pc())].pcs().any(fails)
+}
+
+impl Explorer<'_> {
+    /// Returns whether the state goes on.
+    pub(super) fn count_turns(&mut self, id: StateId, rank: Option<Rank>) -> Result<bool, Error> {
+        let (image, live) = (self.engine.image, &mut self.states[id]);
+        let process = &live.state.process;
+        let Some(bound) = self.merger.unwind().filter(|_| process.is_under_test()) else { return Ok(true) };
+        let (function, is_user) = (process.function(), image.program.functions[process.function()].user);
+        let (what, count) = match live.turns.arrive(process, image, rank) {
+            Some(turns) => ("a loop", turns),
+            None if process.pc() == image.graph(function).body.start => {
+                let calls = process.backtrace().take(16 * bound as usize).filter(|&(it, _)| it == function).count();
+                ("a recursion", calls as u32 - 1)
+            }
+            None => return Ok(true),
+        };
+        let is_cut = is_user && count >= bound;
+        let asks = is_cut || !is_user && count > 0 || count >= FIRST_QUESTION && count.is_power_of_two();
+        if asks && !self.confirm(id)? {
+            return Ok(false);
+        }
+        if is_cut {
+            self.send_witnesses(id)?;
+            let gap = Gap { reason: Reason::Unwind, detail: format!("{what} goes on past --unwind {bound}") };
+            self.endings.leave_out(&self.engine, &self.states[id].state.process, gap);
+            self.retire(id);
+        }
+        Ok(!is_cut)
+    }
+}

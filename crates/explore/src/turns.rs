@@ -1,0 +1,126 @@
+//! One turn of one state: it runs until its next event, which may add states or end it.
+
+use crate::Error;
+use crate::explorer::{Explorer, SLICE};
+use anabranch_kernel::{Event, State};
+use anabranch_machine::{Gap, Halt, Outcome, Reason, Stop};
+use anabranch_search::StateId;
+
+/// The instructions that one path may execute.
+const MAX_INSTRUCTIONS: u64 = 10_000_000_000;
+/// What a turn costs beside its instructions and its queries.
+const WORK_PER_TURN: u64 = 150;
+
+impl Explorer<'_> {
+    /// The effort so far, in units of about ten nanoseconds. Unlike the time, it is the same on every run.
+    pub(crate) fn work(&self) -> u64 {
+        self.engine.tally.instructions + self.engine.solver.statistics().work + WORK_PER_TURN * self.turns
+    }
+
+    pub(crate) fn turn(&mut self, id: StateId) -> Result<(), Error> {
+        self.states.get(id).ok_or_else(|| Error::Fault("the search chose a state that has ended".into()))?;
+        let (work, instructions) = (self.work(), self.engine.tally.instructions);
+        self.turns += 1;
+        self.steer(id);
+        let event = self.advance(id);
+        let halt = self.engine.course.halt.take();
+        let (live, executed) = (&mut self.states[id], self.engine.tally.instructions - instructions);
+        live.steps_since_new_coverage += executed;
+        live.instructions += executed;
+        for point in self.engine.tally.discovered.drain(..) {
+            live.steps_since_new_coverage = 0;
+            self.searcher.covered(point);
+        }
+        if !self.engine.gaps.is_empty() {
+            self.note_gaps(id);
+        }
+        self.attend(id, event, halt)?;
+        self.settle_cohort(self.work() - work);
+        Ok(())
+    }
+
+    fn advance(&mut self, id: StateId) -> Event {
+        let (live, engine) = (&mut self.states[id], &mut self.engine);
+        let limit = self.options.max_instructions.unwrap_or(MAX_INSTRUCTIONS);
+        let Some(left @ 1..) = limit.checked_sub(live.instructions) else {
+            let detail = format!("a path executes more than {limit} instructions");
+            return Event::Ended(Box::new(Outcome::Abandoned(Gap { reason: Reason::PathLength, detail })));
+        };
+        if !std::mem::take(&mut live.has_entered) {
+            let event = live.watch.run(&mut live.state, engine, left.min(SLICE.into()) as u32);
+            if !(matches!(event, Event::Paused) && engine.course.halt == Some(Halt::Entered) && live.may_merge()) {
+                return event;
+            }
+        }
+        let event = self.merger.summaries.enter(&mut live.state, engine);
+        live.has_entered = event.is_some();
+        engine.course.halt = if event.is_some() {
+            engine.course.halt.filter(|&it| it == Halt::Overburdened)
+        } else {
+            Some(Halt::Entered)
+        };
+        event.unwrap_or(Event::Paused)
+    }
+
+    fn attend(&mut self, id: StateId, event: Event, halt: Option<Halt>) -> Result<(), Error> {
+        match (event, halt) {
+            (Event::Forked(path), _) => {
+                let other = self.states[id].state.fork(path);
+                if other.path.is_pending() && self.merger.unwind().is_none() {
+                    return self.veritest(id, other);
+                }
+                let child = self.branch_off(id, other);
+                self.rest(id);
+                self.rest(child);
+            }
+            (Event::Ended(outcome), _) => {
+                if self.confirm(id)? {
+                    self.end(id, *outcome)?;
+                }
+            }
+            (_, Some(Halt::Arrived(rank))) => self.arrive(id, Some(rank))?,
+            (_, Some(Halt::Entered)) => self.arrive(id, None)?,
+            (_, Some(Halt::Overburdened)) if self.exhausted().is_none() => self.rewind(id),
+            _ => {
+                self.searcher.update(id, self.states[id].place(self.engine.image));
+                self.rest(id);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the other side of a fork.
+    pub(crate) fn branch_off(&mut self, parent: StateId, state: State) -> StateId {
+        let child = self.states[parent].branch_off(state);
+        let place = child.place(self.engine.image);
+        let child = self.states.add(child);
+        self.searcher.add(child, Some(parent), place);
+        self.searcher.update(parent, place);
+        self.note_fork(parent, child);
+        child
+    }
+
+    /// Returns whether a state is feasible. A pending one that is not has ended.
+    pub(crate) fn confirm(&mut self, id: StateId) -> Result<bool, Error> {
+        match self.engine.oracle(&mut self.states[id].state.path).need_model() {
+            Err(Stop::End(outcome)) => self.end(id, *outcome).map(|()| false),
+            _ => Ok(true),
+        }
+    }
+
+    fn end(&mut self, id: StateId, outcome: Outcome) -> Result<(), Error> {
+        self.endings.conclude(&mut self.engine, &mut self.states[id], outcome)?;
+        self.retire(id);
+        Ok(())
+    }
+
+    fn note_gaps(&mut self, id: StateId) {
+        let exhausted = self.exhausted();
+        for gap in std::mem::take(&mut self.engine.gaps) {
+            match exhausted {
+                Some(budget) if gap.reason == Reason::SolverTimeout => self.endings.gaps.add(budget, None, 1),
+                _ => self.endings.leave_out(&self.engine, &self.states[id].state.process, gap),
+            }
+        }
+    }
+}

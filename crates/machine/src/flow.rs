@@ -1,0 +1,41 @@
+//! The analyses of each function's control flow, made when they are first needed.
+
+use crate::Image;
+use crate::builtins::Builtin;
+use anabranch_ir::graph::{Graph, Liveness};
+use anabranch_ir::{Bits, FuncId, Inst, Pc};
+use std::sync::OnceLock;
+
+type Sizes = OnceLock<Box<[Option<Bits>]>>;
+
+#[derive(Default)]
+pub(crate) struct Flow {
+    graph: OnceLock<Box<Graph>>,
+    /// With the answers for each instruction: before it, and while it is a call under way.
+    liveness: OnceLock<Box<(Liveness, Vec<[Sizes; 2]>)>>,
+}
+
+impl Image<'_> {
+    /// Of a function that has a body.
+    #[inline]
+    pub fn graph(&self, function: FuncId) -> &Graph {
+        self.flows[function].graph.get_or_init(|| {
+            let body = self.program.functions[function].body.expect("only a function with a body has a frame");
+            Box::new(Graph::new(self.program, body))
+        })
+    }
+
+    /// The size of each register that the function may still read, at `pc` or after the call that is under way there.
+    pub fn live_registers(&self, function: FuncId, pc: Pc, calling: bool) -> &[Option<Bits>] {
+        let graph = self.graph(function);
+        let (liveness, answers) = &**self.flows[function].liveness.get_or_init(|| {
+            let sets_jump = |pc: Pc| {
+                matches!(self.program.code[pc], Inst::Call { callee, .. } if self.builtins[callee] == Some(Builtin::SetJump))
+            };
+            let liveness = Liveness::new(self.program, function, graph, graph.body.pcs().any(sets_jump));
+            Box::new((liveness, graph.body.pcs().map(|_| Default::default()).collect()))
+        });
+        answers[(pc.as_u32() - graph.body.start.as_u32()) as usize][usize::from(calling)]
+            .get_or_init(|| liveness.at(self.program, graph, pc, calling).into())
+    }
+}

@@ -1,0 +1,179 @@
+//! How two processes that stand at the same place become one. Whether they should is not decided here.
+
+mod objects;
+mod paths;
+
+use crate::address::Window;
+use crate::image::width;
+use crate::memory::{Offset, Origin};
+use crate::{Image, Process, Settings, Value};
+use anabranch_expr::{Expr, Width};
+use anabranch_ir::{Bits, FuncId, Pc, Reg};
+use cranelift_entity::EntityRef;
+
+/// Processes that differ in more values than this stay apart.
+const MOST_DIFFERENCES: usize = 1 << 14;
+
+/// Where a value is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Spot {
+    Register { depth: u32, register: Reg },
+    Memory { address: u64, size: u8 },
+}
+
+pub struct Difference {
+    pub spot: Spot,
+    pub ours: Value,
+    pub theirs: Value,
+    width: Width,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// The caller would not have this difference merged.
+    Refused(Spot),
+    /// No choice between values can stand for the difference, as for that between two call stacks.
+    Shape,
+}
+
+/// All that two processes differ in.
+#[derive(Default)]
+pub struct Contrast {
+    values: Vec<Difference>,
+    /// The objects that differ in more than their bytes.
+    objects: Vec<Window>,
+}
+
+impl Contrast {
+    pub fn values(&self) -> &[Difference] {
+        &self.values
+    }
+
+    fn add(&mut self, difference: Difference, allows: &mut dyn FnMut(&Difference) -> bool) -> Result<(), Obstacle> {
+        if self.values.len() == MOST_DIFFERENCES {
+            return Err(Obstacle::Shape);
+        }
+        if !allows(&difference) {
+            return Err(Obstacle::Refused(difference.spot));
+        }
+        self.values.push(difference);
+        Ok(())
+    }
+}
+
+/// What a frame is doing.
+#[derive(Clone, Copy)]
+pub struct FrameView<'a> {
+    pub function: FuncId,
+    pub pc: Pc,
+    pub registers: &'a [Value],
+}
+
+impl Process {
+    /// From the top down.
+    pub fn frames(&self) -> impl Iterator<Item = FrameView<'_>> {
+        let stack = &self.thread.stack;
+        let frames = stack.frames().zip(stack.registers_by_frame());
+        frames.map(|((frame, pc), registers)| FrameView { function: frame.function, pc, registers })
+    }
+
+    /// What a spot holds, but for writes at symbolic offsets.
+    pub fn value_at(&self, spot: Spot) -> Option<Value> {
+        match spot {
+            Spot::Register { depth, register } => {
+                let frame = self.frames().nth(self.depth().checked_sub(depth)? as usize)?;
+                frame.registers.get(register.index()).cloned()
+            }
+            Spot::Memory { address, size } => {
+                let object = self.memory.object(Window::of(address))?;
+                let offset = address.checked_sub(object.base)?;
+                let fits = offset + u64::from(size) <= object.contents.capacity();
+                fits.then(|| object.contents.read_unlogged(offset, size.into()))
+            }
+        }
+    }
+
+    /// The start of the live object that an address belongs to, and how that object was made.
+    pub fn object_at(&self, address: u64) -> Option<(u64, Origin)> {
+        self.memory.object(Window::of(address)).map(|object| (object.base, object.origin))
+    }
+
+    /// Whether two addresses belong to one object.
+    pub fn is_same_object(a: u64, b: u64) -> bool {
+        Window::of(a) == Window::of(b)
+    }
+
+    /// Finds the differences, registers first, as long as `allows` is true of them. Dead registers are none.
+    pub fn contrast(
+        &self,
+        other: &Process,
+        (image, settings): (&Image, &Settings),
+        allows: &mut dyn FnMut(&Difference) -> bool,
+    ) -> Result<Contrast, Obstacle> {
+        let (ours, theirs) = (&self.thread, &other.thread);
+        let same_thread = (ours.pointer, &ours.copies) == (theirs.pointer, &theirs.copies);
+        if !same_thread || self.memory.program != other.memory.program || !ours.stack.has_shape_of(&theirs.stack) {
+            return Err(Obstacle::Shape);
+        }
+        let mut contrast = Contrast::default();
+        for ((ours, theirs), depth) in self.frames().zip(other.frames()).zip((0..=self.depth()).rev()) {
+            if ours.registers == theirs.registers {
+                continue;
+            }
+            let sizes = image.live_registers(ours.function, ours.pc, depth < self.depth());
+            for (index, (a, b)) in ours.registers.iter().zip(theirs.registers).enumerate().filter(|(_, (a, b))| a != b)
+            {
+                let (a, b) = (a.clone(), b.clone());
+                let (width, ours, theirs) = match sizes[index].map(width) {
+                    Some(width) if a.fits(width) && b.fits(width) => (width, a, b),
+                    Some(_) => return Err(Obstacle::Shape),
+                    // The search for leaks takes a dead pointer for one that a native frame still holds.
+                    None if settings.checks_leaks() => {
+                        let pointer = |value: Value| if value.fits(Width::W64) { value } else { Value::ZERO };
+                        (width(Bits::ADDRESS), pointer(a), pointer(b))
+                    }
+                    None => continue,
+                };
+                let spot = Spot::Register { depth, register: Reg::new(index) };
+                contrast.add(Difference { spot, ours, theirs, width }, allows)?;
+            }
+        }
+        self.memory.contrast(&other.memory, &mut contrast, allows)?;
+        Ok(contrast)
+    }
+
+    /// Becomes itself where `selector` holds, and `other` where it does not.
+    pub fn absorb(&mut self, other: &Process, contrast: Contrast, selector: &Expr) {
+        self.memory.absorb(&other.memory, &contrast.objects, selector);
+        for Difference { spot, ours, theirs, width } in contrast.values {
+            let value = Value::select(selector, &ours, &theirs, width);
+            match spot {
+                Spot::Register { depth, register } => self.thread.stack.registers_at(depth)[register.index()] = value,
+                Spot::Memory { address, size } => {
+                    if let Some(object) = self.memory.object_mut(Window::of(address)) {
+                        object.contents.write_unlogged(address - object.base, size.into(), value);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The value of bytes that a load could read on every input, without a question.
+    pub fn read(&self, address: u64, size: usize, to_write: bool) -> Option<Value> {
+        let object = self.memory.object(Window::of(address)).filter(|object| object.is_plain(to_write))?;
+        let offset = address.checked_sub(object.base).filter(|offset| offset + size as u64 <= object.size)?;
+        Some(object.contents.read(&Offset::Known(offset), size))
+    }
+
+    /// Puts a value where [`Self::value_at`] finds one.
+    pub fn write(&mut self, spot: Spot, value: Value) {
+        match spot {
+            Spot::Register { depth, register } => self.thread.stack.registers_at(depth)[register.index()] = value,
+            Spot::Memory { address, size } => {
+                if let Some(object) = self.memory.object_mut(Window::of(address)) {
+                    object.contents.write(&Offset::Known(address - object.base), size.into(), value);
+                }
+            }
+        }
+    }
+}

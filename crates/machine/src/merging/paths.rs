@@ -1,0 +1,45 @@
+//! Two paths as one.
+
+use crate::{Engine, Path};
+use anabranch_expr::Expr;
+use anabranch_solver::Joined;
+
+/// Keeps sums of multiplicities finite.
+const MOST_PATHS: f64 = 1e290;
+
+impl Path {
+    pub fn can_absorb(&self, other: &Path) -> bool {
+        let is_free = |path: &Path| !path.following && !path.doomed && path.result.is_none();
+        is_free(self) && is_free(other) && self.input_bytes == other.input_bytes && self.inputs.equals(&other.inputs)
+    }
+
+    /// Takes in the inputs of a path that shares none with this one. Returns a condition that holds for this path's
+    /// own inputs, and not for the other's.
+    pub fn absorb(&mut self, other: &Path, engine: &mut Engine) -> Expr {
+        match (self.proved, other.proved) {
+            (Some(_), None) => (self.proved, self.model) = (None, other.model.clone()),
+            (Some(proved), _) => self.proved = Some(proved.min(self.condition.common_prefix(&other.condition))),
+            (None, _) => {}
+        }
+        let Joined { condition, selector } = engine.solver.join(&self.condition, &other.condition);
+        self.condition = condition;
+        self.preferences.unite(&other.preferences);
+        self.untested.absorb(&other.untested, &selector, &engine.tally);
+        self.set_multiplicity(self.multiplicity() + other.multiplicity());
+        selector
+    }
+
+    /// An upper estimate of the paths that this one stands for.
+    pub fn multiplicity(&self) -> f64 {
+        1.0 + self.absorbed
+    }
+
+    pub fn set_multiplicity(&mut self, paths: f64) {
+        let inputs = 256f64.powi(self.input_bytes.clamp(1, 1024) as i32);
+        self.absorbed = paths.min(inputs).min(MOST_PATHS) - 1.0;
+    }
+
+    pub fn is_merged(&self) -> bool {
+        self.absorbed > 0.0
+    }
+}

@@ -1,0 +1,128 @@
+//! The states that rest at each position, arranged so that one that arrives there finds a similar one at once.
+//!
+//! Each place has a decision tree, which starts as one leaf. When a hot variable keeps two states of a leaf apart, the
+//! leaf is split by the value of that variable.
+
+use crate::{Judge, Position, knob};
+use anabranch_ir::Pc;
+use anabranch_kernel::State;
+use anabranch_machine::{Contrast, Engine, Obstacle, Spot, Value};
+use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::collections::VecDeque;
+use std::hash::BuildHasher;
+
+/// How many states of a leaf a newcomer is compared with. Those of one leaf differ in shape.
+const TRIES: usize = 8;
+
+/// Names a node of a place's tree.
+type Node = u64;
+
+struct Place<Id> {
+    population: usize,
+    splits: FxHashMap<Node, Spot>,
+    /// Oldest first.
+    leaves: FxHashMap<Node, VecDeque<Id>>,
+}
+
+pub struct Meetings<Id: EntityRef> {
+    places: FxHashMap<u64, Place<Id>>,
+    seats: SecondaryMap<Id, Option<(u64, Node)>>,
+    /// For each instruction, how crowded it has been there.
+    crowding: FxHashMap<Pc, u32>,
+}
+
+impl<Id> Default for Place<Id> {
+    fn default() -> Self {
+        Self { population: 0, splits: FxHashMap::default(), leaves: FxHashMap::default() }
+    }
+}
+
+impl<Id: EntityRef> Default for Meetings<Id> {
+    fn default() -> Self {
+        Self { places: FxHashMap::default(), seats: SecondaryMap::new(), crowding: FxHashMap::default() }
+    }
+}
+
+fn child(node: Node, state: &State, spot: Spot) -> Node {
+    let value = state.process.value_at(spot);
+    FxBuildHasher.hash_one((node, value.as_ref().map(|it| (it.as_concrete(), Value::symbolic(it))))) | 1
+}
+
+impl<Id: EntityRef> Meetings<Id> {
+    /// Finds a resting state that `id` should merge with, or else lets it rest. Only states of one `family` meet.
+    pub fn arrive<'s>(
+        &mut self,
+        id: Id,
+        (family, position): (u32, &Position),
+        states: impl Fn(Id) -> &'s State,
+        (judge, engine): (&mut Judge, &Engine),
+    ) -> Option<(Id, Contrast)> {
+        let state = states(id);
+        let key = FxBuildHasher.hash_one((family, position, state.path.input_bytes()));
+        let (place, mut node) = (self.places.entry(key).or_default(), 0);
+        let crowding = self.crowding.get(&state.process.pc()).copied().unwrap_or(0);
+        'descent: loop {
+            let mut last = None;
+            while let Some(&spot) = place.splits.get(&node) {
+                (node, last) = (child(node, state, spot), Some(spot));
+            }
+            let Some(leaf) = place.leaves.get(&node) else {
+                last.into_iter().for_each(|spot| judge.note_hot(&state.process, spot));
+                break;
+            };
+            for &other in leaf.iter().rev().take(TRIES) {
+                match judge.compare(engine, states(other), state, crowding) {
+                    Ok(contrast) => return Some((other, contrast)),
+                    Err(Obstacle::Shape) => {}
+                    Err(Obstacle::Refused(spot)) if child(node, state, spot) == child(node, states(other), spot) => {}
+                    Err(Obstacle::Refused(spot)) => {
+                        place.splits.insert(node, spot);
+                        for member in place.leaves.remove(&node).into_iter().flatten() {
+                            let leaf = child(node, states(member), spot);
+                            place.leaves.entry(leaf).or_default().push_back(member);
+                            self.seats[member] = Some((key, leaf));
+                        }
+                        node = child(node, state, spot);
+                        continue 'descent;
+                    }
+                }
+            }
+            break;
+        }
+        place.population += 1;
+        place.leaves.entry(node).or_default().push_back(id);
+        self.seats[id] = Some((key, node));
+        None
+    }
+
+    /// If the place where `id` rests has become a degree more crowded, all its states leave it, to arrive again.
+    pub fn stir(&mut self, id: Id, pc: Pc) -> Vec<Id> {
+        let Some((key, _)) = self.seats[id] else { return Vec::new() };
+        let degree = self.crowding.get(&pc).copied().unwrap_or(0);
+        if self.places.get(&key).is_none_or(|place| place.population < (knob!("CROWD", 16) as usize) << degree.min(32))
+        {
+            return Vec::new();
+        }
+        self.crowding.insert(pc, degree + 1);
+        let members: Vec<Id> =
+            self.places.remove(&key).into_iter().flat_map(|it| it.leaves.into_values().flatten()).collect();
+        members.iter().for_each(|&member| self.seats[member] = None);
+        members
+    }
+
+    /// Before a state runs, or ends.
+    pub fn leave(&mut self, id: Id) {
+        let Some((key, node)) = self.seats[id].take() else { return };
+        let Some(place) = self.places.get_mut(&key) else { return };
+        place.population -= 1;
+        if place.population == 0 {
+            self.places.remove(&key);
+        } else if let Some(leaf) = place.leaves.get_mut(&node) {
+            leaf.iter().position(|&member| member == id).and_then(|at| leaf.remove(at));
+            if leaf.is_empty() {
+                place.leaves.remove(&node);
+            }
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Whether two states are similar: no variable in which they differ would add many queries once it is symbolic.
+
+use crate::estimate::{Cell, Count, Counts, Estimates, Root};
+use crate::hot::{HotVariable, HotVariables};
+use crate::{Position, knob};
+use anabranch_ir::{Inst, Reg};
+use anabranch_kernel::State;
+use anabranch_machine::{Contrast, Difference, Engine, FrameView, Image, Obstacle, Origin, Process, Spot, Value};
+use rustc_hash::FxHasher;
+use smallvec::SmallVec;
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+pub struct Judge {
+    /// Without them, whatever can be merged is.
+    estimates: Option<Estimates>,
+    hot: HotVariables,
+}
+
+/// The counts that apply to one frame of a state.
+struct Outlook<'s> {
+    frame: FrameView<'s>,
+    counts: Rc<Counts>,
+    /// The registers that the call under way will set.
+    results: &'s [Reg],
+    /// The count of the value that this frame will return.
+    result: Count,
+}
+
+/// What is to come for a whole state: in its top frame, and from each return point on.
+struct Prospect<'s> {
+    process: &'s Process,
+    image: &'s Image<'s>,
+    /// From the outermost in.
+    frames: SmallVec<[Outlook<'s>; 16]>,
+    total: f32,
+    /// The addresses of the cells that a register or a pointer leads to, once they are needed.
+    cells: Option<Vec<(u64, Cell, Count)>>,
+}
+
+impl<'s> Prospect<'s> {
+    fn new(estimates: &mut Estimates, process: &'s Process, image: &'s Image<'s>) -> Self {
+        let views: SmallVec<[FrameView; 16]> = process.frames().collect();
+        let (mut frames, mut result, mut total) = (SmallVec::new(), Count::default(), 0.0);
+        for (above, &frame) in views.iter().enumerate().rev() {
+            let (pc, results) = match image.program.code[frame.pc] {
+                Inst::Call { site, .. } | Inst::CallIndirect { site, .. } if above > 0 => {
+                    (frame.pc.next(), &image.program.calls[site].results[..])
+                }
+                _ => (frame.pc, &[][..]),
+            };
+            let counts = estimates.at(image, frame.function, pc);
+            let callee = results.iter().fold(Count::default(), |sum, &it| sum.plus(counts.of_register(it)));
+            total += counts.total;
+            frames.push(Outlook { frame, counts, results, result });
+            result = callee.seen_by_caller(result);
+        }
+        Self { process, image, frames, total, cells: None }
+    }
+
+    fn of_register(&self, depth: usize, register: Reg) -> Count {
+        self.frames[depth].counts.of_register(register).seen_by_caller(self.frames[depth].result)
+    }
+
+    fn of_memory(&mut self, bytes: Range<u64>) -> Count {
+        let overlaps = |start: u64, cell: Cell| match cell.offset.map(|it| start.wrapping_add_signed(it.into())) {
+            Some(first) => first < bytes.end && bytes.start < first.saturating_add(cell.size.into()),
+            None => Process::is_same_object(start, bytes.start),
+        };
+        let mut sum = Count::default();
+        if let Some((base, Origin::Global(global))) = self.process.object_at(bytes.start) {
+            for outlook in &self.frames {
+                for &((_, cell), count) in outlook.counts.rooted_at(Root::Global(global)) {
+                    if cell.is_some_and(|cell| cell.via.is_none() && overlaps(base, cell)) {
+                        sum = sum.plus(count.seen_by_caller(outlook.result));
+                    }
+                }
+            }
+        }
+        let cells = self.cells.take().unwrap_or_else(|| self.resolve_cells());
+        let found = self.cells.insert(cells).iter().filter(|&&(start, cell, _)| overlaps(start, cell));
+        found.fold(sum, |sum, &(_, _, count)| sum.plus(count))
+    }
+
+    fn resolve_cells(&self) -> Vec<(u64, Cell, Count)> {
+        let resolve = |outlook: &Outlook, root: Root, cell: Cell| {
+            let address = match root {
+                Root::Register(register) if outlook.results.contains(&register) => None,
+                Root::Register(register) => outlook.frame.registers.get(register.as_u32() as usize)?.as_concrete(),
+                Root::Global(global) => cell.via.map(|_| self.image.global_address(global)),
+            }?;
+            let Some(via) = cell.via else { return Some(address) };
+            self.process
+                .value_at(Spot::Memory { address: address.wrapping_add_signed(via.into()), size: 8 })?
+                .as_concrete()
+        };
+        let cells = self.frames.iter().flat_map(|outlook| {
+            outlook.counts.iter().filter_map(move |((root, cell), count)| {
+                Some((resolve(outlook, root, cell?)?, cell?, count.seen_by_caller(outlook.result)))
+            })
+        });
+        cells.collect()
+    }
+
+    /// Whether a variable with this count is hot, at a place with this much crowding.
+    fn is_hot(&self, count: Count, is_symbolic: bool, crowding: u32) -> bool {
+        let crowding = crowding as f32;
+        let queries = count.branches / (knob!("BG", 16) as f32).powf(crowding)
+            + knob!("A", 4) as f32 * count.addresses / (knob!("AG", 2) as f32).powf(crowding);
+        let cost = if is_symbolic { knob!("Z", 0.25) as f32 * queries } else { queries };
+        cost > (knob!("ALPHA", 0.01) as f32 * self.total).clamp(knob!("FLOOR", 4) as f32, knob!("CEIL", 8) as f32)
+    }
+
+    fn refuses(&mut self, difference: &Difference, crowding: u32) -> bool {
+        let values = [&difference.ours, &difference.theirs];
+        let count = match difference.spot {
+            Spot::Register { depth, register } => {
+                let is_pointer = |it: &&Value| it.as_concrete().is_some_and(|it| self.process.object_at(it).is_some());
+                // The analysis loses sight of a pointer that is stored, or passed to a variadic function.
+                let unseen =
+                    Count::ADDRESS.times(if values.iter().any(is_pointer) { knob!("P", 10) as f32 } else { 0.0 });
+                self.of_register(depth as usize, register).plus(unseen)
+            }
+            Spot::Memory { address, size } => self.of_memory(address..address + u64::from(size)),
+        };
+        self.is_hot(count, values.iter().any(|it| it.as_constant().is_none()), crowding)
+    }
+}
+
+impl Judge {
+    /// `cache` is the folder in which the program is cached.
+    pub fn new(estimates: bool, cache: Option<PathBuf>) -> Self {
+        Self { estimates: estimates.then(|| Estimates::new(cache)), hot: HotVariables::default() }
+    }
+
+    /// What a merge of two states at one position would choose between, unless they are too different. Keeping many
+    /// states apart costs more than keeping two apart, so each degree of `crowding` makes fewer variables hot.
+    pub fn compare(
+        &mut self,
+        engine: &Engine,
+        ours: &State,
+        theirs: &State,
+        crowding: u32,
+    ) -> Result<Contrast, Obstacle> {
+        let Some(estimates) = &mut self.estimates else { return ours.contrast(theirs, engine, true, &mut |_| true) };
+        let mut prospect = None;
+        let verdict = ours.contrast(theirs, engine, crowding > 0, &mut |difference| {
+            !prospect
+                .get_or_insert_with(|| Prospect::new(estimates, &ours.process, engine.image))
+                .refuses(difference, crowding)
+        });
+        if let Err(Obstacle::Refused(spot)) = verdict {
+            self.note_hot(&ours.process, spot);
+        }
+        verdict
+    }
+
+    /// Counts that a variable has kept a state apart from others.
+    pub(crate) fn note_hot(&mut self, process: &Process, spot: Spot) {
+        self.hot.note(process, spot);
+    }
+
+    /// Similar states have the same key: a hash of the position and the hot registers, with all symbolic values alike.
+    pub fn key(&mut self, image: &Image, process: &Process, position: &Position) -> u64 {
+        let mut hasher = FxHasher::default();
+        position.hash(&mut hasher);
+        if let Some(prospect) = self.estimates.as_mut().map(|estimates| Prospect::new(estimates, process, image)) {
+            for outlook in &prospect.frames {
+                for ((root, cell), count) in outlook.counts.iter() {
+                    let Root::Register(register) = root else { break };
+                    if cell.is_none() && !outlook.results.contains(&register) && prospect.is_hot(count, false, 0) {
+                        outlook
+                            .frame
+                            .registers
+                            .get(register.as_u32() as usize)
+                            .map(Value::as_concrete)
+                            .hash(&mut hasher);
+                    }
+                }
+            }
+        }
+        hasher.finish()
+    }
+
+    /// Those that kept the most states apart come first.
+    pub fn hot_variables(&self, image: &Image) -> Vec<HotVariable> {
+        self.hot.by_name(image)
+    }
+}

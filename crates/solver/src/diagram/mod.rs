@@ -1,0 +1,203 @@
+//! Decision diagrams over input bytes: a canonical form for the conditions and values that merging makes.
+//!
+//! Where each branch tests one byte, the inputs of a merged state form a language that a small automaton accepts. Its
+//! diagram has a node for each state of that automaton, however many paths were merged, and a question is a walk
+//! through it. Any other condition is an opaque atom, about which only propositional logic is known.
+
+mod convert;
+mod search;
+
+pub(crate) use search::Finding;
+
+use anabranch_expr::{ByteSet, Expr, Fingerprint};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+/// Everything is forgotten once there are this many nodes and remembered results.
+const CAPACITY: usize = 1 << 20;
+/// Operations recurse once for each variable on the way down.
+const DEEPEST: u32 = 600;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Diagram(u32);
+
+impl Diagram {
+    pub const FALSE: Self = Self(0);
+    pub const TRUE: Self = Self(1);
+}
+
+/// What a node tests. An atom comes just after the last byte that it mentions.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Variable {
+    input: u32,
+    /// 0 for the byte itself.
+    atom: u32,
+}
+
+impl Variable {
+    const NONE: Self = Self { input: u32::MAX, atom: u32::MAX };
+}
+
+/// A partition of the values of a variable, sorted by child.
+type Edges = SmallVec<[(ByteSet, Diagram); 4]>;
+
+struct Node {
+    variable: Variable,
+    edges: Arc<[(ByteSet, Diagram)]>,
+    /// Whether no atom lies at or below it.
+    exact: bool,
+    /// A leaf's value, or a node as a condition once that was asked for.
+    expr: Option<Expr>,
+}
+
+type Shape = (Variable, Arc<[(ByteSet, Diagram)]>);
+
+pub(crate) struct Diagrams {
+    nodes: Vec<Node>,
+    unique: FxHashMap<Shape, Diagram>,
+    leaves: FxHashMap<Fingerprint, Diagram>,
+    /// `None` for a value that has no diagram. Every condition has one.
+    terms: FxHashMap<Fingerprint, Option<Diagram>>,
+    choices: FxHashMap<[Diagram; 3], Diagram>,
+    members: FxHashMap<(u32, ByteSet), Expr>,
+    atoms: u32,
+    /// The steps that the running operation may still take.
+    fuel: u32,
+    depth: u32,
+    /// The steps of all operations so far.
+    pub steps: u64,
+}
+
+impl Default for Diagrams {
+    fn default() -> Self {
+        let (nodes, unique, leaves, terms, choices, members) = Default::default();
+        let mut all = Self { nodes, unique, leaves, terms, choices, members, atoms: 0, fuel: 0, depth: 0, steps: 0 };
+        all.leaf(Expr::bool(false));
+        all.leaf(Expr::bool(true));
+        all
+    }
+}
+
+impl Diagrams {
+    /// The steps that one operation on conditions may take.
+    const FUEL: u32 = 20_000;
+
+    /// Call this only while no `Diagram` is held.
+    pub fn make_room(&mut self) {
+        if self.nodes.len() + self.terms.len() + self.choices.len() / 4 > CAPACITY / 2 {
+            *self = Self { steps: self.steps, ..Self::default() };
+        }
+    }
+
+    pub fn is_exact(&self, diagram: Diagram) -> bool {
+        self.node(diagram).exact
+    }
+
+    /// `None` if the result is too large.
+    pub fn and(&mut self, a: Diagram, b: Diagram) -> Option<Diagram> {
+        self.fuel = Self::FUEL;
+        self.choose(a, b, Diagram::FALSE)
+    }
+
+    pub fn or(&mut self, a: Diagram, b: Diagram) -> Option<Diagram> {
+        self.fuel = Self::FUEL;
+        self.choose(a, Diagram::TRUE, b)
+    }
+
+    fn node(&self, diagram: Diagram) -> &Node {
+        &self.nodes[diagram.0 as usize]
+    }
+
+    fn add(&mut self, node: Node) -> Diagram {
+        self.nodes.push(node);
+        Diagram(self.nodes.len() as u32 - 1)
+    }
+
+    fn leaf(&mut self, value: Expr) -> Diagram {
+        let key = value.fingerprint();
+        if let Some(&known) = self.leaves.get(&key) {
+            return known;
+        }
+        let leaf = self.add(Node { variable: Variable::NONE, edges: Arc::new([]), exact: true, expr: Some(value) });
+        self.leaves.insert(key, leaf);
+        leaf
+    }
+
+    /// The edges must cover all values, and lead to later variables. Some may be empty or share a child.
+    fn branch(&mut self, variable: Variable, mut edges: Edges) -> Diagram {
+        edges.retain(|(set, _)| !set.is_empty());
+        edges.sort_unstable_by_key(|&(_, child)| child);
+        edges.dedup_by(|later, kept| {
+            if later.1 == kept.1 {
+                kept.0 = kept.0 | later.0;
+            }
+            later.1 == kept.1
+        });
+        if let [(_, only)] = edges[..] {
+            return only;
+        }
+        let shape: Shape = (variable, edges[..].into());
+        if let Some(&known) = self.unique.get(&shape) {
+            return known;
+        }
+        let exact = variable.atom == 0 && edges.iter().all(|&(_, child)| self.is_exact(child));
+        let diagram = self.add(Node { variable, edges: shape.1.clone(), exact, expr: None });
+        self.unique.insert(shape, diagram);
+        diagram
+    }
+
+    fn test(&mut self, variable: Variable, set: ByteSet) -> Diagram {
+        self.branch(variable, Edges::from_slice(&[(set, Diagram::TRUE), (!set, Diagram::FALSE)]))
+    }
+
+    /// Takes one step further down, if the operation may.
+    fn deeper<T>(&mut self, step: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.fuel = self.fuel.checked_sub(1).filter(|_| self.depth < DEEPEST)?;
+        self.steps += 1;
+        self.depth += 1;
+        let result = step(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// The first variable of any of the diagrams, and the classes of its values on which each has one child.
+    fn cases<const N: usize>(&self, diagrams: [Diagram; N]) -> (Variable, SmallVec<[(ByteSet, [Diagram; N]); 4]>) {
+        let variable = diagrams.iter().map(|&it| self.node(it).variable).min().unwrap_or(Variable::NONE);
+        let mut cases: SmallVec<[(ByteSet, [Diagram; N]); 4]> = SmallVec::from_slice(&[(ByteSet::FULL, diagrams)]);
+        for (at, node) in diagrams.iter().map(|&it| self.node(it)).enumerate() {
+            if node.variable == variable {
+                for (values, mut children) in std::mem::take(&mut cases) {
+                    for &(set, child) in node.edges.iter().filter(|&&(set, _)| !(set & values).is_empty()) {
+                        children[at] = child;
+                        cases.push((set & values, children));
+                    }
+                }
+            }
+        }
+        (variable, cases)
+    }
+
+    /// If-then-else, from which all of logic follows.
+    fn choose(&mut self, condition: Diagram, a: Diagram, b: Diagram) -> Option<Diagram> {
+        let (a, b) = (if a == condition { Diagram::TRUE } else { a }, if b == condition { Diagram::FALSE } else { b });
+        match (condition, a, b) {
+            (Diagram::TRUE, ..) => return Some(a),
+            (Diagram::FALSE, ..) => return Some(b),
+            (_, Diagram::TRUE, Diagram::FALSE) => return Some(condition),
+            _ if a == b => return Some(a),
+            _ => {}
+        }
+        if let Some(&known) = self.choices.get(&[condition, a, b]) {
+            return Some(known);
+        }
+        let result = self.deeper(|it| {
+            let (variable, cases) = it.cases([condition, a, b]);
+            let edges = cases.into_iter().map(|(set, [condition, a, b])| Some((set, it.choose(condition, a, b)?)));
+            let edges = edges.collect::<Option<Edges>>()?;
+            Some(it.branch(variable, edges))
+        })?;
+        self.choices.insert([condition, a, b], result);
+        Some(result)
+    }
+}
