@@ -37,6 +37,7 @@ installed() {
     libc++1-19) [[ -e /usr/lib/x86_64-linux-gnu/libc++.so.1 || -e $llvm/lib/libc++.so.1 ]] ;;
     bubblewrap) have bwrap ;;
     xz-utils) have xz ;;
+    gnuplot-nox) have gnuplot ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
     *) have "$1" ;;
   esac
@@ -178,6 +179,7 @@ case $command in
   bench)
     build --quiet
     need python3
+    [[ ${1:-} != merging ]] || need gnuplot-nox
     exec python3 "$root/bench/bench.py" "$@"
     ;;
   help | -h | --help) usage ;;

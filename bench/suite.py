@@ -111,13 +111,13 @@ def parser(name: str, description: str | None) -> argparse.ArgumentParser:
         type=positive,
         default=len(os.sched_getaffinity(0)),
         metavar="N",
-        help="programs at a time (default: all cores)",
+        help="programs at a time (default: %(default)s)",
     )
     made.add_argument(
         "--timeout",
         type=positive,
         default=120,
         metavar="SECONDS",
-        help="CPU time for one run of the engine (default: 120)",
+        help="CPU time for one run of the engine (default: %(default)s)",
     )
     return made

@@ -8,20 +8,36 @@ use std::{fs, ops::RangeInclusive};
 const ENGINE: &str = env!("CARGO_BIN_EXE_anabranch");
 
 /// The exit status and the messages.
-fn compare(engine: &Path, seeds: RangeInclusive<u32>) -> (Option<i32>, String) {
+fn compare(engine: &Path, seeds: RangeInclusive<u32>, options: &str) -> (Option<i32>, String) {
     let (bench, kept) =
         (Path::new(env!("CARGO_MANIFEST_DIR")).join("../../bench/bench.py"), tempfile::tempdir().unwrap());
     let mut python = Command::new("python3");
     python.arg(bench).args(["differential", "--first", &seeds.start().to_string()]);
     python.args(["--count", &seeds.count().to_string(), "--engine"]).arg(engine).arg("--keep").arg(kept.path());
+    python.arg("--").args(options.split_whitespace());
     let output = python.output().expect("python3 must be installed");
     (output.status.code(), String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned())
 }
 
 #[test]
 fn exploration_agrees_with_all_native_runs() {
-    let (status, messages) = compare(Path::new(ENGINE), 1..=8);
+    let (status, messages) = compare(Path::new(ENGINE), 1..=8, "");
     assert_eq!(status, Some(0), "{messages}");
+}
+
+#[test]
+fn merging_changes_no_verdict() {
+    let kinds = [
+        "--merge auto --tests new",
+        "--merge static --qce off",
+        "--merge dynamic",
+        "--merge none --veritesting on",
+        "--merge none --summaries on",
+    ];
+    for (first, options) in (1..).step_by(4).zip(kinds) {
+        let (status, messages) = compare(Path::new(ENGINE), first..=first + 7, options);
+        assert_eq!(status, Some(0), "{options}: {messages}");
+    }
 }
 
 #[test]
@@ -43,7 +59,7 @@ fn falsified_results_are_noticed() {
         fs::write(&engine, format!("#!/bin/sh\n'{ENGINE}' \"$@\"\nstatus=$?\ncd results\n{forgery}\nexit $status\n"))
             .unwrap();
         fs::set_permissions(&engine, fs::Permissions::from_mode(0o755)).unwrap();
-        let (status, messages) = compare(&engine, SEED..=SEED);
+        let (status, messages) = compare(&engine, SEED..=SEED, "");
         assert!(status == Some(1) && messages.contains(complaint), "expected `{complaint}`, and got\n{messages}");
     }
 }

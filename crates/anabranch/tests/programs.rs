@@ -8,7 +8,10 @@
 //! | `// complete: no` | The exploration need not finish |
 //! | `// replay: no` | A native build cannot repeat the tests |
 //! | `// numbers: any` | The numbers in the messages are the solver's choice |
+//! | `// not with: A, B` | The kinds of merging that have one of these words are left out |
+//! | `// lines: all` | The tests cover every line |
 //!
+//! The programs in `merging` run under each kind of merging. `ANABRANCH_OPTIONS` gives options for all the others.
 //! The messages for the bugs of `NAME.c` are in `NAME.stdout`. Set `ANABRANCH_BLESS=1` to rewrite them.
 
 use anabranch_results::{Reader, Summary, Test};
@@ -23,13 +26,33 @@ const MAX_TIME: &str = "300s";
 
 const EXTENSIONS: [&str; 3] = ["c", "cpp", "rs"];
 
+const KINDS_OF_MERGING: [&str; 7] = [
+    "--merge auto",
+    "--merge static",
+    "--merge dynamic --scouts off --search dfs",
+    "--merge static --qce off",
+    "--merge none --veritesting on",
+    "--merge none --summaries on",
+    "--mode bmc --unwind 200",
+];
+
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let mut trials = Vec::new();
     for (folder, has_snapshots) in [("tests/programs", true), ("examples", false)] {
         for path in programs(&root.join(folder)) {
             let name = path.strip_prefix(&root).unwrap().display().to_string();
-            trials.push(Trial::test(name, move || judge(&path, has_snapshots)));
+            if !name.starts_with("tests/programs/merging") {
+                let options = env::var("ANABRANCH_OPTIONS").unwrap_or_default();
+                trials.push(Trial::test(name, move || judge(&path, &options, has_snapshots && options.is_empty())));
+                continue;
+            }
+            let source = fs::read_to_string(&path).unwrap();
+            let left_out: Vec<&str> = directive(&source, "not with").map_or(Vec::new(), |it| it.split(", ").collect());
+            for options in KINDS_OF_MERGING.into_iter().filter(|it| !left_out.iter().any(|word| it.contains(word))) {
+                let path = path.clone();
+                trials.push(Trial::test(format!("{name} {options}"), move || judge(&path, options, false)));
+            }
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
@@ -65,7 +88,7 @@ fn require(holds: bool, claim: &str, output: &Output) -> Result<(), Failed> {
     if holds { Ok(()) } else { Err(format!("expected {claim}; got {}\n{stdout}{stderr}", output.status).into()) }
 }
 
-fn judge(program: &Path, has_snapshot: bool) -> Result<(), Failed> {
+fn judge(program: &Path, options: &str, has_snapshot: bool) -> Result<(), Failed> {
     let source = fs::read_to_string(program)?;
     let (name, scratch) = (program.file_name().unwrap(), tempfile::tempdir()?);
     fs::write(scratch.path().join(name), &source)?;
@@ -75,12 +98,13 @@ fn judge(program: &Path, has_snapshot: bool) -> Result<(), Failed> {
         command
     };
 
-    let paths = directive(&source, "paths").map(str::parse::<u64>).transpose()?;
+    let paths = directive(&source, "paths").filter(|_| options.is_empty()).map(str::parse::<u64>).transpose()?;
     let run = anabranch("run")
         .arg(name)
         .args(["-o", "results", "--max-time", MAX_TIME])
         .args(paths.iter().flat_map(|_| ["--tests", "all", "--merge", "none"]))
         .args(shlex::split(directive(&source, "flags").unwrap_or("")).ok_or("the flags are badly quoted")?)
+        .args(options.split_whitespace())
         .output()?;
     let marked = marked_bugs(&source);
     require(run.status.code() == Some(i32::from(!marked.is_empty())), &format!("the bugs {marked:?}"), &run)?;
@@ -94,6 +118,8 @@ fn judge(program: &Path, has_snapshot: bool) -> Result<(), Failed> {
     let has_test = |id| tests.iter().any(|test| test.id == id && test.outcome.bug().is_some());
     require(summary.bugs.iter().all(|bug| has_test(bug.test)), "a test for each bug", &run)?;
     require(!tests.is_empty() && tests.len() as u64 == summary.tests, "the tests that the summary counts", &run)?;
+    let is_covered = summary.coverage.lines == summary.coverage.lines_total;
+    require(is_covered || directive(&source, "lines") != Some("all"), "every line to be covered", &run)?;
     if let Some(paths) = paths {
         let inputs = |test: &Test| format!("{:?}", (&test.inputs, &test.args, &test.stdin, &test.files));
         let distinct = tests.iter().map(inputs).collect::<BTreeSet<_>>().len() as u64;

@@ -2,7 +2,7 @@
 
 use crate::coverage::Lines;
 use crate::endings::Endings;
-use crate::merging::Merger;
+use crate::merging::{Merger, Scouts};
 use crate::states::{Live, States};
 use crate::{Error, Observer, Options, Progress, launches, programs, stories};
 use anabranch_ir::Program;
@@ -32,9 +32,12 @@ pub(crate) struct Explorer<'a> {
     pub states: States,
     pub searcher: Box<dyn Searcher + 'a>,
     pub merger: Merger,
+    pub scouts: Scouts<'a>,
     pub endings: Endings<'a>,
     /// The turns that states have had.
     pub turns: u64,
+    /// What this thread had done with expressions before the run.
+    pub effort_before: u64,
     deadline: Option<Instant>,
 }
 
@@ -55,7 +58,9 @@ pub fn explore(program: &Program, options: &Options, observer: &mut dyn Observer
         options,
         merger: Merger::new(options, &mut engine),
         engine,
+        scouts: Scouts::default(),
         turns: 0,
+        effort_before: anabranch_expr::effort(),
         states: States::default(),
         searcher: searcher(&options.search, program, options.seed),
         endings: Endings::new(options, observer, Lines::new(program)),
@@ -76,8 +81,7 @@ pub fn explore(program: &Program, options: &Options, observer: &mut dyn Observer
         explorer.run(ticked)
     })?;
     if let Some(reason) = cut_short {
-        explorer.endings.gaps.add(reason, None, explorer.states.len() as u64);
-        explorer.finish_promising_states()?;
+        explorer.wind_up(reason)?;
     }
     Ok(explorer.summary(started))
 }
@@ -87,8 +91,8 @@ impl Explorer<'_> {
         for (launch, line) in (0..).zip(launches::launches(self.options)?) {
             let (state, layout) = programs::start(self.engine.image, self.options, &line)?;
             self.endings.layouts.push(layout);
-            self.merger.origins.push(state.clone());
-            let live = Live::new(state, launch);
+            let mut live = Live::new(state, launch);
+            self.merger.origins.push(live.copy());
             let place = live.place(self.engine.image);
             self.searcher.add(self.states.add(live), None, place);
         }
@@ -120,9 +124,25 @@ impl Explorer<'_> {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline).then_some("max-time")
     }
 
-    /// Finishes, on their current inputs, the states that have covered something that no test has.
-    fn finish_promising_states(&mut self) -> Result<(), Error> {
+    /// Ends a run that a budget has cut short.
+    fn wind_up(&mut self, reason: &str) -> Result<(), Error> {
         let end = Instant::now() + GRACE;
+        if self.scouts.resting.is_some() {
+            if !self.scouts.are_running {
+                self.change_sides();
+            }
+            self.finish_promising_states(end)?;
+            self.change_sides();
+        }
+        self.endings.gaps.add(reason, None, self.states.len() as u64);
+        if let Some(scouts) = &self.scouts.resting {
+            self.endings.gaps.include(scouts.gaps.clone());
+        }
+        self.finish_promising_states(end)
+    }
+
+    /// Finishes, on their current inputs, the states that have covered something that no test has.
+    fn finish_promising_states(&mut self, end: Instant) -> Result<(), Error> {
         self.engine.solver.set_deadline(Some(Instant::now()));
         self.engine.course = Course::default();
         for live in self.states.iter_mut().filter(|live| !live.state.path.is_pending()) {
@@ -159,13 +179,14 @@ impl Explorer<'_> {
     }
 
     fn summary(self, started: Instant) -> Summary {
+        let merger = self.merging_side();
+        let (merges, merging, unwind) = (merger.merges(), merger.counters(self.scouts.paths), merger.unwind());
+        let (hot_variables, instructions) = (merger.hot_variables(&self.engine), self.engine.tally.instructions);
         let (endings, statistics) = (self.endings, self.engine.solver.statistics().clone());
         let stages = statistics.stages().into_iter().map(|(name, count)| Counter { name: name.to_owned(), count });
-        let (merger, engine) = (self.merger, self.engine);
-        let (hot_variables, instructions) = (merger.hot_variables(&engine), engine.tally.instructions);
         // Millions of states or clauses take seconds to free, which a budget does not have.
-        if self.states.len() > 0 {
-            let remains = (self.states, engine.solver);
+        if self.states.len() > 0 || merges > 0 {
+            let remains = (self.states, self.scouts.resting.map(|side| (side.states, side.solver)), self.engine.solver);
             std::thread::spawn(move || drop(remains));
         }
         Summary {
@@ -174,10 +195,10 @@ impl Explorer<'_> {
             paths: endings.paths,
             paths_estimate: endings.paths_estimate,
             high_level_paths: None,
-            merges: merger.merges(),
-            merging: merger.counters(),
+            merges,
+            merging,
             hot_variables,
-            unwind: merger.unwind(),
+            unwind,
             instructions,
             queries: statistics.queries,
             solver_calls: statistics.solver_calls,

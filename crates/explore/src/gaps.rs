@@ -6,7 +6,7 @@ use anabranch_results::Incomplete;
 /// The most entries with a detail of their own. Further ones are counted under their reason alone.
 const MAX_DETAILS: usize = 32;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Gaps {
     pub entries: Vec<Incomplete>,
 }
@@ -25,6 +25,15 @@ pub fn name(reason: Reason) -> &'static str {
 }
 
 impl Gaps {
+    /// Adds the reasons that another exploration of the same inputs has, and this one lacks.
+    pub fn include(&mut self, other: Gaps) {
+        for Incomplete { reason, states, detail } in other.entries {
+            if !self.entries.iter().any(|entry| entry.reason == reason && entry.detail == detail) {
+                self.add(&reason, detail, states);
+            }
+        }
+    }
+
     pub fn add(&mut self, reason: &str, detail: Option<String>, states: u64) {
         match self.entries.iter().position(|entry| entry.reason == reason && entry.detail == detail) {
             Some(index) => self.entries[index].states += states,

@@ -51,6 +51,7 @@ pub struct Merging {
     pub qce: Option<bool>,
     pub veritesting: Option<bool>,
     pub summaries: Option<bool>,
+    pub scouts: Option<bool>,
     /// The bound, for bounded model checking.
     pub unwind: Option<u32>,
 }

@@ -50,7 +50,16 @@ impl Live {
     /// Counts a fork, whose other side is `state`.
     pub fn branch_off(&mut self, state: State) -> Self {
         (self.depth, self.idle_turns) = (self.depth + 1, 0);
+        self.with(state)
+    }
+
+    pub fn with(&self, state: State) -> Self {
         Self { state, watch: self.watch.clone(), turns: self.turns.clone(), ..*self }
+    }
+
+    pub fn copy(&mut self) -> Self {
+        let state = self.state.fork(self.state.path.clone());
+        self.with(state)
     }
 
     /// After the two states have merged.

@@ -26,7 +26,7 @@ kinds!(Assertion Abort DivisionByZero SignedOverflow InvalidShift OutOfBounds Nu
 
 pub fn settings(options: &Options, unbuffered: bool) -> Settings {
     let (disabled, enabled) = (machine_kinds(&options.disabled), machine_kinds(&options.enabled));
-    Settings { disabled, enabled, unbuffered, backs_off: false }
+    Settings { disabled, enabled, unbuffered }
 }
 
 /// The frames of a location: the inlined ones, and then the function's own.

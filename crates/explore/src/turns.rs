@@ -9,17 +9,24 @@ use anabranch_search::StateId;
 /// The instructions that one path may execute.
 const MAX_INSTRUCTIONS: u64 = 10_000_000_000;
 /// What a turn costs beside its instructions and its queries.
-const WORK_PER_TURN: u64 = 150;
+const WORK_PER_TURN: u64 = 250;
+const WORK_PER_MERGE: u64 = 2_000;
 
 impl Explorer<'_> {
     /// The effort so far, in units of about ten nanoseconds. Unlike the time, it is the same on every run.
     pub(crate) fn work(&self) -> u64 {
-        self.engine.tally.instructions + self.engine.solver.statistics().work + WORK_PER_TURN * self.turns
+        let symbolic = anabranch_expr::effort() - self.effort_before + self.engine.solver.statistics().work;
+        self.engine.tally.instructions + symbolic + WORK_PER_TURN * self.turns + WORK_PER_MERGE * self.merges()
+    }
+
+    fn merges(&self) -> u64 {
+        self.merging_side().merges()
     }
 
     pub(crate) fn turn(&mut self, id: StateId) -> Result<(), Error> {
         self.states.get(id).ok_or_else(|| Error::Fault("the search chose a state that has ended".into()))?;
         let (work, instructions) = (self.work(), self.engine.tally.instructions);
+        let paths = self.endings.paths;
         self.turns += 1;
         self.steer(id);
         let event = self.advance(id);
@@ -27,15 +34,18 @@ impl Explorer<'_> {
         let (live, executed) = (&mut self.states[id], self.engine.tally.instructions - instructions);
         live.steps_since_new_coverage += executed;
         live.instructions += executed;
-        for point in self.engine.tally.discovered.drain(..) {
-            live.steps_since_new_coverage = 0;
+        while let Some(point) = self.engine.tally.discovered.pop() {
+            self.states[id].steps_since_new_coverage = 0;
             self.searcher.covered(point);
+            self.tell_scouts(point);
         }
         if !self.engine.gaps.is_empty() {
             self.note_gaps(id);
         }
         self.attend(id, event, halt)?;
-        self.settle_cohort(self.work() - work);
+        let work = self.work() - work;
+        self.settle_cohort(work);
+        self.share_time(work, self.endings.paths - paths, halt == Some(Halt::Postponed));
         Ok(())
     }
 
@@ -52,10 +62,10 @@ impl Explorer<'_> {
                 return event;
             }
         }
-        let event = self.merger.summaries.enter(&mut live.state, engine);
+        let event = self.merger.summaries.enter(&mut live.state, engine, &mut self.merger.judge);
         live.has_entered = event.is_some();
         engine.course.halt = if event.is_some() {
-            engine.course.halt.filter(|&it| it == Halt::Overburdened)
+            engine.course.halt.filter(|it| matches!(it, Halt::Overburdened | Halt::Postponed))
         } else {
             Some(Halt::Entered)
         };
@@ -66,6 +76,7 @@ impl Explorer<'_> {
         match (event, halt) {
             (Event::Forked(path), _) => {
                 let other = self.states[id].state.fork(path);
+                self.note_origin(id, &other);
                 if other.path.is_pending() && self.merger.unwind().is_none() {
                     return self.veritest(id, other);
                 }

@@ -3,6 +3,7 @@
 //! Widths run from 1 to 128. A Boolean has width 1, and a float is its bit pattern.
 
 mod byte_set;
+mod effort;
 mod eval;
 mod facts;
 mod fingerprint;
@@ -19,6 +20,7 @@ mod walk;
 mod width;
 
 pub use byte_set::ByteSet;
+pub use effort::effort;
 pub use eval::Evaluator;
 pub use facts::Facts;
 pub use fingerprint::Fingerprint;

@@ -5,12 +5,14 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::{ByteSet, Expr, Fingerprint, Op, post_order};
+use crate::{ByteSet, Expr, Fingerprint, Op, effort, post_order};
 
 type Table = Rc<[u128; 256]>;
 
 /// A table takes 4 KiB.
 const SLOTS: usize = 512;
+/// A longer term is evaluated byte by byte, which skips the sides of its ites that are not taken.
+const FEW_STEPS: usize = 48;
 
 thread_local! {
     /// One term is usually compared with many constants, and a loop's next term is built on its last.
@@ -81,7 +83,10 @@ impl Expr {
         let mut steps = Vec::new();
         // Another thread may fill in a set at any time, so each node is looked up just once.
         let ready = RefCell::new(FxHashMap::default());
-        let descend = |expr| match Step::ready(expr) {
+        // Many terms are built on one read from a table, so that gets a table of its own.
+        let is_read = |expr: &Expr| expr.constant_leaves() > 16 && expr.single_input().is_some();
+        let own = |expr: &Expr| (is_read(expr) && !is_read(self)).then(|| Step::Table(expr.tabulate()));
+        let descend = |expr| match Step::ready(expr).or_else(|| own(expr)) {
             Some(step) => ready.borrow_mut().insert(expr, step).is_some(),
             None => true,
         };
@@ -94,8 +99,13 @@ impl Expr {
             positions.insert(expr, steps.len());
             steps.push(step);
         }
-        let mut run = Run { values: vec![(None, 0); steps.len()], waiting: Vec::new(), steps };
-        let table: Table = Rc::new(std::array::from_fn(|byte| run.value_for(byte as u8)));
+        effort::spend(128 * steps.len().min(FEW_STEPS) as u64);
+        let table = if steps.len() <= FEW_STEPS {
+            step_by_step(&steps)
+        } else {
+            let mut run = Run { values: vec![(None, 0); steps.len()], waiting: Vec::new(), steps };
+            Rc::new(std::array::from_fn(|byte| run.value_for(byte as u8)))
+        };
         RECENT.with_borrow_mut(|all| all[self.fingerprint().slot(SLOTS)] = Some((self.fingerprint(), table.clone())));
         table
     }
@@ -110,6 +120,27 @@ impl<'a> Step<'a> {
             _ => expr.0.byte_set.get().map(|set| Step::Set(set)).or_else(|| recent(expr).map(Step::Table)),
         }
     }
+}
+
+/// Makes the whole table of each step in turn.
+fn step_by_step(steps: &[Step]) -> Table {
+    let mut tables: Vec<Table> = Vec::with_capacity(steps.len());
+    for step in steps {
+        tables.push(match *step {
+            Step::Table(ref table) => table.clone(),
+            Step::Constant(value) => Rc::new([value; 256]),
+            Step::Input => Rc::new(std::array::from_fn(|byte| byte as u128)),
+            Step::Set(set) => Rc::new(std::array::from_fn(|byte| set.contains(byte as u8).into())),
+            Step::Choose(condition, a, b) => {
+                Rc::new(std::array::from_fn(|byte| tables[if tables[condition][byte] != 0 { a } else { b }][byte]))
+            }
+            Step::Apply(expr, a, b) => {
+                let (a, b) = (&*tables[a], &*tables[b]);
+                Rc::new(std::array::from_fn(|byte| expr.apply(a[byte], b[byte])))
+            }
+        });
+    }
+    tables.swap_remove(steps.len() - 1)
 }
 
 /// Evaluates on demand, so that a read from a table costs its depth and not its size.

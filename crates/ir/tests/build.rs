@@ -1,6 +1,7 @@
 //! Random functions in SSA form must mean the same after the builder has folded them and allocated their registers.
 
 use anabranch_ir::build::{Builder, Exit, Registers, Target};
+use anabranch_ir::graph::Graph;
 use anabranch_ir::*;
 use fastrand::Rng;
 
@@ -195,4 +196,23 @@ fn a_damaged_encoding_is_refused_or_safe_to_walk() {
         }
     }
     assert!(refused > 1000);
+}
+
+#[test]
+fn every_edge_leads_forwards_or_to_the_head_of_a_loop_around_it() {
+    let mut rng = Rng::with_seed(2);
+    for _ in 0..3000 {
+        let (program, body) = build(&random_function(&mut rng), Registers::Shared);
+        let graph = Graph::new(&program, body);
+        let mut ranks: Vec<_> =
+            body.pcs().map(|pc| graph.rank(pc)).chain(graph.loops.iter().map(|it| it.end)).collect();
+        ranks.sort_unstable();
+        assert!(ranks.is_sorted_by(|a, b| a < b) && graph.blocks[0].start == body.start, "{program}");
+        for (index, block) in graph.blocks.iter().enumerate() {
+            assert!(graph.loops_around(index).all(|it| it.blocks.contains(&index)), "{program}");
+            let is_head = |next: usize| graph.loops_around(index).any(|it| it.blocks.start == next);
+            assert!(block.successors.iter().all(|&next| next > index || is_head(next)), "{program}");
+            program.edges(block.last(), |edge| assert!(graph.arrival(edge.point).rank > graph.rank(block.last())));
+        }
+    }
 }

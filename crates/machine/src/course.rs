@@ -14,6 +14,8 @@ pub struct Course {
     pub demand: Option<SecondaryMap<FuncId, Demand>>,
     /// If there is one, it gets the addresses of each access to memory, and whether that was a write.
     pub accesses: Option<Vec<(Range<u64>, bool)>>,
+    /// If there is one, the conflicts that a merged path's query may take before the path halts.
+    pub allowance: Option<u64>,
     /// Why the last run paused, unless its time slice was over.
     pub halt: Option<Halt>,
 }
@@ -39,6 +41,7 @@ pub enum Manner {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Demand {
     #[default]
+    /// One of its first six.
     OnSymbolicArgument,
     Always,
     Never,
@@ -54,6 +57,8 @@ pub enum Halt {
     Blocked,
     /// Before an instruction at which the path would lose inputs, as it might not if it were no merger of others.
     Overburdened,
+    /// Before an instruction whose query takes more than the allowance.
+    Postponed,
 }
 
 impl<'a> Machine<'a> {
@@ -73,7 +78,7 @@ impl<'a> Machine<'a> {
     pub(crate) fn heed_course(&mut self, depth: u32, was_past: bool) {
         let stack = &self.thread.stack;
         let in_demand = |demand: &SecondaryMap<FuncId, Demand>| match demand[stack.top.function] {
-            Demand::OnSymbolicArgument => stack.registers().iter().any(|value| value.as_constant().is_none()),
+            Demand::OnSymbolicArgument => stack.registers().iter().take(6).any(|it| it.as_concrete().is_none()),
             demand => demand == Demand::Always,
         };
         if stack.depth > depth && self.oracle.course.demand.as_ref().is_some_and(in_demand) {

@@ -17,8 +17,6 @@ pub struct Settings {
     pub enabled: Vec<BugKind>,
     /// Whether the guest's standard output has no buffer.
     pub unbuffered: bool,
-    /// Whether a merged path halts at a query that is too hard for the paths that it stands for.
-    pub backs_off: bool,
 }
 
 impl Settings {
@@ -60,7 +58,7 @@ impl<'i> Engine<'i> {
     }
 
     pub fn oracle<'a>(&'a mut self, path: &'a mut Path) -> Oracle<'a> {
-        Oracle::new(path, &mut self.solver, &mut self.gaps, &mut self.course, self.settings.backs_off)
+        Oracle::new(path, &mut self.solver, &mut self.gaps, &mut self.course)
     }
 
     /// A machine that pauses after about `instructions`.
@@ -73,7 +71,7 @@ impl<'i> Engine<'i> {
             settings: &self.settings,
             thread: &mut process.thread,
             space: Space::new(&mut process.memory, &mut self.cache, self.course.accesses.is_some()),
-            oracle: Oracle::new(path, &mut self.solver, &mut self.gaps, &mut self.course, self.settings.backs_off),
+            oracle: Oracle::new(path, &mut self.solver, &mut self.gaps, &mut self.course),
             limit: self.tally.instructions + u64::from(instructions),
             tally: &mut self.tally,
             request: None,
@@ -145,7 +143,8 @@ impl Machine<'_> {
     }
 
     fn is_steered(&self) -> bool {
-        self.oracle.course.barrier.is_some() || self.oracle.course.demand.is_some()
+        let Oracle { course, path, .. } = &self.oracle;
+        course.barrier.is_some() || course.demand.is_some() && path.input_bytes() > 0
     }
 
     fn steered_step(&mut self) -> Result<(), Stop> {

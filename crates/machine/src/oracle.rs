@@ -9,7 +9,7 @@ use anabranch_solver::{Answer, Solver};
 const MAX_SPLITS: u32 = 1024;
 /// The most preferences that are tried for one test.
 const MAX_PREFERENCES: usize = 256;
-/// The conflicts that a query may take for each path that a merged one stands for, if merging backs off.
+/// The conflicts that a query may take for each path that a merged one stands for, if it has an allowance.
 const CONFLICTS_PER_PATH: f64 = 1_000.0;
 /// A path that stands for more than these is never taken apart: they would never end.
 const MOST_TO_TAKE_APART: f64 = 100_000.0;
@@ -19,7 +19,6 @@ pub struct Oracle<'a> {
     solver: &'a mut Solver,
     gaps: &'a mut Vec<Gap>,
     pub(crate) course: &'a mut Course,
-    backs_off: bool,
     /// The other side of the last fork.
     pub sibling: Option<Path>,
 }
@@ -30,9 +29,8 @@ impl<'a> Oracle<'a> {
         solver: &'a mut Solver,
         gaps: &'a mut Vec<Gap>,
         course: &'a mut Course,
-        backs_off: bool,
     ) -> Self {
-        Self { path, solver, gaps, course, backs_off, sibling: None }
+        Self { path, solver, gaps, course, sibling: None }
     }
 
     fn can_be_taken_apart(&self) -> bool {
@@ -175,8 +173,7 @@ impl<'a> Oracle<'a> {
                     && let Some(sibling) = self.sibling.take()
                 {
                     // Each of the merged paths may have few values.
-                    self.path.condition =
-                        sibling.condition.prefix(sibling.condition.common_prefix(&self.path.condition));
+                    *self.path = self.path.before_fork(&sibling);
                     return Err(self.halt(Halt::Overburdened));
                 }
                 self.sibling = None;
@@ -280,17 +277,25 @@ impl<'a> Oracle<'a> {
 
     /// As [`Self::ask`], for an answer that the path cannot do without.
     fn ask_or_halt(&mut self, question: &Expr) -> Result<Answer, Stop> {
-        let paths = self.path.multiplicity();
-        if !self.can_be_taken_apart() {
+        if !self.path.is_merged() {
             return Ok(self.ask(question));
         }
-        let full = self.solver.conflict_limit();
-        if self.backs_off {
-            self.solver.set_conflict_limit(Some(full.unwrap_or(u64::MAX).min((paths * CONFLICTS_PER_PATH) as u64)));
-        }
+        let (limit, comes_apart) = (self.solver.conflict_limit(), self.can_be_taken_apart());
+        let worth = if comes_apart && self.course.allowance.is_some() {
+            (self.path.multiplicity() * CONFLICTS_PER_PATH) as u64
+        } else {
+            u64::MAX
+        };
+        let worth = worth.min(limit.unwrap_or(u64::MAX));
+        let allowed = self.course.allowance.map_or(worth, |allowance| allowance.min(worth));
+        self.solver.set_conflict_limit(Some(allowed));
         let answer = self.ask(question);
-        self.solver.set_conflict_limit(full);
-        if answer == Answer::Unknown { Err(self.halt(Halt::Overburdened)) } else { Ok(answer) }
+        self.solver.set_conflict_limit(limit);
+        match answer {
+            Answer::Unknown if allowed < worth => Err(self.halt(Halt::Postponed)),
+            Answer::Unknown if comes_apart => Err(self.halt(Halt::Overburdened)),
+            answer => Ok(answer),
+        }
     }
 
     /// Looks for an input on which `question`, false on the model, is true.

@@ -68,6 +68,12 @@ impl Path {
         self.following
     }
 
+    /// The path that this one and its sibling have just been forked from.
+    pub fn before_fork(&self, sibling: &Path) -> Path {
+        let condition = self.condition.prefix(self.condition.common_prefix(&sibling.condition));
+        Path { condition, splits: 0, ..self.clone() }
+    }
+
     /// A path with the same symbolic bytes, about which nothing is known.
     pub fn unconstrained(&self) -> Path {
         Path { inputs: self.inputs.clone(), input_bytes: self.input_bytes, ..Path::default() }

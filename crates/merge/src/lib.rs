@@ -17,14 +17,3 @@ pub use position::Position;
 pub use region::veritest;
 pub use similarity::Judge;
 pub use summary::Summaries;
-
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(format!("K_{name}")).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}
-#[macro_export]
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        static V: std::sync::OnceLock<f64> = std::sync::OnceLock::new();
-        *V.get_or_init(|| $crate::knob($name, $default as f64))
-    }};
-}

@@ -3,7 +3,7 @@
 //! Each place has a decision tree, which starts as one leaf. When a hot variable keeps two states of a leaf apart, the
 //! leaf is split by the value of that variable.
 
-use crate::{Judge, Position, knob};
+use crate::{Judge, Position};
 use anabranch_ir::Pc;
 use anabranch_kernel::State;
 use anabranch_machine::{Contrast, Engine, Obstacle, Spot, Value};
@@ -14,6 +14,8 @@ use std::hash::BuildHasher;
 
 /// How many states of a leaf a newcomer is compared with. Those of one leaf differ in shape.
 const TRIES: usize = 8;
+/// A place with this many states is crowded, and each doubling is one degree more.
+const CROWD: usize = 16;
 
 /// Names a node of a place's tree.
 type Node = u64;
@@ -100,8 +102,7 @@ impl<Id: EntityRef> Meetings<Id> {
     pub fn stir(&mut self, id: Id, pc: Pc) -> Vec<Id> {
         let Some((key, _)) = self.seats[id] else { return Vec::new() };
         let degree = self.crowding.get(&pc).copied().unwrap_or(0);
-        if self.places.get(&key).is_none_or(|place| place.population < (knob!("CROWD", 16) as usize) << degree.min(32))
-        {
+        if self.places.get(&key).is_none_or(|place| place.population < CROWD << degree.min(32)) {
             return Vec::new();
         }
         self.crowding.insert(pc, degree + 1);

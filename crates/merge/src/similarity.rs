@@ -1,8 +1,8 @@
 //! Whether two states are similar: no variable in which they differ would add many queries once it is symbolic.
 
+use crate::Position;
 use crate::estimate::{Cell, Count, Counts, Estimates, Root};
 use crate::hot::{HotVariable, HotVariables};
-use crate::{Position, knob};
 use anabranch_ir::{Inst, Reg};
 use anabranch_kernel::State;
 use anabranch_machine::{Contrast, Difference, Engine, FrameView, Image, Obstacle, Origin, Process, Spot, Value};
@@ -13,6 +13,21 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+/// A variable is hot if it would add more than this share of all later queries.
+const ALPHA: f32 = 0.01;
+/// That share is held between these numbers of queries. The total counts every branch, also of code that will be
+/// concrete, so it is far too small in a small program and far too large in a large one.
+const THRESHOLD: (f32, f32) = (4.0, 64.0);
+/// What a query about an address costs, beside one about a branch.
+const ADDRESS_COST: f32 = 4.0;
+/// What one more ite adds to a query that is symbolic anyway.
+const ITE_COST: f32 = 0.25;
+/// How many times cheaper each degree of crowding makes branches, and addresses.
+const RELIEF: [f32; 2] = [16.0, 2.0];
+/// The accesses through a pointer that the analysis is taken to miss.
+const UNSEEN_USES: f32 = 10.0;
+
+#[derive(Default)]
 pub struct Judge {
     /// Without them, whatever can be merged is.
     estimates: Option<Estimates>,
@@ -106,11 +121,10 @@ impl<'s> Prospect<'s> {
 
     /// Whether a variable with this count is hot, at a place with this much crowding.
     fn is_hot(&self, count: Count, is_symbolic: bool, crowding: u32) -> bool {
-        let crowding = crowding as f32;
-        let queries = count.branches / (knob!("BG", 16) as f32).powf(crowding)
-            + knob!("A", 4) as f32 * count.addresses / (knob!("AG", 2) as f32).powf(crowding);
-        let cost = if is_symbolic { knob!("Z", 0.25) as f32 * queries } else { queries };
-        cost > (knob!("ALPHA", 0.01) as f32 * self.total).clamp(knob!("FLOOR", 4) as f32, knob!("CEIL", 8) as f32)
+        let [branch, address] = RELIEF.map(|relief| relief.powi(-(crowding as i32)));
+        let queries = count.branches * branch + ADDRESS_COST * count.addresses * address;
+        let cost = if is_symbolic { ITE_COST * queries } else { queries };
+        cost > (ALPHA * self.total).clamp(THRESHOLD.0, THRESHOLD.1)
     }
 
     fn refuses(&mut self, difference: &Difference, crowding: u32) -> bool {
@@ -119,8 +133,7 @@ impl<'s> Prospect<'s> {
             Spot::Register { depth, register } => {
                 let is_pointer = |it: &&Value| it.as_concrete().is_some_and(|it| self.process.object_at(it).is_some());
                 // The analysis loses sight of a pointer that is stored, or passed to a variadic function.
-                let unseen =
-                    Count::ADDRESS.times(if values.iter().any(is_pointer) { knob!("P", 10) as f32 } else { 0.0 });
+                let unseen = Count::ADDRESS.times(if values.iter().any(is_pointer) { UNSEEN_USES } else { 0.0 });
                 self.of_register(depth as usize, register).plus(unseen)
             }
             Spot::Memory { address, size } => self.of_memory(address..address + u64::from(size)),
@@ -182,6 +195,12 @@ impl Judge {
             }
         }
         hasher.finish()
+    }
+
+    /// Whether the running function's result would be hot, if it were a choice among constants.
+    pub(crate) fn is_result_hot(&mut self, image: &Image, process: &Process) -> bool {
+        let prospect = self.estimates.as_mut().map(|estimates| Prospect::new(estimates, process, image));
+        prospect.is_some_and(|it| it.frames.last().is_some_and(|top| it.is_hot(top.result, false, 0)))
     }
 
     /// Those that kept the most states apart come first.

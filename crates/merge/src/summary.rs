@@ -18,8 +18,8 @@ const MOST_STEPS: u32 = 2048;
 const MOST_CELLS: usize = 256;
 /// The summaries that are kept of one function.
 const KEPT: usize = 16;
-/// A function is given up after this many more attempts in vain than uses.
-const PATIENCE: i64 = 4;
+/// A function is given up after this many more calls in vain than calls at which a summary saved forks.
+const PATIENCE: i64 = 8;
 
 /// An address and a size of at most 8 bytes, with whether it is read and whether it is written.
 type Cells = BTreeMap<(u64, u8), [bool; 2]>;
@@ -52,6 +52,7 @@ struct Known {
     merit: i64,
 }
 
+#[derive(Default)]
 pub struct Summaries {
     functions: FxHashMap<FuncId, Known>,
     /// A summary must hold for any caller, so all its paths are merged.
@@ -59,12 +60,6 @@ pub struct Summaries {
     pub made: u64,
     pub used: u64,
     pub merges: u64,
-}
-
-impl Default for Summaries {
-    fn default() -> Self {
-        Self { functions: FxHashMap::default(), judge: Judge::new(false, None), made: 0, used: 0, merges: 0 }
-    }
 }
 
 /// The registers that the caller wants the results in, if the running function is called as it was declared.
@@ -78,23 +73,29 @@ fn result_registers<'p>(state: &State, engine: &Engine<'p>) -> Option<&'p [Reg]>
 impl Summaries {
     /// For a state that has just entered a function. Makes it return by a summary, if there is one or one can be made.
     /// An event means that the state has not moved, and should come here again if it goes on.
-    pub fn enter(&mut self, state: &mut State, engine: &mut Engine) -> Option<Event> {
-        let (function, results) = (state.process.function(), result_registers(state, engine)?);
+    pub fn enter(&mut self, state: &mut State, engine: &mut Engine, judge: &mut Judge) -> Option<Event> {
+        let function = state.process.function();
+        let Some(results) = result_registers(state, engine) else {
+            engine.course.demand.iter_mut().for_each(|demand| demand[function] = Demand::Never);
+            return None;
+        };
         let is_fit = state.is_alone() && state.path.input_bytes() < FIRST_PLACEHOLDER && !state.path.follows_model();
         is_fit.then_some(())?;
+        let is_result_hot = !results.is_empty() && judge.is_result_hot(engine.image, &state.process);
         let mut known = self.functions.remove(&function).unwrap_or_default();
         let serves = |summary: &Summary| summary.bind(state).filter(|_| summary.results.len() == results.len());
         let found = known.summaries.iter().enumerate().rev().find_map(|(index, it)| Some((index, serves(it)?)));
         let found = found.map(|(index, bytes)| (known.summaries.remove(index), bytes)).or_else(|| {
-            known.merit -= 1;
             let summary = self.make(state, engine, results)?;
             summary.bind(state).map(|bytes| (summary, bytes))
         });
         let mut event = None;
+        known.merit -= i64::from(found.is_none());
         if let Some((summary, bytes)) = found {
-            let (was_used, stop) = summary.apply(state, engine, &bytes);
+            let is_wanted = !(is_result_hot && summary.paths > 1.0);
+            let (was_used, stop) = if is_wanted { summary.apply(state, engine, &bytes) } else { (false, None) };
             self.used += u64::from(was_used);
-            known.merit += i64::from(was_used && summary.paths > 1.0);
+            known.merit += if was_used && summary.paths > 1.0 { 1 } else { -1 };
             event = stop;
             known.summaries.drain(..known.summaries.len().saturating_sub(KEPT - 1));
             known.summaries.push(summary);

@@ -21,5 +21,5 @@ mod statistics;
 pub use config::Config;
 pub use join::Joined;
 pub use path::PathCondition;
-pub use stages::{Answer, Solver};
+pub use stages::{Answer, Memory, Solver};
 pub use statistics::Statistics;

@@ -18,8 +18,8 @@ const TURNS: [(u64, u64); 5] = [(20, 128), (150, 1_024), (1_500, 8_192), (15_000
 const GATES_PER_CLAUSE: u64 = 250;
 const GATES_PER_CONFLICT: u64 = 5_000;
 const MOST_CONFLICTS_SAVED: u64 = 200_000;
-const WORK_PER_GATE: u64 = 25;
-const WORK_PER_CONFLICT: u64 = 3_000;
+const WORK_PER_GATE: u64 = 40;
+const WORK_PER_CONFLICT: u64 = 2_000;
 /// The turn before which a query is tried without its hard terms, and the conflicts that this may take.
 const HARD: usize = 3;
 const ABSTRACT_CONFLICTS: u64 = 5_000;
@@ -99,13 +99,14 @@ impl Sat {
         self.last_cone = cone.len();
         self.work += WORK_PER_GATE * cone.len() as u64;
         let cost_of_all = Simulation::cost_of_all(query, cone.len());
-        let try_all = |blaster: &mut Blaster| {
-            Simulation::new(blaster, query, &roots, &cone, start)
-                .try_all(query, stop)
-                .map(|verdict| (Stage::Simulation, verdict))
+        let try_all = |sat: &mut Sat| {
+            let mut simulation = Simulation::new(&mut sat.blaster, query, &roots, &cone, start);
+            let verdict = simulation.try_all(query, stop);
+            sat.work += simulation.take_work();
+            verdict.map(|verdict| (Stage::Simulation, verdict))
         };
         if cost_of_all <= GATES_PER_CLAUSE * cone.len() as u64 {
-            return try_all(&mut self.blaster);
+            return try_all(self);
         }
         self.encoding.take_if(|old| old.count > STALENESS * cone.len() + NEGLIGIBLE_VARIABLES);
         let encoding = self.encoding.get_or_insert_default();
@@ -117,7 +118,7 @@ impl Sat {
         let mut simulation = None;
         for (turn, (conflicts, rounds)) in TURNS.into_iter().enumerate() {
             if turn > 0 && cost_of_all <= conflicts.min(MOST_CONFLICTS_SAVED) * GATES_PER_CONFLICT {
-                return try_all(&mut self.blaster);
+                return try_all(self);
             }
             if turn == HARD
                 && let Some(core) = Self::refute_abstractly(query, conflicts_left, stop)
@@ -126,11 +127,13 @@ impl Sat {
             }
             let conflicts = conflicts.min(conflicts_left);
             conflicts_left -= conflicts;
-            // The last turn used up all its conflicts, and this one is taken to need as many.
-            self.work += turn.checked_sub(1).map_or(0, |last| 2 * TURNS[last].0 * WORK_PER_CONFLICT);
             // A negative limit is none.
             encoding.solver.set_limit("conflicts", conflicts.try_into().unwrap_or(-1)).ok()?;
-            match encoding.solver.solve_with(assumptions.iter().copied()) {
+            let found = encoding.solver.solve_with(assumptions.iter().copied());
+            // CaDiCaL does not tell its conflicts. A turn that answers is taken to have needed twice those of the last.
+            let spent = if found.is_some() { TURNS[..turn].last().map_or(5, |last| 2 * last.0) } else { conflicts };
+            self.work += spent.min(conflicts).saturating_mul(WORK_PER_CONFLICT + cone.len() as u64 / 4).min(1 << 40);
+            match found {
                 Some(true) => return Some((Stage::Sat, Verdict::Sat(encoding.assignment(query, &mut self.blaster)))),
                 Some(false) => return Some((Stage::Sat, Verdict::Unsat(encoding.core(query, &assumptions)))),
                 None if conflicts_left == 0 || stop.is_due() => break,
@@ -138,7 +141,9 @@ impl Sat {
             }
             let simulation =
                 simulation.get_or_insert_with(|| Simulation::new(&mut self.blaster, query, &roots, &cone, start));
-            if let Some(assignment) = simulation.run(rounds, stop) {
+            let found = simulation.run(rounds, stop);
+            self.work += simulation.take_work();
+            if let Some(assignment) = found {
                 return Some((Stage::Simulation, Verdict::Sat(assignment)));
             }
         }

@@ -33,6 +33,7 @@ pub(crate) struct Simulation {
     samples: Vec<[Block; SAMPLE_BLOCKS]>,
     values: Vec<Lanes>,
     rng: Rng,
+    rounds: u64,
 }
 
 struct Input {
@@ -64,12 +65,18 @@ impl Simulation {
             samples,
             values: vec![[0; WORDS]; cone.len()],
             rng,
+            rounds: 0,
         }
     }
 
     pub fn run(&mut self, rounds: u64, stop: &Stop) -> Option<Assignment> {
         let rounds = (rounds * ORDINARY_GATES).div_ceil(ORDINARY_GATES.max(self.gates.len() as u64));
         (0..rounds).take_while(|_| !stop.is_due()).find_map(|_| self.round())
+    }
+
+    /// The effort since it was last taken, as `Statistics::work` counts it.
+    pub fn take_work(&mut self) -> u64 {
+        std::mem::take(&mut self.rounds) * (self.gates.len() / 2 + 32 * self.inputs.len()) as u64
     }
 
     fn round(&mut self) -> Option<Assignment> {
@@ -122,6 +129,7 @@ impl Simulation {
 
     /// The first lane whose inputs satisfy the query.
     fn evaluate(&mut self) -> Option<Assignment> {
+        self.rounds += 1;
         for (at, gate) in self.gates.iter().enumerate() {
             let value = |bit| read(&self.values, bit);
             self.values[at] = match *gate {

@@ -16,7 +16,7 @@ use crate::{Config, Joined, PathCondition, Statistics, external, smtlib};
 
 /// The work of slicing and checking for each constraint or input of a query, and that of a step through a diagram.
 const WORK_PER_PART: u64 = 20;
-const WORK_PER_STEP: u64 = 15;
+const WORK_PER_STEP: u64 = 25;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -34,6 +34,12 @@ pub enum Answer {
 pub struct Solver {
     config: Config,
     statistics: Statistics,
+    pub memory: Box<Memory>,
+}
+
+/// What a solver keeps from earlier queries. Two streams of unrelated queries each do best with their own.
+#[derive(Default)]
+pub struct Memory {
     diagrams: Diagrams,
     cache: Cache,
     recent: RecentModels,
@@ -42,14 +48,7 @@ pub struct Solver {
 
 impl Solver {
     pub fn new(config: Config) -> Solver {
-        Solver {
-            config,
-            statistics: Statistics::default(),
-            diagrams: Diagrams::default(),
-            cache: Cache::default(),
-            recent: RecentModels::default(),
-            sat: Sat::default(),
-        }
+        Solver { config, statistics: Statistics::default(), memory: Box::default() }
     }
 
     pub fn conflict_limit(&self) -> Option<u64> {
@@ -70,13 +69,14 @@ impl Solver {
 
     /// The condition that either path's holds. No input may satisfy both.
     pub fn join(&mut self, a: &PathCondition, b: &PathCondition) -> Joined {
-        let joined = crate::join::join(&mut self.diagrams, a, b);
+        let joined = crate::join::join(&mut self.memory.diagrams, a, b);
         self.count_work(0);
         joined
     }
 
     fn count_work(&mut self, parts: usize) {
-        let (steps, searches) = (std::mem::take(&mut self.diagrams.steps), std::mem::take(&mut self.sat.work));
+        let (steps, searches) =
+            (std::mem::take(&mut self.memory.diagrams.steps), std::mem::take(&mut self.memory.sat.work));
         self.statistics.work += WORK_PER_PART * parts as u64 + WORK_PER_STEP * steps + searches;
     }
 
@@ -130,24 +130,24 @@ impl Solver {
     }
 
     fn answer(&mut self, query: &Query, model: &Model) -> Result<(Stage, Answer), String> {
-        match self.diagrams.solve(query, model) {
+        match self.memory.diagrams.solve(query, model) {
             Some(Finding::Unsat) => return Ok((Stage::Diagrams, Answer::Unsat)),
             Some(Finding::Candidate(assignment)) if let Some(found) = query.check(model, &assignment) => {
                 return Ok((Stage::Diagrams, Answer::Sat(found)));
             }
             _ => {}
         }
-        if self.cache.refutes(query) {
+        if self.memory.cache.refutes(query) {
             return Ok((Stage::Cache, Answer::Unsat));
         }
         let key = query.fingerprint();
-        if let Some(found) = self.cache.solution(key).and_then(|assignment| query.check(model, assignment)) {
+        if let Some(found) = self.memory.cache.solution(key).and_then(|assignment| query.check(model, assignment)) {
             return Ok((Stage::Cache, Answer::Sat(found)));
         }
         if let Some(found) = repair(query, model).and_then(|assignment| query.check(model, &assignment)) {
             return Ok((Stage::Repair, Answer::Sat(found)));
         }
-        if let Some(found) = self.recent.guesses(query).iter().find_map(|guess| query.check(model, guess)) {
+        if let Some(found) = self.memory.recent.guesses(query).iter().find_map(|guess| query.check(model, guess)) {
             return Ok((Stage::Models, Answer::Sat(found)));
         }
         Ok(match self.search(query, model)? {
@@ -163,12 +163,12 @@ impl Solver {
                         )),
                     };
                 };
-                self.cache.add_solution(key, assignment);
-                self.recent.add(found.clone());
+                self.memory.cache.add_solution(key, assignment);
+                self.memory.recent.add(found.clone());
                 (stage, Answer::Sat(found))
             }
             Some((stage, Verdict::Unsat(core))) => {
-                self.cache.add_core(query.question, core);
+                self.memory.cache.add_core(query.question, core);
                 (stage, Answer::Unsat)
             }
             None => (Stage::Unanswered, Answer::Unknown),
@@ -184,7 +184,7 @@ impl Solver {
             smtlib::dump(folder, query)?;
         }
         self.statistics.solver_calls += 1;
-        if let Some(found) = self.sat.solve(query, &query.fit(model), self.config.conflict_limit, &stop) {
+        if let Some(found) = self.memory.sat.solve(query, &query.fit(model), self.config.conflict_limit, &stop) {
             return Ok(Some(found));
         }
         match &self.config.external {

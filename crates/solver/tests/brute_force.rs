@@ -3,8 +3,8 @@
 #[path = "../../expr/tests/terms/mod.rs"]
 mod terms;
 
-use anabranch_expr::{Expr, Model};
-use anabranch_solver::{Answer, Config, PathCondition, Solver};
+use anabranch_expr::{Expr, Model, Width};
+use anabranch_solver::{Answer, Config, Joined, PathCondition, Solver};
 use terms::{Generator, Term, seeds};
 
 #[derive(Clone)]
@@ -73,4 +73,68 @@ fn every_stage_agrees_with_brute_force() {
     for (stage, answered) in statistics.stages() {
         assert_eq!(answered > 0, !["external", "time-outs"].contains(&stage), "{:?}", statistics.stages());
     }
+}
+
+/// Forks, merges and counters at random, as a parser makes them: most conditions are on one byte.
+fn explore_and_merge(seed: u64, solver: &mut Solver) {
+    let mut generator = Generator::exhaustive(seed, &[3, 2, 2, 3], &[1, 2, 3, 8]);
+    let (models, mut rng) = (generator.models.clone(), generator.rng.fork());
+    let truth = |condition: &Expr| models.iter().map(|model| condition.eval(model) == 1).collect::<Vec<_>>();
+    let small = |input: u32| Expr::input(input).and(&Expr::constant(Width::W8, [7, 3, 3, 7][input as usize]));
+    let start = State { path: PathCondition::default(), model: Model::default(), reaches: vec![true; models.len()] };
+    let mut states = vec![(start, Expr::constant(Width::W8, 0))];
+    for _ in 0..80 {
+        let (state, counter) = states.swap_remove(rng.usize(..states.len()));
+        let context = || format!("seed {seed}: {:?}", state.path);
+        if !states.is_empty() && rng.u8(..5) < 2 {
+            let (other, count) = states.swap_remove(rng.usize(..states.len()));
+            let Joined { condition, selector } = solver.join(&state.path, &other.path);
+            let reaches: Vec<_> = state.reaches.iter().zip(&other.reaches).map(|(a, b)| a | b).collect();
+            assert_eq!(
+                truth(&condition.iter().fold(Expr::bool(true), |all, it| all.and(it))),
+                reaches,
+                "{}",
+                context()
+            );
+            let chosen = truth(&selector).into_iter().zip(&reaches).map(|(a, b)| a & b);
+            assert!(chosen.eq(state.reaches.iter().copied()), "{}", context());
+            states.push((State { path: condition, reaches, ..state }, Expr::ite(&selector, &counter, &count)));
+            continue;
+        }
+        let (byte, bound) = (small(rng.u32(..4)), counter.with_value(rng.u128(..6)));
+        let condition = match rng.u8(..10) {
+            0..3 => byte.equals(&bound),
+            3..6 => byte.ult(&bound),
+            6 | 7 => counter.ult(&bound),
+            8 => counter.add(&byte).equals(&bound),
+            _ => {
+                generator.grow();
+                generator.condition().expr
+            }
+        };
+        for (step, question) in [(0, condition.not()), (1, condition)] {
+            let reaches: Vec<_> = truth(&question).into_iter().zip(&state.reaches).map(|(a, b)| a & b).collect();
+            if let Some(implied) = state.path.implies(&question) {
+                assert!(if implied { reaches == state.reaches } else { !reaches.contains(&true) }, "{}", context());
+            }
+            match solver.solve(&state.path, &state.model, &question) {
+                Answer::Sat(model) => {
+                    assert!(reaches[generator.position(&model)], "{question:?}, {}", context());
+                    let mut path = state.path.clone();
+                    path.push(question);
+                    states.push((State { path, model, reaches }, counter.add(&counter.with_value(step))));
+                }
+                Answer::Unsat => assert!(!reaches.contains(&true), "{question:?}, {}", context()),
+                other => panic!("{other:?}: {}", context()),
+            }
+        }
+    }
+}
+
+#[test]
+fn joined_paths_agree_with_brute_force() {
+    let mut solver = Solver::new(Config::default());
+    seeds(150).for_each(|seed| explore_and_merge(seed, &mut solver));
+    let stages = solver.statistics().stages();
+    assert!(stages.iter().any(|&(stage, answered)| stage == "diagrams" && answered > 1000), "{stages:?}");
 }

@@ -191,15 +191,18 @@ pub struct Run {
     /// auto, none, static or dynamic. With none, each feasible branch forks [default: auto]
     #[arg(long, value_name = "HOW", value_parser = values::merge, help_heading = "Merging")]
     pub merge: Option<Merge>,
-    /// Keep apart the states whose differences would add many queries [default: on, but off under bmc]
+    /// Keep apart the states whose differences would add many queries [default: on, but off under none and bmc]
     #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Merging")]
     pub qce: Option<bool>,
-    /// Run the acyclic region after a branch in one pass, without the solver
+    /// Run the acyclic region after a branch in one pass, without the solver [default: off]
     #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Merging")]
     pub veritesting: Option<bool>,
-    /// Summarise functions, and use a summary in place of a call
+    /// Summarise functions, and use a summary in place of a call [default: on under auto]
     #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Merging")]
     pub summaries: Option<bool>,
+    /// Take turns with an exploration that does not merge, for coverage [default: on under auto and dynamic]
+    #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Merging")]
+    pub scouts: Option<bool>,
     /// exe forks as it goes. bmc merges everything, and asks one question for each property
     #[arg(long, value_name = "MODE", value_parser = values::mode, default_value = "exe", help_heading = "Merging")]
     pub mode: Mode,

@@ -90,7 +90,7 @@ fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
 }
 
 fn merging(arguments: &Run) -> Result<Merging, Error> {
-    let &Run { merge, qce, veritesting, summaries, mode, unwind, .. } = arguments;
+    let &Run { merge, qce, veritesting, summaries, scouts, mode, unwind, .. } = arguments;
     let unwind = match (mode, merge) {
         (Mode::Exe, _) if unwind.is_some() => {
             return Err(Error::input("--unwind is the bound of --mode bmc; add that"));
@@ -101,7 +101,7 @@ fn merging(arguments: &Run) -> Result<Merging, Error> {
         }
         (Mode::Bmc, _) => Some(unwind.map_or(UNWIND, u32::from)),
     };
-    Ok(Merging { how: merge.unwrap_or_default(), qce, veritesting, summaries, unwind })
+    Ok(Merging { how: merge.unwrap_or_default(), qce, veritesting, summaries, scouts, unwind })
 }
 
 /// Those of `--sym-arg` and `--sym-args`, in the order of the command line.

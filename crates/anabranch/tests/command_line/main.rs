@@ -4,6 +4,7 @@ mod bad_input;
 mod budgets;
 mod functions;
 mod inputs;
+mod merging;
 mod options;
 mod replays;
 mod results;
@@ -25,8 +26,18 @@ int main(void) {
 }
 "#;
 
-/// 2^64 paths, and no bug.
+/// Paths without end, which no merging can finish, and no bug.
 const ENDLESS: &str = r#"#include <anabranch.h>
+int main(void) {
+  volatile unsigned count = 0;
+  for (char next; (next = anabranch_char("next"));)
+    if (next == 'x') count++;
+  return count;
+}
+"#;
+
+/// 2^64 paths, and no bug.
+const COUNT: &str = r#"#include <anabranch.h>
 int main(void) {
   char bytes[64];
   volatile int count = 0;

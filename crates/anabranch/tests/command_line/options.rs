@@ -1,10 +1,10 @@
 //! The options that steer a run, and the library's way to the same run.
 
-use crate::{DIVIDE, ENDLESS, Project};
+use crate::{COUNT, DIVIDE, Project};
 use std::fs;
 
 fn with_32_paths() -> Project {
-    Project::new(&ENDLESS.replace("64", "5"))
+    Project::new(&COUNT.replace("64", "5"))
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! State merging in the loop: which states run together, where each must stop, and what happens when two meet.
 
 mod policy;
+mod scouts;
 mod unwinding;
 mod witnesses;
 
+pub use scouts::Scouts;
 pub use unwinding::Turns;
 
 use crate::explorer::Explorer;
@@ -12,7 +14,7 @@ use crate::{Error, Options};
 use anabranch_ir::graph::Rank;
 use anabranch_kernel::State;
 use anabranch_machine::{Demand, Engine, Manner};
-use anabranch_merge::{Judge, Meetings, Position, Summaries, knob, veritest};
+use anabranch_merge::{Judge, Meetings, Position, Summaries, veritest};
 use anabranch_results::{Counter, HotVariable};
 use anabranch_search::{CohortId, Cohorts, StateId, Trails};
 use policy::Policy;
@@ -22,25 +24,33 @@ use witnesses::Witnesses;
 const BURST: u32 = 32;
 /// After so many turns of a loop without a fork, a state no longer waits for others at the loop's end.
 const IDLE_TURNS: u8 = 4;
+/// The conflicts that a merged state's query may take at first. Each time that is too few, it grows fourfold.
+const FIRST_ALLOWANCE: u64 = 1_670;
+/// The instructions for which a state that was taken apart stays so, beyond twice those that it had executed.
+const LEAST_APART: u64 = 10_000;
 /// The summary names this many hot variables.
 const MOST_HOT: usize = 16;
 
+#[derive(Default)]
 pub struct Merger {
     policy: Policy,
-    judge: Judge,
+    pub judge: Judge,
     meetings: Meetings<StateId>,
     cohorts: Cohorts<Position>,
     trails: Trails,
     pub summaries: Summaries,
     witnesses: Witnesses,
-    /// Each launch as it began.
-    pub origins: Vec<State>,
+    /// Each launch as it was before it first forked.
+    pub origins: Vec<Live>,
     /// The cohort of the state that is running.
     running: Option<CohortId>,
     /// A state of the cohort that goes on, and the turns that it has left.
     burst: Option<(StateId, u32)>,
     /// A state that is behind another on a similar path.
     behind: Option<StateId>,
+    /// The most paths that a state has stood for.
+    most_paths: f64,
+    cohort_turns: u64,
     merges: u64,
     regions: u64,
     forwarded: u64,
@@ -49,28 +59,14 @@ pub struct Merger {
 
 impl Merger {
     pub fn new(options: &Options, engine: &mut Engine) -> Self {
-        let policy = Policy::new(&options.merging);
-        engine.settings.backs_off = policy.backs_off;
-        let (meetings, cohorts, trails, summaries, witnesses, origins, running, burst, behind) = Default::default();
-        let (judge, [merges, regions, forwarded, rewinds]) =
-            (Judge::new(policy.estimates, options.cache.clone()), [0; 4]);
-        Self {
-            policy,
-            judge,
-            meetings,
-            cohorts,
-            trails,
-            summaries,
-            witnesses,
-            origins,
-            running,
-            burst,
-            behind,
-            merges,
-            regions,
-            forwarded,
-            rewinds,
-        }
+        let policy = Policy::new(options);
+        engine.course.allowance = policy.backs_off.then_some(FIRST_ALLOWANCE);
+        engine.course.demand = policy.summarises.then(Default::default);
+        Self { judge: Judge::new(policy.estimates, options.cache.clone()), policy, ..Self::off() }
+    }
+
+    fn off() -> Self {
+        Self::default()
     }
 
     pub fn merges(&self) -> u64 {
@@ -81,13 +77,14 @@ impl Merger {
         self.policy.unwind
     }
 
-    pub fn counters(&self) -> Vec<Counter> {
+    pub fn counters(&self, scouted: u64) -> Vec<Counter> {
         let all = [
             ("regions", self.regions),
             ("summaries-made", self.summaries.made),
             ("summaries-used", self.summaries.used),
             ("forwarded", self.forwarded),
-            ("back-offs", self.rewinds + self.policy.retreats),
+            ("scouted-paths", scouted),
+            ("back-offs", self.rewinds),
         ];
         all.into_iter()
             .filter(|&(_, count)| count > 0)
@@ -120,13 +117,10 @@ impl Explorer<'_> {
     /// Sets the machine's course for a state's turn.
     pub(crate) fn steer(&mut self, id: StateId) {
         let (merger, course) = (&mut self.merger, &mut self.engine.course);
-        let Some(live) = self.states.get_mut(id).filter(|_| merger.policy.is_on) else { return };
+        let Some(live) = self.states.get_mut(id).filter(|_| merger.policy.is_on()) else { return };
         let may_merge = live.may_merge();
         let guesses = merger.policy.unwind.is_some() || merger.policy.veritests && may_merge;
         course.manner = if guesses { Manner::Guessing } else { Manner::Asking };
-        if merger.policy.summarises {
-            course.demand.get_or_insert_default();
-        }
         merger.meetings.leave(id);
         let member = merger.cohorts.remove(id);
         merger.running = member.as_ref().map(|&(cohort, _)| cohort);
@@ -150,27 +144,36 @@ impl Explorer<'_> {
     pub(crate) fn settle_cohort(&mut self, work: u64) {
         let merger = &mut self.merger;
         self.engine.course.barrier = None;
-        merger.policy.account(work, merger.running.is_some());
         let turns = merger.burst.take().map_or(BURST, |(_, turns)| turns);
         let Some(cohort) = merger.running.take() else { return };
+        merger.cohort_turns += 1;
         merger.cohorts.age(cohort, work);
         let size = merger.cohorts.len(cohort);
-        if size < 2 || merger.policy.gives_up(size) {
+        if size < 2 || merger.policy.cohorts.is_none_or(|bounds| size > bounds.size) {
             return merger.cohorts.dissolve(cohort);
         }
         merger.burst = merger.cohorts.earliest(cohort).map(|(id, _)| (id, turns));
     }
 
-    /// Before the sides of a fork rest: they are a cohort, unless they are in one or merging does not pay.
+    /// Lets a launch start again from its first fork, if it must, and not from its beginning.
+    pub(crate) fn note_origin(&mut self, id: StateId, other: &State) {
+        let live = &mut self.states[id];
+        if live.depth == 0 && live.apart_until == 0 && !live.state.path.is_merged() && self.merger.policy.is_on() {
+            let state = live.state.fork(live.state.path.before_fork(&other.path));
+            self.merger.origins[live.launch as usize] = live.with(state);
+        }
+    }
+
+    /// Before the sides of a fork rest: they start a cohort, unless they are in one.
     pub(crate) fn note_fork(&mut self, parent: StateId, child: StateId) {
         let merger = &mut self.merger;
-        let Some(live) = self.states.get_mut(parent).filter(|_| merger.policy.is_on) else { return };
+        let Some(live) = self.states.get_mut(parent).filter(|_| merger.policy.is_on()) else { return };
         let function = live.state.process.function();
         if let Some(demand) = self.engine.course.demand.as_mut().filter(|it| it[function] != Demand::Never) {
             demand[function] = Demand::Always;
         }
         if merger.running.is_none() && live.may_merge() {
-            merger.running = merger.policy.patience().map(|patience| merger.cohorts.found(patience));
+            merger.running = merger.policy.cohorts.map(|bounds| merger.cohorts.found(bounds.patience));
         }
         if merger.policy.forwards {
             merger.trails.fork(parent, child);
@@ -225,14 +228,14 @@ impl Explorer<'_> {
         partner.state.absorb(&live.state, contrast, &mut self.engine);
         partner.absorb(&live);
         self.merger.merges += 1;
-        self.merger.policy.reward();
+        self.merger.most_paths = self.merger.most_paths.max(partner.state.path.multiplicity());
         Ok(true)
     }
 
     /// Takes a state out of everything.
     pub(crate) fn retire(&mut self, id: StateId) -> Option<Box<Live>> {
         let merger = &mut self.merger;
-        if merger.policy.is_on {
+        if merger.policy.is_on() {
             merger.meetings.leave(id);
             merger.trails.remove(id);
             if let Some((cohort, _)) = merger.cohorts.remove(id)
@@ -249,6 +252,7 @@ impl Explorer<'_> {
     /// Runs both sides of a branch through the region that starts there, and resumes a state for each feasible exit.
     pub(crate) fn veritest(&mut self, id: StateId, other: State) -> Result<(), Error> {
         let live = &mut self.states[id];
+        live.depth += 1;
         let own = live.state.fork(live.state.path.clone());
         let (exits, merges) = veritest(&mut self.engine, &mut self.merger.judge, [own, other]);
         self.merger.regions += 1;
@@ -272,12 +276,11 @@ impl Explorer<'_> {
     /// Takes a merged state apart: its inputs start again, and stay unmerged until they are well past this place.
     pub(crate) fn rewind(&mut self, id: StateId) {
         let live = &mut self.states[id];
-        let origin = &mut self.merger.origins[live.launch as usize];
-        let mut state = origin.fork(origin.path.clone());
-        (state.path.condition, state.path.model) = (live.state.path.condition.clone(), live.state.path.model.clone());
-        let apart_until = 2 * live.instructions.max(live.apart_until) + knob!("APART", 10_000) as u64;
-        *live = Live { depth: live.depth, apart_until, ..Live::new(state, live.launch) };
+        let mut again = self.merger.origins[live.launch as usize].copy();
+        let (path, own) = (&mut again.state.path, &live.state.path);
+        (path.condition, path.model) = (own.condition.clone(), own.model.clone());
+        let apart_until = 2 * live.instructions.max(live.apart_until) + LEAST_APART;
+        *live = Live { depth: live.depth, apart_until, ..again };
         self.merger.rewinds += 1;
-        self.merger.policy.punish();
     }
 }

@@ -1,80 +1,55 @@
-//! Which kinds of merging are on, and how `auto` backs off where merging does not pay.
+//! Which kinds of merging are on, and how far each goes.
 
-use crate::{Merge, Merging};
-use anabranch_merge::knob;
+use crate::{Merge, Options};
 
+#[derive(Default)]
 pub struct Policy {
-    /// Whether any kind is.
-    pub is_on: bool,
-    how: Merge,
+    /// The bounds on a cohort, if states are to wait for each other.
+    pub cohorts: Option<Bounds>,
     pub estimates: bool,
     pub veritests: bool,
     pub summarises: bool,
     /// Whether a state that is behind another runs first.
     pub forwards: bool,
+    pub scouts: bool,
+    /// Whether a merged state is taken apart where a query is dearer than the paths that it stands for.
     pub backs_off: bool,
     pub unwind: Option<u32>,
-    /// The work that merging may still waste.
-    credit: i64,
-    /// How many cohorts were given up.
-    pub retreats: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    /// The work for which a state waits, at first.
+    pub patience: u64,
+    /// The states of a larger cohort go their own ways.
+    pub size: usize,
 }
 
 impl Policy {
-    pub fn new(merging: &Merging) -> Self {
-        let is_bounded = merging.unwind.is_some();
+    pub fn new(options: &Options) -> Self {
+        let (merging, is_bounded) = (&options.merging, options.merging.unwind.is_some());
         let how = if is_bounded { Merge::Static } else { merging.how };
-        let veritests = !is_bounded && merging.veritesting.unwrap_or(false);
-        let summarises = merging.summaries.unwrap_or(false);
-        Self {
-            is_on: how != Merge::None || veritests || summarises,
-            how,
-            estimates: merging.qce.unwrap_or(!is_bounded),
-            veritests,
-            summarises,
-            forwards: matches!(how, Merge::Dynamic | Merge::Auto) && knob!("FWD", 1) > 0.0,
-            backs_off: how == Merge::Auto,
-            unwind: merging.unwind,
-            credit: knob!("CREDIT", 2e6) as i64,
-            retreats: 0,
-        }
-    }
-
-    /// How long the states of a new cohort wait for each other at first, or `None` if there is to be no cohort.
-    pub fn patience(&self) -> Option<u64> {
-        match self.how {
+        let cohorts = match how {
             Merge::None => None,
-            Merge::Static => Some(u64::MAX),
-            Merge::Dynamic => Some(knob!("DPAT", 2e6) as u64),
-            Merge::Auto => (self.credit > 0).then_some(knob!("PAT", 2e7) as u64),
+            Merge::Static => Some(Bounds { patience: u64::MAX, size: usize::MAX }),
+            Merge::Dynamic => Some(Bounds { patience: 2_000_000, size: 256 }),
+            Merge::Auto => Some(Bounds { patience: 50_000_000, size: 8192 }),
+        };
+        let adapts = matches!(how, Merge::Dynamic | Merge::Auto);
+        Self {
+            cohorts,
+            estimates: merging.qce.unwrap_or(!is_bounded && how != Merge::None),
+            veritests: !is_bounded && merging.veritesting.unwrap_or(false),
+            summarises: merging.summaries.unwrap_or(how == Merge::Auto),
+            forwards: adapts,
+            // A test for each path would be one for each of either side's.
+            scouts: cohorts.is_some() && !options.all_tests && merging.scouts.unwrap_or(adapts),
+            backs_off: adapts,
+            unwind: merging.unwind,
         }
     }
 
-    /// Whether the states of a cohort of this size go their own ways.
-    pub fn gives_up(&mut self, size: usize) -> bool {
-        let gives_up = match self.how {
-            Merge::Auto => size > knob!("MAX", 4096) as usize || size > knob!("MIN", 64) as usize && self.credit < 0,
-            Merge::Dynamic => size > knob!("DMAX", 256) as usize,
-            _ => false,
-        };
-        self.retreats += u64::from(gives_up);
-        gives_up
-    }
-
-    /// A turn in a cohort costs more than one outside, and a share of all other work may go to that.
-    pub fn account(&mut self, work: u64, in_cohort: bool) {
-        self.add_credit(if in_cohort { -(knob!("TURN", 200) as i64) } else { work as i64 / 8 });
-    }
-
-    pub fn reward(&mut self) {
-        self.add_credit(knob!("REWARD", 2000) as i64);
-    }
-
-    pub fn punish(&mut self) {
-        self.credit = self.credit.min(0) - knob!("CREDIT", 2e6) as i64;
-    }
-
-    fn add_credit(&mut self, amount: i64) {
-        self.credit = (self.credit + amount).min(knob!("CREDIT", 2e6) as i64);
+    pub fn is_on(&self) -> bool {
+        self.cohorts.is_some() || self.veritests || self.summarises
     }
 }

@@ -9,8 +9,10 @@ use anabranch_machine::{Course, Manner};
 use anabranch_search::StateId;
 use rustc_hash::FxHashSet;
 
-/// The work that one witness may take, and that all may take beyond half of the rest.
-const MOST_WORK: u64 = 4_000_000;
+/// The work that one witness may take.
+const MOST_WORK: u64 = 1_000_000;
+/// The work that all may take, beyond half of the rest.
+const ALLOWANCE: u64 = 4_000_000;
 
 #[derive(Default)]
 pub struct Witnesses {
@@ -23,7 +25,7 @@ impl Explorer<'_> {
     pub(super) fn send_witnesses(&mut self, id: StateId) -> Result<(), Error> {
         loop {
             let (work, witnesses, live) = (self.work(), &mut self.merger.witnesses, &mut self.states[id]);
-            if live.state.path.is_pending() || witnesses.work > MOST_WORK + (work - witnesses.work) / 2 {
+            if live.state.path.is_pending() || witnesses.work > ALLOWANCE + (work - witnesses.work) / 2 {
                 return Ok(());
             }
             let new = self.engine.tally.untested(&live.state.path).find(|(point, _)| witnesses.tried.insert(*point));

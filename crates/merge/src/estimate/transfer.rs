@@ -144,11 +144,17 @@ impl Transfer<'_> {
         }
     }
 
+    /// Whether a system call is `exit` or `exit_group`, which leave their status symbolic.
+    fn is_exit(&self, number: Operand) -> bool {
+        matches!(number.kind(), OperandKind::Const(id) if matches!(self.program.constants[id], Constant::Int { value: 60 | 231, .. }))
+    }
+
     fn call(&self, counts: &mut Counts, callee: Option<FuncId>, site: &CallSite, result: Count) {
         let arguments = || site.arguments.iter().map(|argument| argument.value);
         let Some((callee, entry)) = callee.and_then(|callee| Some((callee, self.entries.of(callee)?))) else {
             let name = callee.map_or("", |callee| &self.program.texts[self.program.functions[callee].name]);
-            if !name.starts_with("__ubsan_handle_") {
+            let exits = name == "__anabranch_syscall" && arguments().next().is_some_and(|number| self.is_exit(number));
+            if !exits && !name.starts_with("__ubsan_handle_") {
                 counts.add_total(1.0);
                 arguments().for_each(|argument| self.value(counts, argument, UNKNOWN_USE.seen_by_caller(result)));
             }

@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 
 /// The steps that one operation on values may take. A sum of many choices soon has too many leaves.
 const VALUE_FUEL: u32 = 2_000;
+/// What a leaf that is no constant takes of the fuel, since it must be tabulated.
+const TERM_FUEL: u32 = 200;
 /// A term on one byte with at most this many values becomes a test of the byte.
 const FEW_VALUES: usize = 8;
 
@@ -132,6 +134,9 @@ impl Diagrams {
     }
 
     fn outcome(&mut self, value: Expr) -> Option<Diagram> {
+        if value.as_constant().is_none() {
+            self.fuel = self.fuel.checked_sub(TERM_FUEL)?;
+        }
         if value.width() != Width::BOOL || value.as_constant().is_some() {
             return (value.as_constant().is_some() || value.single_input().is_some()).then(|| self.leaf(value));
         }
