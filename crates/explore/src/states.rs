@@ -72,7 +72,11 @@ impl Live {
     }
 
     pub fn may_merge(&self) -> bool {
-        self.instructions >= self.apart_until && self.state.process.is_under_test() && self.state.is_alone()
+        let State { process, path, .. } = &self.state;
+        self.instructions >= self.apart_until
+            && process.is_under_test()
+            && self.state.is_alone()
+            && !path.follows_model()
     }
 
     pub fn place(&self, image: &Image) -> Place {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::{ByteSet, Expr, Fingerprint, Op, effort, post_order};
+use crate::{ByteSet, Expr, Fingerprint, Op, Width, effort, post_order};
 
 type Table = Rc<[u128; 256]>;
 
@@ -83,9 +83,14 @@ impl Expr {
         let mut steps = Vec::new();
         // Another thread may fill in a set at any time, so each node is looked up just once.
         let ready = RefCell::new(FxHashMap::default());
-        // Many terms are built on one read from a table, so that gets a table of its own.
-        let is_read = |expr: &Expr| expr.constant_leaves() > 16 && expr.single_input().is_some();
-        let own = |expr: &Expr| (is_read(expr) && !is_read(self)).then(|| Step::Table(expr.tabulate()));
+        // Many terms are built on one read from a table, or on one test of it, so each is tabulated by itself. The
+        // bound on the depth is one on this recursion.
+        let is_read = |expr: &Expr| expr.constant_leaves() > 16;
+        let own = |expr: &Expr| {
+            let is_shared =
+                if expr.width() == Width::BOOL { expr.tree_size() > 64 } else { is_read(expr) && !is_read(self) };
+            (is_shared && expr != self && expr.depth() < 32).then(|| Step::Table(expr.tabulate()))
+        };
         let descend = |expr| match Step::ready(expr).or_else(|| own(expr)) {
             Some(step) => ready.borrow_mut().insert(expr, step).is_some(),
             None => true,

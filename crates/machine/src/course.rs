@@ -11,7 +11,7 @@ pub struct Course {
     pub barrier: Option<Barrier>,
     pub manner: Manner,
     /// If there is one, the machine halts just after it has entered a function that may have a summary.
-    pub demand: Option<SecondaryMap<FuncId, Demand>>,
+    pub demand: Option<Demands>,
     /// If there is one, it gets the addresses of each access to memory, and whether that was a write.
     pub accesses: Option<Vec<(Range<u64>, bool)>>,
     /// If there is one, the conflicts that a merged path's query may take before the path halts.
@@ -47,6 +47,8 @@ pub enum Demand {
     Never,
 }
 
+pub type Demands = SecondaryMap<FuncId, Demand>;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Halt {
     /// At the barrier or past it. The rank is that of a loop's end if the path has come round to its head.
@@ -77,7 +79,7 @@ impl<'a> Machine<'a> {
     /// Halts if that is due after an instruction that took no edge, and that began at `depth`.
     pub(crate) fn heed_course(&mut self, depth: u32, was_past: bool) {
         let stack = &self.thread.stack;
-        let in_demand = |demand: &SecondaryMap<FuncId, Demand>| match demand[stack.top.function] {
+        let in_demand = |demand: &Demands| match demand[stack.top.function] {
             Demand::OnSymbolicArgument => stack.registers().iter().take(6).any(|it| it.as_concrete().is_none()),
             demand => demand == Demand::Always,
         };

@@ -29,7 +29,7 @@ mod unwritten;
 mod value;
 
 pub use builtins::NumberFormat;
-pub use course::{Barrier, Course, Demand, Halt, Manner};
+pub use course::{Barrier, Course, Demand, Demands, Halt, Manner};
 pub use image::Image;
 pub use list::List;
 pub use machine::{Engine, Machine, Request, START_TASK, Settings};

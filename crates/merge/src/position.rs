@@ -5,7 +5,7 @@ use anabranch_machine::{Barrier, Image, Process};
 use std::rc::Rc;
 
 /// Deeper states have no position, and so do not merge. Finding one costs as much as the stack is deep.
-const DEEPEST: u32 = 256;
+pub(crate) const DEEPEST: u32 = 256;
 
 /// A rank for each frame, from the outermost in.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

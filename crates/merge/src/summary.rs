@@ -3,6 +3,7 @@
 //! path, whose concrete inputs are the same. Inputs that it does not cover, as those that meet a bug, run the function.
 
 use crate::Judge;
+use crate::position::DEEPEST;
 use crate::region::Region;
 use anabranch_expr::{Expr, Op, Width};
 use anabranch_ir::{FuncId, Inst, Reg};
@@ -75,12 +76,14 @@ impl Summaries {
     /// An event means that the state has not moved, and should come here again if it goes on.
     pub fn enter(&mut self, state: &mut State, engine: &mut Engine, judge: &mut Judge) -> Option<Event> {
         let function = state.process.function();
-        let Some(results) = result_registers(state, engine) else {
+        // A placeholder would hide that bytes are unwritten.
+        let is_fit = state.path.input_bytes() < FIRST_PLACEHOLDER
+            && state.process.depth() <= DEEPEST
+            && !engine.settings.tracks_unwritten();
+        let Some(results) = result_registers(state, engine).filter(|_| is_fit) else {
             engine.course.demand.iter_mut().for_each(|demand| demand[function] = Demand::Never);
             return None;
         };
-        let is_fit = state.is_alone() && state.path.input_bytes() < FIRST_PLACEHOLDER && !state.path.follows_model();
-        is_fit.then_some(())?;
         let is_result_hot = !results.is_empty() && judge.is_result_hot(engine.image, &state.process);
         let mut known = self.functions.remove(&function).unwrap_or_default();
         let serves = |summary: &Summary| summary.bind(state).filter(|_| summary.results.len() == results.len());

@@ -2,6 +2,7 @@
 
 use crate::PathCondition;
 use crate::diagram::{Diagram, Diagrams};
+use crate::path::keep_tightest;
 use anabranch_expr::{ByteSet, Expr};
 use rustc_hash::FxHashSet;
 
@@ -22,6 +23,8 @@ pub(crate) fn join(diagrams: &mut Diagrams, a: &PathCondition, b: &PathCondition
     let mut condition = a.prefix(common);
     let [mut ours, mut theirs] = [a, b].map(|path| path.since(common).collect::<Vec<_>>());
 
+    diagrams.steps += (ours.len() + theirs.len()) as u64 / 2;
+
     // Each byte keeps the values that it has on either path, which is often all that there is to say.
     let mut bytes: Vec<u32> = ours.iter().chain(&theirs).filter_map(|it| it.single_input()).collect();
     bytes.sort_unstable();
@@ -33,8 +36,12 @@ pub(crate) fn join(diagrams: &mut Diagrams, a: &PathCondition, b: &PathCondition
         }
     }
     bytes.retain(|&input| a.allowed(input) != b.allowed(input));
-    ours.retain(|it| it.single_input().is_none());
-    theirs.retain(|it| it.single_input().is_none());
+    for rest in [&mut ours, &mut theirs] {
+        rest.retain(|it| it.single_input().is_none());
+        rest.reverse();
+        keep_tightest(rest);
+        rest.reverse();
+    }
     if !ours.is_empty() && !theirs.is_empty() {
         let others: FxHashSet<&Expr> = theirs.iter().copied().collect();
         let shared: Vec<&Expr> = ours.extract_if(.., |it| others.contains(it)).collect();

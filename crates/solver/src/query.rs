@@ -1,11 +1,10 @@
 //! A question together with the slice of the path that bears on it.
 
 use anabranch_expr::{ByteSet, Evaluator, Expr, Fingerprint, Model};
-use rustc_hash::FxHashMap;
 
 use crate::PathCondition;
 use crate::guess::nearest;
-use crate::path::as_bound;
+use crate::path::keep_tightest;
 
 pub(crate) struct Query<'a> {
     /// Names the question alone.
@@ -47,11 +46,7 @@ impl<'a> Query<'a> {
         for group in leaders.into_iter().filter_map(|leader| path.group(leader)) {
             group.collect(&mut constraints, &mut inputs);
         }
-        // A bound says nothing after a tighter one. Later bounds come first, and are the tighter ones.
-        let mut tightest = FxHashMap::default();
-        constraints.retain(|constraint| {
-            as_bound(constraint).is_none_or(|(side, bound)| *tightest.entry(side).or_insert(bound) <= bound)
-        });
+        keep_tightest(&mut constraints);
         inputs.sort_unstable();
         inputs.dedup();
         let inputs =

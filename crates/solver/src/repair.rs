@@ -9,7 +9,7 @@ use crate::query::{Assignment, Query};
 
 const STEPS: usize = 16;
 /// Working back evaluates operands at every level, and recurses, so it is only for small constraints.
-const LARGEST_CONSTRAINT: u16 = 128;
+pub(crate) const LARGEST_CONSTRAINT: u16 = 128;
 
 struct Repair<'q> {
     query: &'q Query<'q>,

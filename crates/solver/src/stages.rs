@@ -9,7 +9,7 @@ use crate::diagram::{Diagrams, Finding};
 use crate::guess::{RecentModels, nearest, readable};
 use crate::path::conjuncts;
 use crate::query::{Query, Verdict};
-use crate::repair::repair;
+use crate::repair::{LARGEST_CONSTRAINT, repair};
 use crate::sat::Sat;
 use crate::statistics::Stage;
 use crate::{Config, Joined, PathCondition, Statistics, external, smtlib};
@@ -130,12 +130,10 @@ impl Solver {
     }
 
     fn answer(&mut self, query: &Query, model: &Model) -> Result<(Stage, Answer), String> {
-        match self.memory.diagrams.solve(query, model) {
-            Some(Finding::Unsat) => return Ok((Stage::Diagrams, Answer::Unsat)),
-            Some(Finding::Candidate(assignment)) if let Some(found) = query.check(model, &assignment) => {
-                return Ok((Stage::Diagrams, Answer::Sat(found)));
-            }
-            _ => {}
+        // Repair finds smaller numbers, but only in small constraints.
+        let is_small = query.constraints.iter().all(|constraint| constraint.tree_size() <= LARGEST_CONSTRAINT);
+        if !is_small && let Some(answer) = self.by_diagrams(query, model) {
+            return Ok((Stage::Diagrams, answer));
         }
         if self.memory.cache.refutes(query) {
             return Ok((Stage::Cache, Answer::Unsat));
@@ -146,6 +144,9 @@ impl Solver {
         }
         if let Some(found) = repair(query, model).and_then(|assignment| query.check(model, &assignment)) {
             return Ok((Stage::Repair, Answer::Sat(found)));
+        }
+        if is_small && let Some(answer) = self.by_diagrams(query, model) {
+            return Ok((Stage::Diagrams, answer));
         }
         if let Some(found) = self.memory.recent.guesses(query).iter().find_map(|guess| query.check(model, guess)) {
             return Ok((Stage::Models, Answer::Sat(found)));
@@ -173,6 +174,13 @@ impl Solver {
             }
             None => (Stage::Unanswered, Answer::Unknown),
         })
+    }
+
+    fn by_diagrams(&mut self, query: &Query, model: &Model) -> Option<Answer> {
+        match self.memory.diagrams.solve(query, model)? {
+            Finding::Unsat => Some(Answer::Unsat),
+            Finding::Candidate(assignment) => query.check(model, &assignment).map(Answer::Sat),
+        }
     }
 
     fn search(&mut self, query: &Query, model: &Model) -> Result<Option<(Stage, Verdict)>, String> {

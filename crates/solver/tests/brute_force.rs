@@ -104,7 +104,12 @@ fn explore_and_merge(seed: u64, solver: &mut Solver) {
         let (byte, bound) = (small(rng.u32(..4)), counter.with_value(rng.u128(..6)));
         let condition = match rng.u8(..10) {
             0..3 => byte.equals(&bound),
-            3..6 => byte.ult(&bound),
+            3 => {
+                let number = Expr::concat(&small(3), &Expr::concat(&small(1), &small(0)));
+                let limit = number.with_value(u32::from_le_bytes([8, 4, 8, 1].map(|end| rng.u8(..end))).into());
+                if rng.bool() { number.ult(&limit) } else { number.equals(&limit) }
+            }
+            4 | 5 => byte.ult(&bound),
             6 | 7 => counter.ult(&bound),
             8 => counter.add(&byte).equals(&bound),
             _ => {

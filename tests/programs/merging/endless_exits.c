@@ -1,7 +1,7 @@
 // The states that leave a loop do not wait for ever for those that are still in it.
 // flags: --stop-on-bug
 // complete: no
-// not with: static, bmc, none
+// not with: static, dfs, bmc, none
 #include <anabranch.h>
 #include <stdlib.h>
 

@@ -4,17 +4,21 @@
 
 static jmp_buf again;
 
+static int scoped(char choice) {
+  int outer = 10, *volatile seen = &outer;
+  if (choice == 's') {
+    int inner = 20;
+    seen = &inner;
+  }
+  return *seen; // BUG: use-after-free
+}
+
 int main(void) {
   char in[4];
   anabranch_symbolic(in);
-  int outer = 1, *volatile seen = &outer;
-  if (in[0] == 's') {
-    int inner = 2;
-    seen = &inner;
-  }
-  volatile int status = in[1] == 'a' ? 10 : 20;
+  volatile int status = scoped(in[0]) + (in[1] == 'a' ? 10 : 20);
   if (setjmp(again))
-    return status + *seen; // BUG: use-after-free
+    return status + 100;
   if (in[2] == 'p')
     status++;
   if (in[3] == 'j')

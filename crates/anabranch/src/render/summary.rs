@@ -35,7 +35,7 @@ fn reason(Incomplete { reason, states, detail }: &Incomplete) -> String {
 /// What merging did, if it did anything.
 fn merging(summary: &Summary) -> Vec<String> {
     let mut lines = Vec::new();
-    if summary.merges > 0 {
+    if summary.merges > 0 && summary.paths > 0 {
         let paths = match summary.paths_estimate {
             paths @ ..1e9 => count(paths as u64, "path"),
             paths => format!("{paths:.1e} paths"),

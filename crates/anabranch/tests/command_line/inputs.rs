@@ -58,7 +58,7 @@ fn arguments_keep_their_order() {
            return shape;
          }",
     );
-    let line = "run main.c -o out --tests all --sym-arg 1 --sym-args 0 1 2 --sym-arg 0 -- abc";
+    let line = "run main.c -o out --merge none --tests all --sym-arg 1 --sym-args 0 1 2 --sym-arg 0 -- abc";
     project.anabranch(line).exits(0);
     let shapes: BTreeSet<Vec<_>> =
         project.tests("out").iter().map(|test| test.args.iter().map(Vec::len).collect()).collect();

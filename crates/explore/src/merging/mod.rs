@@ -13,7 +13,7 @@ use crate::states::Live;
 use crate::{Error, Options};
 use anabranch_ir::graph::Rank;
 use anabranch_kernel::State;
-use anabranch_machine::{Demand, Engine, Manner};
+use anabranch_machine::{Demand, Demands, Engine, Manner};
 use anabranch_merge::{Judge, Meetings, Position, Summaries, veritest};
 use anabranch_results::{Counter, HotVariable};
 use anabranch_search::{CohortId, Cohorts, StateId, Trails};
@@ -39,6 +39,8 @@ pub struct Merger {
     cohorts: Cohorts<Position>,
     trails: Trails,
     pub summaries: Summaries,
+    /// The machine's demand for summaries, while a state runs that may use none.
+    demand: Option<Demands>,
     witnesses: Witnesses,
     /// Each launch as it was before it first forked.
     pub origins: Vec<Live>,
@@ -121,6 +123,9 @@ impl Explorer<'_> {
         let may_merge = live.may_merge();
         let guesses = merger.policy.unwind.is_some() || merger.policy.veritests && may_merge;
         course.manner = if guesses { Manner::Guessing } else { Manner::Asking };
+        if may_merge != course.demand.is_some() {
+            std::mem::swap(&mut course.demand, &mut merger.demand);
+        }
         merger.meetings.leave(id);
         let member = merger.cohorts.remove(id);
         merger.running = member.as_ref().map(|&(cohort, _)| cohort);

@@ -85,9 +85,9 @@ impl Entries {
 
     /// A cache that cannot be read or written only costs the time of the analysis.
     fn cached(image: &Image, folder: &Path) -> Self {
-        let (path, functions) = (folder.join(format!("estimates-{VERSION}")), image.program.functions.len());
+        let path = folder.join(format!("estimates-{VERSION}"));
         let stored = std::fs::read(&path).ok().and_then(|bytes| postcard::from_bytes::<Self>(&bytes).ok());
-        stored.filter(|it| it.counts.len() == functions && it.order.len() == functions).unwrap_or_else(|| {
+        stored.filter(|it| it.fits(image.program)).unwrap_or_else(|| {
             let entries = Self::new(image);
             let store = || {
                 let mut file = tempfile::NamedTempFile::new_in(folder).ok()?;
@@ -97,6 +97,12 @@ impl Entries {
             store();
             entries
         })
+    }
+
+    fn fits(&self, program: &Program) -> bool {
+        let mut roots = self.counts.iter().flatten().flat_map(Counts::iter).map(|((root, _), _)| root);
+        [self.counts.len(), self.order.len()] == [program.functions.len(); 2]
+            && roots.all(|root| !matches!(root, Root::Global(global) if !program.globals.is_valid(global)))
     }
 
     fn of(&self, function: FuncId) -> Option<&Counts> {

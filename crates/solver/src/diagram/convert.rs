@@ -2,7 +2,7 @@
 
 use super::{Diagram, Diagrams, Edges, Variable};
 use crate::path::conjuncts;
-use anabranch_expr::{BinaryOp, ByteSet, Expr, Op, Width};
+use anabranch_expr::{BinaryOp, ByteSet, Expr, Op, Predicate, Width};
 use rustc_hash::FxHashMap;
 
 /// The steps that one operation on values may take. A sum of many choices soon has too many leaves.
@@ -11,6 +11,21 @@ const VALUE_FUEL: u32 = 2_000;
 const TERM_FUEL: u32 = 200;
 /// A term on one byte with at most this many values becomes a test of the byte.
 const FEW_VALUES: usize = 8;
+
+/// A comparison of a number that is made of input bytes with a constant, in terms of its high and low parts.
+fn by_parts(comparison: &Expr) -> Option<Expr> {
+    let (Op::Compare(predicate), [whole, limit]) = comparison.view() else { return None };
+    let ((Op::Concat, [high, low]), limit) = (whole.view(), limit.as_constant()?) else { return None };
+    high.single_input()?;
+    let (top, bottom) = (high.with_value(limit >> low.width().bits()), low.with_value(limit));
+    match predicate {
+        Predicate::Eq => Some(high.equals(&top).and(&low.equals(&bottom))),
+        Predicate::Ult | Predicate::Slt => {
+            Some(Expr::ite(&high.equals(&top), &low.ult(&bottom), &Expr::compare(predicate, high, &top)))
+        }
+        _ => None,
+    }
+}
 
 impl Diagrams {
     pub fn of(&mut self, condition: &Expr) -> Diagram {
@@ -58,6 +73,9 @@ impl Diagrams {
         }
         if let Some(input) = expr.single_input() {
             return Some(self.on_one_byte(expr, input));
+        }
+        if let Some(by_parts) = by_parts(expr) {
+            return Some(self.of(&by_parts)).filter(|&diagram| self.is_exact(diagram));
         }
         let (is_condition, operands) = (expr.width() == Width::BOOL, expr.operands());
         let (first, last) = (self.known(operands.first()?)?, self.known(operands.last()?)?);

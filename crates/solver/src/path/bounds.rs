@@ -1,22 +1,31 @@
 //! Constraints that bound a term by a constant. A loop adds one on each turn, and only the last one matters.
 
 use anabranch_expr::{Expr, Facts, Fingerprint, Op, Predicate};
+use rustc_hash::FxHashMap;
 
 /// Which term a constraint bounds, in which order, and from which side.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Side {
+struct Side {
     term: Fingerprint,
     signed: bool,
     upper: bool,
 }
 
 /// The side that `constraint` bounds, and a number that is larger the tighter the bound is.
-pub(crate) fn as_bound(constraint: &Expr) -> Option<(Side, u128)> {
+fn as_bound(constraint: &Expr) -> Option<(Side, u128)> {
     let (atom, upper) = atom(constraint);
     let (Op::Compare(predicate @ (Predicate::Ult | Predicate::Slt)), [term, limit]) = atom.view() else { return None };
     let signed = predicate == Predicate::Slt;
     let position = limit.as_constant()? ^ if signed { term.width().sign_bit() } else { 0 };
     Some((Side { term: term.fingerprint(), signed, upper }, if upper { !position } else { position }))
+}
+
+/// Drops each bound that comes after a tighter one. Later constraints are the tighter, and so should come first.
+pub(crate) fn keep_tightest(constraints: &mut Vec<&Expr>) {
+    let mut tightest = FxHashMap::default();
+    constraints.retain(|constraint| {
+        as_bound(constraint).is_none_or(|(side, bound)| *tightest.entry(side).or_insert(bound) <= bound)
+    });
 }
 
 /// Whether `new` makes `old` redundant.

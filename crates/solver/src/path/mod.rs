@@ -9,7 +9,7 @@ mod knowledge;
 
 use anabranch_expr::{ByteSet, Expr, Fingerprint, Width};
 
-pub(crate) use bounds::as_bound;
+pub(crate) use bounds::keep_tightest;
 pub(crate) use conjuncts::conjuncts;
 pub(crate) use group::Group;
 use history::History;
