@@ -35,6 +35,7 @@ installed() {
     libclang-rt-22-dev) [[ -n $(find -L "$llvm/lib/clang" -name 'libclang_rt.asan*.a' -print -quit 2>/dev/null) ]] ;;
     g++) have c++ ;;
     libc++1-19) [[ -e /usr/lib/x86_64-linux-gnu/libc++.so.1 || -e $llvm/lib/libc++.so.1 ]] ;;
+    libffi-dev) [[ -e /usr/include/x86_64-linux-gnu/ffi.h || -e /usr/include/ffi.h ]] ;;
     bubblewrap) have bwrap ;;
     xz-utils) have xz ;;
     gnuplot-nox) have gnuplot ;;
@@ -63,7 +64,7 @@ need() {
 need_compilers() {
   have cargo || PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
   have cargo || die "Rust is not installed; get it from https://rustup.rs"
-  need g++ clang-22 lld-22 llvm-22 llvm-22-dev libclang-rt-22-dev libc++1-19 bubblewrap xz-utils
+  need g++ clang-22 lld-22 llvm-22 llvm-22-dev libclang-rt-22-dev libc++1-19 libffi-dev bubblewrap xz-utils
   [[ -z ${ANABRANCH_LLVM:-} ]] || export LLVM_SYS_221_PREFIX=$ANABRANCH_LLVM
 }
 

@@ -5,7 +5,7 @@ Exit status: 0 if everything was measured (even if a target was missed), 1 if a 
 incomplete, 2 for wrong usage.
 
 The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
-coreutils, csmith, differential or torture. So has `./x bench merging`.
+coreutils, csmith, differential or torture. So have `./x bench merging` and `corpus`.
 """
 
 import argparse
@@ -40,7 +40,7 @@ from suite import executable, say
 
 NAMES = [*(case.name for case in CASES), "startup"]
 # Each is a module with a function `main(argv)`.
-SUITES = ["coreutils", "csmith", "differential", "merging", "torture"]
+SUITES = ["coreutils", "corpus", "csmith", "differential", "merging", "torture"]
 
 
 def alternate(

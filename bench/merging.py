@@ -29,7 +29,7 @@ KINDS = {
 }
 # The longest arguments that are plotted, and lengths that take seconds without merging.
 LONGEST = {"echo": 12, "link": 5, "nice": 6, "basename": 8}
-COMPARED = {"echo": (4, 5), "link": (2, 3), "nice": (2, 3), "basename": (4, 6)}
+COMPARED = {"echo": (4, 5), "link": (1, 2), "nice": (2, 3), "basename": (4, 6)}
 COVERED = ["base64", "cat", "cut", "expand", "head", "od", "paste", "seq", "tr", "wc"]
 COVERING = {
     "None": "--merge none",

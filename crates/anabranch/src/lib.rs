@@ -18,6 +18,7 @@
 //! ```
 
 mod cli;
+mod corpus;
 mod error;
 mod exploration;
 mod render;

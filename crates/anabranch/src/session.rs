@@ -1,6 +1,7 @@
 //! The way from source files to a results folder, which the command line and the library share.
 
 use crate::Error;
+use crate::corpus::Corpus;
 use anabranch_explore::{Argument, Observer, Options, Progress};
 use anabranch_results::{Bug, BugKind, Incomplete, Run, Summary, Test, Writer};
 use anabranch_toolchain::{Harness, Prepared, Request};
@@ -23,6 +24,8 @@ pub(crate) struct Plan {
     /// Whether `abort` is a bug also in a program that uses it to assume.
     pub checks_abort: bool,
     pub output: Option<PathBuf>,
+    pub corpus: Vec<PathBuf>,
+    pub libraries: Vec<PathBuf>,
 }
 
 /// Hears of a run as it goes. Tests are on the disk before it hears of them.
@@ -38,6 +41,8 @@ impl Listener for () {}
 pub(crate) struct Session {
     pub prepared: Prepared,
     pub options: Options,
+    /// What of the corpus is not used, and why.
+    pub skipped: Vec<String>,
     output: Option<PathBuf>,
     seconds_to_prepare: f64,
 }
@@ -46,7 +51,7 @@ impl Plan {
     pub fn new(inputs: Vec<PathBuf>) -> Self {
         let disabled = BugKind::ALL.iter().copied().filter(|kind| !kind.on_by_default()).collect();
         let (request, options) = (Request { inputs, ..Request::default() }, Options { disabled, ..Options::default() });
-        Self { request, options, checks_abort: false, output: None }
+        Self { request, options, checks_abort: false, output: None, corpus: Vec::new(), libraries: Vec::new() }
     }
 
     fn check_bounds(&self) -> Result<(), Error> {
@@ -104,13 +109,30 @@ impl Plan {
     pub fn prepare(self) -> Result<Session, Error> {
         self.check_bounds()?;
         self.check_solver_options()?;
-        let Self { request, mut options, checks_abort, output } = self;
+        let Self { request, mut options, checks_abort, output, corpus, libraries } = self;
         if let Some(folder) = &output {
             Writer::check_free(folder).map_err(Error::input)?;
         }
-        let start = Instant::now();
-        let request = Request { disabled_checks: options.disabled.clone(), ..request };
-        let prepared = anabranch_toolchain::prepare(&request).map_err(Error::toolchain)?;
+        if let Some(file) = options.record_trace.as_ref().filter(|file| file.exists()) {
+            return Err(Error::input(format!("{} exists; name a new file for the trace", file.display())));
+        }
+        let (start, mut corpus) = (Instant::now(), Corpus::read(&corpus)?);
+        let mut request = Request { disabled_checks: options.disabled.clone(), ..request };
+        let mut prepared = anabranch_toolchain::prepare(&request).map_err(Error::toolchain)?;
+        if let Some(bytes) = prepared.origin.harness.widened_for(corpus.longest()).filter(|_| request.params.is_empty())
+        {
+            request.params = vec![bytes];
+            prepared = anabranch_toolchain::prepare(&request).map_err(Error::toolchain)?;
+        }
+        corpus.sow(&prepared, &mut options);
+        prepared.origin.libraries = libraries.into_iter().map(locate_library).collect::<Result<_, _>>()?;
+        if !prepared.origin.libraries.is_empty() {
+            let helper = anabranch_toolchain::own_program("anabranch-native").map_err(Error::toolchain)?;
+            // A library that does not load is bad input, which must leave no results folder.
+            let loaded = anabranch_native::Libraries::load(helper.clone(), prepared.origin.libraries.clone());
+            loaded.map_err(|why| Error::input(format!("--native: {why}")))?;
+            options.native = Some((helper, prepared.origin.libraries.clone()));
+        }
         options.name.clone_from(&prepared.name);
         options.cache = Some(prepared.folder.clone());
         if prepared.origin.harness.abort_is_assumption() && !checks_abort && !options.disabled.contains(&BugKind::Abort)
@@ -122,7 +144,21 @@ impl Plan {
             let program = anabranch_toolchain::prepare(&request).map_err(Error::toolchain)?.program;
             options.programs.push((mount.clone(), program.into()));
         }
-        Ok(Session { prepared, options, output, seconds_to_prepare: start.elapsed().as_secs_f64() })
+        Ok(Session {
+            prepared,
+            options,
+            skipped: corpus.skipped,
+            output,
+            seconds_to_prepare: start.elapsed().as_secs_f64(),
+        })
+    }
+}
+
+/// The absolute path of a library. A bare name that is no file here is left for the loader to find.
+fn locate_library(path: PathBuf) -> Result<PathBuf, Error> {
+    match path.canonicalize() {
+        Err(_) if path.parent() == Some(Path::new("")) => Ok(path),
+        found => found.map_err(|_| Error::input(format!("the library {} does not exist", path.display()))),
     }
 }
 

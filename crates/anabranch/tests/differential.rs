@@ -41,6 +41,12 @@ fn merging_changes_no_verdict() {
 }
 
 #[test]
+fn concolic_runs_take_every_path_once() {
+    let (status, messages) = compare(Path::new(ENGINE), 1..=8, "--mode dart");
+    assert_eq!(status, Some(0), "{messages}");
+}
+
+#[test]
 fn falsified_results_are_noticed() {
     // A program with bugs, whose number of paths is compared.
     const SEED: u32 = 8;

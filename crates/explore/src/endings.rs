@@ -2,8 +2,7 @@
 
 use crate::coverage::Lines;
 use crate::gaps::{self, Gaps};
-use crate::states::Live;
-use crate::{Error, Observer, Options, stories};
+use crate::{Error, Observer, stories};
 use anabranch_expr::{Evaluator, Model};
 use anabranch_ir::{Pc, PointId};
 use anabranch_kernel::{Layout, Output, State, Stream};
@@ -12,7 +11,6 @@ use anabranch_results::{self as results, BugEntry, Input, Test};
 use rustc_hash::FxHashSet;
 
 pub struct Endings<'a> {
-    options: &'a Options,
     pub observer: &'a mut dyn Observer,
     /// One for each launch.
     pub layouts: Vec<Layout>,
@@ -27,54 +25,52 @@ pub struct Endings<'a> {
 }
 
 impl<'a> Endings<'a> {
-    pub fn new(options: &'a Options, observer: &'a mut dyn Observer, lines: Lines) -> Self {
+    pub fn new(observer: &'a mut dyn Observer, lines: Lines) -> Self {
         let (layouts, gaps, bugs, met) = Default::default();
-        Self { options, observer, layouts, lines, gaps, paths: 0, paths_estimate: 0.0, tests: 0, bugs, met }
+        Self { observer, layouts, lines, gaps, paths: 0, paths_estimate: 0.0, tests: 0, bugs, met }
     }
 
     pub fn leave_out(&mut self, engine: &Engine, process: &Process, gap: Gap) {
-        let place =
-            stories::whereabouts(engine.image_of(process).program, process).map(|place| format!(", at {place}"));
+        let place = match gap.site {
+            Some(site) => stories::line_at(engine.image.program, site),
+            None => stories::whereabouts(engine.image_of(process).program, process),
+        };
+        let place = place.map(|place| format!(", at {place}"));
         self.gaps.add(gaps::name(gap.reason), Some(gap.detail + &place.unwrap_or_default()), 1);
     }
 
-    pub fn conclude(&mut self, engine: &mut Engine, live: &mut Live, outcome: Outcome) -> Result<(), Error> {
-        let state = &mut live.state;
+    /// Takes the gaps that the last steps have left. A query that `budget` has cut short is no time-out of its own.
+    pub fn note_gaps(&mut self, engine: &mut Engine, process: &Process, budget: Option<&str>) {
+        for gap in std::mem::take(&mut engine.gaps) {
+            match budget {
+                Some(budget) if gap.reason == Reason::SolverTimeout => self.gaps.add(budget, None, 1),
+                _ => self.leave_out(engine, process, gap),
+            }
+        }
+    }
+
+    /// Counts a state that has ended: as a path, or as inputs that were left out.
+    pub fn count(&mut self, engine: &Engine, state: &State, outcome: &Outcome) {
         if matches!(outcome, Outcome::Exit(_) | Outcome::Signal(_) | Outcome::Bug(_) | Outcome::Leaks(_)) {
             self.paths += 1;
             self.paths_estimate += state.path.multiplicity();
         }
         if state.path.doomed && !matches!(outcome, Outcome::Bug(_)) {
-            let detail = "the program went on after it had begun to report a bug".into();
-            self.leave_out(engine, &state.process, Gap { reason: Reason::Concretization, detail });
+            let detail = "the program went on after it had begun to report a bug";
+            self.leave_out(engine, &state.process, Gap::new(Reason::Concretization, detail));
         }
         match outcome {
-            Outcome::Abandoned(gap) => self.leave_out(engine, &state.process, gap),
+            Outcome::Abandoned(gap) => self.leave_out(engine, &state.process, gap.clone()),
             Outcome::Bug(bug) if engine.settings.disabled.contains(&bug.kind) && !bug.kind.is_fatal() => {
                 let detail = format!("a path met an unchecked {}", stories::kind(bug.kind));
-                self.leave_out(engine, &state.process, Gap { reason: Reason::UncheckedBug, detail });
+                self.leave_out(engine, &state.process, Gap::new(Reason::UncheckedBug, detail));
             }
-            outcome => self.write_tests(engine, state, live.launch, outcome, self.options.all_tests)?,
-        }
-        Ok(())
-    }
-
-    /// For a copy of a state, whose inputs the original still answers for. It can only add a test or a bug.
-    pub fn testify(
-        &mut self,
-        engine: &mut Engine,
-        state: &mut State,
-        launch: u32,
-        outcome: Outcome,
-    ) -> Result<(), Error> {
-        match outcome {
-            Outcome::Bug(_) | Outcome::Leaks(_) if self.options.stop_on_bug && !self.bugs.is_empty() => Ok(()),
-            outcome => self.write_tests(engine, state, launch, outcome, false),
+            _ => {}
         }
     }
 
     /// Writes the tests that show something new, and at least one if `always`.
-    fn write_tests(
+    pub fn write_tests(
         &mut self,
         engine: &mut Engine,
         state: &mut State,

@@ -3,7 +3,7 @@
 use crate::{Error, Options, launches, programs, stories};
 use anabranch_ir::Program;
 use anabranch_kernel::{Event, Launch, Stream};
-use anabranch_machine::{Engine, Outcome};
+use anabranch_machine::Outcome;
 use anabranch_results::Bug;
 use anabranch_solver::{Config, Solver};
 use std::io::{ErrorKind, Read, Write};
@@ -31,8 +31,7 @@ pub fn execute(
     let launch = Launch { interactive: true, ..launches::launches(options)?.swap_remove(0) };
     let (mut state, _) = programs::start(&images[0], options, &launch)?;
     state.path.follow_model();
-    let settings = stories::settings(options, false);
-    let mut engine = Engine::new(&images, settings, Solver::new(Config::default()));
+    let mut engine = programs::engine(&images, options, false, Solver::new(Config::default()))?;
     let outcome = loop {
         let event = state.run(&mut engine, SLICE);
         for (stream, bytes) in std::mem::take(&mut state.output).render(&state.path.model) {

@@ -1,16 +1,17 @@
-//! The loop itself, and its budgets.
+//! The loop itself.
 
+use crate::budgets::Deadline;
 use crate::coverage::Lines;
 use crate::endings::Endings;
 use crate::merging::{Merger, Scouts};
 use crate::states::{Live, States};
-use crate::{Error, Observer, Options, Progress, launches, programs, stories};
+use crate::{Error, Observer, Options, programs, seeds};
 use anabranch_ir::Program;
-use anabranch_kernel::Event;
-use anabranch_machine::{Course, Engine, Outcome};
+use anabranch_machine::Engine;
 use anabranch_results::{Counter, Seconds, Summary};
-use anabranch_search::{Searcher, searcher};
+use anabranch_search::{Searcher, StateId, searcher};
 use anabranch_solver::{Config, Solver};
+use fastrand::Rng;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -21,10 +22,6 @@ pub(crate) const SLICE: u32 = 100_000;
 const CONFLICTS: u64 = 1_000_000;
 /// How often the clock is looked at.
 const TICK: Duration = Duration::from_millis(20);
-/// How long the states that a budget cut short may take to finish on their current inputs.
-const GRACE: Duration = Duration::from_millis(500);
-/// The time slices that one of them may take for that.
-const GRACE_SLICES: u32 = 50;
 
 pub(crate) struct Explorer<'a> {
     pub options: &'a Options,
@@ -38,7 +35,13 @@ pub(crate) struct Explorer<'a> {
     pub turns: u64,
     /// What this thread had done with expressions before the run.
     pub effort_before: u64,
-    deadline: Option<Instant>,
+    pub deadline: Deadline,
+    /// Each launch before its first instruction.
+    pub starts: Vec<Live>,
+    /// The states that follow the inputs of the corpus, the next last. Some have ended.
+    seeded: Vec<StateId>,
+    pub divergences: u64,
+    pub rng: Rng,
 }
 
 /// Explores a program until every path has ended or a budget is used up.
@@ -53,7 +56,7 @@ pub fn explore(program: &Program, options: &Options, observer: &mut dyn Observer
         dump_queries: options.dump_queries.clone(),
         external: options.external_solver.clone(),
     });
-    let mut engine = Engine::new(&images, stories::settings(options, true), solver);
+    let mut engine = programs::engine(&images, options, true, solver)?;
     let mut explorer = Explorer {
         options,
         merger: Merger::new(options, &mut engine),
@@ -63,15 +66,19 @@ pub fn explore(program: &Program, options: &Options, observer: &mut dyn Observer
         effort_before: anabranch_expr::effort(),
         states: States::default(),
         searcher: searcher(&options.search, program, options.seed),
-        endings: Endings::new(options, observer, Lines::new(program)),
-        deadline,
+        endings: Endings::new(observer, Lines::new(program)),
+        deadline: Deadline { time: deadline, interrupt: options.interrupt.clone() },
+        starts: Vec::new(),
+        seeded: Vec::new(),
+        divergences: 0,
+        rng: Rng::with_seed(options.seed),
     };
-    explorer.launch()?;
+    explorer.start()?;
 
     // A second thread keeps the time, since a turn can be shorter than a look at the clock.
     let ticked = &AtomicBool::new(true);
     let (running, ended) = mpsc::channel::<()>();
-    let cut_short = std::thread::scope(|scope| {
+    std::thread::scope(|scope| {
         scope.spawn(move || {
             while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                 ticked.store(true, Ordering::Relaxed);
@@ -80,102 +87,55 @@ pub fn explore(program: &Program, options: &Options, observer: &mut dyn Observer
         let _running = running;
         explorer.run(ticked)
     })?;
-    if let Some(reason) = cut_short {
-        explorer.wind_up(reason)?;
-    }
     Ok(explorer.summary(started))
 }
 
 impl Explorer<'_> {
-    fn launch(&mut self) -> Result<(), Error> {
-        for (launch, line) in (0..).zip(launches::launches(self.options)?) {
-            let (state, layout) = programs::start(self.engine.image, self.options, &line)?;
-            self.endings.layouts.push(layout);
-            let mut live = Live::new(state, launch);
-            self.merger.origins.push(live.copy());
-            let place = live.place(self.engine.image);
-            self.searcher.add(self.states.add(live), None, place);
+    fn start(&mut self) -> Result<(), Error> {
+        for (launch, start) in (0..).zip(seeds::starts(self.engine.image, self.options)?) {
+            self.endings.layouts.push(start.layout);
+            self.starts.push(Live {
+                is_seeded: start.is_seeded,
+                is_spare: start.is_spare,
+                ..Live::new(start.state, launch)
+            });
         }
         Ok(())
     }
 
-    /// Returns the budget that stopped the run, if one did.
-    fn run(&mut self, ticked: &AtomicBool) -> Result<Option<&'static str>, Error> {
-        while let Some(id) = self.choose() {
-            if self.options.stop_on_bug && !self.endings.bugs.is_empty() {
-                return Ok(Some("stop-on-bug"));
+    fn run(&mut self, ticked: &AtomicBool) -> Result<(), Error> {
+        if let Some(order) = self.options.dart {
+            if let Some((reason, open)) = self.run_dart(order, ticked)? {
+                self.endings.gaps.add(reason, None, open);
             }
-            if ticked.load(Ordering::Relaxed) {
-                ticked.store(false, Ordering::Relaxed);
-                if let Some(reason) = self.exhausted() {
-                    return Ok(Some(reason));
-                }
-                self.report_progress();
+            return Ok(());
+        }
+        self.run_seeds()?;
+        for start in &mut self.starts {
+            self.merger.origins.push(start.copy());
+            let id = self.states.add(start.copy());
+            self.searcher.add(id, None, start.place(self.engine.image));
+            self.seeded.extend(start.is_seeded.then_some(id));
+        }
+        self.seeded.reverse();
+        while self.states.has_needed()
+            && let Some(id) = self.seeded_state().or_else(|| self.choose())
+        {
+            if let Some(reason) = self.check_budgets(ticked, self.states.len()) {
+                return self.wind_up(reason);
             }
             self.turn(id)?;
         }
-        Ok(None)
-    }
-
-    pub fn exhausted(&self) -> Option<&'static str> {
-        if self.options.interrupt.load(Ordering::Relaxed) {
-            return Some("interrupted");
-        }
-        self.deadline.is_some_and(|deadline| Instant::now() >= deadline).then_some("max-time")
-    }
-
-    /// Ends a run that a budget has cut short.
-    fn wind_up(&mut self, reason: &str) -> Result<(), Error> {
-        let end = Instant::now() + GRACE;
-        if self.scouts.resting.is_some() {
-            if !self.scouts.are_running {
-                self.change_sides();
-            }
-            self.finish_promising_states(end)?;
-            self.change_sides();
-        }
-        self.endings.gaps.add(reason, None, self.states.len() as u64);
-        if let Some(scouts) = &self.scouts.resting {
-            self.endings.gaps.include(scouts.gaps.clone());
-        }
-        self.finish_promising_states(end)
-    }
-
-    /// Finishes, on their current inputs, the states that have covered something that no test has.
-    fn finish_promising_states(&mut self, end: Instant) -> Result<(), Error> {
-        self.engine.solver.set_deadline(Some(Instant::now()));
-        self.engine.course = Course::default();
-        for live in self.states.iter_mut().filter(|live| !live.state.path.is_pending()) {
-            let Some((_, guard)) = self.engine.tally.untested(&live.state.path).next().cloned() else { continue };
-            self.engine.oracle(&mut live.state.path).settle(guard.as_slice());
-            for _ in 0..GRACE_SLICES {
-                if Instant::now() >= end {
-                    return Ok(());
-                }
-                if let Event::Ended(outcome) = live.state.run(&mut self.engine, SLICE) {
-                    // The run that was to stop at its first bug reports no other.
-                    if !(self.options.stop_on_bug && matches!(*outcome, Outcome::Bug(_) | Outcome::Leaks(_))) {
-                        self.endings.conclude(&mut self.engine, live, *outcome)?;
-                    }
-                    break;
-                }
-            }
-        }
         Ok(())
     }
 
-    fn report_progress(&mut self) {
-        let (endings, coverage) = (&self.endings, self.endings.lines.coverage());
-        let progress = Progress {
-            paths: endings.paths,
-            states: self.states.len(),
-            bugs: endings.bugs.len(),
-            tests: endings.tests,
-            instructions: self.engine.tally.instructions,
-            lines: coverage.lines,
-            lines_total: coverage.lines_total,
-        };
-        self.endings.observer.progress(&progress);
+    /// A state that follows an input of the corpus has every other turn, until it has ended.
+    fn seeded_state(&mut self) -> Option<StateId> {
+        if self.seeded.is_empty() || self.scouts.are_running || self.turns.is_multiple_of(2) {
+            return None;
+        }
+        while self.seeded.pop_if(|&mut id| self.states.get(id).is_none_or(|live| !live.is_seeded)).is_some() {}
+        self.seeded.last().copied()
     }
 
     fn summary(self, started: Instant) -> Summary {
@@ -199,6 +159,7 @@ impl Explorer<'_> {
             merging,
             hot_variables,
             unwind,
+            divergences: Some(self.divergences).filter(|&count| count > 0),
             instructions,
             queries: statistics.queries,
             solver_calls: statistics.solver_calls,

@@ -20,6 +20,7 @@ pub fn name(reason: Reason) -> &'static str {
         Reason::Schedules => "thread-schedules",
         Reason::PathLength => "max-instructions",
         Reason::Unwind => "unwind",
+        Reason::NativeCall => "native-call",
         Reason::UncheckedBug => "unchecked-bug",
     }
 }

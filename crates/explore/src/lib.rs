@@ -2,7 +2,9 @@
 //!
 //! This crate is internal to Anabranch, and its API may change in any release.
 
+mod budgets;
 mod coverage;
+mod dart;
 mod endings;
 mod execute;
 mod explorer;
@@ -12,11 +14,15 @@ mod launches;
 mod merging;
 mod options;
 mod programs;
+mod seeds;
 mod states;
 mod stories;
 mod turns;
+mod whole_runs;
 
-pub use anabranch_search::Strategy;
+pub use anabranch_machine::Concretization;
+pub use anabranch_search::{Order, Strategy};
+pub use dart::{Derived, derive};
 pub use execute::{Ending, execute};
 pub use explorer::explore;
-pub use options::{Argument, Error, Merge, Merging, Observer, Options, Progress};
+pub use options::{Argument, Corpus, Error, Merge, Merging, Observer, Options, Progress, Seed, Source};

@@ -1,8 +1,11 @@
 //! What a caller gives to an exploration, and what it hears back.
 
 use anabranch_ir::Program;
+use anabranch_machine::Concretization;
 use anabranch_results::{BugKind, Test};
-use anabranch_search::Strategy;
+use anabranch_search::{Order, Strategy};
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::{Arc, atomic::AtomicBool};
 use std::{io, path::PathBuf, time::Duration};
 
@@ -20,6 +23,16 @@ pub struct Options {
     /// These take turns. None means the default search.
     pub search: Vec<Strategy>,
     pub merging: Merging,
+    /// The order of concolic execution, if that is the mode.
+    pub dart: Option<Order>,
+    /// A new file for the trace of the first concolic run, which is then the only one.
+    pub record_trace: Option<PathBuf>,
+    pub corpus: Corpus,
+    pub concretization: Concretization,
+    /// The depth at which an expression is made concrete, if not the default.
+    pub max_depth: Option<u32>,
+    /// The program that makes native calls, and the libraries that it loads.
+    pub native: Option<(PathBuf, Vec<PathBuf>)>,
     /// The folder in which the program is cached, where analyses of it can be too.
     pub cache: Option<PathBuf>,
     /// A test for each path, and not only for those that cover something new.
@@ -42,6 +55,43 @@ pub struct Options {
     pub external_solver: Option<Vec<String>>,
     /// Set from outside to stop the run.
     pub interrupt: Arc<AtomicBool>,
+}
+
+impl Options {
+    pub(crate) fn instruction_limit(&self) -> u64 {
+        self.max_instructions.unwrap_or(10_000_000_000)
+    }
+}
+
+/// Inputs to start from.
+#[derive(Clone, Debug, Default)]
+pub struct Corpus {
+    pub seeds: Vec<Seed>,
+    /// The bytes of each seed's `source` that stay concrete.
+    pub kept: Vec<Range<usize>>,
+    pub source: Source,
+}
+
+/// What it lacks is as the options declare it.
+#[derive(Clone, Debug, Default)]
+pub struct Seed {
+    /// All but `argv[0]`.
+    pub args: Option<Vec<Vec<u8>>>,
+    pub stdin: Option<Vec<u8>>,
+    pub files: BTreeMap<String, Vec<u8>>,
+    /// The bytes that the harness makes symbolic, in order.
+    pub inputs: Vec<u8>,
+    /// How many of those only choose a length.
+    pub preamble: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Source {
+    #[default]
+    Stdin,
+    /// The first symbolic file.
+    File,
+    Harness,
 }
 
 /// Each part that is `None` is left to `how`.

@@ -1,10 +1,12 @@
 //! The live states, by the ids that a searcher knows them by.
 
+use crate::Options;
+use crate::explorer::SLICE;
 use crate::hangs::Watch;
 use crate::merging::Turns;
 use anabranch_ir::Pc;
-use anabranch_kernel::State;
-use anabranch_machine::Image;
+use anabranch_kernel::{Event, State};
+use anabranch_machine::{Engine, Gap, Image, Outcome, Reason};
 use anabranch_search::{Place, StateId};
 use std::ops::{Index, IndexMut};
 
@@ -26,12 +28,16 @@ pub struct Live {
     /// How often it has waited at the end of a loop since it last forked.
     pub idle_turns: u8,
     pub turns: Turns,
+    /// Whether its model is an input of the corpus.
+    pub is_seeded: bool,
+    /// Whether the states of another launch have all its inputs.
+    pub is_spare: bool,
 }
 
 impl Live {
     pub fn new(state: State, launch: u32) -> Self {
         let (depth, steps_since_new_coverage, instructions, watch, apart_until) = Default::default();
-        let (has_arrived, has_entered, idle_turns, turns) = Default::default();
+        let (has_arrived, has_entered, idle_turns, turns, is_seeded, is_spare) = Default::default();
         Self {
             state,
             launch,
@@ -44,13 +50,15 @@ impl Live {
             has_entered,
             idle_turns,
             turns,
+            is_seeded,
+            is_spare,
         }
     }
 
     /// Counts a fork, whose other side is `state`.
     pub fn branch_off(&mut self, state: State) -> Self {
         (self.depth, self.idle_turns) = (self.depth + 1, 0);
-        self.with(state)
+        Self { is_seeded: false, ..self.with(state) }
     }
 
     pub fn with(&self, state: State) -> Self {
@@ -71,9 +79,20 @@ impl Live {
         self.turns.absorb(&other.turns);
     }
 
+    /// Runs for a time slice, unless the path has executed all that it may.
+    pub fn run(&mut self, engine: &mut Engine, options: &Options) -> Event {
+        let limit = options.instruction_limit();
+        let Some(left @ 1..) = limit.checked_sub(self.instructions) else {
+            let detail = format!("a path executes more than {limit} instructions");
+            return Event::Ended(Box::new(Outcome::Abandoned(Gap::new(Reason::PathLength, detail))));
+        };
+        self.watch.run(&mut self.state, engine, left.min(SLICE.into()) as u32)
+    }
+
     pub fn may_merge(&self) -> bool {
         let State { process, path, .. } = &self.state;
-        self.instructions >= self.apart_until
+        !self.is_seeded
+            && self.instructions >= self.apart_until
             && process.is_under_test()
             && self.state.is_alone()
             && !path.follows_model()
@@ -91,6 +110,7 @@ impl Live {
 pub struct States {
     slots: Vec<Option<Box<Live>>>,
     free: Vec<StateId>,
+    spare: usize,
 }
 
 impl States {
@@ -98,7 +118,13 @@ impl States {
         self.slots.len() - self.free.len()
     }
 
+    /// Whether any is left that a complete exploration cannot do without.
+    pub fn has_needed(&self) -> bool {
+        self.len() > self.spare
+    }
+
     pub fn add(&mut self, live: Live) -> StateId {
+        self.spare += usize::from(live.is_spare);
         let id = self.free.pop().unwrap_or_else(|| {
             self.slots.push(None);
             StateId(self.slots.len() as u32 - 1)
@@ -118,11 +144,12 @@ impl States {
     pub fn remove(&mut self, id: StateId) -> Option<Box<Live>> {
         let live = self.slots.get_mut(id.0 as usize)?.take()?;
         self.free.push(id);
+        self.spare -= usize::from(live.is_spare);
         Some(live)
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Live> {
-        self.slots.iter_mut().filter_map(|slot| slot.as_deref_mut())
+    pub fn ids(&self) -> Vec<StateId> {
+        (0..).map(StateId).zip(&self.slots).filter(|(_, slot)| slot.is_some()).map(|(id, _)| id).collect()
     }
 }
 

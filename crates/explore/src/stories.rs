@@ -7,6 +7,8 @@ use anabranch_results::{Bug, BugKind, Frame, Note};
 
 /// The most frames of a stack that are kept.
 const MAX_FRAMES: usize = 64;
+/// An expression of this depth takes tens of megabytes, and no solver would get through it.
+const MAX_DEPTH: u32 = 100_000;
 
 macro_rules! kinds {
     ($($variant:ident)*) => {
@@ -26,7 +28,8 @@ kinds!(Assertion Abort DivisionByZero SignedOverflow InvalidShift OutOfBounds Nu
 
 pub fn settings(options: &Options, unbuffered: bool) -> Settings {
     let (disabled, enabled) = (machine_kinds(&options.disabled), machine_kinds(&options.enabled));
-    Settings { disabled, enabled, unbuffered }
+    let (concretization, max_depth) = (options.concretization, options.max_depth.unwrap_or(MAX_DEPTH));
+    Settings { disabled, enabled, unbuffered, concretization, max_depth }
 }
 
 /// The frames of a location: the inlined ones, and then the function's own.
@@ -65,6 +68,14 @@ fn stack(program: &Program, process: &Process) -> Vec<Frame> {
 /// Where in the user's code a process stands, as `file:line`.
 pub fn whereabouts(program: &Program, process: &Process) -> Option<String> {
     let (function, pc) = process.backtrace().find(|&(function, _)| program.functions[function].user)?;
+    line_in(program, function, pc)
+}
+
+pub fn line_at(program: &Program, pc: Pc) -> Option<String> {
+    line_in(program, program.function_at(pc)?, pc)
+}
+
+fn line_in(program: &Program, function: FuncId, pc: Pc) -> Option<String> {
     frames(program, function, pc).into_iter().find_map(|frame| Some(format!("{}:{}", frame.file?, frame.line)))
 }
 

@@ -1,13 +1,12 @@
 //! One turn of one state: it runs until its next event, which may add states or end it.
 
 use crate::Error;
-use crate::explorer::{Explorer, SLICE};
+use crate::explorer::Explorer;
+use crate::states::Live;
 use anabranch_kernel::{Event, State};
-use anabranch_machine::{Gap, Halt, Outcome, Reason, Stop};
+use anabranch_machine::{Halt, Outcome, Stop};
 use anabranch_search::StateId;
 
-/// The instructions that one path may execute.
-const MAX_INSTRUCTIONS: u64 = 10_000_000_000;
 /// What a turn costs beside its instructions and its queries.
 const WORK_PER_TURN: u64 = 250;
 const WORK_PER_MERGE: u64 = 2_000;
@@ -40,7 +39,7 @@ impl Explorer<'_> {
             self.tell_scouts(point);
         }
         if !self.engine.gaps.is_empty() {
-            self.note_gaps(id);
+            self.endings.note_gaps(&mut self.engine, &self.states[id].state.process, self.deadline.reason());
         }
         self.attend(id, event, halt)?;
         let work = self.work() - work;
@@ -51,13 +50,8 @@ impl Explorer<'_> {
 
     fn advance(&mut self, id: StateId) -> Event {
         let (live, engine) = (&mut self.states[id], &mut self.engine);
-        let limit = self.options.max_instructions.unwrap_or(MAX_INSTRUCTIONS);
-        let Some(left @ 1..) = limit.checked_sub(live.instructions) else {
-            let detail = format!("a path executes more than {limit} instructions");
-            return Event::Ended(Box::new(Outcome::Abandoned(Gap { reason: Reason::PathLength, detail })));
-        };
         if !std::mem::take(&mut live.has_entered) {
-            let event = live.watch.run(&mut live.state, engine, left.min(SLICE.into()) as u32);
+            let event = live.run(engine, self.options);
             if !(matches!(event, Event::Paused) && engine.course.halt == Some(Halt::Entered) && live.may_merge()) {
                 return event;
             }
@@ -91,7 +85,7 @@ impl Explorer<'_> {
             }
             (_, Some(Halt::Arrived(rank))) => self.arrive(id, Some(rank))?,
             (_, Some(Halt::Entered)) => self.arrive(id, None)?,
-            (_, Some(Halt::Overburdened)) if self.exhausted().is_none() => self.rewind(id),
+            (_, Some(Halt::Overburdened)) if self.deadline.reason().is_none() => self.rewind(id),
             _ => {
                 self.searcher.update(id, self.states[id].place(self.engine.image));
                 self.rest(id);
@@ -120,18 +114,12 @@ impl Explorer<'_> {
     }
 
     fn end(&mut self, id: StateId, outcome: Outcome) -> Result<(), Error> {
-        self.endings.conclude(&mut self.engine, &mut self.states[id], outcome)?;
-        self.retire(id);
-        Ok(())
+        self.retire(id).map_or(Ok(()), |mut live| self.conclude(&mut live, outcome))
     }
 
-    fn note_gaps(&mut self, id: StateId) {
-        let exhausted = self.exhausted();
-        for gap in std::mem::take(&mut self.engine.gaps) {
-            match exhausted {
-                Some(budget) if gap.reason == Reason::SolverTimeout => self.endings.gaps.add(budget, None, 1),
-                _ => self.endings.leave_out(&self.engine, &self.states[id].state.process, gap),
-            }
-        }
+    /// Counts a path that has ended, and writes what it has to show.
+    pub(crate) fn conclude(&mut self, live: &mut Live, outcome: Outcome) -> Result<(), Error> {
+        self.endings.count(&self.engine, &live.state, &outcome);
+        self.write_results(&mut live.state, live.launch, outcome, self.options.all_tests)
     }
 }

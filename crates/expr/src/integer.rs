@@ -2,9 +2,11 @@
 //!
 //! Operands and results are zero-extended. Every operation is total, as in SMT-LIB.
 
+use serde::{Deserialize, Serialize};
+
 use crate::Width;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BinaryOp {
     Add,
     Sub,
@@ -21,7 +23,7 @@ pub enum BinaryOp {
     AShr,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Predicate {
     Eq,
     Ne,
@@ -36,7 +38,7 @@ pub enum Predicate {
     SMulOverflows,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum UnaryOp {
     CountOnes,
     LeadingZeros,

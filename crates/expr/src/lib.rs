@@ -4,6 +4,7 @@
 
 mod byte_set;
 mod effort;
+mod encoding;
 mod eval;
 mod facts;
 mod fingerprint;
@@ -21,6 +22,7 @@ mod width;
 
 pub use byte_set::ByteSet;
 pub use effort::effort;
+pub use encoding::Encoded;
 pub use eval::Evaluator;
 pub use facts::Facts;
 pub use fingerprint::Fingerprint;

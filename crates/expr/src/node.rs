@@ -1,5 +1,7 @@
 //! The immutable, shared nodes of an expression, and what can be read from one in constant time.
 
+use serde::{Deserialize, Serialize};
+
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
@@ -15,7 +17,7 @@ use crate::{BinaryOp, ByteSet, Fingerprint, FloatOp, Predicate, UnaryOp, Width, 
 pub struct Expr(pub(crate) Arc<Node>);
 
 /// What a node does with its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Op {
     Constant,
     Input(u32),

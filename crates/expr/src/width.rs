@@ -1,8 +1,25 @@
 //! The number of bits in a value.
 
+use serde::{Deserialize, Serialize};
+
 /// A number of bits, from 1 to 128.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "u8", into = "u8")]
 pub struct Width(u8);
+
+impl TryFrom<u8> for Width {
+    type Error = &'static str;
+
+    fn try_from(bits: u8) -> Result<Width, Self::Error> {
+        if (1..=128).contains(&bits) { Ok(Width(bits)) } else { Err("a width is from 1 to 128") }
+    }
+}
+
+impl From<Width> for u8 {
+    fn from(width: Width) -> u8 {
+        width.0
+    }
+}
 
 impl Width {
     pub const BOOL: Width = Width(1);

@@ -39,6 +39,8 @@ pub struct Function {
     pub body: Option<Body>,
     /// The user's own code, as opposed to a library that Anabranch brings or a template from its headers.
     pub user: bool,
+    /// Whether its result comes back in an SSE register, which only a native call needs to know.
+    pub returns_float: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -8,7 +8,8 @@ fn the_sample_of_this_version_reads_and_writes_unchanged() {
     let bytes = std::fs::read(&path).expect("each version has a sample, which anabranch-llvm can write");
     let program = Program::decode(&bytes).expect("a change of the encoding needs a new FORMAT");
     assert_eq!(program.encode().unwrap(), bytes);
+    assert!(program.bindings.iter().any(|binding| program.texts[binding.name] == "count"));
     let listing = program.to_string();
-    assert!(listing.contains("lands at @6"), "{listing}");
-    assert!(listing.contains("at 0: &table+4") && listing.contains("allocate `word` escaping 6"), "{listing}");
+    assert!(listing.contains("lands at @7"), "{listing}");
+    assert!(listing.contains("allocate `word` escaping 6"), "{listing}");
 }

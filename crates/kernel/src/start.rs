@@ -13,7 +13,7 @@ use triomphe::Arc;
 const AT_PAGESZ: u64 = 6;
 pub const AUXILIARY: &[(u64, u64)] = &[(AT_PAGESZ, 4096)];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Text {
     Concrete(Vec<u8>),
     /// Up to this many symbolic bytes.
@@ -38,6 +38,7 @@ pub struct Launch {
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
     pub arguments: Vec<Bytes>,
+    pub symbolic_arguments: Vec<Range<u32>>,
     pub stdin: Range<u32>,
     pub files: Vec<(String, Range<u32>)>,
 }
@@ -55,7 +56,11 @@ impl State {
         for argument in &launch.arguments {
             layout.arguments.push(match argument {
                 Text::Concrete(text) => text.clone().into(),
-                Text::Symbolic(length) => fresh(*length)?.0,
+                Text::Symbolic(length) => {
+                    let (bytes, numbers) = fresh(*length)?;
+                    layout.symbolic_arguments.push(numbers);
+                    bytes
+                }
             });
         }
 

@@ -1,6 +1,6 @@
 //! The module as a whole: gives ids to its symbols as they are first named, and translates each in its turn.
 
-use crate::api::{Block, Kind, Module, Value};
+use crate::api::{Block, Form, Kind, Module, Value};
 use crate::initializer::Image;
 use crate::lower::lower;
 use crate::names::demangle;
@@ -143,7 +143,8 @@ impl Unit {
         let own = self.module.function(name).and_then(|function| self.evaluate(b, function).ok()?.constant());
         let address = own.unwrap_or_else(|| {
             *self.supplied.entry(name.into()).or_insert_with(|| {
-                let function = Function { name: b.text(name), signature, body: None, user: false };
+                let function =
+                    Function { name: b.text(name), signature, body: None, user: false, returns_float: false };
                 Constant::Address { symbol: Symbol::Function(b.program.functions.push(function)), offset: 0 }
             })
         });
@@ -190,7 +191,8 @@ impl Unit {
             let opaque = Signature { parameters: Vec::new(), results: Vec::new(), variadic: true };
             let signature = b.signature(global.content_type().signature().unwrap_or(opaque));
             let user = self.is_users(b, global);
-            let function = Function { name: b.text(&plain_name(global)), signature, body: None, user };
+            let returns_float = matches!(global.content_type().prototype().0.form(), Form::Float(_) | Form::Vector(..));
+            let function = Function { name: b.text(&plain_name(global)), signature, body: None, user, returns_float };
             Symbol::Function(b.program.functions.push(function))
         } else {
             let variable = self.variable(b, global);

@@ -1,6 +1,6 @@
-//! How a machine is steered while states are being merged: where it must stop, and what it may ask.
+//! How a machine is steered, for merging and for concolic execution: where it must stop, and what it may ask.
 
-use crate::Machine;
+use crate::{Machine, Trace};
 use anabranch_ir::graph::{Arrival, Graph, Rank};
 use anabranch_ir::{FuncId, Inst, PointId};
 use cranelift_entity::SecondaryMap;
@@ -16,6 +16,8 @@ pub struct Course {
     pub accesses: Option<Vec<(Range<u64>, bool)>>,
     /// If there is one, the conflicts that a merged path's query may take before the path halts.
     pub allowance: Option<u64>,
+    /// If there is one, the path never forks. It follows its model, and its decisions are noted here.
+    pub trace: Option<Trace>,
     /// Why the last run paused, unless its time slice was over.
     pub halt: Option<Halt>,
 }

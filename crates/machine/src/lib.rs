@@ -7,8 +7,10 @@
 
 mod address;
 mod builtins;
+mod concretization;
 mod course;
 mod flow;
+mod foreign;
 mod image;
 mod leaks;
 mod list;
@@ -24,12 +26,15 @@ mod stack;
 mod step;
 mod tally;
 mod threads;
+mod trace;
 mod untested;
 mod unwritten;
 mod value;
 
 pub use builtins::NumberFormat;
+pub use concretization::Concretization;
 pub use course::{Barrier, Course, Demand, Demands, Halt, Manner};
+pub use foreign::{Foreign, ForeignCall, ForeignReturn};
 pub use image::Image;
 pub use list::List;
 pub use machine::{Engine, Machine, Request, START_TASK, Settings};
@@ -40,5 +45,6 @@ pub use outcome::{Bug, BugKind, Gap, Note, Outcome, Reason, Site, Stop};
 pub use path::{Input, Path};
 pub use process::{Process, Thread};
 pub use tally::Tally;
+pub use trace::{Decision, Trace};
 pub use untested::{Passage, Untested};
 pub use value::{Value, word};

@@ -3,13 +3,15 @@
 use crate::image::width;
 use crate::memory::{Cache, Space};
 use crate::process::Thread;
-use crate::{Bug, BugKind, Course, Gap, Image, NumberFormat, Oracle, Path, Process, Stop, Tally, Value};
+use crate::{
+    Bug, BugKind, Concretization, Course, Foreign, Gap, Image, NumberFormat, Oracle, Path, Process, Stop, Tally, Value,
+};
 use anabranch_expr::Expr;
-use anabranch_ir::{Bits, Operand, OperandKind, PointId, Reg};
+use anabranch_ir::{Bits, Operand, OperandKind, Pc, PointId, Reg};
 use anabranch_solver::Solver;
 use cranelift_entity::EntityRef;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Settings {
     /// The kinds of bug that the program runs on past, where it can.
     pub disabled: Vec<BugKind>,
@@ -17,6 +19,9 @@ pub struct Settings {
     pub enabled: Vec<BugKind>,
     /// Whether the guest's standard output has no buffer.
     pub unbuffered: bool,
+    pub concretization: Concretization,
+    /// A deeper expression is made concrete.
+    pub max_depth: u32,
 }
 
 impl Settings {
@@ -41,6 +46,8 @@ pub struct Engine<'i> {
     /// The inputs that were left out since the explorer last looked.
     pub gaps: Vec<Gap>,
     pub course: Course,
+    /// What calls the functions that the program lacks.
+    pub foreign: Option<Box<dyn Foreign>>,
     cache: Box<Cache>,
 }
 
@@ -48,8 +55,8 @@ impl<'i> Engine<'i> {
     /// The first of `images` is the program under test, and must be there.
     pub fn new(images: &'i [Image<'i>], settings: Settings, solver: Solver) -> Self {
         let tally = Tally::new(images[0].program, images[1..].iter().map(|image| image.program));
-        let (gaps, course) = Default::default();
-        Self { image: &images[0], images, settings, solver, tally, gaps, course, cache: Cache::new() }
+        let (gaps, course, foreign) = Default::default();
+        Self { image: &images[0], images, settings, solver, tally, gaps, course, foreign, cache: Cache::new() }
     }
 
     /// The program that a process runs.
@@ -58,7 +65,7 @@ impl<'i> Engine<'i> {
     }
 
     pub fn oracle<'a>(&'a mut self, path: &'a mut Path) -> Oracle<'a> {
-        Oracle::new(path, &mut self.solver, &mut self.gaps, &mut self.course)
+        Oracle::new(path, &mut self.solver, &mut self.gaps, &mut self.course, self.settings.concretization)
     }
 
     /// A machine that pauses after about `instructions`.
@@ -71,10 +78,11 @@ impl<'i> Engine<'i> {
             settings: &self.settings,
             thread: &mut process.thread,
             space: Space::new(&mut process.memory, &mut self.cache, self.course.accesses.is_some()),
-            oracle: Oracle::new(path, &mut self.solver, &mut self.gaps, &mut self.course),
+            oracle: Oracle::new(path, &mut self.solver, &mut self.gaps, &mut self.course, self.settings.concretization),
             limit: self.tally.instructions + u64::from(instructions),
             tally: &mut self.tally,
             request: None,
+            foreign: &mut self.foreign,
         }
     }
 }
@@ -108,6 +116,7 @@ pub struct Machine<'a> {
     /// The count of instructions at which the slice ends.
     pub(crate) limit: u64,
     pub(crate) request: Option<Request>,
+    pub(crate) foreign: &'a mut Option<Box<dyn Foreign>>,
 }
 
 /// The number of a system call of our own: `__clone(function, flags, argument, parent_id, thread_pointer, child_id)`.
@@ -130,16 +139,31 @@ impl Machine<'_> {
             if self.slice_is_over() || self.oracle.course.halt.is_some() {
                 return Stop::Pause;
             }
+            if let Some(trace) = &mut self.oracle.course.trace {
+                trace.site = Some((self.thread.stack.pc, self.thread.user_pc(self.image)));
+            }
+            let (pc, gaps) = (self.thread.stack.pc, self.oracle.gaps.len());
             let (counted, calls) = (self.tally.instructions, self.oracle.solver_calls());
             if let Err(stop) = if is_steered { self.steered_step() } else { self.step() } {
                 // A call that waits executes nothing, and must still use up the slice.
                 self.limit = self.limit.saturating_sub(GENERAL_STEP);
                 return stop;
             }
+            if self.oracle.gaps.len() > gaps {
+                self.locate_gaps(gaps, pc);
+            }
             self.oracle.path.splits = 0;
             let cost = GENERAL_STEP + SOLVER_CALL * (self.oracle.solver_calls() - calls);
             self.limit = self.limit.saturating_sub(cost).max(counted + 1);
         }
+    }
+
+    /// Places the gaps from `first` on, which the instruction at `pc` has just left.
+    #[cold]
+    fn locate_gaps(&mut self, first: usize, pc: Pc) {
+        let is_users = self.image.program.functions[self.thread.stack.top.function].user;
+        let site = if is_users { pc } else { self.thread.user_pc(self.image) };
+        self.oracle.gaps[first..].iter_mut().for_each(|gap| gap.site = Some(site).filter(|_| self.space.program == 0));
     }
 
     fn is_steered(&self) -> bool {

@@ -1,7 +1,7 @@
 //! The questions that a path asks about its inputs. Every fork and every dropped input starts here.
 
 use crate::value::word;
-use crate::{Course, Gap, Halt, Manner, Outcome, Path, Reason, Stop, Value, unwritten};
+use crate::{Concretization, Course, Gap, Halt, Manner, Outcome, Path, Reason, Stop, Value, unwritten};
 use anabranch_expr::{Expr, Model, Width};
 use anabranch_solver::{Answer, Solver};
 
@@ -16,8 +16,9 @@ const MOST_TO_TAKE_APART: f64 = 100_000.0;
 
 pub struct Oracle<'a> {
     pub path: &'a mut Path,
-    solver: &'a mut Solver,
-    gaps: &'a mut Vec<Gap>,
+    pub(crate) solver: &'a mut Solver,
+    pub(crate) concretization: Concretization,
+    pub(crate) gaps: &'a mut Vec<Gap>,
     pub(crate) course: &'a mut Course,
     /// The other side of the last fork.
     pub sibling: Option<Path>,
@@ -29,15 +30,16 @@ impl<'a> Oracle<'a> {
         solver: &'a mut Solver,
         gaps: &'a mut Vec<Gap>,
         course: &'a mut Course,
+        concretization: Concretization,
     ) -> Self {
-        Self { path, solver, gaps, course, sibling: None }
+        Self { path, solver, gaps, course, concretization, sibling: None }
     }
 
-    fn can_be_taken_apart(&self) -> bool {
+    pub(crate) fn can_be_taken_apart(&self) -> bool {
         self.path.is_merged() && self.path.multiplicity() <= MOST_TO_TAKE_APART
     }
 
-    fn halt(&mut self, halt: Halt) -> Stop {
+    pub(crate) fn halt(&mut self, halt: Halt) -> Stop {
         self.course.halt = Some(halt);
         Stop::Pause
     }
@@ -83,7 +85,7 @@ impl<'a> Oracle<'a> {
 
     /// Records that inputs were left out, while this path goes on.
     pub fn leave_out(&mut self, reason: Reason, detail: impl Into<String>) {
-        self.gaps.push(Gap { reason, detail: detail.into() });
+        self.gaps.push(Gap::new(reason, detail));
     }
 
     pub(crate) fn solver_calls(&self) -> u64 {
@@ -130,24 +132,27 @@ impl<'a> Oracle<'a> {
         let value = self.holds(condition);
         let (taken, other) =
             if value { (condition.clone(), condition.not()) } else { (condition.not(), condition.clone()) };
-        match self.ask_or_halt(&other)? {
-            Answer::Unsat => Ok(value),
-            Answer::Sat(model) => {
-                let mut sibling = self.path.clone();
-                sibling.model = model;
-                sibling.condition.push(other);
-                self.sibling = Some(sibling);
-                self.path.condition.push(taken);
-                Err(Stop::Fork)
-            }
+        if let Some(trace) = &mut self.course.trace {
+            trace.note(self.path.condition.len(), taken.clone());
+            self.path.condition.push(taken);
+            return Ok(value);
+        }
+        let mut sibling = match self.ask_or_halt(&other)? {
+            Answer::Unsat => return Ok(value),
+            Answer::Sat(model) => Path { model, ..self.path.clone() },
+            Answer::Unknown if let Some(sibling) = self.sibling_around(&other) => sibling,
             Answer::Unknown => {
                 self.leave_out(Reason::SolverTimeout, "the solver gave up on one side of a branch");
                 self.path.condition.push(taken);
-                Err(Stop::Pause)
+                return Err(Stop::Pause);
             }
-            Answer::Failure(what) => Err(Outcome::Misuse(what).into()),
-            Answer::Fault(what) => Err(Outcome::Fault(what).into()),
-        }
+            Answer::Failure(what) => return Err(Outcome::Misuse(what).into()),
+            Answer::Fault(what) => return Err(Outcome::Fault(what).into()),
+        };
+        sibling.condition.push(other);
+        self.sibling = Some(sibling);
+        self.path.condition.push(taken);
+        Err(Stop::Fork)
     }
 
     /// A concrete value of at most 64 bits. The path forks over the feasible ones, up to a limit.
@@ -185,26 +190,12 @@ impl<'a> Oracle<'a> {
         decided.map(|_| value as u64)
     }
 
-    /// Keeps the model's value and drops the others.
-    pub(crate) fn fix(&mut self, expr: &Expr, why: &str) -> Result<u64, Stop> {
-        let expr = &unwritten::as_zeros(expr);
-        let value = expr.eval(&self.path.model);
-        let same = expr.equals(&Expr::constant(expr.width(), value));
-        if !self.surely(&same) {
-            if self.can_be_taken_apart() {
-                return Err(self.halt(Halt::Overburdened));
-            }
-            self.leave_out(Reason::Concretization, why);
-            self.path.condition.push(same);
-        }
-        Ok(value as u64)
-    }
-
     /// Rules out the inputs for which the condition is false.
     pub(crate) fn assume(&mut self, condition: &Expr) -> Result<(), Stop> {
         let condition = &self.written(condition, "an assumption")?;
         if !self.holds(condition) {
-            self.path.model = model_of(self.ask_or_halt(condition)?, "the solver gave up on an assumption")?;
+            self.path.model =
+                model_of(self.ask_or_halt(&self.with_kept(condition))?, "the solver gave up on an assumption")?;
         }
         if condition.as_constant().is_none() {
             self.path.condition.push(condition.clone());
@@ -219,13 +210,13 @@ impl<'a> Oracle<'a> {
 
     /// Bounds on a 64-bit value that is known to lie in `low..=high`, as tight as `slack` asks.
     pub(crate) fn narrow(&mut self, expr: &Expr, low: u64, high: u64, slack: u64) -> (u64, u64) {
-        let example = expr.eval(&self.path.model) as u64;
-        let (mut seen, mut upper) = (example, high);
+        // The result must not depend on the model, or two concolic runs of one path would differ.
+        let (mut seen, mut upper) = (low, high);
         while upper.saturating_sub(seen) > slack {
             let middle = seen + (upper - seen) / 2;
             if self.surely(&expr.ule(&word(middle))) { upper = middle } else { seen = middle + 1 }
         }
-        let (mut lower, mut seen) = (low, example);
+        let (mut lower, mut seen) = (low, upper);
         while seen.saturating_sub(lower) > slack {
             let middle = seen - (seen - lower) / 2;
             if self.surely(&word(middle).ule(expr)) { lower = middle } else { seen = middle - 1 }
@@ -268,8 +259,14 @@ impl<'a> Oracle<'a> {
         true
     }
 
+    /// What a new model must satisfy if it is to meet a condition.
+    fn with_kept(&self, condition: &Expr) -> Expr {
+        let kept = self.course.trace.iter().flat_map(|trace| trace.kept.newest_first());
+        kept.fold(condition.clone(), |all, next| all.and(next))
+    }
+
     fn witness(&mut self, condition: &Expr) -> Option<Model> {
-        match self.ask(condition) {
+        match self.ask(&self.with_kept(condition)) {
             Answer::Sat(model) => Some(model),
             _ => None,
         }

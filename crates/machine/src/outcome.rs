@@ -42,7 +42,7 @@ impl From<Outcome> for Stop {
 
 impl Stop {
     pub fn abandon(reason: Reason, detail: impl Into<String>) -> Self {
-        Outcome::Abandoned(Gap { reason, detail: detail.into() }).into()
+        Outcome::Abandoned(Gap::new(reason, detail)).into()
     }
 
     pub fn unsupported(what: impl Into<String>) -> Self {
@@ -55,6 +55,14 @@ impl Stop {
 pub struct Gap {
     pub reason: Reason,
     pub detail: String,
+    /// Where the user's code stood, if the process has gone on since.
+    pub site: Option<Pc>,
+}
+
+impl Gap {
+    pub fn new(reason: Reason, detail: impl Into<String>) -> Self {
+        Self { reason, detail: detail.into(), site: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,6 +78,8 @@ pub enum Reason {
     PathLength,
     /// A loop or a recursion goes on past the bound of bounded model checking.
     Unwind,
+    /// A function of a native library was called.
+    NativeCall,
     /// A kind of bug is turned off, and there is no telling what the program does after it.
     UncheckedBug,
 }

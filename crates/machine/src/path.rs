@@ -22,6 +22,12 @@ pub struct Path {
     pub(crate) splits: u32,
     /// Whether the guest has said that all of the path's inputs lead to the bug that it is about to report.
     pub doomed: bool,
+    /// Whether any of its values was made concrete. A bug on it then needs a concrete run to confirm it.
+    pub was_concretized: bool,
+    /// Whether its condition may hold for inputs that take another path. A test of it then needs such a run too.
+    pub is_inexact: bool,
+    /// Whether it may hold pointers into the memory of a native library.
+    pub(crate) has_called_out: bool,
     /// Whether the path has given up every input but its model.
     pub(crate) following: bool,
     /// If the path is pending, how many of its constraints the model satisfies. The others may contradict them.

@@ -12,6 +12,7 @@ mod bug;
 mod bytes;
 mod error;
 mod input;
+pub mod ktest;
 pub mod quote;
 mod reader;
 mod run;
@@ -25,7 +26,7 @@ pub use input::{Input, Value};
 pub use reader::Reader;
 pub use run::Run;
 pub use summary::{BugEntry, Counter, Coverage, HotVariable, Incomplete, Seconds, Summary};
-pub use test::{Outcome, Test};
+pub use test::{Outcome, Stimulus, Test};
 pub use writer::Writer;
 
 /// The version of the folder's format. New fields do not change it; a change of meaning does.

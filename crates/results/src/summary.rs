@@ -24,6 +24,9 @@ pub struct Summary {
     /// The bound, if this was bounded model checking.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unwind: Option<u32>,
+    /// Runs that took another path than they were solved for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub divergences: Option<u64>,
     /// Executed instructions of the LLVM module.
     pub instructions: u64,
     /// Questions asked.

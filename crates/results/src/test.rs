@@ -24,6 +24,21 @@ pub struct Test {
     pub outcome: Outcome,
 }
 
+/// What a run of the program is given: a test without its claims.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Stimulus {
+    pub inputs: Vec<Input>,
+    pub args: Vec<Vec<u8>>,
+    pub stdin: Vec<u8>,
+    pub files: BTreeMap<String, Vec<u8>>,
+}
+
+impl From<Test> for Stimulus {
+    fn from(Test { inputs, args, stdin, files, .. }: Test) -> Self {
+        Self { inputs, args, stdin, files }
+    }
+}
+
 /// How a run of the program ends.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {

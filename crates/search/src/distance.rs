@@ -174,7 +174,13 @@ mod tests {
                 program.points.push(Point { user: true, ..Point::default() });
             }
             let body = Some(Body { start, end: program.code.next_key(), registers: 0, native_frame: 0 });
-            program.functions.push(Function { name: TextId::new(0), signature: SignatureId::new(0), body, user: true });
+            program.functions.push(Function {
+                name: TextId::new(0),
+                signature: SignatureId::new(0),
+                body,
+                user: true,
+                returns_float: false,
+            });
         }
         let all_but = |uncovered| {
             let mut distances = Distances::new(&program);

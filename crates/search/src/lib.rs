@@ -14,6 +14,7 @@ mod balanced;
 mod cohorts;
 mod coverage;
 mod distance;
+mod flips;
 mod interleaved;
 mod ordered;
 mod random_path;
@@ -22,6 +23,7 @@ mod trails;
 mod weights;
 
 pub use cohorts::{CohortId, Cohorts};
+pub use flips::{Flip, Flips, Order};
 pub use trails::Trails;
 
 use anabranch_ir::{Pc, PointId, Program};

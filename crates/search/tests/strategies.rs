@@ -148,7 +148,13 @@ fn coverage_favours_the_state_near_uncovered_code() {
         program.code.push(Inst::Return { first: 0, count: 0, point });
     }
     let body = Some(Body { start: Pc::new(0), end: Pc::new(2), registers: 0, native_frame: 0 });
-    program.functions.push(Function { name: TextId::new(0), signature: SignatureId::new(0), body, user: true });
+    program.functions.push(Function {
+        name: TextId::new(0),
+        signature: SignatureId::new(0),
+        body,
+        user: true,
+        returns_float: false,
+    });
     let mut searcher = searcher(&[Coverage], &program, 0);
     (0..100).for_each(|state| searcher.add(StateId(state), None, place(usize::from(state > 0), 0)));
     searcher.covered(PointId::new(1));

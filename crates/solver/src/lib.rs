@@ -9,6 +9,7 @@ mod diagram;
 mod external;
 mod guess;
 mod join;
+mod obstacles;
 mod path;
 mod query;
 mod repair;

@@ -35,4 +35,5 @@ pub use origin::Origin;
 pub use prepare::{Prepared, Request, is_built_program, link_module, prepare};
 pub use replay::{Replayer, Verdict};
 pub use rust::RustOptions;
+pub use tools::own_program;
 pub use upstream::fetch_source;

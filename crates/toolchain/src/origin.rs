@@ -38,6 +38,9 @@ pub struct Origin {
     /// The name of a Cargo package's executable.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) executable: Option<String>,
+    /// The shared libraries that a native build is linked with. Each is an absolute path, or a name to search for.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub libraries: Vec<PathBuf>,
     /// It follows from all the rest, and is known once the program is compiled.
     #[serde(default, skip_serializing_if = "is_default")]
     pub harness: Harness,

@@ -102,9 +102,20 @@ pub fn link_module(request: &Request, output: &Path) -> Result<Origin> {
 fn examine(request: &Request) -> Result<(Origin, Vec<Input>)> {
     let Request { inputs, compiler_flags, disabled_checks, function, params, rust } = request.clone();
     let folder = env::current_dir().at("the working folder")?;
-    let (files, executable, harness) = Default::default();
-    let mut origin =
-        Origin { folder, inputs, compiler_flags, disabled_checks, function, params, rust, files, executable, harness };
+    let (files, executable, libraries, harness) = Default::default();
+    let mut origin = Origin {
+        folder,
+        inputs,
+        compiler_flags,
+        disabled_checks,
+        function,
+        params,
+        rust,
+        files,
+        executable,
+        libraries,
+        harness,
+    };
     origin.read_inputs().map(|inputs| (origin, inputs))
 }
 

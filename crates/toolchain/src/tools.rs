@@ -33,7 +33,7 @@ impl Tool {
             Self::Optimizer => ("opt", "llvm-22"),
             Self::Symbolizer => ("llvm-symbolizer", "llvm-22"),
             Self::Sandbox => return on_path("bwrap").ok_or_else(|| not_installed("bwrap", "bubblewrap")),
-            Self::Translator => return translator(),
+            Self::Translator => return own_program("anabranch-llvm"),
         };
         let found = match env::var_os("ANABRANCH_LLVM") {
             Some(prefix) => Some(Path::new(&prefix).join("bin").join(name)).filter(|path| path.is_file()),
@@ -57,12 +57,11 @@ fn on_path(name: &str) -> Option<PathBuf> {
 }
 
 /// It lies beside the running program. Cargo puts tests and examples one folder further down.
-fn translator() -> Result<PathBuf> {
-    const NAME: &str = "anabranch-llvm";
+pub fn own_program(name: &str) -> Result<PathBuf> {
     let program = env::current_exe().at("the running program")?;
-    let beside = program.ancestors().skip(1).take(2).map(|folder| folder.join(NAME)).find(|path| path.is_file());
-    beside.or_else(|| on_path(NAME)).ok_or_else(|| Error::MissingTool {
-        name: NAME.to_owned(),
+    let beside = program.ancestors().skip(1).take(2).map(|folder| folder.join(name)).find(|path| path.is_file());
+    beside.or_else(|| on_path(name)).ok_or_else(|| Error::MissingTool {
+        name: name.to_owned(),
         cure: "`./x build` makes it, and it belongs beside `anabranch`".to_owned(),
     })
 }

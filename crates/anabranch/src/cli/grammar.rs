@@ -2,27 +2,18 @@
 
 use super::values;
 use crate::session::Plan;
-use anabranch_explore::{Argument, Merge};
+use anabranch_explore::{Argument, Concretization, Merge};
 use anabranch_results::BugKind;
 use anabranch_search::Strategy;
 use anabranch_toolchain::Param;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
+use std::ops::Range;
 use std::{ffi::OsString, os::unix::ffi::OsStringExt, path::PathBuf, time::Duration};
 
 /// Commands and options whose names are reserved. Each gets a refusal that is clearer than "unknown".
-pub const NOT_AVAILABLE: &[&str] = &[
-    "export",
-    "report",
-    "resume",
-    "doctor",
-    "--allow",
-    "--native",
-    "--corpus",
-    "--interpreter-opts",
-    "--max-memory",
-    "--cluster",
-];
+pub const NOT_AVAILABLE: &[&str] =
+    &["export", "report", "resume", "doctor", "--allow", "--interpreter-opts", "--max-memory", "--cluster"];
 
 const RUN_STATUS: &str = "Exit status: 0 no bug found, 1 a bug found, 2 wrong usage or input, 3 a fault of the engine, \
                           4 incomplete under --require-complete.";
@@ -64,6 +55,17 @@ pub enum Command {
         #[arg(long, value_name = "PATH")]
         binary: Option<PathBuf>,
     },
+    /// Make new inputs from the trace of a concolic run, one for each decision that can go another way
+    Derive {
+        /// A file that `run --mode dart --record-trace` wrote
+        trace: PathBuf,
+        /// A new or empty folder for the inputs
+        #[arg(short, value_name = "DIR")]
+        output: PathBuf,
+        /// Give up on a decision after N conflicts of the SAT solver
+        #[arg(long, value_name = "N", default_value_t = 100_000)]
+        max_conflicts: u64,
+    },
     /// A C compiler for existing builds: ./configure CC="anabranch cc" && make
     Cc {
         /// The arguments of a C compiler
@@ -97,6 +99,9 @@ pub struct Program {
     /// Show a file or folder of this machine to the program, whose writes never reach it
     #[arg(long, value_name = "PATH")]
     mount: Vec<PathBuf>,
+    /// Call the functions that the program lacks in this shared library. Its code runs for real, with no sandbox
+    #[arg(long, value_name = "LIB")]
+    native: Vec<PathBuf>,
 
     /// Search this folder for headers
     #[arg(short = 'I', value_name = "DIR", help_heading = "Compiler")]
@@ -166,6 +171,13 @@ pub struct Run {
     #[arg(long, num_args = 2, value_names = ["COUNT", "N"], action = clap::ArgAction::Set)]
     #[arg(help_heading = "Symbolic input")]
     pub sym_files: Vec<usize>,
+    /// Start from these inputs: a file or a folder of raw files and .ktest files, or the results of an earlier run
+    #[arg(long, value_name = "PATH", help_heading = "Symbolic input")]
+    pub corpus: Vec<PathBuf>,
+    /// Keep these bytes of each input of the corpus as they are, such as 0-15,40,100-
+    #[arg(long, value_name = "RANGES", value_delimiter = ',', value_parser = values::range, requires = "corpus")]
+    #[arg(help_heading = "Symbolic input")]
+    pub keep_concrete: Vec<Range<usize>>,
 
     /// Stop after this much exploration, such as 30s, 5m or 1h
     #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Search")]
@@ -176,17 +188,22 @@ pub struct Run {
     /// Stop at the first bug
     #[arg(long, help_heading = "Search")]
     pub stop_on_bug: bool,
-    /// dfs, bfs, random-state, random-path or coverage; repeat it to interleave [default: a balanced mix]
+    /// dfs, bfs, random-state, random-path or coverage; repeat it to interleave. Under dart: dfs or generational
+    /// [default: a balanced mix]
     #[arg(long, value_name = "NAME", value_parser = values::strategy, help_heading = "Search")]
-    pub search: Vec<Strategy>,
+    pub search: Vec<Search>,
     /// The seed of the search's random choices
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Search")]
     pub seed: u64,
     /// The most threads to use. This version uses one
     #[arg(long, value_name = "N", help_heading = "Search")]
     jobs: Option<NonZeroUsize>,
-    #[arg(long, value_parser = values::concretize, hide = true)]
-    concretize: Option<()>,
+    /// exe forks as it goes. dart runs whole paths and flips their branches. bmc merges everything
+    #[arg(long, value_name = "MODE", value_parser = values::mode, default_value = "exe", help_heading = "Search")]
+    pub mode: Mode,
+    /// Under dart, write the trace of the first run to this new file, and stop. See `anabranch derive`
+    #[arg(long, value_name = "FILE", help_heading = "Search")]
+    pub record_trace: Option<PathBuf>,
 
     /// auto, none, static or dynamic. With none, each feasible branch forks [default: auto]
     #[arg(long, value_name = "HOW", value_parser = values::merge, help_heading = "Merging")]
@@ -203,9 +220,6 @@ pub struct Run {
     /// Take turns with an exploration that does not merge, for coverage [default: on under auto and dynamic]
     #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Merging")]
     pub scouts: Option<bool>,
-    /// exe forks as it goes. bmc merges everything, and asks one question for each property
-    #[arg(long, value_name = "MODE", value_parser = values::mode, default_value = "exe", help_heading = "Merging")]
-    pub mode: Mode,
     /// Under bmc, how often the head of one of your loops or a recursive function is reached at most [default: 32]
     #[arg(long, value_name = "N", help_heading = "Merging")]
     pub unwind: Option<NonZeroU32>,
@@ -213,6 +227,12 @@ pub struct Run {
     /// Give up on a query after N conflicts of the SAT solver
     #[arg(long, value_name = "N", help_heading = "Solver")]
     pub max_conflicts: Option<u64>,
+    /// Where values must be made concrete: sound keeps the path exact, unsound does not, and never drops it
+    #[arg(long, value_name = "HOW", value_parser = values::concretize, default_value = "sound", help_heading = "Solver")]
+    pub concretize: Concretization,
+    /// Make an expression concrete once it is N operations deep [default: 100000]
+    #[arg(long, value_name = "N", help_heading = "Solver")]
+    pub max_depth: Option<NonZeroU32>,
     /// Pass each query that is given up, as an SMT-LIB file, to this command, such as z3
     #[arg(long, value_name = "CMD", help_heading = "Solver")]
     pub external_solver: Option<String>,
@@ -233,12 +253,20 @@ pub enum Tests {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     Exe,
+    Dart,
     Bmc,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Search {
+    States(Strategy),
+    Generational,
 }
 
 impl Program {
     pub fn plan(self) -> Plan {
         let mut plan = Plan::new(self.inputs);
+        plan.libraries = self.native;
         let flags = &mut plan.request.compiler_flags;
         flags.extend(self.include.iter().map(|folder| format!("-I{folder}")));
         flags.extend(self.define.iter().map(|definition| format!("-D{definition}")));

@@ -1,5 +1,6 @@
 //! The command line: which command runs, and how its end becomes an exit status.
 
+mod derive;
 mod exec;
 mod grammar;
 mod replay;
@@ -57,6 +58,7 @@ fn dispatch(mut words: Vec<OsString>) -> Result<u8, Error> {
         Command::Exec(program) => exec::exec(*program),
         Command::Show { folder, id, stats } => show::show(&folder, id, stats),
         Command::Replay { folder, id, binary } => replay::replay(&folder, id, binary.as_deref()),
+        Command::Derive { trace, output, max_conflicts } => derive::derive(&trace, &output, max_conflicts),
         Command::Cc { words } => Ok(anabranch_toolchain::cc(&words)),
         Command::Cxx { words } => Ok(anabranch_toolchain::cxx(&words)),
         Command::Source { name } => {

@@ -1,12 +1,12 @@
 //! `anabranch run`: explores, prints each bug as it is found, and closes with the verdict.
 
-use super::grammar::{Mode, Run, Tests};
+use super::grammar::{Mode, Run, Search, Tests};
 use super::terminal::{self, StatusLine, complain, say};
 use super::{FOUND, INCOMPLETE, SUCCESS};
 use crate::Error;
 use crate::render::{Renderer, count, grouped};
 use crate::session::{Listener, Plan};
-use anabranch_explore::{Argument, Merge, Merging, Progress};
+use anabranch_explore::{Argument, Merge, Merging, Order, Progress, Strategy};
 use anabranch_results::{Bug, BugKind, Test};
 use clap::ArgMatches;
 use std::{io, path::Path};
@@ -22,6 +22,7 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<u8, Error> {
     if !session.prepared.warnings.is_empty() {
         complain(session.prepared.warnings.trim_end());
     }
+    session.skipped.iter().for_each(|line| complain(&format!("warning: {line}")));
     let harness = &session.prepared.origin.harness;
     if let Some(bounds) = harness.bounds() {
         say(&format!("Testing {bounds}\n"));
@@ -62,9 +63,9 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<u8, Error> {
 
 fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
     let symbolic = symbolic_arguments(&arguments, matches);
-    let merging = merging(&arguments)?;
+    let (merging, (search, dart)) = (merging(&arguments)?, search(&arguments)?);
     let mut plan = arguments.program.plan();
-    plan.output = arguments.output;
+    (plan.output, plan.corpus) = (arguments.output, arguments.corpus);
     (plan.request.function, plan.request.params) = (arguments.function, arguments.param);
     let options = &mut plan.options;
     options.arguments.extend(symbolic);
@@ -73,7 +74,11 @@ fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
         options.files = (count, size);
     }
     options.merging = merging;
-    options.search = arguments.search;
+    (options.search, options.dart) = (search, dart);
+    options.record_trace = arguments.record_trace;
+    options.corpus.kept = arguments.keep_concrete;
+    options.concretization = arguments.concretize;
+    options.max_depth = arguments.max_depth.map(u32::from);
     options.all_tests = arguments.tests == Tests::All;
     options.max_time = arguments.max_time;
     options.max_instructions = arguments.max_instructions.map(u64::from);
@@ -89,13 +94,42 @@ fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
     Ok(plan)
 }
 
+/// The strategies for states, or else the order of concolic runs.
+fn search(arguments: &Run) -> Result<(Vec<Strategy>, Option<Order>), Error> {
+    if arguments.mode == Mode::Dart {
+        let order = match arguments.search[..] {
+            [] => Order::BySite,
+            [Search::States(Strategy::Dfs)] => Order::Deepest,
+            [Search::Generational] => Order::Generational,
+            _ => return Err(Error::input("--mode dart takes one --search at most: dfs or generational")),
+        };
+        return Ok((Vec::new(), Some(order)));
+    }
+    if arguments.record_trace.is_some() {
+        return Err(Error::input("--record-trace records a concolic run; add --mode dart"));
+    }
+    let strategies = arguments.search.iter().map(|search| match search {
+        Search::States(strategy) => Ok(*strategy),
+        Search::Generational => Err(Error::input("--search generational orders concolic runs; add --mode dart")),
+    });
+    Ok((strategies.collect::<Result<_, _>>()?, None))
+}
+
 fn merging(arguments: &Run) -> Result<Merging, Error> {
     let &Run { merge, qce, veritesting, summaries, scouts, mode, unwind, .. } = arguments;
     let unwind = match (mode, merge) {
-        (Mode::Exe, _) if unwind.is_some() => {
+        (Mode::Exe | Mode::Dart, _) if unwind.is_some() => {
             return Err(Error::input("--unwind is the bound of --mode bmc; add that"));
         }
-        (Mode::Exe, _) => None,
+        (Mode::Dart, _)
+            if matches!(merge, Some(Merge::Static | Merge::Dynamic))
+                || [veritesting, summaries].contains(&Some(true)) =>
+        {
+            return Err(Error::input(
+                "--mode dart runs one path at a time, and never merges; leave the options of merging out",
+            ));
+        }
+        (Mode::Exe | Mode::Dart, _) => None,
         (Mode::Bmc, Some(Merge::None | Merge::Dynamic)) => {
             return Err(Error::input("--mode bmc merges everything, in topological order; leave --merge out"));
         }

@@ -1,8 +1,9 @@
 //! Parsers for the values of options.
 
-use super::grammar::Mode;
-use anabranch_explore::Merge;
+use super::grammar::{Mode, Search};
+use anabranch_explore::{Concretization, Merge};
 use anabranch_search::Strategy;
+use std::ops::Range;
 use std::time::Duration;
 
 /// A number with `ms`, `s`, `m`, `min` or `h`. A bare number is seconds.
@@ -25,15 +26,25 @@ fn choice<T: Copy>(text: &str, choices: &[(&str, T)], reserved: &[&str]) -> Resu
     })
 }
 
-pub fn strategy(text: &str) -> Result<Strategy, String> {
+pub fn strategy(text: &str) -> Result<Search, String> {
     let choices = [
-        ("dfs", Strategy::Dfs),
-        ("bfs", Strategy::Bfs),
-        ("random-state", Strategy::RandomState),
-        ("random-path", Strategy::RandomPath),
-        ("coverage", Strategy::Coverage),
+        ("dfs", Search::States(Strategy::Dfs)),
+        ("bfs", Search::States(Strategy::Bfs)),
+        ("random-state", Search::States(Strategy::RandomState)),
+        ("random-path", Search::States(Strategy::RandomPath)),
+        ("coverage", Search::States(Strategy::Coverage)),
+        ("generational", Search::Generational),
     ];
-    choice(text, &choices, &["generational", "cupa", "cupa-coverage"])
+    choice(text, &choices, &["cupa", "cupa-coverage"])
+}
+
+/// `7`, `0-15` or `100-`, with both ends included.
+pub fn range(text: &str) -> Result<Range<usize>, String> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let end =
+        if last.is_empty() { Some(usize::MAX) } else { last.parse::<usize>().ok().map(|last| last.saturating_add(1)) };
+    let range = first.parse().ok().zip(end).map(|(first, end)| first..end);
+    range.filter(|it| !it.is_empty()).ok_or_else(|| "give offsets from 0, such as 7, 0-15 or 100-".to_owned())
 }
 
 pub fn merge(text: &str) -> Result<Merge, String> {
@@ -47,11 +58,12 @@ pub fn switch(text: &str) -> Result<bool, String> {
 }
 
 pub fn mode(text: &str) -> Result<Mode, String> {
-    choice(text, &[("exe", Mode::Exe), ("bmc", Mode::Bmc)], &["dart"])
+    choice(text, &[("exe", Mode::Exe), ("dart", Mode::Dart), ("bmc", Mode::Bmc)], &[])
 }
 
-pub fn concretize(text: &str) -> Result<(), String> {
-    choice(text, &[("sound", ())], &["unsound", "never"])
+pub fn concretize(text: &str) -> Result<Concretization, String> {
+    use Concretization::*;
+    choice(text, &[("sound", Sound), ("unsound", Unsound), ("never", Never)], &[])
 }
 
 #[cfg(test)]

@@ -24,6 +24,7 @@ fn reason(Incomplete { reason, states, detail }: &Incomplete) -> String {
         "interrupted" => "the run was interrupted",
         "stop-on-bug" => "the run stopped at its first bug",
         "solver-timeout" => "a query was too hard; see --max-conflicts and --external-solver",
+        "recorded" => "one run was recorded; `anabranch derive` makes new inputs from its trace",
         "unwind" => "the bound was not enough",
         other => other,
     };
@@ -82,6 +83,8 @@ impl Renderer {
         }
         lines.push(format!("{figures}, {} in {}", count(summary.tests, "test"), self.folder_word()));
         lines.extend(merging(summary));
+        lines
+            .extend(summary.divergences.map(|runs| format!("{} took another path than predicted", count(runs, "run"))));
         lines.join("\n")
     }
 

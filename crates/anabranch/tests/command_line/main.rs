@@ -2,9 +2,12 @@
 
 mod bad_input;
 mod budgets;
+mod concolic;
+mod corpus;
 mod functions;
 mod inputs;
 mod merging;
+mod native;
 mod options;
 mod replays;
 mod results;

@@ -285,7 +285,7 @@ impl Explorer<'_> {
         let (path, own) = (&mut again.state.path, &live.state.path);
         (path.condition, path.model) = (own.condition.clone(), own.model.clone());
         let apart_until = 2 * live.instructions.max(live.apart_until) + LEAST_APART;
-        *live = Live { depth: live.depth, apart_until, ..again };
+        *live = Live { depth: live.depth, apart_until, is_seeded: false, ..again };
         self.merger.rewinds += 1;
     }
 }

@@ -28,7 +28,13 @@ pub struct Bounds {
 impl Policy {
     pub fn new(options: &Options) -> Self {
         let (merging, is_bounded) = (&options.merging, options.merging.unwind.is_some());
-        let how = if is_bounded { Merge::Static } else { merging.how };
+        let how = if is_bounded {
+            Merge::Static
+        } else if options.dart.is_some() {
+            Merge::None
+        } else {
+            merging.how
+        };
         let cohorts = match how {
             Merge::None => None,
             Merge::Static => Some(Bounds { patience: u64::MAX, size: usize::MAX }),

@@ -65,7 +65,7 @@ impl Explorer<'_> {
     pub(crate) fn share_time(&mut self, work: u64, paths: u64, is_postponed: bool) {
         let ahead = if is_postponed { self.raise_allowance() } else { 0 };
         let (now, scouts) = (self.work(), &mut self.scouts);
-        if self.states.len() == 0 {
+        if !self.states.has_needed() {
             return;
         }
         if scouts.are_running {

@@ -49,7 +49,10 @@ impl Explorer<'_> {
         while self.work() < end {
             self.turns += 1;
             if let Event::Ended(outcome) = state.run(&mut self.engine, SLICE) {
-                self.endings.testify(&mut self.engine, &mut state, launch, *outcome)?;
+                // The run that was to stop at its first bug reports no other.
+                if !self.options.stop_on_bug || self.endings.bugs.is_empty() {
+                    self.write_results(&mut state, launch, *outcome, false)?;
+                }
                 break;
             }
         }

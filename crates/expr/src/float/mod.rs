@@ -2,9 +2,11 @@
 
 mod apply;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Width;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Format {
     Half,
     Single,
@@ -68,7 +70,7 @@ impl Format {
 }
 
 /// Arithmetic rounds to nearest, ties to even.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FloatOp {
     Add(Format),
     Sub(Format),

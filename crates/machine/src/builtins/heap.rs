@@ -143,6 +143,9 @@ impl Machine<'_> {
         if is_at(self, 0)? {
             return Ok(None);
         }
+        if self.may_be_foreign(pointer) {
+            return Err(Stop::unsupported(format!("{function} of memory that a native library owns")));
+        }
         let window = self.window_of(pointer)?;
         let live = self.space.object(window).map(|object| (object.base, object.origin, Some(object.size_value())));
         let known = live.or_else(|| self.space.grave(window).map(|grave| (grave.base, grave.origin, None)));

@@ -9,7 +9,7 @@ const MOST_PATHS: f64 = 1e290;
 
 impl Path {
     pub fn can_absorb(&self, other: &Path) -> bool {
-        let is_free = |path: &Path| !path.following && !path.doomed && path.result.is_none();
+        let is_free = |path: &Path| !path.following && !path.doomed && !path.is_inexact && path.result.is_none();
         is_free(self) && is_free(other) && self.input_bytes == other.input_bytes && self.inputs.equals(&other.inputs)
     }
 
@@ -23,6 +23,7 @@ impl Path {
         }
         let Joined { condition, selector } = engine.solver.join(&self.condition, &other.condition);
         self.condition = condition;
+        self.was_concretized |= other.was_concretized;
         self.preferences.unite(&other.preferences);
         self.untested.absorb(&other.untested, &selector, &engine.tally);
         self.set_multiplicity(self.multiplicity() + other.multiplicity());

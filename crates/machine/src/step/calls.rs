@@ -18,6 +18,9 @@ impl<'a> Machine<'a> {
         {
             return Ok(function);
         }
+        if self.may_be_foreign(pointer) {
+            return Err(Stop::unsupported("a call through a pointer from a native library"));
+        }
         Err(self.fail(&[], |it| {
             let message = match it.oracle.example(pointer) {
                 0 => "call through a null pointer".to_owned(),
@@ -36,9 +39,7 @@ impl<'a> Machine<'a> {
         let Some(body) = &function.body else {
             return match self.image.builtins[callee] {
                 Some(builtin) => self.call_builtin(builtin, site),
-                None => {
-                    Err(Stop::unsupported(format!("a call of `{}`, which nothing defines", self.image.name(callee))))
-                }
+                None => self.call_foreign(callee, site),
             };
         };
         if !self.thread.stack.has_room(body.native_frame.into()) {

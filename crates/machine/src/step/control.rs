@@ -30,11 +30,17 @@ fn leads_to(value: &Expr, table: &SwitchTable, edge: Edge) -> Expr {
 
 impl Machine<'_> {
     pub(super) fn branch(&mut self, condition: &Expr, yes: Pc, no: Pc, point: PointId) -> Result<(), Stop> {
+        let noted = self.oracle.course.trace.as_ref().map(|trace| trace.decisions.len());
         let decided = match unwritten::is_in(condition) && self.image.program.is_compilers_check(point) {
             // Computing with unwritten bytes is no bug yet.
             true => self.oracle.choose_side(&unwritten::as_zeros(condition))?,
             false => self.oracle.choose_side(condition)?,
         };
+        if let Some((trace, noted)) =
+            self.oracle.course.trace.as_mut().zip(noted).filter(|_| !unwritten::is_in(condition))
+        {
+            trace.decisions[noted..].iter_mut().for_each(|decision| decision.side = Some(decided));
+        }
         let (to, point) = if decided { (yes, point) } else { (no, point.next()) };
         self.take(Edge { to, point });
         Ok(())

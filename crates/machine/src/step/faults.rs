@@ -57,6 +57,9 @@ impl Machine<'_> {
         if window == Window::CODE && access == Access::Read {
             return Stop::unsupported("a read of a function's machine code");
         }
+        if self.may_be_foreign(pointer) {
+            return Stop::unsupported("an access to memory that a native library owns");
+        }
         let (address, count) = (pointer.expr(Width::W64), length.expr(Width::W64));
         let (object, grave) = (self.space.object(window), self.space.grave(window).copied());
         let known = object.map(|object| (object.base, object.origin)).or(grave.map(|grave| (grave.base, grave.origin)));

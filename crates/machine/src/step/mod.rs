@@ -120,6 +120,8 @@ impl Machine<'_> {
             Inst::Trap => return Err(self.fail(&[], |_| Bug::new(BugKind::Abort, "the program traps"))),
             Inst::Unsupported { what } => return Err(Stop::unsupported(&program.texts[what])),
         };
+        let is_too_deep = value.symbolic().is_some_and(|expr| expr.depth() > self.settings.max_depth);
+        let value = if is_too_deep { self.oracle.flatten(&value)? } else { value };
         self.set(dst, value);
         self.thread.stack.pc = self.thread.stack.pc.next();
         Ok(())

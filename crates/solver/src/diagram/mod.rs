@@ -42,6 +42,9 @@ impl Variable {
 /// A partition of the values of a variable, sorted by child.
 type Edges = SmallVec<[(ByteSet, Diagram); 4]>;
 
+/// Classes of a variable's values, each with the child that it leads to in each of `N` diagrams.
+type Cases<const N: usize> = SmallVec<[(ByteSet, [Diagram; N]); 4]>;
+
 struct Node {
     variable: Variable,
     edges: Arc<[(ByteSet, Diagram)]>,
@@ -162,9 +165,9 @@ impl Diagrams {
     }
 
     /// The first variable of any of the diagrams, and the classes of its values on which each has one child.
-    fn cases<const N: usize>(&self, diagrams: [Diagram; N]) -> (Variable, SmallVec<[(ByteSet, [Diagram; N]); 4]>) {
+    fn cases<const N: usize>(&self, diagrams: [Diagram; N]) -> (Variable, Cases<N>) {
         let variable = diagrams.iter().map(|&it| self.node(it).variable).min().unwrap_or(Variable::NONE);
-        let mut cases: SmallVec<[(ByteSet, [Diagram; N]); 4]> = SmallVec::from_slice(&[(ByteSet::FULL, diagrams)]);
+        let mut cases: Cases<N> = SmallVec::from_slice(&[(ByteSet::FULL, diagrams)]);
         for (at, node) in diagrams.iter().map(|&it| self.node(it)).enumerate() {
             if node.variable == variable {
                 for (values, mut children) in std::mem::take(&mut cases) {

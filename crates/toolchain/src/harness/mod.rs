@@ -138,10 +138,23 @@ impl Harness {
     }
 
     /// The test with its inputs as the harness reads them. `None` if they do not fit the parameters.
-    pub(crate) fn encode(&self, test: &Test) -> Option<Test> {
+    pub fn encode(&self, test: &Test) -> Option<Test> {
         let Some(call) = &self.call else { return Some(test.clone()) };
         let (inputs, _) = values::raw(&call.arguments, &test.inputs)?;
         Some(Test { inputs, ..test.clone() })
+    }
+
+    /// The raw inputs that give these bytes to the harness, or to the only buffer of its function, if they fit.
+    pub fn feed(&self, bytes: Vec<u8>) -> Option<Vec<anabranch_results::Input>> {
+        let name = self.call.as_ref().and_then(|call| call.arguments.first()).map_or("", |it| &it.name);
+        let inputs = vec![anabranch_results::Input::new(name, bytes)];
+        self.call.as_ref().map_or(Some(inputs.clone()), |call| Some(values::raw(&call.arguments, &inputs)?.0))
+    }
+
+    /// The `--param` that lets a fuzz target take so many bytes, if its default does not.
+    pub fn widened_for(&self, length: usize) -> Option<Param> {
+        let is_fuzz_target = self.call.as_ref().is_some_and(|call| call.function == FUZZ_TARGET);
+        u32::try_from(length).ok().filter(|&length| is_fuzz_target && length > FUZZ_BYTES).map(Param::Bytes)
     }
 
     /// The result that has these bytes, as C spells it.

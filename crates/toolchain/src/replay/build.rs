@@ -115,6 +115,7 @@ impl Builder {
     pub fn program(&self, sanitizer: Sanitizer) -> Result<PathBuf> {
         let key =
             self.origin.key(&self.inputs)?.bytes(RECIPE).bytes(format!("{sanitizer:?} {:?}", self.origin.harness));
+        let key = key.words(&self.origin.libraries);
         let entry = Shelf::REPLAYS.entry(key, |entry| {
             let (scratch, output) = (tempfile::tempdir_in(entry).at(entry)?, entry.join("program"));
             let harness = match self.is_built() {
@@ -180,6 +181,12 @@ impl Native<'_> {
             clang.args(["-mllvm", "-asan-instrumentation-with-call-threshold=0"]);
         }
         clang.args(["-lm", "-o"]).arg(output).args(support.harness_objects(self.sanitizer)).args(units.files);
+        for library in &origin.libraries {
+            match library.parent().filter(|_| library.is_absolute()) {
+                Some(folder) => clang.arg(library).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder),
+                None => clang.arg(format!("-l:{}", library.display())),
+            };
+        }
         tools::run_on_input(&mut clang).map(|_| units.harness)
     }
 }

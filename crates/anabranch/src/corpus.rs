@@ -1,0 +1,147 @@
+//! Reads the inputs of `--corpus`: raw files, `.ktest` files and the tests of earlier runs.
+
+use crate::Error;
+use anabranch_explore::{Argument, Options, Seed, Source};
+use anabranch_results::{Input, Reader, Stimulus, Test, ktest};
+use anabranch_toolchain::Prepared;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// A larger file is no input that can be explored.
+const LARGEST: u64 = 1 << 20;
+
+enum Content {
+    Raw(Vec<u8>),
+    /// Its arguments are only the symbolic ones, and its inputs are as the harness reads them.
+    Ktest(Stimulus),
+    Test(Test),
+}
+
+#[derive(Default)]
+pub(crate) struct Corpus {
+    /// Each with its name.
+    items: Vec<(String, Content)>,
+    /// A line for each thing that was skipped.
+    pub skipped: Vec<String>,
+}
+
+impl Corpus {
+    pub fn read(paths: &[PathBuf]) -> Result<Self, Error> {
+        let mut corpus = Self::default();
+        for path in paths {
+            if !path.exists() {
+                return Err(Error::input(format!("the corpus {} does not exist", path.display())));
+            }
+            corpus.add(path);
+        }
+        Ok(corpus)
+    }
+
+    fn skip(&mut self, name: impl std::fmt::Display, why: impl std::fmt::Display) {
+        self.skipped.push(format!("{name} is skipped: {why}"));
+    }
+
+    fn add(&mut self, path: &Path) {
+        if path.join("tests.jsonl").is_file() {
+            return self.add_results(path);
+        }
+        let result = match fs::read_dir(path) {
+            Ok(entries) => {
+                // Links to folders are not followed, since they can lead in a circle.
+                let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+                paths.retain(|it| {
+                    let is_hidden = it.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+                    !(is_hidden || it.is_symlink() && it.is_dir())
+                });
+                paths.sort();
+                return paths.iter().for_each(|path| self.add(path));
+            }
+            Err(_) => content(path),
+        };
+        match result {
+            Ok(content) => self.items.push((path.display().to_string(), content)),
+            Err(why) => self.skip(path.display(), why),
+        }
+    }
+
+    fn add_results(&mut self, folder: &Path) {
+        match Reader::open(folder).and_then(|reader| reader.tests()) {
+            Ok(tests) => tests.for_each(|test| match test {
+                Ok(test) => self.items.push((format!("test {} of {}", test.id, folder.display()), Content::Test(test))),
+                Err(error) => self.skip(format!("a test of {}", folder.display()), error),
+            }),
+            Err(error) => self.skip(folder.display(), error),
+        }
+    }
+
+    /// The length of the longest input that a fuzz target would get.
+    pub fn longest(&self) -> usize {
+        let longest = |inputs: &[Input]| inputs.iter().map(|input| input.bytes().len()).max().unwrap_or(0);
+        let lengths = self.items.iter().map(|(_, content)| match content {
+            Content::Raw(bytes) => bytes.len(),
+            Content::Ktest(stimulus) => longest(&stimulus.inputs),
+            Content::Test(test) => longest(&test.inputs),
+        });
+        lengths.max().unwrap_or(0)
+    }
+
+    /// Gives the options their seeds, and says where raw bytes go.
+    pub fn sow(&mut self, prepared: &Prepared, options: &mut Options) {
+        let (harness, program) = (&prepared.origin.harness, &prepared.program);
+        let has_harness = program.functions.values().any(|it| program.texts[it.name] == "__anabranch_make_symbolic");
+        let source = match (options.stdin, options.files.0) {
+            _ if harness.has_call() => Source::Harness,
+            (0, 1..) => Source::File,
+            (0, 0) if has_harness => Source::Harness,
+            _ => Source::Stdin,
+        };
+        let concrete = options
+            .arguments
+            .iter()
+            .filter_map(|it| if let Argument::Concrete(text) = it { Some(text.clone()) } else { None });
+        let concrete: Vec<Vec<u8>> = concrete.collect();
+        for (name, content) in std::mem::take(&mut self.items) {
+            let (args, stimulus) = match content {
+                Content::Raw(bytes) => (
+                    None,
+                    match source {
+                        Source::Stdin => Some(Stimulus { stdin: bytes, ..Stimulus::default() }),
+                        Source::File => {
+                            Some(Stimulus { files: [("A".to_owned(), bytes)].into(), ..Stimulus::default() })
+                        }
+                        Source::Harness => harness.feed(bytes).map(|inputs| Stimulus { inputs, ..Stimulus::default() }),
+                    },
+                ),
+                Content::Ktest(stimulus) => (Some([&concrete[..], &stimulus.args].concat()), Some(stimulus)),
+                Content::Test(test) => (Some(test.args.clone()), harness.encode(&test).map(Stimulus::from)),
+            };
+            let is_file_name = |name: &String| matches!(name.as_bytes(), [b'A'..=b'Z']);
+            match stimulus.filter(|it| it.files.keys().all(is_file_name)) {
+                Some(Stimulus { stdin, files, inputs, .. }) => options.corpus.seeds.push(Seed {
+                    args,
+                    stdin: Some(stdin).filter(|it| !it.is_empty()),
+                    files,
+                    preamble: if harness.has_call() && inputs.len() > 1 { inputs[0].bytes().len() } else { 0 },
+                    inputs: inputs.iter().flat_map(Input::bytes).copied().collect(),
+                }),
+                None => self.skip(name, "it does not fit the program's parameters"),
+            }
+        }
+        options.corpus.source = source;
+    }
+}
+
+fn content(path: &Path) -> Result<Content, String> {
+    let metadata = fs::metadata(path).map_err(|error| error.to_string())?;
+    match metadata.len() {
+        _ if !metadata.is_file() => return Err("it is no plain file".into()),
+        0 => return Err("it is empty".into()),
+        size if size > LARGEST => return Err(format!("it has {size} bytes, and the most is {LARGEST}")),
+        _ => {}
+    }
+    let bytes = fs::read(path).map_err(|error| error.to_string())?;
+    if path.extension().is_some_and(|it| it == "ktest") || ktest::is_ktest(&bytes) {
+        return ktest::read(&bytes).map(Content::Ktest).ok_or_else(|| "it is no whole .ktest file".into());
+    }
+    Ok(Content::Raw(bytes))
+}
