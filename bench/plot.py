@@ -35,7 +35,9 @@ def panels(path: Path, charts: Mapping[str, Series], x_label: str, y_label: str)
         for _, _, points in drawn:
             script += [*(f"{x} {y}" for x, y in points), "e"]
     try:
-        done = subprocess.run(["gnuplot"], input="\n".join(script), text=True, capture_output=True)
+        done = subprocess.run(
+            ["gnuplot"], input="\n".join(script), text=True, capture_output=True, check=False
+        )
     except OSError as error:
         raise BenchError(f"cannot run gnuplot: {error.strerror}") from error
     if done.returncode != 0:
