@@ -38,7 +38,12 @@ installed() {
     libffi-dev) [[ -e /usr/include/x86_64-linux-gnu/ffi.h || -e /usr/include/ffi.h ]] ;;
     bubblewrap) have bwrap ;;
     xz-utils) have xz ;;
+    python3.11) [[ -n ${ANABRANCH_PYTHON:-} ]] || have python3.11 ;;
+    python3-pytest) [[ -d /usr/lib/python3/dist-packages/pytest ]] ;;
+    lua-busted) have busted ;;
+    lua-*) dpkg -s "$1" >/dev/null 2>&1 ;;
     gnuplot-nox) have gnuplot ;;
+    python3-pip) python3 -c 'import pip' 2>/dev/null ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
     *) have "$1" ;;
   esac
@@ -64,7 +69,8 @@ need() {
 need_compilers() {
   have cargo || PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
   have cargo || die "Rust is not installed; get it from https://rustup.rs"
-  need g++ clang-22 lld-22 llvm-22 llvm-22-dev libclang-rt-22-dev libc++1-19 libffi-dev bubblewrap xz-utils
+  need g++ clang-22 lld-22 llvm-22 llvm-22-dev libclang-rt-22-dev libc++1-19 libffi-dev bubblewrap xz-utils bzip2 \
+    python3.11 lua5.4
   [[ -z ${ANABRANCH_LLVM:-} ]] || export LLVM_SYS_221_PREFIX=$ANABRANCH_LLVM
 }
 
@@ -94,20 +100,21 @@ build() {
 
 check_python() {
   local files
-  mapfile -t files < <(find . \( -name target -o -name anabranch-out -o -name '.?*' \) -prune -o -name '*.py' -print)
+  # Those under programs/, examples/ and workloads/ are programs to explore, and some are faulty on purpose.
+  mapfile -t files < <(find . \( -name target -o -name anabranch-out -o -name '.?*' -o -name programs -o -name examples \
+    -o -name workloads \) -prune -o -name '*.py' -print)
   ((${#files[@]})) || return 0
   need_python_linters
   "$target/venv/bin/ruff" check --cache-dir "$target/ruff" "${files[@]}"
   "$target/venv/bin/ruff" format --check --cache-dir "$target/ruff" "${files[@]}"
-  # Scripts under tests/ and examples/ are programs to explore, and some are faulty on purpose.
-  mapfile -t files < <(printf '%s\n' "${files[@]}" | grep -vE '/(tests|examples)/')
+  mapfile -t files < <(printf '%s\n' "${files[@]}" | grep -v /tests/)
   ((${#files[@]} == 0)) || "$target/venv/bin/mypy" --strict --cache-dir "$target/mypy" "${files[@]}"
 }
 
 test_all() {
   cd "$root"
   need_compilers
-  need z3 cmake make
+  need z3 cmake make python3-pytest lua-busted
   need_component fmt rustfmt
   need_component clippy clippy
   cargo fmt --all --check
@@ -181,6 +188,7 @@ case $command in
     build --quiet
     need python3
     [[ ${1:-} != merging ]] || need gnuplot-nox
+    [[ ${1:-} != scripts ]] || need gnuplot-nox python3-pip lua-cliargs lua-dkjson lua-markdown
     exec python3 "$root/bench/bench.py" "$@"
     ;;
   help | -h | --help) usage ;;

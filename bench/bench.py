@@ -5,7 +5,8 @@ Exit status: 0 if everything was measured (even if a target was missed), 1 if a 
 incomplete, 2 for wrong usage.
 
 The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
-coreutils, csmith, differential or torture. So have `./x bench merging` and `corpus`.
+coreutils, csmith, differential, interpreters or torture. So have `./x bench merging`, `corpus` and
+`scripts`.
 """
 
 import argparse
@@ -40,7 +41,7 @@ from suite import executable, say
 
 NAMES = [*(case.name for case in CASES), "startup"]
 # Each is a module with a function `main(argv)`.
-SUITES = ["coreutils", "corpus", "csmith", "differential", "merging", "torture"]
+SUITES = ["coreutils", "corpus", "csmith", "differential", "interpreters", "merging", "scripts", "torture"]
 
 
 def alternate(

@@ -3,7 +3,7 @@
 use crate::Error;
 use anabranch_explore::{Argument, Options, Seed, Source};
 use anabranch_results::{Input, Reader, Stimulus, Test, ktest};
-use anabranch_toolchain::Prepared;
+use anabranch_toolchain::{Prepared, Script};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -89,8 +89,15 @@ impl Corpus {
     pub fn sow(&mut self, prepared: &Prepared, options: &mut Options) {
         let (harness, program) = (&prepared.origin.harness, &prepared.program);
         let has_harness = program.functions.values().any(|it| program.texts[it.name] == "__anabranch_make_symbolic");
+        let script = prepared.origin.script.as_ref();
+        let has_call = script.map_or(harness.has_call(), Script::has_params);
+        let has_harness = has_harness && script.is_none();
+        let feed = |bytes| match script {
+            Some(script) => script.encode(&[Input::new("", bytes)]),
+            None => harness.feed(bytes),
+        };
         let source = match (options.stdin, options.files.0) {
-            _ if harness.has_call() => Source::Harness,
+            _ if has_call => Source::Harness,
             (0, 1..) => Source::File,
             (0, 0) if has_harness => Source::Harness,
             _ => Source::Stdin,
@@ -109,9 +116,13 @@ impl Corpus {
                         Source::File => {
                             Some(Stimulus { files: [("A".to_owned(), bytes)].into(), ..Stimulus::default() })
                         }
-                        Source::Harness => harness.feed(bytes).map(|inputs| Stimulus { inputs, ..Stimulus::default() }),
+                        Source::Harness => feed(bytes).map(|inputs| Stimulus { inputs, ..Stimulus::default() }),
                     },
                 ),
+                Content::Ktest(_) if script.is_some() => (None, None),
+                Content::Test(test) if let Some(script) = script => {
+                    (None, script.encode(&test.inputs).map(|inputs| Stimulus { inputs, ..test.into() }))
+                }
                 Content::Ktest(stimulus) => (Some([&concrete[..], &stimulus.args].concat()), Some(stimulus)),
                 Content::Test(test) => (Some(test.args.clone()), harness.encode(&test).map(Stimulus::from)),
             };
@@ -121,7 +132,7 @@ impl Corpus {
                     args,
                     stdin: Some(stdin).filter(|it| !it.is_empty()),
                     files,
-                    preamble: if harness.has_call() && inputs.len() > 1 { inputs[0].bytes().len() } else { 0 },
+                    preamble: if has_call && inputs.len() > 1 { inputs[0].bytes().len() } else { 0 },
                     inputs: inputs.iter().flat_map(Input::bytes).copied().collect(),
                 }),
                 None => self.skip(name, "it does not fit the program's parameters"),

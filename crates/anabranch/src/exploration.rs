@@ -85,8 +85,13 @@ impl Exploration {
     /// Compiles the program, explores it and writes the results folder.
     pub fn run(self) -> Result<Report, Error> {
         let (folder, summary) = self.0.prepare()?.explore(&mut ())?;
-        let bug =
-            |BugEntry { kind, file, line, message, test }| Bug { kind: kind.to_string(), file, line, message, test };
+        let bug = |BugEntry { kind, file, line, message, test, .. }| Bug {
+            kind: kind.to_string(),
+            file,
+            line,
+            message,
+            test,
+        };
         let bugs = summary.bugs.into_iter().map(bug).collect();
         Ok(Report { folder, complete: summary.complete, paths: summary.paths, bugs })
     }

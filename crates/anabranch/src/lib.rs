@@ -22,6 +22,7 @@ mod corpus;
 mod error;
 mod exploration;
 mod render;
+mod scripts;
 mod session;
 
 pub use error::Error;

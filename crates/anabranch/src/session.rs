@@ -2,9 +2,10 @@
 
 use crate::Error;
 use crate::corpus::Corpus;
+use crate::scripts;
 use anabranch_explore::{Argument, Observer, Options, Progress};
 use anabranch_results::{Bug, BugKind, Incomplete, Run, Summary, Test, Writer};
-use anabranch_toolchain::{Harness, Prepared, Request};
+use anabranch_toolchain::{Language, Prepared, Replayer, Request, Verdict};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::{env, ffi::OsString, io, time::Instant};
@@ -26,6 +27,8 @@ pub(crate) struct Plan {
     pub output: Option<PathBuf>,
     pub corpus: Vec<PathBuf>,
     pub libraries: Vec<PathBuf>,
+    /// Whether a script runs as its interpreter would run it, and not under the driver.
+    pub is_plain: bool,
 }
 
 /// Hears of a run as it goes. Tests are on the disk before it hears of them.
@@ -34,6 +37,7 @@ pub(crate) trait Listener {
     /// `new_bug` is the test's bug, unless an earlier test had the same.
     fn test(&mut self, _test: &Test, _new_bug: Option<&Bug>) {}
     fn progress(&mut self, _progress: &Progress) {}
+    fn announce(&mut self, _text: &str) {}
 }
 
 impl Listener for () {}
@@ -43,6 +47,8 @@ pub(crate) struct Session {
     pub options: Options,
     /// What of the corpus is not used, and why.
     pub skipped: Vec<String>,
+    /// The least and the greatest number in each group, and their length.
+    pub symbolic_arguments: Vec<[usize; 3]>,
     output: Option<PathBuf>,
     seconds_to_prepare: f64,
 }
@@ -50,8 +56,11 @@ pub(crate) struct Session {
 impl Plan {
     pub fn new(inputs: Vec<PathBuf>) -> Self {
         let disabled = BugKind::ALL.iter().copied().filter(|kind| !kind.on_by_default()).collect();
-        let (request, options) = (Request { inputs, ..Request::default() }, Options { disabled, ..Options::default() });
-        Self { request, options, checks_abort: false, output: None, corpus: Vec::new(), libraries: Vec::new() }
+        let all_tests = inputs.iter().any(|input| Language::of(input).is_some());
+        let (request, options) =
+            (Request { inputs, ..Request::default() }, Options { disabled, all_tests, ..Options::default() });
+        let (checks_abort, output, corpus, libraries, is_plain) = Default::default();
+        Self { request, options, checks_abort, output, corpus, libraries, is_plain }
     }
 
     fn check_bounds(&self) -> Result<(), Error> {
@@ -109,7 +118,10 @@ impl Plan {
     pub fn prepare(self) -> Result<Session, Error> {
         self.check_bounds()?;
         self.check_solver_options()?;
-        let Self { request, mut options, checks_abort, output, corpus, libraries } = self;
+        let Self { request, mut options, checks_abort, output, corpus, libraries, is_plain } = self;
+        if request.inputs.iter().any(|input| Language::of(input).is_some()) {
+            scripts::check_options(&options, &libraries)?;
+        }
         if let Some(folder) = &output {
             Writer::check_free(folder).map_err(Error::input)?;
         }
@@ -125,6 +137,12 @@ impl Plan {
             prepared = anabranch_toolchain::prepare(&request).map_err(Error::toolchain)?;
         }
         corpus.sow(&prepared, &mut options);
+        let group = |argument: &Argument| match *argument {
+            Argument::Symbolic { min, max, length } => Some([min, max, length]),
+            Argument::Concrete(_) => None,
+        };
+        let symbolic_arguments: Vec<_> = options.arguments.iter().filter_map(group).collect();
+        scripts::adapt(&mut options, &prepared, &symbolic_arguments, is_plain);
         prepared.origin.libraries = libraries.into_iter().map(locate_library).collect::<Result<_, _>>()?;
         if !prepared.origin.libraries.is_empty() {
             let helper = anabranch_toolchain::own_program("anabranch-native").map_err(Error::toolchain)?;
@@ -148,6 +166,7 @@ impl Plan {
             prepared,
             options,
             skipped: corpus.skipped,
+            symbolic_arguments,
             output,
             seconds_to_prepare: start.elapsed().as_secs_f64(),
         })
@@ -180,6 +199,14 @@ impl Session {
         })
     }
 
+    /// A test as the user knows the program, and not as the engine ran it.
+    fn present(&self, test: &Test, result: Option<&[u8]>) -> Test {
+        match &self.prepared.origin.script {
+            Some(script) => script.present(test.clone(), self.symbolic_arguments.iter().map(|[least, ..]| least).sum()),
+            None => self.prepared.origin.harness.present(test.clone(), result),
+        }
+    }
+
     /// Explores into a new results folder. After a fault too, the folder has its tests and a summary.
     pub fn explore(&self, listener: &mut dyn Listener) -> Result<(PathBuf, Summary), Error> {
         let run = self.record()?;
@@ -191,12 +218,16 @@ impl Session {
         let folder = writer.folder().to_owned();
         listener.started(&folder, &run);
 
-        let mut recorder =
-            Recorder { writer, listener, harness: &self.prepared.origin.harness, so_far: Summary::default() };
+        let mut recorder = Recorder { writer, listener, session: self, so_far: Summary::default() };
         let explore = || anabranch_explore::explore(&self.prepared.program, &self.options, &mut recorder);
         let result = panic::catch_unwind(AssertUnwindSafe(explore)).map_err(Error::panic);
         let (mut summary, error) = match result.and_then(|result| result.map_err(Error::explore)) {
             Ok(summary) => (summary, None),
+            // A script shows only when it starts that it cannot be loaded.
+            Err(error) if self.options.script.is_some() && !error.is_fault() && recorder.so_far.tests == 0 => {
+                recorder.writer.discard();
+                return Err(error);
+            }
             Err(error) => {
                 let reason = if error.is_fault() { "engine-fault" } else { "error" }.to_owned();
                 let incomplete_because = vec![Incomplete { reason, states: 0, detail: Some(error.to_string()) }];
@@ -212,14 +243,14 @@ impl Session {
 struct Recorder<'a> {
     writer: Writer,
     listener: &'a mut dyn Listener,
-    harness: &'a Harness,
+    session: &'a Session,
     /// Stands in for the engine's summary if that never comes.
     so_far: Summary,
 }
 
 impl Observer for Recorder<'_> {
     fn test(&mut self, test: &Test, result: Option<&[u8]>) -> io::Result<()> {
-        let test = &self.harness.present(test.clone(), result);
+        let test = &self.session.present(test, result);
         self.writer.test(test).map_err(io::Error::other)?;
         self.so_far.tests += 1;
         self.listener.test(test, self.so_far.add_bug(test));
@@ -229,6 +260,19 @@ impl Observer for Recorder<'_> {
     fn progress(&mut self, progress: &Progress) {
         (self.so_far.paths, self.so_far.instructions) = (progress.paths, progress.instructions);
         self.listener.progress(progress);
+    }
+
+    fn announce(&mut self, text: &str) {
+        self.listener.announce(text);
+    }
+
+    fn times_out(&mut self, test: &Test) -> bool {
+        let Session { prepared, options, .. } = self.session;
+        let verdict = Replayer::new(&prepared.origin, None).and_then(|replayer| {
+            let replayer = replayer.with_environment(options.environment.clone()).with_mounts(options.mounts.clone());
+            replayer.replay(&self.session.present(test, None))
+        });
+        verdict.is_ok_and(|verdict| verdict == Verdict::Agrees)
     }
 }
 

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `BUG: KIND` | A bug must be reported on this line. Any other report fails |
 //! | `// flags: ...` | Options for `anabranch run` |
-//! | `// paths: N` | The exact number of paths |
+//! | `// paths: N` | The exact number of paths, for a script of high-level ones |
 //! | `// complete: no` | The exploration need not finish |
 //! | `// replay: no` | A native build cannot repeat the tests |
 //! | `// numbers: any` | The numbers in the messages are the solver's choice |
@@ -24,7 +24,7 @@ use std::{env, fs};
 /// Ends a run that has gone wrong. No program comes near it.
 const MAX_TIME: &str = "300s";
 
-const EXTENSIONS: [&str; 3] = ["c", "cpp", "rs"];
+const EXTENSIONS: [&str; 5] = ["c", "cpp", "rs", "py", "lua"];
 
 const KINDS_OF_MERGING: [&str; 7] = [
     "--merge auto",
@@ -42,6 +42,10 @@ fn main() {
     for (folder, has_snapshots) in [("tests/programs", true), ("examples", false)] {
         for path in programs(&root.join(folder)) {
             let name = path.strip_prefix(&root).unwrap().display().to_string();
+            if name.starts_with("tests/programs/scripts") {
+                let (path, name) = (path.clone(), format!("{name} --merge auto"));
+                trials.push(Trial::test(name, move || judge(&path, "--merge auto", false)));
+            }
             if !name.starts_with("tests/programs/merging") {
                 let options = env::var("ANABRANCH_OPTIONS").unwrap_or_default();
                 trials.push(Trial::test(name, move || judge(&path, &options, has_snapshots && options.is_empty())));
@@ -72,8 +76,13 @@ fn programs(path: &Path) -> BTreeSet<PathBuf> {
     }
 }
 
+fn is_script(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "py" || it == "lua")
+}
+
 fn directive<'a>(source: &'a str, name: &str) -> Option<&'a str> {
-    source.lines().find_map(|line| line.strip_prefix("// ")?.strip_prefix(name)?.strip_prefix(": "))
+    let comments = source.lines().filter_map(|line| ["// ", "# ", "-- "].iter().find_map(|it| line.strip_prefix(it)));
+    comments.into_iter().find_map(|comment| comment.strip_prefix(name)?.strip_prefix(": "))
 }
 
 fn marked_bugs(source: &str) -> BTreeSet<(u32, &str)> {
@@ -98,7 +107,9 @@ fn judge(program: &Path, options: &str, has_snapshot: bool) -> Result<(), Failed
         command
     };
 
-    let paths = directive(&source, "paths").filter(|_| options.is_empty()).map(str::parse::<u64>).transpose()?;
+    let paths = directive(&source, "paths").map(str::parse::<u64>).transpose()?;
+    // Merging leaves the high-level paths of a script as they are.
+    let paths = paths.filter(|_| options.is_empty() || is_script(program));
     let run = anabranch("run")
         .arg(name)
         .args(["-o", "results", "--max-time", MAX_TIME])
@@ -123,7 +134,8 @@ fn judge(program: &Path, options: &str, has_snapshot: bool) -> Result<(), Failed
     if let Some(paths) = paths {
         let inputs = |test: &Test| format!("{:?}", (&test.inputs, &test.args, &test.stdin, &test.files));
         let distinct = tests.iter().map(inputs).collect::<BTreeSet<_>>().len() as u64;
-        require([summary.paths, distinct] == [paths; 2], &format!("{paths} paths, each with its own test"), &run)?;
+        let counted = summary.high_level_paths.unwrap_or(summary.paths);
+        require([counted, distinct] == [paths; 2], &format!("{paths} paths, each with its own test"), &run)?;
     }
 
     if directive(&source, "replay") != Some("no") {

@@ -43,7 +43,7 @@ impl Explorer<'_> {
             return None;
         }
         ticked.store(false, Ordering::Relaxed);
-        let (endings, coverage) = (&self.endings, self.endings.lines.coverage());
+        let (endings, coverage) = (&self.endings, self.endings.coverage(&self.engine));
         let progress = Progress {
             paths: endings.paths,
             states: waiting,

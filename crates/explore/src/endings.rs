@@ -2,11 +2,12 @@
 
 use crate::coverage::Lines;
 use crate::gaps::{self, Gaps};
-use crate::{Error, Observer, stories};
+use crate::scripts::Ledger;
+use crate::{Error, Observer, Options, stories};
 use anabranch_expr::{Evaluator, Model};
 use anabranch_ir::{Pc, PointId};
 use anabranch_kernel::{Layout, Output, State, Stream};
-use anabranch_machine::{self as machine, Engine, Gap, Outcome, Path, Process, Reason};
+use anabranch_machine::{self as machine, Engine, Gap, Outcome, Path, Reason};
 use anabranch_results::{self as results, BugEntry, Input, Test};
 use rustc_hash::FxHashSet;
 
@@ -15,6 +16,8 @@ pub struct Endings<'a> {
     /// One for each launch.
     pub layouts: Vec<Layout>,
     pub lines: Lines,
+    /// If the program is an interpreter.
+    pub script: Option<Ledger>,
     pub gaps: Gaps,
     pub paths: u64,
     pub paths_estimate: f64,
@@ -25,13 +28,21 @@ pub struct Endings<'a> {
 }
 
 impl<'a> Endings<'a> {
-    pub fn new(observer: &'a mut dyn Observer, lines: Lines) -> Self {
+    pub fn new(observer: &'a mut dyn Observer, lines: Lines, options: &Options) -> Self {
         let (layouts, gaps, bugs, met) = Default::default();
-        Self { observer, layouts, lines, gaps, paths: 0, paths_estimate: 0.0, tests: 0, bugs, met }
+        let script = options.script.as_ref().map(|script| Ledger::new(script.folder.clone(), options.all_tests));
+        Self { observer, layouts, lines, script, gaps, paths: 0, paths_estimate: 0.0, tests: 0, bugs, met }
     }
 
-    pub fn leave_out(&mut self, engine: &Engine, process: &Process, gap: Gap) {
+    pub fn coverage(&self, engine: &Engine) -> results::Coverage {
+        let Some(ledger) = &self.script else { return self.lines.coverage() };
+        results::Coverage { lines: ledger.reached.len() as u64, lines_total: engine.tally.script.line_count() as u64 }
+    }
+
+    pub fn leave_out(&mut self, engine: &Engine, state: &State, gap: Gap) {
+        let process = &state.process;
         let place = match gap.site {
+            _ if let Some(ledger) = &self.script => ledger.whereabouts(&engine.tally.script, state),
             Some(site) => stories::line_at(engine.image.program, site),
             None => stories::whereabouts(engine.image_of(process).program, process),
         };
@@ -40,11 +51,11 @@ impl<'a> Endings<'a> {
     }
 
     /// Takes the gaps that the last steps have left. A query that `budget` has cut short is no time-out of its own.
-    pub fn note_gaps(&mut self, engine: &mut Engine, process: &Process, budget: Option<&str>) {
+    pub fn note_gaps(&mut self, engine: &mut Engine, state: &State, budget: Option<&str>) {
         for gap in std::mem::take(&mut engine.gaps) {
             match budget {
                 Some(budget) if gap.reason == Reason::SolverTimeout => self.gaps.add(budget, None, 1),
-                _ => self.leave_out(engine, process, gap),
+                _ => self.leave_out(engine, state, gap),
             }
         }
     }
@@ -57,13 +68,13 @@ impl<'a> Endings<'a> {
         }
         if state.path.doomed && !matches!(outcome, Outcome::Bug(_)) {
             let detail = "the program went on after it had begun to report a bug";
-            self.leave_out(engine, &state.process, Gap::new(Reason::Concretization, detail));
+            self.leave_out(engine, state, Gap::new(Reason::Concretization, detail));
         }
         match outcome {
-            Outcome::Abandoned(gap) => self.leave_out(engine, &state.process, gap.clone()),
+            Outcome::Abandoned(gap) => self.leave_out(engine, state, gap.clone()),
             Outcome::Bug(bug) if engine.settings.disabled.contains(&bug.kind) && !bug.kind.is_fatal() => {
                 let detail = format!("a path met an unchecked {}", stories::kind(bug.kind));
-                self.leave_out(engine, &state.process, Gap::new(Reason::UncheckedBug, detail));
+                self.leave_out(engine, state, Gap::new(Reason::UncheckedBug, detail));
             }
             _ => {}
         }
@@ -146,8 +157,7 @@ impl<'a> Endings<'a> {
             return Ok(());
         }
         let bug = stories::tell(image.program, process, bug);
-        let same = |known: &BugEntry| (known.kind, &known.file, known.line) == (bug.kind, &bug.file, bug.line);
-        let is_new = !self.bugs.iter().any(same);
+        let is_new = !self.bugs.iter().any(|known| known.is(&bug));
         if is_new {
             self.bugs.push(BugEntry::new(&bug, self.tests + 1));
         }
@@ -160,7 +170,7 @@ impl<'a> Endings<'a> {
         Ok(())
     }
 
-    fn write(
+    pub fn write(
         &mut self,
         engine: &mut Engine,
         path: &Path,
@@ -168,25 +178,33 @@ impl<'a> Endings<'a> {
         launch: u32,
         outcome: results::Outcome,
     ) -> Result<(), Error> {
-        let layout = &self.layouts[launch as usize];
         for point in self.reached(engine, path) {
             engine.tally.mark_tested(point);
-            self.lines.add_point(engine.image.program, point);
+            match &mut self.script {
+                Some(ledger) => ledger.reached.extend(engine.tally.script.line_of(point)),
+                None => self.lines.add_point(engine.image.program, point),
+            }
         }
+        let test = self.test(path, output, launch, outcome);
+        self.tests += 1;
+        let result = path.result.as_ref().map(|bytes| bytes.eval(&path.model));
+        Ok(self.observer.test(&test, result.as_deref())?)
+    }
+
+    /// The next test, on the path's model.
+    pub fn test(&self, path: &Path, output: &Output, launch: u32, outcome: results::Outcome) -> Test {
+        let layout = &self.layouts[launch as usize];
         let inputs = path.inputs.oldest_first().map(|input| Input::new(&input.name, path.values(input.bytes.clone())));
         let until_nul = |bytes: Vec<u8>| bytes.into_iter().take_while(|&byte| byte != 0).collect();
         let printed = output.render(&path.model).filter(|(stream, _)| *stream == Stream::Stdout);
-        self.tests += 1;
-        let test = Test {
-            id: self.tests,
+        Test {
+            id: self.tests + 1,
             inputs: inputs.collect(),
             args: layout.arguments.iter().skip(1).map(|argument| until_nul(argument.eval(&path.model))).collect(),
             stdin: path.values(layout.stdin.clone()),
             files: layout.files.iter().map(|(name, bytes)| (name.clone(), path.values(bytes.clone()))).collect(),
             stdout: if outcome.bug().is_some() { Vec::new() } else { printed.flat_map(|(_, bytes)| bytes).collect() },
             outcome,
-        };
-        let result = path.result.as_ref().map(|bytes| bytes.eval(&path.model));
-        Ok(self.observer.test(&test, result.as_deref())?)
+        }
     }
 }

@@ -40,6 +40,7 @@ pub(crate) struct Explorer<'a> {
     pub starts: Vec<Live>,
     /// The states that follow the inputs of the corpus, the next last. Some have ended.
     seeded: Vec<StateId>,
+    seeds_work: u64,
     pub divergences: u64,
     pub rng: Rng,
 }
@@ -66,14 +67,18 @@ pub fn explore(program: &Program, options: &Options, observer: &mut dyn Observer
         effort_before: anabranch_expr::effort(),
         states: States::default(),
         searcher: searcher(&options.search, program, options.seed),
-        endings: Endings::new(observer, Lines::new(program)),
+        endings: Endings::new(observer, Lines::new(program), options),
         deadline: Deadline { time: deadline, interrupt: options.interrupt.clone() },
         starts: Vec::new(),
         seeded: Vec::new(),
+        seeds_work: 0,
         divergences: 0,
         rng: Rng::with_seed(options.seed),
     };
     explorer.start()?;
+    if options.script.is_some() {
+        explorer.warm_up()?;
+    }
 
     // A second thread keeps the time, since a turn can be shorter than a look at the clock.
     let ticked = &AtomicBool::new(true);
@@ -118,20 +123,21 @@ impl Explorer<'_> {
             self.seeded.extend(start.is_seeded.then_some(id));
         }
         self.seeded.reverse();
-        while self.states.has_needed()
-            && let Some(id) = self.seeded_state().or_else(|| self.choose())
-        {
+        while self.states.has_needed() {
+            let (seeded, work) = (self.seeded_state(), self.work());
+            let Some(id) = seeded.or_else(|| self.choose()) else { break };
             if let Some(reason) = self.check_budgets(ticked, self.states.len()) {
                 return self.wind_up(reason);
             }
             self.turn(id)?;
+            self.seeds_work += if seeded.is_some() { self.work() - work } else { 0 };
         }
         Ok(())
     }
 
-    /// A state that follows an input of the corpus has every other turn, until it has ended.
+    /// A state that follows an input of the corpus has a third of the work, until it has ended.
     fn seeded_state(&mut self) -> Option<StateId> {
-        if self.seeded.is_empty() || self.scouts.are_running || self.turns.is_multiple_of(2) {
+        if self.seeded.is_empty() || self.scouts.are_running || 3 * self.seeds_work > self.work() {
             return None;
         }
         while self.seeded.pop_if(|&mut id| self.states.get(id).is_none_or(|live| !live.is_seeded)).is_some() {}
@@ -142,6 +148,7 @@ impl Explorer<'_> {
         let merger = self.merging_side();
         let (merges, merging, unwind) = (merger.merges(), merger.counters(self.scouts.paths), merger.unwind());
         let (hot_variables, instructions) = (merger.hot_variables(&self.engine), self.engine.tally.instructions);
+        let coverage = self.endings.coverage(&self.engine);
         let (endings, statistics) = (self.endings, self.engine.solver.statistics().clone());
         let stages = statistics.stages().into_iter().map(|(name, count)| Counter { name: name.to_owned(), count });
         // Millions of states or clauses take seconds to free, which a budget does not have.
@@ -154,7 +161,7 @@ impl Explorer<'_> {
             incomplete_because: endings.gaps.entries,
             paths: endings.paths,
             paths_estimate: endings.paths_estimate,
-            high_level_paths: None,
+            high_level_paths: endings.script.as_ref().map(|ledger| ledger.high_level_paths),
             merges,
             merging,
             hot_variables,
@@ -165,7 +172,7 @@ impl Explorer<'_> {
             solver_calls: statistics.solver_calls,
             solver_stages: stages.collect(),
             seconds: Seconds { prepare: 0.0, explore: started.elapsed().as_secs_f64(), solver: statistics.seconds },
-            coverage: endings.lines.coverage(),
+            coverage,
             tests: endings.tests,
             bugs: endings.bugs,
         }

@@ -34,6 +34,10 @@ fn place(state: &State) -> (u32, Pc) {
 }
 
 impl Watch {
+    pub fn first_after(effort: u64) -> Self {
+        Self { began: effort / 2, ..Self::default() }
+    }
+
     /// Runs a state for one turn.
     pub fn run(&mut self, state: &mut State, engine: &mut Engine, instructions: u32) -> Event {
         if self.steps_left > 0 {

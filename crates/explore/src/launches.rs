@@ -34,7 +34,8 @@ pub fn launches(options: &Options) -> Result<Vec<Launch>, Error> {
     }
     let files: Vec<_> = (0..count).map(|index| (file_name(index), size)).collect();
     let (environment, stdin) = (&options.environment, options.stdin);
-    let tree = Tree::with_mounts(&options.mounts).map_err(Error::Input)?;
+    let mut tree = Tree::with_mounts(&options.mounts).map_err(Error::Input)?;
+    options.script.iter().flat_map(|script| &script.views).for_each(|folder| tree.add_view(folder));
     let launch = |arguments| Launch {
         arguments,
         environment: environment.clone(),

@@ -53,6 +53,8 @@ pub struct Options {
     pub max_conflicts: Option<u64>,
     pub dump_queries: Option<PathBuf>,
     pub external_solver: Option<Vec<String>>,
+    /// If the program is an interpreter.
+    pub script: Option<Script>,
     /// Set from outside to stop the run.
     pub interrupt: Arc<AtomicBool>,
 }
@@ -61,6 +63,14 @@ impl Options {
     pub(crate) fn instruction_limit(&self) -> u64 {
         self.max_instructions.unwrap_or(10_000_000_000)
     }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    /// What the names of its files are shown relative to.
+    pub folder: PathBuf,
+    /// The host's folders that the interpreter reads, by their absolute paths.
+    pub views: Vec<PathBuf>,
 }
 
 /// Inputs to start from.
@@ -131,6 +141,12 @@ pub trait Observer {
     fn test(&mut self, test: &Test, result: Option<&[u8]>) -> io::Result<()>;
     /// Called a few times a second.
     fn progress(&mut self, progress: &Progress);
+    /// What an interpreter says that it is testing.
+    fn announce(&mut self, _text: &str) {}
+    /// Whether a test runs out of time natively.
+    fn times_out(&mut self, _test: &Test) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]

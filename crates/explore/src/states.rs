@@ -4,10 +4,12 @@ use crate::Options;
 use crate::explorer::SLICE;
 use crate::hangs::Watch;
 use crate::merging::Turns;
+use crate::scripts::Suspicion;
 use anabranch_ir::Pc;
 use anabranch_kernel::{Event, State};
+use anabranch_machine::script::Track;
 use anabranch_machine::{Engine, Gap, Image, Outcome, Reason};
-use anabranch_search::{Place, StateId};
+use anabranch_search::{Place, ScriptPlace, StateId};
 use std::ops::{Index, IndexMut};
 
 /// A state with what the explorer remembers of it.
@@ -19,6 +21,7 @@ pub struct Live {
     pub steps_since_new_coverage: u64,
     pub instructions: u64,
     pub watch: Watch,
+    pub suspicion: Suspicion,
     /// It merges with no other until it has executed this many instructions.
     pub apart_until: u64,
     /// Whether it rests where it halted for others, and not in the middle of something.
@@ -36,7 +39,7 @@ pub struct Live {
 
 impl Live {
     pub fn new(state: State, launch: u32) -> Self {
-        let (depth, steps_since_new_coverage, instructions, watch, apart_until) = Default::default();
+        let (depth, steps_since_new_coverage, instructions, watch, suspicion, apart_until) = Default::default();
         let (has_arrived, has_entered, idle_turns, turns, is_seeded, is_spare) = Default::default();
         Self {
             state,
@@ -45,6 +48,7 @@ impl Live {
             steps_since_new_coverage,
             instructions,
             watch,
+            suspicion,
             apart_until,
             has_arrived,
             has_entered,
@@ -58,6 +62,7 @@ impl Live {
     /// Counts a fork, whose other side is `state`.
     pub fn branch_off(&mut self, state: State) -> Self {
         (self.depth, self.idle_turns) = (self.depth + 1, 0);
+        self.suspicion.since = self.instructions;
         Self { is_seeded: false, ..self.with(state) }
     }
 
@@ -102,7 +107,9 @@ impl Live {
         let (process, anywhere) = (&self.state.process, Pc::from_u32(0));
         let (pc, user_pc) =
             if process.is_under_test() { (process.pc(), process.user_pc(image)) } else { (anywhere, anywhere) };
-        Place { pc, user_pc, depth: self.depth, steps_since_new_coverage: self.steps_since_new_coverage }
+        let Track { node, instruction, .. } = self.state.path.track;
+        let script = (instruction > 0).then_some(ScriptPlace { node, instruction });
+        Place { pc, user_pc, depth: self.depth, steps_since_new_coverage: self.steps_since_new_coverage, script }
     }
 }
 

@@ -97,5 +97,5 @@ pub fn tell(program: &Program, process: &Process, bug: machine::Bug) -> Bug {
         Some(Note { message: format!("{} here", note.message), frame: Some(frame) })
     });
     let (file, line, column) = (place.file.unwrap_or_default(), place.line, place.column);
-    Bug { kind: kind(bug.kind), file, line, column, message: bug.message, stack, notes: notes.collect() }
+    Bug { column, stack, notes: notes.collect(), ..Bug::new(kind(bug.kind), file, line, bug.message) }
 }

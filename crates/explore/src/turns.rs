@@ -39,9 +39,13 @@ impl Explorer<'_> {
             self.tell_scouts(point);
         }
         if !self.engine.gaps.is_empty() {
-            self.endings.note_gaps(&mut self.engine, &self.states[id].state.process, self.deadline.reason());
+            self.endings.note_gaps(&mut self.engine, &self.states[id].state, self.deadline.reason());
         }
+        self.note_edges();
         self.attend(id, event, halt)?;
+        if self.options.script.is_some() {
+            self.try_for_hang(id)?;
+        }
         let work = self.work() - work;
         self.settle_cohort(work);
         self.share_time(work, self.endings.paths - paths, halt == Some(Halt::Postponed));
@@ -84,7 +88,8 @@ impl Explorer<'_> {
                 }
             }
             (_, Some(Halt::Arrived(rank))) => self.arrive(id, Some(rank))?,
-            (_, Some(Halt::Entered)) => self.arrive(id, None)?,
+            (_, Some(Halt::Entered | Halt::Met)) => self.arrive(id, None)?,
+            (_, Some(Halt::Gathered)) => self.gather(id)?,
             (_, Some(Halt::Overburdened)) if self.deadline.reason().is_none() => self.rewind(id),
             _ => {
                 self.searcher.update(id, self.states[id].place(self.engine.image));
@@ -119,6 +124,7 @@ impl Explorer<'_> {
 
     /// Counts a path that has ended, and writes what it has to show.
     pub(crate) fn conclude(&mut self, live: &mut Live, outcome: Outcome) -> Result<(), Error> {
+        let outcome = if self.options.script.is_some() { self.excuse_interpreter(outcome) } else { outcome };
         self.endings.count(&self.engine, &live.state, &outcome);
         self.write_results(&mut live.state, live.launch, outcome, self.options.all_tests)
     }

@@ -11,17 +11,33 @@ use anabranch_machine::{Course, Outcome, Trace};
 impl Explorer<'_> {
     /// Runs a state without a fork. Returns what it decided, and how it ended unless a budget ran out first.
     pub(crate) fn run_through(&mut self, live: &mut Live, trace: Trace) -> (Trace, Option<Outcome>) {
+        self.run_until_cut(live, trace, |_, _| false)
+    }
+
+    /// The same, but the run goes on concretely once `cuts` is true of its work and its number of decisions.
+    pub(crate) fn run_until_cut(
+        &mut self,
+        live: &mut Live,
+        trace: Trace,
+        mut cuts: impl FnMut(u64, usize) -> bool,
+    ) -> (Trace, Option<Outcome>) {
+        let (work, instructions) = (self.work(), self.engine.tally.instructions);
         let outer = std::mem::replace(&mut self.engine.course, Course { trace: Some(trace), ..Course::default() });
         let outcome = loop {
             let before = self.engine.tally.instructions;
             let event = live.run(&mut self.engine, self.options);
             live.instructions += self.engine.tally.instructions - before;
             self.turns += 1;
-            self.endings.note_gaps(&mut self.engine, &live.state.process, self.deadline.reason());
+            self.endings.note_gaps(&mut self.engine, &live.state, self.deadline.reason());
             match event {
                 Event::Ended(outcome) => break Some(*outcome),
                 _ if self.deadline.reason().is_some() => break None,
                 _ => {}
+            }
+            let symbolic_work = self.work() - work - (self.engine.tally.instructions - instructions);
+            let decisions = self.engine.course.trace.as_ref().map_or(0, |trace| trace.decisions.len());
+            if !live.state.path.follows_model() && cuts(symbolic_work, decisions) {
+                live.state.path.follow_model();
             }
         };
         let course = std::mem::replace(&mut self.engine.course, outer);
@@ -45,6 +61,9 @@ impl Explorer<'_> {
         outcome: Outcome,
         always: bool,
     ) -> Result<(), Error> {
+        if self.options.script.is_some() {
+            return self.write_script_results(state, launch, outcome);
+        }
         let is_bug = matches!(outcome, Outcome::Bug(_) | Outcome::Leaks(_));
         let is_exit = matches!(outcome, Outcome::Exit(_) | Outcome::Signal(_));
         if !(is_bug && state.path.was_concretized || is_exit && state.path.is_inexact) {
@@ -88,6 +107,7 @@ impl Explorer<'_> {
             if self.budget_spent().is_some() {
                 break;
             }
+            live.state.path.follow_model();
             if let (_, Some(outcome)) = self.run_again(&mut live, Trace::default()) {
                 self.write_results(&mut live.state, launch as u32, outcome, false)?;
             }

@@ -69,6 +69,8 @@ pub struct Inode {
     pub accessed: Time,
     pub modified: Time,
     pub changed: Time,
+    /// The host's file or folder that it shows, until that is read.
+    pub unread: Option<std::sync::Arc<std::path::Path>>,
 }
 
 impl Inode {
@@ -297,6 +299,7 @@ impl Files {
             accessed,
             modified,
             changed,
+            unread: None,
         };
         let chunks = Arc::make_mut(&mut self.inodes);
         if chunks.last().is_none_or(|chunk| chunk.len() == CHUNK) {

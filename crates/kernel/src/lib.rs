@@ -14,6 +14,7 @@ mod output;
 mod start;
 mod state;
 mod tree;
+mod views;
 
 pub use output::{Output, Stream};
 pub use start::{Launch, Layout, StartError, Text};

@@ -42,8 +42,9 @@ impl Blender<'_> {
 
     pub fn inode(self, ours: &Inode, theirs: &Inode) -> Option<Inode> {
         let fields = |it: &Inode| (it.volume, it.number, it.links, it.awaits_name, it.is_mapped);
-        (fields(ours) == fields(theirs)).then_some(())?;
+        (fields(ours) == fields(theirs) && ours.unread == theirs.unread).then_some(())?;
         Some(Inode {
+            unread: ours.unread.clone(),
             kind: self.kind(&ours.kind, &theirs.kind)?,
             mode: self.word(&ours.mode, &theirs.mode),
             accessed: self.time(&ours.accessed, &theirs.accessed),

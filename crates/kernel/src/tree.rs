@@ -94,6 +94,13 @@ impl Tree {
         Ok(tree)
     }
 
+    /// Shows a folder of the host at its own absolute path.
+    pub fn add_view(&mut self, path: &Path) {
+        let folder = self.folder(path);
+        self.files.get_mut(folder).unread = Some(path.into());
+        self.files.read_in(folder);
+    }
+
     /// Puts a file into the working folder.
     pub(crate) fn add_input(&mut self, text: &str, bytes: Bytes) {
         self.place(&Path::new(WORKING_FOLDER).join(text), Kind::File(bytes.into()), 0o644);

@@ -18,6 +18,8 @@ pub struct Course {
     pub allowance: Option<u64>,
     /// If there is one, the path never forks. It follows its model, and its decisions are noted here.
     pub trace: Option<Trace>,
+    /// Whether the machine halts before a script's next instruction, and where an interpreter asks states to meet.
+    pub gathers: bool,
     /// Why the last run paused, unless its time slice was over.
     pub halt: Option<Halt>,
 }
@@ -55,6 +57,10 @@ pub type Demands = SecondaryMap<FuncId, Demand>;
 pub enum Halt {
     /// At the barrier or past it. The rank is that of a loop's end if the path has come round to its head.
     Arrived(Rank),
+    /// Before the report of a script's next instruction.
+    Gathered,
+    /// Just after a call of `__anabranch_meet`.
+    Met,
     /// In a function that is in demand, before its first instruction.
     Entered,
     /// Before an instruction that a confined machine cannot do.

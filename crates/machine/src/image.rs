@@ -15,6 +15,8 @@ pub struct Image<'p> {
     pub(crate) builtins: PrimaryMap<FuncId, Option<Builtin>>,
     pub(crate) memory: Memory,
     pub(crate) flows: PrimaryMap<FuncId, Flow>,
+    /// An interpreter has none.
+    pub(crate) has_user_code: bool,
 }
 
 #[inline(always)]
@@ -70,7 +72,8 @@ impl<'p> Image<'p> {
             memory.insert(load_global(program, id));
         }
         let flows = program.functions.keys().map(|_| Flow::default()).collect();
-        Self { program, constants: constants.collect(), builtins: builtins.collect(), memory, flows }
+        let has_user_code = program.functions.values().any(|function| function.user);
+        Self { program, constants: constants.collect(), builtins: builtins.collect(), memory, flows, has_user_code }
     }
 
     pub fn global_address(&self, global: GlobalId) -> u64 {

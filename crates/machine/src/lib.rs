@@ -22,6 +22,7 @@ mod outcome;
 mod path;
 mod process;
 mod repeats;
+pub mod script;
 mod stack;
 mod step;
 mod tally;

@@ -1,5 +1,6 @@
 //! What a state knows about its inputs: the path condition, and a model that satisfies it.
 
+use crate::script::Track;
 use crate::{Bytes, List, Untested};
 use anabranch_expr::{Expr, Model};
 use anabranch_solver::PathCondition;
@@ -15,6 +16,8 @@ pub struct Path {
     /// What the function under test returned, if the harness said so.
     pub result: Option<Arc<Bytes>>,
     pub untested: Untested,
+    /// Where the script stands, if the program is an interpreter.
+    pub track: Track,
     pub(crate) input_bytes: u32,
     /// Conditions that make a better test, if the path allows them.
     pub(crate) preferences: List<Expr>,

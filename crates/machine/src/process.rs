@@ -99,6 +99,9 @@ impl Process {
 
 impl Thread {
     pub fn user_pc(&self, image: &Image) -> Pc {
+        if !image.has_user_code {
+            return self.stack.pc;
+        }
         let user = self.stack.frames().find(|(frame, _)| image.program.functions[frame.function].user);
         user.map_or(self.stack.pc, |(_, pc)| pc)
     }

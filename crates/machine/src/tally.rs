@@ -1,5 +1,6 @@
 //! Counts instructions and notices coverage, at the cost of one comparison for each straight run of code.
 
+use crate::script::Script;
 use crate::{Passage, Path};
 use anabranch_ir::{PointId, Program};
 use cranelift_entity::{EntityRef, EntitySet};
@@ -12,6 +13,7 @@ pub struct Tally {
     pub instructions: u64,
     /// The points that were passed for the first time on any path, until the explorer takes them.
     pub discovered: Vec<PointId>,
+    pub script: Script,
     /// Those of the running program.
     marks: Vec<Mark>,
     running: usize,
@@ -42,8 +44,8 @@ impl Tally {
             user.insert(id);
         }
         let idle = std::iter::once(Vec::new()).chain(others.map(|other| marks(other, SETTLED))).collect();
-        let (marks, seen) = (marks(program, 0), EntitySet::new());
-        Self { instructions: 0, discovered: Vec::new(), marks, running: 0, idle, epoch: 0, seen, user }
+        let (marks, seen, script) = (marks(program, 0), EntitySet::new(), Script::default());
+        Self { instructions: 0, discovered: Vec::new(), script, marks, running: 0, idle, epoch: 0, seen, user }
     }
 
     fn run(&mut self, program: usize) {
@@ -84,6 +86,15 @@ impl Tally {
         }
         self.marks[point.index()].stamp = self.epoch;
         path.untested.add(point, None, self);
+    }
+
+    /// A point of the user's beyond the program's own, for a script. It is never told as discovered.
+    pub(crate) fn add_point(&mut self) -> PointId {
+        let point = PointId::new(self.marks.len());
+        self.marks.push(Mark { instructions: 0, stamp: 0 });
+        self.user.insert(point);
+        self.seen.insert(point);
+        point
     }
 
     pub(crate) fn is_tested(&self, point: PointId) -> bool {

@@ -32,6 +32,7 @@ pub struct Judge {
     /// Without them, whatever can be merged is.
     estimates: Option<Estimates>,
     hot: HotVariables,
+    is_for_interpreter: bool,
 }
 
 /// The counts that apply to one frame of a state.
@@ -145,7 +146,22 @@ impl<'s> Prospect<'s> {
 impl Judge {
     /// `cache` is the folder in which the program is cached.
     pub fn new(estimates: bool, cache: Option<PathBuf>) -> Self {
-        Self { estimates: estimates.then(|| Estimates::new(cache)), hot: HotVariables::default() }
+        Self { estimates: estimates.then(|| Estimates::new(cache)), ..Self::default() }
+    }
+
+    /// In an interpreter every value ends up in an object, where no static analysis can follow it. So a merge there
+    /// makes no concrete value symbolic, but for one that the interpreter offers.
+    pub fn for_interpreter() -> Self {
+        Self { is_for_interpreter: true, ..Self::default() }
+    }
+
+    fn compare_in_interpreter(engine: &Engine, ours: &State, theirs: &State) -> Result<Contrast, Obstacle> {
+        let offered = ours.process.meeting_spot(engine.image);
+        let contrast = ours.contrast(theirs, engine, false, &mut |difference| {
+            let is_data = |value: &Value| matches!(value, Value::Symbolic(_));
+            Some(difference.spot) == offered || is_data(&difference.ours) && is_data(&difference.theirs)
+        })?;
+        if contrast.is_of_values_alone() { Ok(contrast) } else { Err(Obstacle::Shape) }
     }
 
     /// What a merge of two states at one position would choose between, unless they are too different. Keeping many
@@ -157,6 +173,9 @@ impl Judge {
         theirs: &State,
         crowding: u32,
     ) -> Result<Contrast, Obstacle> {
+        if self.is_for_interpreter {
+            return Self::compare_in_interpreter(engine, ours, theirs);
+        }
         let Some(estimates) = &mut self.estimates else { return ours.contrast(theirs, engine, true, &mut |_| true) };
         let mut prospect = None;
         let verdict = ours.contrast(theirs, engine, crowding > 0, &mut |difference| {
@@ -172,7 +191,9 @@ impl Judge {
 
     /// Counts that a variable has kept a state apart from others.
     pub(crate) fn note_hot(&mut self, process: &Process, spot: Spot) {
-        self.hot.note(process, spot);
+        if !self.is_for_interpreter {
+            self.hot.note(process, spot);
+        }
     }
 
     /// Similar states have the same key: a hash of the position and the hot registers, with all symbolic values alike.

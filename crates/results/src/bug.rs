@@ -103,9 +103,18 @@ pub struct Bug {
     #[serde(default)]
     pub column: u32,
     pub message: String,
+    /// The name of a Python exception's class.
+    #[serde(default, rename = "type", skip_serializing_if = "Option::is_none")]
+    pub exception: Option<String>,
     /// Innermost first, library frames too.
     #[serde(default)]
     pub stack: Vec<Frame>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
+}
+
+impl Bug {
+    pub fn new(kind: BugKind, file: String, line: u32, message: String) -> Self {
+        Self { kind, file, line, column: 0, message, exception: None, stack: Vec::new(), notes: Vec::new() }
+    }
 }

@@ -7,6 +7,16 @@ pub struct Input {
     pub name: String,
     #[serde(flatten)]
     pub value: Value,
+    /// How a script's function gets it, if it is one of its arguments.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub passed: Option<Passing>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Passing {
+    ByPosition,
+    ByKeyword,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,7 +37,7 @@ pub enum Value {
 
 impl Input {
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { name: name.into(), value: Value::Bytes(bytes.into()) }
+        Self { name: name.into(), value: Value::Bytes(bytes.into()), passed: None }
     }
 
     /// Empty for a number, whose bytes depend on its parameter's type.
@@ -133,7 +143,7 @@ mod tests {
         let magnitudes = [1, 1 << 63, (1 << 63) + 1, u64::MAX.into(), 1 << 64, u128::MAX];
         let integers = magnitudes.map(|magnitude| [true, false].map(|negative| Value::Int { negative, magnitude }));
         for value in floats.chain(integers.concat()) {
-            let input = Input { name: "x".into(), value };
+            let input = Input { name: "x".into(), value, passed: None };
             assert_eq!(serde_json::from_str::<Input>(&serde_json::to_string(&input).unwrap()).unwrap(), input);
         }
     }

@@ -22,7 +22,7 @@ mod writer;
 
 pub use bug::{Bug, BugKind, Frame, Note, UnknownKind};
 pub use error::Error;
-pub use input::{Input, Value};
+pub use input::{Input, Passing, Value};
 pub use reader::Reader;
 pub use run::Run;
 pub use summary::{BugEntry, Counter, Coverage, HotVariable, Incomplete, Seconds, Summary};

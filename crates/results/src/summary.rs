@@ -94,6 +94,8 @@ pub struct BugEntry {
     pub file: String,
     pub line: u32,
     pub message: String,
+    #[serde(default, rename = "type", skip_serializing_if = "Option::is_none")]
+    pub exception: Option<String>,
     pub test: u64,
 }
 
@@ -101,7 +103,7 @@ impl Summary {
     /// Enters the bug of `test`, and returns it, if it has one of a kind and place that is not yet known.
     pub fn add_bug<'t>(&mut self, test: &'t Test) -> Option<&'t Bug> {
         let bug = test.outcome.bug()?;
-        if self.bugs.iter().any(|known| (known.kind, known.line, &known.file) == (bug.kind, bug.line, &bug.file)) {
+        if self.bugs.iter().any(|known| known.is(bug)) {
             return None;
         }
         self.bugs.push(BugEntry::new(bug, test.id));
@@ -111,6 +113,12 @@ impl Summary {
 
 impl BugEntry {
     pub fn new(bug: &Bug, test: u64) -> Self {
-        Self { kind: bug.kind, file: bug.file.clone(), line: bug.line, message: bug.message.clone(), test }
+        let Bug { kind, file, line, message, exception, .. } = bug.clone();
+        Self { kind, file, line, message, exception, test }
+    }
+
+    /// Exceptions of two classes are two bugs, also on one line.
+    pub fn is(&self, bug: &Bug) -> bool {
+        (self.kind, self.line, &self.file, &self.exception) == (bug.kind, bug.line, &bug.file, &bug.exception)
     }
 }

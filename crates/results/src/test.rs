@@ -47,6 +47,11 @@ pub enum Outcome {
     Signal(u8),
     /// The function under test returns this, in the notation of its language.
     Return(String),
+    /// A script's exception that is allowed, with the name of its class if it has one.
+    Raise {
+        exception: Option<String>,
+        message: String,
+    },
     Bug(Bug),
 }
 
@@ -54,7 +59,7 @@ impl Outcome {
     pub fn bug(&self) -> Option<&Bug> {
         match self {
             Self::Bug(bug) => Some(bug),
-            Self::Exit(_) | Self::Signal(_) | Self::Return(_) => None,
+            Self::Exit(_) | Self::Signal(_) | Self::Return(_) | Self::Raise { .. } => None,
         }
     }
 }
@@ -70,9 +75,21 @@ struct Stored<T> {
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 enum Ending {
-    Exit { code: u8 },
-    Signal { signal: u8 },
-    Return { repr: String },
+    Exit {
+        code: u8,
+    },
+    Signal {
+        signal: u8,
+    },
+    Return {
+        repr: String,
+    },
+    Exception {
+        #[serde(default, rename = "type", skip_serializing_if = "Option::is_none")]
+        exception: Option<String>,
+        #[serde(default)]
+        message: String,
+    },
 }
 
 impl Serialize for Outcome {
@@ -82,6 +99,10 @@ impl Serialize for Outcome {
             Self::Signal(signal) => Stored { bug: false, detail: Ending::Signal { signal } }.serialize(serializer),
             Self::Return(ref repr) => {
                 Stored { bug: false, detail: Ending::Return { repr: repr.clone() } }.serialize(serializer)
+            }
+            Self::Raise { ref exception, ref message } => {
+                let detail = Ending::Exception { exception: exception.clone(), message: message.clone() };
+                Stored { bug: false, detail }.serialize(serializer)
             }
             Self::Bug(ref detail) => Stored { bug: true, detail }.serialize(serializer),
         }
@@ -98,6 +119,7 @@ impl<'de> Deserialize<'de> for Outcome {
             Ending::Exit { code } => Self::Exit(code),
             Ending::Signal { signal } => Self::Signal(signal),
             Ending::Return { repr } => Self::Return(repr),
+            Ending::Exception { exception, message } => Self::Raise { exception, message },
         })
     }
 }

@@ -79,6 +79,14 @@ impl Writer {
         written.map_err(|error| Error::io("write", &self.folder.join(TESTS_FILE))(error))
     }
 
+    /// Takes away what was written, for a run that has turned out to be wrong input before its first test.
+    pub fn discard(self) {
+        // What cannot be removed does no harm.
+        [TESTS_FILE, RUN_FILE].into_iter().for_each(|name| drop(fs::remove_file(self.folder.join(name))));
+        let parent = self.folder.parent().filter(|parent| *parent == Path::new(Self::DEFAULT_PARENT));
+        [&*self.folder].into_iter().chain(parent).for_each(|folder| drop(fs::remove_dir(folder)));
+    }
+
     pub fn finish(self, summary: &Summary) -> Result<(), Error> {
         self.store(SUMMARY_FILE, summary)
     }

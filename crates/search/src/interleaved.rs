@@ -1,6 +1,6 @@
 //! Several searchers that all know every state, and choose in turn.
 
-use crate::{Place, Searcher, StateId};
+use crate::{Place, ScriptEdge, Searcher, StateId};
 use anabranch_ir::PointId;
 
 pub struct Interleaved<'p> {
@@ -35,5 +35,13 @@ impl Searcher for Interleaved<'_> {
 
     fn covered(&mut self, point: PointId) {
         self.searchers.iter_mut().for_each(|searcher| searcher.covered(point));
+    }
+
+    fn merged(&mut self, state: StateId, into: StateId) {
+        self.searchers.iter_mut().for_each(|searcher| searcher.merged(state, into));
+    }
+
+    fn stepped(&mut self, edge: ScriptEdge) {
+        self.searchers.iter_mut().for_each(|searcher| searcher.stepped(edge));
     }
 }

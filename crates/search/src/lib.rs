@@ -13,8 +13,10 @@
 mod balanced;
 mod cohorts;
 mod coverage;
+mod cupa;
 mod distance;
 mod flips;
+mod frontier;
 mod interleaved;
 mod ordered;
 mod random_path;
@@ -28,6 +30,7 @@ pub use trails::Trails;
 
 use anabranch_ir::{Pc, PointId, Program};
 use cranelift_entity::entity_impl;
+use cupa::{Classifier, Cupa};
 use fastrand::Rng;
 
 /// Names a live state. Ids are dense: the explorer reuses those of states that have ended.
@@ -45,6 +48,24 @@ pub struct Place {
     pub depth: u32,
     /// Instructions since it last passed a point that no state had passed.
     pub steps_since_new_coverage: u64,
+    /// `None` unless the program is an interpreter.
+    pub script: Option<ScriptPlace>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ScriptPlace {
+    /// Names the high-level path so far.
+    pub node: u64,
+    pub instruction: u32,
+}
+
+/// An edge between two high-level instructions, with the opcode of the first and whether that is under test.
+#[derive(Clone, Copy, Debug)]
+pub struct ScriptEdge {
+    pub from: u32,
+    pub to: u32,
+    pub opcode: u32,
+    pub is_under_test: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +79,10 @@ pub enum Strategy {
     RandomPath,
     /// States near uncovered code, and those that lately covered something.
     Coverage,
+    /// Alike for each node of the high-level tree, and within it for each place that forks.
+    Cupa,
+    /// By the high-level instruction's nearness to a branch with an unknown side, and within it the latest forks.
+    CupaCoverage,
 }
 
 /// Every call takes at most logarithmic time, amortized, and the choices are a function of the calls and the seed.
@@ -69,6 +94,10 @@ pub trait Searcher {
     fn select(&mut self) -> Option<StateId>;
     /// Some state has passed `point` for the first time.
     fn covered(&mut self, point: PointId);
+    /// `state` becomes a part of `into`, and is about to be removed.
+    fn merged(&mut self, _state: StateId, _into: StateId) {}
+    /// Some state has taken this edge of a script for the first time.
+    fn stepped(&mut self, _edge: ScriptEdge) {}
 }
 
 /// A searcher in which `strategies` take turns. With none it is the default, which mixes coverage, random paths and
@@ -90,6 +119,8 @@ impl Strategy {
             Self::RandomState => Box::new(random_state::RandomState::new(rng)),
             Self::RandomPath => Box::new(random_path::RandomPath::new(rng)),
             Self::Coverage => Box::new(coverage::Coverage::new(program, rng)),
+            Self::Cupa => Box::new(Cupa::new(&[Classifier::Node, Classifier::Site], rng)),
+            Self::CupaCoverage => Box::new(Cupa::new(&[Classifier::Instruction], rng)),
         }
     }
 }

@@ -13,7 +13,7 @@ pub enum Error {
     Missing(PathBuf),
     #[error("{} is empty", .0.display())]
     Empty(PathBuf),
-    #[error("{} is not a .c, .cpp, .rs, .bc or .ll file, a Cargo package, or a program built by `anabranch cc`", .0.display())]
+    #[error("{} is not a .c, .cpp, .rs, .py, .lua, .bc or .ll file, a Cargo package, or a program built by `anabranch cc`", .0.display())]
     UnknownInput(PathBuf),
     #[error("{} is truncated or damaged; build it again", .0.display())]
     Damaged(PathBuf),

@@ -11,7 +11,11 @@ static GUEST: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/guest");
 
 /// The files at or under `prefix`, in a fixed order.
 pub(crate) fn files(prefix: &str) -> Vec<&'static File<'static>> {
-    let (mut files, mut entries) = (Vec::new(), GUEST.entries().iter().collect::<Vec<_>>());
+    files_in(&GUEST, prefix)
+}
+
+pub(crate) fn files_in(root: &'static Dir<'static>, prefix: &str) -> Vec<&'static File<'static>> {
+    let (mut files, mut entries) = (Vec::new(), root.entries().iter().collect::<Vec<_>>());
     while let Some(entry) = entries.pop() {
         match entry {
             DirEntry::Dir(folder) => entries.extend(folder.entries()),

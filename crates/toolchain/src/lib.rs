@@ -1,5 +1,6 @@
 //! Everything that runs a compiler: from the user's files to a `Program`, `anabranch cc`, and native replay.
-//! `guest/` holds the C that is linked into programs. Nothing here knows about exploration.
+//! `guest/` holds the C that is linked into programs, and `interpreters/` our changes to Python and Lua.
+//! Nothing here knows about exploration.
 //!
 //! This crate is internal to Anabranch, and its API may change in any release.
 
@@ -22,6 +23,7 @@ mod prepare;
 mod replay;
 mod runtime;
 mod rust;
+mod scripts;
 mod symbols;
 mod tools;
 mod units;
@@ -35,5 +37,6 @@ pub use origin::Origin;
 pub use prepare::{Prepared, Request, is_built_program, link_module, prepare};
 pub use replay::{Replayer, Verdict};
 pub use rust::RustOptions;
+pub use scripts::{Language, Launch, Script, ScriptOptions};
 pub use tools::own_program;
 pub use upstream::fetch_source;

@@ -143,7 +143,8 @@ fn remove_fenv_pragma(path: &Path) -> Result<()> {
     }
 }
 
-pub(crate) fn progress_bar(message: &'static str, files: usize) -> ProgressBar {
+pub(crate) fn progress_bar(message: impl Into<String>, files: usize) -> ProgressBar {
+    let message = message.into();
     let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left");
     let bar = ProgressBar::new(files as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     if bar.is_hidden() {

@@ -1,7 +1,7 @@
 //! What a program was made from, kept with a run's results so that it can be built again for a replay.
 
 use crate::{
-    Harness, Param, RustOptions,
+    Harness, Param, RustOptions, Script,
     cache::{self, Key},
     error::{At, Error, Result},
     input::{Input, Kind},
@@ -44,6 +44,8 @@ pub struct Origin {
     /// It follows from all the rest, and is known once the program is compiled.
     #[serde(default, skip_serializing_if = "is_default")]
     pub harness: Harness,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub script: Option<Script>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

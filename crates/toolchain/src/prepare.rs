@@ -1,8 +1,8 @@
 //! From the user's files to a `Program`: compile, link with the runtime, translate, and keep the result.
 
 use crate::{
-    Harness, Origin, Param, RustOptions,
-    cache::Shelf,
+    Harness, Language, Launch, Origin, Param, RustOptions, Script, ScriptOptions,
+    cache::{self, Shelf},
     compile, cxx, embedded,
     error::{At, Error, Result},
     guest, harness,
@@ -11,6 +11,7 @@ use crate::{
     musl,
     runtime::Runtime,
     rust,
+    scripts::Interpreter,
     tools::{self, Tool},
     units::{self, Target},
 };
@@ -27,14 +28,15 @@ const RECIPE: &str = "2";
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
-    /// Sources, bitcode and at most one Rust file or package, or else one program built by `anabranch cc`.
+    /// Sources, bitcode and at most one Rust file or package, or else one script or one program built by `anabranch cc`.
     pub inputs: Vec<PathBuf>,
     pub compiler_flags: Vec<String>,
     pub disabled_checks: Vec<BugKind>,
-    /// The C function to call instead of `main`.
+    /// The function to call instead of `main`, or instead of running a script.
     pub function: Option<String>,
     pub params: Vec<Param>,
     pub rust: RustOptions,
+    pub script: ScriptOptions,
 }
 
 #[derive(Debug)]
@@ -47,9 +49,17 @@ pub struct Prepared {
     pub warnings: String,
     /// Where the program is cached. What is kept there lasts as long as it does.
     pub folder: PathBuf,
+    /// If the program is an interpreter.
+    pub launch: Option<Launch>,
 }
 
 pub fn prepare(request: &Request) -> Result<Prepared> {
+    if let Some(script) = request.inputs.iter().find(|input| Language::of(input).is_some()) {
+        return prepare_script(request, script);
+    }
+    if request.script != ScriptOptions::default() {
+        return Err(Error::Harness("--allow, --cover and --interpreter-opts need a Python or Lua script".into()));
+    }
     let (mut origin, inputs) = examine(request)?;
     let key = origin.key(&inputs)?.bytes(RECIPE).bytes(anabranch_ir::FORMAT.to_le_bytes()).tool(Tool::Translator)?;
     let entry = Shelf::PROGRAMS.entry(key, |entry| {
@@ -84,7 +94,28 @@ pub fn prepare(request: &Request) -> Result<Prepared> {
         file.folder = origin.folder.to_string_lossy().into_owned();
     }
     let warnings = musl::read_text(&entry.join("warnings"))?;
-    Ok(Prepared { program, name: origin.name(), origin, warnings, folder: entry })
+    Ok(Prepared { program, name: origin.name(), origin, warnings, folder: entry, launch: None })
+}
+
+fn prepare_script(request: &Request, input: &Path) -> Result<Prepared> {
+    let name = input.display();
+    if request.inputs.len() > 1 {
+        return Err(Error::Harness(format!("{name} is a script, so it must be the only input; it imports the rest")));
+    }
+    if !request.compiler_flags.is_empty() || request.rust != RustOptions::default() {
+        return Err(Error::Harness(format!("{name} is a script, which no compiler's option applies to")));
+    }
+    if !input.is_file() {
+        return Err(if input.exists() { Error::UnknownInput } else { Error::Missing }(input.to_owned()));
+    }
+    let script = Script::new(input, request.function.clone(), request.params.clone(), request.script.allow.clone())?;
+    let files = [(script.file().to_owned(), cache::sha256(&fs::read(input).at(input)?))].into();
+    let interpreter = Interpreter::get(script.language)?;
+    let (launch, folder) = (script.launch(&interpreter, &request.script)?, interpreter.translated()?);
+    let program = Program::decode(&fs::read(folder.join("ir")).at(&folder)?);
+    let program = program.map_err(|error| Error::fault(format!("reading {}", folder.display()), error))?;
+    let origin = Origin { files, script: Some(script), ..blank_origin(request)? };
+    Ok(Prepared { program, name: origin.name(), origin, warnings: String::new(), folder, launch: Some(launch) })
 }
 
 /// Whether the file is a program that `anabranch cc` has built.
@@ -100,10 +131,15 @@ pub fn link_module(request: &Request, output: &Path) -> Result<Origin> {
 }
 
 fn examine(request: &Request) -> Result<(Origin, Vec<Input>)> {
-    let Request { inputs, compiler_flags, disabled_checks, function, params, rust } = request.clone();
+    let mut origin = blank_origin(request)?;
+    origin.read_inputs().map(|inputs| (origin, inputs))
+}
+
+fn blank_origin(request: &Request) -> Result<Origin> {
+    let Request { inputs, compiler_flags, disabled_checks, function, params, rust, .. } = request.clone();
     let folder = env::current_dir().at("the working folder")?;
-    let (files, executable, libraries, harness) = Default::default();
-    let mut origin = Origin {
+    let (files, executable, libraries, harness, script) = Default::default();
+    Ok(Origin {
         folder,
         inputs,
         compiler_flags,
@@ -115,8 +151,8 @@ fn examine(request: &Request) -> Result<(Origin, Vec<Input>)> {
         executable,
         libraries,
         harness,
-    };
-    origin.read_inputs().map(|inputs| (origin, inputs))
+        script,
+    })
 }
 
 fn is_sound(module: &Path) -> Result<bool> {

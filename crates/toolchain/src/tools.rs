@@ -52,7 +52,7 @@ pub(crate) fn not_installed(name: &str, package: &str) -> Error {
     Error::MissingTool { name: name.to_owned(), cure: format!("run `sudo apt-get install {package}`") }
 }
 
-fn on_path(name: &str) -> Option<PathBuf> {
+pub(crate) fn on_path(name: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
 }
 

@@ -42,12 +42,34 @@ const COREUTILS: Source = Source {
     repacked: None,
 };
 
-const SOURCES: [Source; 2] = [MUSL, COREUTILS];
+pub(crate) const LUA: Source = Source {
+    name: "lua5.4",
+    url: "https://www.lua.org/ftp/lua-5.4.4.tar.gz",
+    sha256: "164c7849653b80ae67bec4b7473b884bf5cc8d2dca05653475ec2ed27b9ebf61",
+    repacked: None,
+};
+
+pub(crate) const PYTHON: Source = Source {
+    name: "python3.11",
+    url: "https://www.python.org/ftp/python/3.11.2/Python-3.11.2.tgz",
+    sha256: "2411c74bda5bbcfcddaf4531f66d1adc73f247f529aee981b029513aefdbf849",
+    repacked: None,
+};
+
+/// For Python's module of that name.
+pub(crate) const ZLIB: Source = Source {
+    name: "zlib",
+    url: "https://zlib.net/fossils/zlib-1.2.13.tar.gz",
+    sha256: "b3a24de97a8fdbc835b9833169501030b8977031bcb54b3b3ac13740f846ab30",
+    repacked: Some("71feb7947e3c00ef125f83b79a4e529bde31171e5babe48b391f06758d1ab0a1"),
+};
+
+const SOURCES: [Source; 5] = [MUSL, COREUTILS, LUA, PYTHON, ZLIB];
 
 /// The release of Debian that has the pinned versions.
 const DEBIAN_RELEASE: &str = "bookworm";
 
-/// The path of the verified tarball of `musl` or `coreutils`.
+/// The path of the verified tarball of one of them.
 pub fn fetch_source(name: &str) -> Result<PathBuf> {
     let unknown = || Error::UnknownSource { name: name.to_owned(), known: SOURCES.map(|s| s.name).join(", ") };
     SOURCES.iter().find(|source| source.name == name).ok_or_else(unknown)?.fetch()

@@ -38,7 +38,7 @@ fn test(args: &[&str], input: Option<i32>, outcome: Outcome) -> Test {
 }
 
 fn bug(kind: BugKind, file: &str, line: u32) -> Outcome {
-    Outcome::Bug(Bug { kind, file: file.into(), line, column: 0, message: String::new(), stack: vec![], notes: vec![] })
+    Outcome::Bug(Bug::new(kind, file.into(), line, String::new()))
 }
 
 #[track_caller]

@@ -2,7 +2,7 @@
 
 use super::grammar::Program;
 use super::terminal::{complain, has_colour};
-use crate::{Error, render::Renderer};
+use crate::{Error, render::Renderer, session::Plan};
 use anabranch_explore::Ending;
 use signal_hook::consts::SIGABRT;
 use std::{fs::File, io, os::fd::AsFd};
@@ -11,7 +11,7 @@ use std::{fs::File, io, os::fd::AsFd};
 const SIGNALLED: u8 = 128;
 
 pub fn exec(program: Program) -> Result<u8, Error> {
-    let session = program.plan().prepare()?;
+    let session = Plan { is_plain: true, ..program.plan() }.prepare()?;
     let (mut stdin, mut stdout, mut stderr) = (direct(io::stdin())?, direct(io::stdout())?, direct(io::stderr())?);
     let program = &session.prepared.program;
     let ending = anabranch_explore::execute(program, &session.options, &mut stdin, &mut stdout, &mut stderr);

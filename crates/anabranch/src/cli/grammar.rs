@@ -12,8 +12,7 @@ use std::ops::Range;
 use std::{ffi::OsString, os::unix::ffi::OsStringExt, path::PathBuf, time::Duration};
 
 /// Commands and options whose names are reserved. Each gets a refusal that is clearer than "unknown".
-pub const NOT_AVAILABLE: &[&str] =
-    &["export", "report", "resume", "doctor", "--allow", "--interpreter-opts", "--max-memory", "--cluster"];
+pub const NOT_AVAILABLE: &[&str] = &["report", "resume", "doctor", "--max-memory", "--cluster"];
 
 const RUN_STATUS: &str = "Exit status: 0 no bug found, 1 a bug found, 2 wrong usage or input, 3 a fault of the engine, \
                           4 incomplete under --require-complete.";
@@ -55,6 +54,18 @@ pub enum Command {
         #[arg(long, value_name = "PATH")]
         binary: Option<PathBuf>,
     },
+    /// Write a run's tests for another tool
+    Export {
+        /// A results folder
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// pytest for a Python script, or busted for a Lua script
+        #[arg(long, value_name = "F")]
+        format: Format,
+        /// A new file
+        #[arg(short, value_name = "PATH")]
+        output: PathBuf,
+    },
     /// Make new inputs from the trace of a concolic run, one for each decision that can go another way
     Derive {
         /// A file that `run --mode dart --record-trace` wrote
@@ -87,7 +98,7 @@ pub enum Command {
 /// What `run` and `exec` share.
 #[derive(Args)]
 pub struct Program {
-    /// .c, .cpp, .bc and .ll files, a .rs file or a Cargo package, or one program built by `anabranch cc`
+    /// .c, .cpp, .bc and .ll files, a .rs file or a Cargo package, one .py or .lua script, or one program built by `anabranch cc`
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// The program's arguments. They come before any symbolic ones
@@ -129,6 +140,10 @@ pub struct Program {
     #[arg(long, value_name = "LIST", help_heading = "Rust")]
     features: Vec<String>,
 
+    /// The changes to the interpreter that favour symbolic execution [default: on]
+    #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Scripts")]
+    interpreter_opts: Option<bool>,
+
     /// Also look for these kinds of bug, such as uninitialized,leak. It wins over --no-check
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Checks")]
     check: Vec<BugKind>,
@@ -142,9 +157,10 @@ pub struct Run {
     /// The results folder, new or empty [default: a new anabranch-out/N]
     #[arg(short, value_name = "DIR")]
     pub output: Option<PathBuf>,
-    /// Keep the tests that cover something new, or one for each path. Each bug always has one
-    #[arg(long, value_name = "WHICH", default_value = "new")]
-    pub tests: Tests,
+    /// Keep the tests that cover something new, or one for each path. Each bug always has one [default: new, but all
+    /// for a script]
+    #[arg(long, value_name = "WHICH")]
+    pub tests: Option<Tests>,
     /// Exit with status 4 if the run finds no bug and is incomplete
     #[arg(long)]
     pub require_complete: bool,
@@ -152,10 +168,11 @@ pub struct Run {
     #[arg(long)]
     pub stats: bool,
 
-    /// Call this C function on symbolic arguments, instead of main
+    /// Call this function on symbolic arguments, instead of running the whole program
     #[arg(long, value_name = "NAME", help_heading = "Symbolic input")]
     pub function: Option<String>,
-    /// One for each parameter: int, bool, float, bytes:N, str:N, buffer:N, length, object, null or auto [default: auto]
+    /// One for each parameter: int, bool, float, bytes:N, str:N, unicode:N, buffer:N, length, object, null or auto
+    /// [default: auto]
     #[arg(long, value_name = "TYPE", help_heading = "Symbolic input")]
     pub param: Vec<Param>,
     /// Add an argument of up to N symbolic bytes
@@ -179,6 +196,13 @@ pub struct Run {
     #[arg(help_heading = "Symbolic input")]
     pub keep_concrete: Vec<Range<usize>>,
 
+    /// An exception class that is no bug, with its subclasses. For Lua, a pattern of the message
+    #[arg(long, value_name = "NAME", help_heading = "Scripts")]
+    pub allow: Vec<String>,
+    /// Count this module or package as code under test, beside the script and its neighbours
+    #[arg(long, value_name = "MODULE", help_heading = "Scripts")]
+    pub cover: Vec<String>,
+
     /// Stop after this much exploration, such as 30s, 5m or 1h
     #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Search")]
     pub max_time: Option<Duration>,
@@ -188,8 +212,8 @@ pub struct Run {
     /// Stop at the first bug
     #[arg(long, help_heading = "Search")]
     pub stop_on_bug: bool,
-    /// dfs, bfs, random-state, random-path or coverage; repeat it to interleave. Under dart: dfs or generational
-    /// [default: a balanced mix]
+    /// dfs, bfs, random-state, random-path, coverage, cupa or cupa-coverage; repeat it to interleave. Under dart: dfs
+    /// or generational [default: a balanced mix, and for a script both kinds of cupa]
     #[arg(long, value_name = "NAME", value_parser = values::strategy, help_heading = "Search")]
     pub search: Vec<Search>,
     /// The seed of the search's random choices
@@ -250,6 +274,12 @@ pub enum Tests {
     All,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Pytest,
+    Busted,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     Exe,
@@ -277,6 +307,7 @@ impl Program {
         rust.cargo_flags.extend(self.bin.map(|name| format!("--bin={name}")));
         rust.cargo_flags.extend(self.example.map(|name| format!("--example={name}")));
         rust.cargo_flags.extend(self.features.iter().map(|list| format!("--features={list}")));
+        plan.request.script.interpreter_opts = self.interpreter_opts;
         plan.checks_abort = self.check.contains(&BugKind::Abort);
 
         let options = &mut plan.options;

@@ -2,6 +2,7 @@
 
 mod derive;
 mod exec;
+mod export;
 mod grammar;
 mod replay;
 mod run;
@@ -58,6 +59,7 @@ fn dispatch(mut words: Vec<OsString>) -> Result<u8, Error> {
         Command::Exec(program) => exec::exec(*program),
         Command::Show { folder, id, stats } => show::show(&folder, id, stats),
         Command::Replay { folder, id, binary } => replay::replay(&folder, id, binary.as_deref()),
+        Command::Export { folder, format, output } => export::export(&folder, format, &output),
         Command::Derive { trace, output, max_conflicts } => derive::derive(&trace, &output, max_conflicts),
         Command::Cc { words } => Ok(anabranch_toolchain::cc(&words)),
         Command::Cxx { words } => Ok(anabranch_toolchain::cxx(&words)),

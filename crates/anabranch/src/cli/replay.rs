@@ -30,10 +30,14 @@ pub fn replay(folder: &Path, id: Option<u64>, binary: Option<&Path>) -> Result<u
     Ok(if all_agree { SUCCESS } else { FOUND })
 }
 
-fn replayer(reader: &Reader, binary: Option<&Path>) -> Result<Replayer, Error> {
-    let origin: Origin = serde_json::from_value(reader.run().origin.clone()).map_err(|_| {
+pub fn origin_of(reader: &Reader) -> Result<Origin, Error> {
+    serde_json::from_value(reader.run().origin.clone()).map_err(|_| {
         Error::input(format!("{} does not say how to build its program; run that again", reader.folder().display()))
-    })?;
+    })
+}
+
+fn replayer(reader: &Reader, binary: Option<&Path>) -> Result<Replayer, Error> {
+    let origin = origin_of(reader)?;
     if binary.is_none() {
         for file in origin.changed_files().iter().filter(|file| file.exists()) {
             complain(&format!(

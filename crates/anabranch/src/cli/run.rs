@@ -8,6 +8,7 @@ use crate::render::{Renderer, count, grouped};
 use crate::session::{Listener, Plan};
 use anabranch_explore::{Argument, Merge, Merging, Order, Progress, Strategy};
 use anabranch_results::{Bug, BugKind, Test};
+use anabranch_toolchain::Script;
 use clap::ArgMatches;
 use std::{io, path::Path};
 
@@ -46,8 +47,8 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<u8, Error> {
     })?;
 
     say(&renderer.summary(&summary));
-    let has_symbolic_argument = session.options.arguments.iter().any(|a| matches!(a, Argument::Symbolic { .. }));
-    let had_input = saw_input || has_symbolic_argument || harness.has_call();
+    let has_call = harness.has_call() || session.prepared.origin.script.as_ref().is_some_and(Script::has_call);
+    let had_input = saw_input || !session.symbolic_arguments.is_empty() || has_call;
     if summary.complete && summary.paths == 1 && summary.tests == 1 && !had_input {
         say("Nothing was symbolic. Use a harness, or --function, --sym-args, --sym-stdin or --sym-files.");
     }
@@ -67,6 +68,7 @@ fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
     let mut plan = arguments.program.plan();
     (plan.output, plan.corpus) = (arguments.output, arguments.corpus);
     (plan.request.function, plan.request.params) = (arguments.function, arguments.param);
+    (plan.request.script.allow, plan.request.script.cover) = (arguments.allow, arguments.cover);
     let options = &mut plan.options;
     options.arguments.extend(symbolic);
     options.stdin = arguments.sym_stdin.unwrap_or(0);
@@ -79,7 +81,7 @@ fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
     options.corpus.kept = arguments.keep_concrete;
     options.concretization = arguments.concretize;
     options.max_depth = arguments.max_depth.map(u32::from);
-    options.all_tests = arguments.tests == Tests::All;
+    options.all_tests = arguments.tests.map_or(options.all_tests, |tests| tests == Tests::All);
     options.max_time = arguments.max_time;
     options.max_instructions = arguments.max_instructions.map(u64::from);
     options.stop_on_bug = arguments.stop_on_bug;
@@ -164,6 +166,10 @@ impl Listener for Reporter {
         if let Some(bug) = new_bug {
             self.status.say(&(self.renderer.bug(bug, Some(test), LONGEST_INPUT) + "\n"));
         }
+    }
+
+    fn announce(&mut self, text: &str) {
+        self.status.say(&format!("Testing {}\n", text.replace(char::is_control, "?")));
     }
 
     fn progress(&mut self, progress: &Progress) {

@@ -17,12 +17,11 @@ pub fn duration(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "give a time above zero, such as 500ms, 30s, 5m or 1h".to_owned())
 }
 
-/// One of `choices`. The names in `reserved` get a refusal of their own.
-fn choice<T: Copy>(text: &str, choices: &[(&str, T)], reserved: &[&str]) -> Result<T, String> {
+/// One of `choices`.
+fn choice<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
     choices.iter().find(|(name, _)| *name == text).map(|&(_, value)| value).ok_or_else(|| {
         let names = choices.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(", ");
-        let why = if reserved.contains(&text) { "it is not available in this version; " } else { "" };
-        format!("{why}choose from: {names}")
+        format!("choose from: {names}")
     })
 }
 
@@ -33,9 +32,11 @@ pub fn strategy(text: &str) -> Result<Search, String> {
         ("random-state", Search::States(Strategy::RandomState)),
         ("random-path", Search::States(Strategy::RandomPath)),
         ("coverage", Search::States(Strategy::Coverage)),
+        ("cupa", Search::States(Strategy::Cupa)),
+        ("cupa-coverage", Search::States(Strategy::CupaCoverage)),
         ("generational", Search::Generational),
     ];
-    choice(text, &choices, &["cupa", "cupa-coverage"])
+    choice(text, &choices)
 }
 
 /// `7`, `0-15` or `100-`, with both ends included.
@@ -50,20 +51,20 @@ pub fn range(text: &str) -> Result<Range<usize>, String> {
 pub fn merge(text: &str) -> Result<Merge, String> {
     let choices =
         [("auto", Merge::Auto), ("none", Merge::None), ("static", Merge::Static), ("dynamic", Merge::Dynamic)];
-    choice(text, &choices, &[])
+    choice(text, &choices)
 }
 
 pub fn switch(text: &str) -> Result<bool, String> {
-    choice(text, &[("on", true), ("off", false)], &[])
+    choice(text, &[("on", true), ("off", false)])
 }
 
 pub fn mode(text: &str) -> Result<Mode, String> {
-    choice(text, &[("exe", Mode::Exe), ("dart", Mode::Dart), ("bmc", Mode::Bmc)], &[])
+    choice(text, &[("exe", Mode::Exe), ("dart", Mode::Dart), ("bmc", Mode::Bmc)])
 }
 
 pub fn concretize(text: &str) -> Result<Concretization, String> {
     use Concretization::*;
-    choice(text, &[("sound", Sound), ("unsound", Unsound), ("never", Never)], &[])
+    choice(text, &[("sound", Sound), ("unsound", Unsound), ("never", Never)])
 }
 
 #[cfg(test)]

@@ -21,9 +21,14 @@ impl Renderer {
         // Of the library's frames, the user knows the one that was called, unless a macro or a check called it.
         let is_inserted =
             |name: &str| ["_", "core::panicking::", "std::panicking::"].iter().any(|it| name.starts_with(it));
-        facts.extend(
-            library.last().filter(|frame| !is_inserted(&frame.function)).map(|f| format!("inside {}", f.function)),
-        );
+        if bug.exception.is_some() || bug.file.ends_with(".lua") {
+            // A script's library can be read, so its traceback is whole.
+            facts.extend(library.iter().take(MOST_CALLERS).map(|frame| format!("inside {}", frame.function)));
+        } else {
+            facts.extend(
+                library.last().filter(|it| !is_inserted(&it.function)).map(|it| format!("inside {}", it.function)),
+            );
+        }
         facts.extend(calls(callers, own.is_some()));
         facts.extend(bug.notes.iter().map(note));
         if let Some(test) = test {
@@ -138,7 +143,7 @@ mod tests {
             stdin: Vec::new(),
             files: [].into(),
             stdout: Vec::new(),
-            outcome: Outcome::Bug(Bug { kind, file, line: 11, column, message, stack, notes: Vec::new() }),
+            outcome: Outcome::Bug(Bug { column, stack, ..Bug::new(kind, file, 11, message) }),
         };
         let run = Run { folder: folder.path().to_str().unwrap().into(), ..Run::default() };
         Renderer { run, folder: "anabranch-out/1".into(), colour: false }.test(&test)

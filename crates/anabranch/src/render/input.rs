@@ -10,16 +10,23 @@ use anabranch_toolchain::Origin;
 /// other symbolic object. An object of more than `longest` bytes is cut short.
 pub fn describe(run: &Run, test: &Test, longest: usize) -> Vec<String> {
     let origin = serde_json::from_value::<Origin>(run.origin.clone()).ok();
-    let (call, others) = origin.and_then(|origin| origin.harness.call(test)).unzip();
-    let objects = objects(others.as_ref().unwrap_or(&test.inputs), longest);
     let is_plain = test.args.is_empty() && test.stdin.is_empty() && test.files.is_empty();
-    let command = (!is_plain || test.inputs.is_empty() && call.is_none()).then(|| command(run, test, longest));
     // A byte takes up to four characters.
-    let call = call.map(|call| match call.char_indices().nth(longest.saturating_mul(4)) {
+    let cut = |call: String| match call.char_indices().nth(longest.saturating_mul(4)) {
         Some((end, _)) => format!("{}...", &call[..end]),
         None => call,
-    });
-    command.into_iter().chain(call).chain(objects).collect()
+    };
+    if let Some(script) = origin.as_ref().and_then(|origin| origin.script.as_ref()) {
+        let (values, program) = (script.describe(test), script.command(&run.folder));
+        let command = (!is_plain || values.is_empty()).then(|| command(run, &program, test, longest));
+        return command.into_iter().chain(values.into_iter().map(cut)).collect();
+    }
+    let (call, others) = origin.and_then(|origin| origin.harness.call(test)).unzip();
+    let objects = objects(others.as_ref().unwrap_or(&test.inputs), longest);
+    let program = shell_word(format!("./{}", run.name).as_bytes());
+    let command =
+        (!is_plain || test.inputs.is_empty() && call.is_none()).then(|| command(run, &program, test, longest));
+    command.into_iter().chain(call.map(cut)).chain(objects).collect()
 }
 
 /// Two kinds of input tell their type by their names: the strings of a Rust harness, and SV-COMP's floats.
@@ -45,14 +52,14 @@ fn shorten(bytes: &[u8], longest: usize, spell: fn(&[u8]) -> String) -> String {
     }
 }
 
-fn command(run: &Run, test: &Test, longest: usize) -> String {
+fn command(run: &Run, program: &str, test: &Test, longest: usize) -> String {
     let write = |bytes| shorten(bytes, longest, printf_command);
     let mut words = Vec::new();
     words.extend(test.files.iter().map(|(name, bytes)| format!("{} > {};", write(bytes), shell_word(name.as_bytes()))));
     words.extend((!test.stdin.is_empty()).then(|| format!("{} |", write(&test.stdin))));
     words.extend((!run.environment.is_empty()).then(|| "env".to_owned()));
     words.extend(run.environment.iter().map(|setting| shell_word(setting)));
-    words.push(shell_word(format!("./{}", run.name).as_bytes()));
+    words.push(program.to_owned());
     words.extend(test.args.iter().map(|argument| shorten(argument, longest, shell_word)));
     words.join(" ")
 }

@@ -49,7 +49,9 @@ pub fn outcome(outcome: &Outcome) -> String {
         Outcome::Exit(code) => format!("exits with status {code}"),
         Outcome::Signal(signal) => format!("is killed by signal {signal}"),
         Outcome::Return(repr) if repr == "void" => "returns".to_owned(),
-        Outcome::Return(repr) => format!("returns {repr}"),
+        Outcome::Return(repr) if repr.is_empty() => "returns".to_owned(),
+        Outcome::Return(repr) => format!("returns {}", repr.replace(char::is_control, "?")),
+        Outcome::Raise { message, .. } => format!("raises the allowed `{}`", message.replace(char::is_control, "?")),
         Outcome::Bug(bug) if bug.file.is_empty() => format!("has a bug[{}]", bug.kind),
         Outcome::Bug(bug) => format!("has a bug[{}] at {}:{}", bug.kind, bug.file, bug.line),
     }

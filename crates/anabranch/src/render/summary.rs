@@ -36,7 +36,7 @@ fn reason(Incomplete { reason, states, detail }: &Incomplete) -> String {
 /// What merging did, if it did anything.
 fn merging(summary: &Summary) -> Vec<String> {
     let mut lines = Vec::new();
-    if summary.merges > 0 && summary.paths > 0 {
+    if summary.merges > 0 && summary.paths > 0 && summary.high_level_paths.is_none() {
         let paths = match summary.paths_estimate {
             paths @ ..1e9 => count(paths as u64, "path"),
             paths => format!("{paths:.1e} paths"),
@@ -76,7 +76,11 @@ impl Renderer {
         if let Some(bound) = summary.unwind.filter(|_| summary.complete) {
             lines.push(format!("The bound was enough: no loop or recursion goes past --unwind {bound}."));
         }
-        let mut figures = format!("{} in {:.2} s", count(summary.paths, "path"), summary.seconds.explore);
+        let paths = match summary.high_level_paths {
+            Some(paths) => format!("{} ({} in the interpreter)", count(paths, "path"), grouped(summary.paths)),
+            None => count(summary.paths, "path"),
+        };
+        let mut figures = format!("{paths} in {:.2} s", summary.seconds.explore);
         if summary.coverage.lines_total > 0 {
             let (lines, total) = (grouped(summary.coverage.lines), count(summary.coverage.lines_total, "line"));
             figures += &format!(", {lines} of {total} covered");

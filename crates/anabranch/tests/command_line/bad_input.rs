@@ -63,10 +63,10 @@ fn bounds_that_make_no_sense() {
 #[test]
 fn reserved_names_are_refused_as_such() {
     let project = Project::new(DIVIDE);
-    for options in ["--cluster local", "--search cupa", "--max-memory 1G"] {
+    for options in ["--cluster local", "--max-memory 1G"] {
         project.anabranch(&format!("run main.c {options}")).exits(2).complains("not available in this version");
     }
-    refuses(&project, "export out --format ktest", "`export` is not available in this version");
+    refuses(&project, "report out", "`report` is not available in this version");
 }
 
 #[test]

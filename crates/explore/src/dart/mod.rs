@@ -15,6 +15,7 @@ use anabranch_machine::{Concretization, Decision, Path, Trace};
 use anabranch_search::{Flip, Flips, Order};
 use anabranch_solver::Answer;
 use runs::{Recording, Run, Runs, digest};
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::atomic::AtomicBool;
 
@@ -24,6 +25,8 @@ const FIRST_TRY: u64 = 2_000;
 const MOST_VALUES: u32 = 1024;
 /// The random inputs that a run starts again from, after so many divergences.
 const MOST_RESTARTS: u64 = 64;
+/// Flips get this many times the work of the runs that are followed further.
+const SEQUEL_SHARE: u64 = 4;
 /// The most instructions that all runs of a start share.
 const LONGEST_START_UP: u64 = 200_000_000;
 
@@ -32,6 +35,8 @@ pub(crate) struct Dart {
     runs: Runs,
     /// The flips that were too hard at the first try.
     hard: Vec<Flip>,
+    /// The runs that were too long to follow symbolically at once, oldest first.
+    sequels: VecDeque<Run>,
     /// Each start, after as much of its beginning as depends on no input.
     origins: Vec<Live>,
 }
@@ -56,10 +61,13 @@ impl Explorer<'_> {
     /// Returns the budget that stopped the run, if one did, and how many runs have open decisions.
     pub(crate) fn run_dart(&mut self, order: Order, ticked: &AtomicBool) -> Result<Option<(&'static str, u64)>, Error> {
         let flips = Flips::new(order, self.options.seed);
-        let mut dart = Dart { flips, runs: Runs::default(), hard: Vec::new(), origins: Vec::new() };
+        let mut dart =
+            Dart { flips, runs: Runs::default(), hard: Vec::new(), sequels: VecDeque::new(), origins: Vec::new() };
+        self.run_seeds()?;
         for launch in 0..self.starts.len() {
             let origin = self.start_up(launch);
-            let run = Run::first(launch as u32, origin.state.path.model.clone(), origin.is_spare);
+            let mut run = Run::first(launch as u32, origin.state.path.model.clone(), origin.is_spare);
+            run.allowance = if self.options.record_trace.is_some() { u64::MAX } else { run.allowance };
             dart.origins.push(origin);
             if !self.execute(&mut dart, run, None)? || self.budget_spent().is_some() {
                 return Ok(self.budget_spent().map(|reason| (reason, dart.runs.open() as u64 + 1)));
@@ -68,14 +76,26 @@ impl Explorer<'_> {
                 return Ok(Some(("recorded", dart.runs.open() as u64)));
             }
         }
-        while dart.runs.has_needed() {
-            if let Some(reason) = self.check_budgets(ticked, dart.runs.open()) {
-                return Ok(Some((reason, dart.runs.open() as u64)));
+        let mut last_sequel = self.work();
+        while dart.runs.has_needed() || dart.sequels.iter().any(|run| !run.is_spare) {
+            let open = dart.runs.open() + dart.sequels.len();
+            if let Some(reason) = self.check_budgets(ticked, open) {
+                return Ok(Some((reason, open as u64)));
             }
-            let fresh = dart.flips.take();
-            let Some(flip) = fresh.or_else(|| dart.hard.pop()) else { break };
-            if !self.flip(&mut dart, flip, fresh.is_some())? {
-                return Ok(self.budget_spent().map(|reason| (reason, dart.runs.open() as u64)));
+            let is_due = |run: &Run| (self.work() - last_sequel) / SEQUEL_SHARE > run.allowance;
+            let fresh = if dart.sequels.front().is_some_and(is_due) { None } else { dart.flips.take() };
+            let is_whole = match fresh {
+                Some(flip) => self.flip(&mut dart, flip, true)?,
+                None if let Some(run) = dart.sequels.pop_front() => {
+                    let is_whole = self.follow_further(&mut dart, run)?;
+                    last_sequel = self.work();
+                    is_whole
+                }
+                None if let Some(flip) = dart.hard.pop() => self.flip(&mut dart, flip, false)?,
+                None => break,
+            };
+            if !is_whole {
+                return Ok(self.budget_spent().map(|reason| (reason, open as u64)));
             }
         }
         Ok(None)
@@ -104,19 +124,27 @@ impl Explorer<'_> {
         origin
     }
 
-    fn record(&mut self, dart: &mut Dart, run: &Run) -> (Live, Recording, Option<anabranch_machine::Outcome>) {
+    fn record(&mut self, dart: &mut Dart, run: &mut Run) -> (Live, Recording, Option<anabranch_machine::Outcome>) {
         let mut live = dart.origins[run.launch as usize].copy();
         live.state.path.model = run.model.clone();
-        let (trace, outcome) = self.run_through(&mut live, Trace::new(run.excluded.clone()));
+        let (known, mut horizon) = (run.horizon, None);
+        let (mut trace, outcome) =
+            self.run_until_cut(&mut live, Trace::new(run.excluded.clone()), |work, decisions| {
+                let is_due =
+                    known.map_or(work > run.allowance && decisions > run.first_open, |known| decisions >= known);
+                horizon = is_due.then_some(decisions);
+                is_due
+            });
+        run.horizon = known.or(horizon);
+        trace.decisions.truncate(run.horizon.unwrap_or(usize::MAX));
         let recording = Recording::new(trace.decisions, live.state.path.condition.clone());
         (live, recording, outcome)
     }
 
     /// Makes a new run, and opens its decisions. Returns false if a budget has cut it short.
     fn execute(&mut self, dart: &mut Dart, mut run: Run, prediction: Option<Prediction>) -> Result<bool, Error> {
-        let (mut live, recording, outcome) = self.record(dart, &run);
+        let (mut live, recording, outcome) = self.record(dart, &mut run);
         let Some(outcome) = outcome else { return Ok(false) };
-        let new_points = std::mem::take(&mut self.engine.tally.discovered).len() as u64;
         // An assumption may have changed the input.
         run.model = live.state.path.model.clone();
         if let Some(file) = &self.options.record_trace {
@@ -143,17 +171,38 @@ impl Explorer<'_> {
             }
             run.settle_bound(prediction.flipped, &recording.decisions);
         }
-        let id = dart.runs.next_id();
-        run.entries = dart.flips.add_run(id, &recording.sites, run.first_open, new_points);
+        self.open_decisions(dart, run, recording);
+        Ok(true)
+    }
+
+    fn open_decisions(&mut self, dart: &mut Dart, mut run: Run, recording: Recording) {
+        let new_points = std::mem::take(&mut self.engine.tally.discovered).len() as u64;
+        dart.sequels.extend(run.sequel());
+        run.entries = dart.flips.add_run(dart.runs.next_id(), &recording.sites, run.first_open, new_points);
         dart.runs.add(run, recording);
+    }
+
+    /// Opens the next decisions of a run that has had its test. Returns false if a budget has cut it short.
+    fn follow_further(&mut self, dart: &mut Dart, mut run: Run) -> Result<bool, Error> {
+        let (mut live, recording, outcome) = self.record(dart, &mut run);
+        let Some(outcome) = outcome else { return Ok(false) };
+        let path = &live.state.path;
+        // An assumption beyond the last horizon may have changed the input.
+        if (0..path.input_bytes()).any(|input| path.model.byte(input) != run.model.byte(input)) {
+            run.model = path.model.clone();
+            self.conclude(&mut live, outcome)?;
+        }
+        self.open_decisions(dart, run, recording);
         Ok(true)
     }
 
     /// The decisions of a run. They are found again by running it, if they are no longer at hand.
     fn recall(&mut self, dart: &mut Dart, id: u32) -> Option<Rc<Recording>> {
         dart.runs.recording(id).or_else(|| {
-            let (run, gaps) = (dart.runs[id].clone(), self.endings.gaps.clone());
-            let (_, recording, outcome) = self.record(dart, &run);
+            let (mut run, gaps) = (dart.runs[id].clone(), self.endings.gaps.clone());
+            // A run that had no horizon gets none now.
+            run.allowance = u64::MAX;
+            let (_, recording, outcome) = self.record(dart, &mut run);
             self.endings.gaps = gaps;
             (outcome.is_some() && digest(&recording.decisions) == run.digest).then(|| dart.runs.remember(id, recording))
         })

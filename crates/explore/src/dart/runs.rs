@@ -12,6 +12,8 @@ use std::rc::Rc;
 
 /// The decisions that are kept, over all runs.
 const KEPT: usize = 50_000;
+/// About a tenth of a second.
+const FIRST_ALLOWANCE: u64 = 10_000_000;
 
 #[derive(Clone)]
 pub struct Run {
@@ -25,6 +27,9 @@ pub struct Run {
     earlier_values: u32,
     pub is_spare: bool,
     pub digest: u64,
+    /// The symbolic work after which it goes on concretely, and how many decisions it had made if it did.
+    pub allowance: u64,
+    pub horizon: Option<usize>,
     /// How many of its decisions are in a queue.
     pub entries: usize,
 }
@@ -72,6 +77,8 @@ impl Run {
             earlier_values: 0,
             is_spare,
             digest: 0,
+            allowance: FIRST_ALLOWANCE,
+            horizon: None,
             entries: 0,
         }
     }
@@ -85,7 +92,14 @@ impl Run {
     pub fn child(&self, model: Model, index: usize, flipped: &Decision) -> Self {
         let mut child = Self { model, first_open: index, earlier_values: self.values_tried(index), ..self.clone() };
         child.excluded.push(flipped.taken.not());
-        child
+        Self { horizon: None, ..child }
+    }
+
+    /// The same input again, for the decisions beyond its horizon.
+    pub fn sequel(&self) -> Option<Self> {
+        let (first_open, allowance) = (self.horizon?, self.allowance.saturating_mul(4));
+        let earlier_values = if first_open == self.first_open { self.earlier_values } else { 0 };
+        Some(Self { first_open, allowance, earlier_values, horizon: None, entries: 0, ..self.clone() })
     }
 
     /// After a child has run. If the flipped decision had only two sides, nothing is left to try there.

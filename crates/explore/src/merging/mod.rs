@@ -64,7 +64,9 @@ impl Merger {
         let policy = Policy::new(options);
         engine.course.allowance = policy.backs_off.then_some(FIRST_ALLOWANCE);
         engine.course.demand = policy.summarises.then(Default::default);
-        Self { judge: Judge::new(policy.estimates, options.cache.clone()), policy, ..Self::off() }
+        let judge =
+            if policy.gathers { Judge::for_interpreter() } else { Judge::new(policy.estimates, options.cache.clone()) };
+        Self { judge, policy, ..Self::off() }
     }
 
     fn off() -> Self {
@@ -111,6 +113,11 @@ impl Explorer<'_> {
             (Some((member, turns @ 1..)), _) => (member, turns - 1),
             _ => (self.searcher.select()?, BURST),
         };
+        let cohort = merger.cohorts.of(chosen);
+        let has_gathered = |&cohort: &CohortId| merger.cohorts.earliest(cohort).is_some_and(|(_, it)| it.is_deferred());
+        if let Some(cohort) = cohort.filter(|_| merger.policy.gathers).filter(has_gathered) {
+            merger.cohorts.dissolve(cohort);
+        }
         let earliest = merger.cohorts.of(chosen).and_then(|cohort| merger.cohorts.earliest(cohort));
         merger.burst = earliest.map(|(id, _)| (id, turns));
         Some(earliest.map_or(chosen, |(id, _)| id))
@@ -129,6 +136,7 @@ impl Explorer<'_> {
         merger.meetings.leave(id);
         let member = merger.cohorts.remove(id);
         merger.running = member.as_ref().map(|&(cohort, _)| cohort);
+        course.gathers = merger.policy.gathers && member.is_some();
         course.barrier = member.and_then(|(cohort, waited_at)| {
             let here = Position::of(&live.state.process, self.engine.image, None)?;
             let is_at_loop_end = here != waited_at;
@@ -148,7 +156,7 @@ impl Explorer<'_> {
     /// After a turn that took this much work.
     pub(crate) fn settle_cohort(&mut self, work: u64) {
         let merger = &mut self.merger;
-        self.engine.course.barrier = None;
+        (self.engine.course.barrier, self.engine.course.gathers) = (None, false);
         let turns = merger.burst.take().map_or(BURST, |(_, turns)| turns);
         let Some(cohort) = merger.running.take() else { return };
         merger.cohort_turns += 1;
@@ -196,13 +204,22 @@ impl Explorer<'_> {
 
     /// Lets a state that has come to a new place merge with one that rests there, or else wait.
     pub(crate) fn arrive(&mut self, id: StateId, rank: Option<Rank>) -> Result<(), Error> {
+        self.wait(id, rank, false)
+    }
+
+    /// The same at the end of a script's instruction, where it waits until all its cohort has come.
+    pub(crate) fn gather(&mut self, id: StateId) -> Result<(), Error> {
+        self.wait(id, None, true)
+    }
+
+    fn wait(&mut self, id: StateId, rank: Option<Rank>, is_last: bool) -> Result<(), Error> {
         if !self.count_turns(id, rank)? {
             return Ok(());
         }
         let (merger, image) = (&mut self.merger, self.engine.image);
         let (Some(cohort), Some(live)) = (merger.running, self.states.get_mut(id)) else { return Ok(()) };
         let Some(mut position) = Position::of(&live.state.process, image, rank) else { return Ok(()) };
-        if merger.policy.unwind.is_some() && unwinding::is_failing(&live.state, image) {
+        if is_last || merger.policy.unwind.is_some() && unwinding::is_failing(&live.state, image) {
             position = position.deferred();
         }
         live.has_arrived = true;
@@ -223,11 +240,14 @@ impl Explorer<'_> {
     /// Returns whether the state has become part of another.
     fn meet(&mut self, id: StateId, position: &Position) -> Result<bool, Error> {
         let (merger, states) = (&mut self.merger, &self.states);
-        let place = (states[id].launch, position);
+        let place = (states[id].launch ^ states[id].state.path.track.node as u32, position);
         let found = merger.meetings.arrive(id, place, |id| &states[id].state, (&mut merger.judge, &self.engine));
         let Some((partner, contrast)) = found else { return Ok(false) };
-        self.send_witnesses(id)?;
-        self.send_witnesses(partner)?;
+        if !self.merger.policy.gathers {
+            self.send_witnesses(id)?;
+            self.send_witnesses(partner)?;
+        }
+        self.searcher.merged(id, partner);
         let Some(live) = self.retire(id) else { return Ok(true) };
         let partner = &mut self.states[partner];
         partner.state.absorb(&live.state, contrast, &mut self.engine);

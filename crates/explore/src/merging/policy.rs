@@ -15,6 +15,8 @@ pub struct Policy {
     /// Whether a merged state is taken apart where a query is dearer than the paths that it stands for.
     pub backs_off: bool,
     pub unwind: Option<u32>,
+    /// Whether a cohort lasts for one instruction of a script.
+    pub gathers: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -35,6 +37,10 @@ impl Policy {
         } else {
             merging.how
         };
+        if options.script.is_some() {
+            let cohorts = (how != Merge::None).then_some(Bounds { patience: 1_000_000, size: 64 });
+            return Self { cohorts, backs_off: cohorts.is_some(), gathers: true, ..Self::default() };
+        }
         let cohorts = match how {
             Merge::None => None,
             Merge::Static => Some(Bounds { patience: u64::MAX, size: usize::MAX }),
@@ -52,6 +58,7 @@ impl Policy {
             scouts: cohorts.is_some() && !options.all_tests && merging.scouts.unwrap_or(adapts),
             backs_off: adapts,
             unwind: merging.unwind,
+            gathers: false,
         }
     }
 

@@ -88,7 +88,7 @@ impl Explorer<'_> {
         if is_cut {
             self.send_witnesses(id)?;
             let gap = Gap::new(Reason::Unwind, format!("{what} goes on past --unwind {bound}"));
-            self.endings.leave_out(&self.engine, &self.states[id].state.process, gap);
+            self.endings.leave_out(&self.engine, &self.states[id].state, gap);
             self.retire(id);
         }
         Ok(!is_cut)

@@ -140,6 +140,9 @@ impl Kernel<'_, '_> {
             let Some((last, inode, length)) = self.enter(parent, path)? else {
                 return self.missing(parent, path, search);
             };
+            if self.system.files.get(inode).unread.is_some() {
+                self.system_mut().files.read_in(inode);
+            }
             path = &path[length..];
             is_last = self.only_slashes(path)?;
             let slash = !path.is_empty();

@@ -3,10 +3,12 @@
 mod checks;
 mod harness;
 mod heap;
+mod interpreter;
 mod jumps;
 mod numbers;
 mod unwind;
 
+pub use interpreter::Hook;
 pub use numbers::NumberFormat;
 
 use crate::{Bug, BugKind, Machine, Outcome, Request, START_TASK, Stop, Value};
@@ -50,6 +52,7 @@ pub enum Builtin {
     CheckRead,
     CheckOverlap,
     PrintNumber,
+    Interpreter(Hook),
 }
 
 impl Builtin {
@@ -95,7 +98,7 @@ impl Builtin {
             "__anabranch_check_read" => Self::CheckRead,
             "__anabranch_check_overlap" => Self::CheckOverlap,
             "__anabranch_print_number" => Self::PrintNumber,
-            _ => return None,
+            _ => Self::Interpreter(Hook::named(name)?),
         })
     }
 }
@@ -155,6 +158,7 @@ impl Machine<'_> {
             Builtin::CheckRead => nothing(self.check_read(a, b)?),
             Builtin::CheckOverlap => nothing(self.check_overlap((a, b), (c, d), false)?),
             Builtin::PrintNumber => self.print_number(&arguments)?,
+            Builtin::Interpreter(hook) => self.call_hook(hook, a, b, c)?,
             Builtin::Clone => {
                 // A new task needs no stack of the guest's.
                 let [function, _stack, flags, argument, parent_id, pointer, child_id] = arguments;

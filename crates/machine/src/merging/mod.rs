@@ -4,11 +4,12 @@ mod objects;
 mod paths;
 
 use crate::address::Window;
+use crate::builtins::{Builtin, Hook};
 use crate::image::width;
 use crate::memory::{Offset, Origin};
 use crate::{Image, Process, Settings, Value};
 use anabranch_expr::{Expr, Width};
-use anabranch_ir::{Bits, FuncId, Pc, Reg};
+use anabranch_ir::{Bits, FuncId, Inst, Pc, Reg};
 use cranelift_entity::EntityRef;
 
 /// Processes that differ in more values than this stay apart.
@@ -45,6 +46,11 @@ pub struct Contrast {
 }
 
 impl Contrast {
+    /// Whether both have the same objects, of the same sizes.
+    pub fn is_of_values_alone(&self) -> bool {
+        self.objects.is_empty()
+    }
+
     pub fn values(&self) -> &[Difference] {
         &self.values
     }
@@ -96,6 +102,15 @@ impl Process {
     /// The start of the live object that an address belongs to, and how that object was made.
     pub fn object_at(&self, address: u64) -> Option<(u64, Origin)> {
         self.memory.object(Window::of(address)).map(|object| (object.base, object.origin))
+    }
+
+    /// Where the result of `__anabranch_meet` is, if the process has just come from there.
+    pub fn meeting_spot(&self, image: &Image) -> Option<Spot> {
+        let before = Pc::from_u32(self.pc().as_u32().checked_sub(1)?);
+        let Inst::Call { callee, site, .. } = image.program.code[before] else { return None };
+        let register = *image.program.calls[site].results.first()?;
+        let is_meeting = image.builtins[callee] == Some(Builtin::Interpreter(Hook::Meet));
+        is_meeting.then(|| Spot::Register { depth: self.depth(), register })
     }
 
     /// Whether two addresses belong to one object.

@@ -10,7 +10,8 @@ const MOST_PATHS: f64 = 1e290;
 impl Path {
     pub fn can_absorb(&self, other: &Path) -> bool {
         let is_free = |path: &Path| !path.following && !path.doomed && !path.is_inexact && path.result.is_none();
-        is_free(self) && is_free(other) && self.input_bytes == other.input_bytes && self.inputs.equals(&other.inputs)
+        let is_alike = (self.input_bytes, self.track.node) == (other.input_bytes, other.track.node);
+        is_free(self) && is_free(other) && is_alike && self.inputs.equals(&other.inputs)
     }
 
     /// Takes in the inputs of a path that shares none with this one. Returns a condition that holds for this path's
@@ -24,6 +25,7 @@ impl Path {
         let Joined { condition, selector } = engine.solver.join(&self.condition, &other.condition);
         self.condition = condition;
         self.was_concretized |= other.was_concretized;
+        self.track.is_inexact |= other.track.is_inexact;
         self.preferences.unite(&other.preferences);
         self.untested.absorb(&other.untested, &selector, &engine.tally);
         self.set_multiplicity(self.multiplicity() + other.multiplicity());

@@ -3,12 +3,13 @@
 
 use super::arithmetic::{concrete_binary, float_binary, float_format, float_unary, predicate_of, unary_of};
 use crate::address::function_at;
+use crate::builtins::{Builtin, Hook};
 use crate::image::width;
 use crate::memory::Space;
 use crate::{Machine, Value};
 use anabranch_expr::{FloatOp, Width, sign_extend64};
 use anabranch_ir::graph::{Arrival, Graph, Rank};
-use anabranch_ir::{Bits, CallId, FloatType, FuncId, Inst, Operand, OperandKind, Pc, PointId, Reg};
+use anabranch_ir::{Bits, CallId, CallSite, FloatType, FuncId, Inst, Operand, OperandKind, Pc, PointId, Reg};
 use cranelift_entity::EntityRef;
 
 /// What an instruction can read.
@@ -257,7 +258,7 @@ impl Machine<'_> {
     fn plain_call(&mut self, callee: FuncId, site: CallId, point: PointId) -> Option<()> {
         let program = self.image.program;
         let (function, site) = (&program.functions[callee], &program.calls[site]);
-        let body = function.body.as_ref()?;
+        let Some(body) = &function.body else { return self.plain_builtin(callee, site, point) };
         if function.signature != site.signature
             || program.signatures[site.signature].variadic
             || !self.thread.stack.has_room(body.native_frame.into())
@@ -272,6 +273,25 @@ impl Machine<'_> {
                 value => replace(parameter, value.clone()),
             }
         }
+        Some(())
+    }
+
+    /// The calls that an interpreter makes all the time.
+    fn plain_builtin(&mut self, callee: FuncId, site: &CallSite, point: PointId) -> Option<()> {
+        let (registers, constants) = (self.thread.stack.registers(), &self.image.constants);
+        let argument = |index: usize| read(registers, constants, site.arguments.get(index)?.value).as_concrete();
+        let result = match self.image.builtins[callee]? {
+            Builtin::IsSymbolic => argument(0).map(|_| false)?,
+            Builtin::Interpreter(Hook::Step) if !self.oracle.course.gathers => {
+                let (pc, opcode, depth) = (argument(0)?, argument(1)?, argument(2)?);
+                self.tally.step_script(self.oracle.path, pc, opcode as u32, depth)
+            }
+            _ => return None,
+        };
+        self.pass(point);
+        let stack = &mut self.thread.stack;
+        site.results.iter().for_each(|dst| assign(&mut stack.registers_mut()[dst.index()], result.into()));
+        stack.pc = stack.pc.next();
         Some(())
     }
 

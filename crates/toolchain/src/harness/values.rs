@@ -45,7 +45,7 @@ pub fn typed(arguments: &[Argument], raw: &[Input]) -> Option<Vec<Input>> {
         match argument.supply {
             Supply::Length | Supply::Null => {}
             Supply::Text { ascii: true, .. } => {
-                inputs.push(Input { name, value: Value::Str(rest.next()?.bytes().into()) })
+                inputs.push(Input { name, value: Value::Str(rest.next()?.bytes().into()), passed: None })
             }
             Supply::Text { .. } | Supply::Slice { .. } | Supply::Buffer(_) => {
                 inputs.push(Input::new(name, rest.next()?.bytes()));
@@ -53,7 +53,7 @@ pub fn typed(arguments: &[Argument], raw: &[Input]) -> Option<Vec<Input>> {
             Supply::Value | Supply::Object => {
                 let object = rest.next()?.bytes();
                 for (name, part) in fields(argument) {
-                    inputs.push(Input { name, value: read(part, object)? });
+                    inputs.push(Input { name, value: read(part, object)?, passed: None });
                 }
             }
         }

@@ -4,6 +4,7 @@ mod build;
 mod loader;
 mod report;
 mod sandbox;
+mod scripts;
 mod transcript;
 mod verdict;
 
@@ -16,9 +17,10 @@ use crate::{
 use anabranch_results::{BugKind, Test};
 use build::{Builder, Sanitizer, Support};
 use sandbox::{Run, Sandbox};
+use scripts::ScriptRunner;
 use std::{fs, path::PathBuf, time::Duration};
 
-/// A test of a hang repeats if it runs for this long. The engine has found that its state repeats.
+/// A test of a hang repeats if it runs for this long. The engine has seen it loop.
 const HANG: Duration = Duration::from_secs(2);
 
 /// It can be shared between threads, since each test runs in a sandbox of its own.
@@ -29,6 +31,8 @@ pub struct Replayer {
     /// Makes the builds that only leaks and unwritten bytes need. `None` with the user's own build.
     builder: Option<Builder>,
     harness: Harness,
+    /// In place of any build.
+    script: Option<ScriptRunner>,
     sandbox: Sandbox,
 }
 
@@ -38,7 +42,14 @@ impl Replayer {
     pub fn new(origin: &Origin, user_binary: Option<PathBuf>) -> Result<Self> {
         let support = Support::get()?;
         let (launcher, mut reads_test, mut builder) = (support.launcher(), true, None);
-        let (for_bugs, for_others) = if let Some(path) = user_binary {
+        let script = origin.script.as_ref().map(ScriptRunner::new).transpose()?;
+        let (for_bugs, for_others) = if script.is_some() {
+            if user_binary.is_some() {
+                return Err(Error::Harness("--binary is not for a script; ANABRANCH_PYTHON names a Python".into()));
+            }
+            reads_test = false;
+            Default::default()
+        } else if let Some(path) = user_binary {
             if origin.harness.has_call() {
                 return Err(Error::Harness(
                     "--binary needs a run of a whole program, and this one calls a function".into(),
@@ -62,11 +73,13 @@ impl Replayer {
             environment: Vec::new(),
             mounts: Vec::new(),
             folder: origin.folder.clone(),
+            views: Vec::new(),
+            script_inputs: String::new(),
             checks_off: checks::mask(&origin.disabled_checks),
             reads_test,
             time_limit: Duration::from_secs(20),
         };
-        Ok(Self { for_bugs, for_others, builder, harness: origin.harness.clone(), sandbox })
+        Ok(Self { for_bugs, for_others, builder, harness: origin.harness.clone(), script, sandbox })
     }
 
     /// The program's whole environment, each entry as `NAME=VALUE`. It is empty unless this is called.
@@ -89,14 +102,25 @@ impl Replayer {
 
     /// An error means that the test could not be run at all, and says nothing about the test.
     pub fn replay(&self, test: &Test) -> Result<Verdict> {
-        self.run(test).map(|(verdict, _)| verdict)
+        match &self.script {
+            Some(_) => self.replay_with_report(test).map(|(verdict, _)| verdict),
+            None => self.run(test).map(|(verdict, _)| verdict),
+        }
     }
 
     /// The same, with what the native run wrote to stderr, such as a sanitizer's report.
     pub fn replay_with_report(&self, test: &Test) -> Result<(Verdict, String)> {
+        if let Some(script) = self.script.as_ref().filter(|_| sandbox::objection(test).is_none()) {
+            return script.replay(&self.sandbox_for(test), test);
+        }
         let (verdict, run) = self.run(test)?;
         let report = run.map(|(run, program)| transcript::readable(&run.stderr, &program)).transpose()?;
         Ok((verdict, report.unwrap_or_default()))
+    }
+
+    fn sandbox_for(&self, test: &Test) -> Sandbox {
+        let (hangs, limit) = (test.outcome.bug().is_some_and(|bug| bug.kind == BugKind::Hang), self.sandbox.time_limit);
+        Sandbox { time_limit: if hangs { limit.min(HANG) } else { limit }, ..self.sandbox.clone() }
     }
 
     fn run(&self, test: &Test) -> Result<(Verdict, Option<(Run, PathBuf)>)> {
@@ -122,12 +146,7 @@ impl Replayer {
             None if kind.is_some() => self.for_bugs.clone(),
             None => self.for_others.clone(),
         };
-        let run = match kind {
-            Some(BugKind::Hang) => {
-                Sandbox { time_limit: self.sandbox.time_limit.min(HANG), ..self.sandbox.clone() }.run(&program, test)?
-            }
-            _ => self.sandbox.run(&program, test)?,
-        };
+        let run = self.sandbox_for(test).run(&program, test)?;
         Ok((verdict::judge(test, &run, &program, &self.harness)?, Some((run, program))))
     }
 }

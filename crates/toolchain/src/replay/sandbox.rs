@@ -29,6 +29,7 @@ pub(super) const TEST_VARIABLE: &str = "ANABRANCH_TEST";
 /// Where the sandbox keeps its own things. The program cannot list them.
 const OWN_FOLDER: &str = "/run/anabranch";
 const TEST_FOLDER: &str = "/run/anabranch/test";
+pub(super) const SCRIPT_INPUTS: &str = "/run/anabranch/test/script-inputs";
 const LAUNCHER: &str = "/run/anabranch/launch";
 const STATIC_PROGRAM: &str = "/run/anabranch/program";
 pub(super) const WORKING_FOLDER: &str = "/tmp/work";
@@ -51,6 +52,9 @@ pub(super) struct Sandbox {
     /// A relative one lies in `folder` on the host, and in the working folder here.
     pub mounts: Vec<PathBuf>,
     pub folder: PathBuf,
+    /// The host's folders that an interpreter sees, read-only.
+    pub views: Vec<PathBuf>,
+    pub script_inputs: String,
     pub checks_off: u64,
     /// Whether the program has our harness in it.
     pub reads_test: bool,
@@ -128,6 +132,7 @@ impl Sandbox {
             inputs.extend(input.bytes());
         }
         guest::write(&folder.join("inputs"), inputs)?;
+        guest::write(&folder.join("script-inputs"), &self.script_inputs)?;
         let files = folder.join("files");
         fs::create_dir(&files).at(&files)?;
         test.files.iter().try_for_each(|(name, bytes)| {
@@ -155,8 +160,8 @@ impl Sandbox {
         for path in processes {
             bwrap.args(["--proc", &path, "--remount-ro", &path]);
         }
-        for path in libraries.iter().flatten() {
-            bwrap.arg("--ro-bind-try").args([path, path]);
+        for path in libraries.iter().flatten().cloned().chain(self.views.iter().flat_map(|view| parts_of_view(view))) {
+            bwrap.arg("--ro-bind-try").args([&path, &path]);
         }
         bwrap.arg("--ro-bind").args([program, place]);
 
@@ -178,6 +183,18 @@ impl Sandbox {
         bwrap.arg(&self.name).args(test.args.iter().map(|argument| OsStr::from_bytes(argument)));
         Ok(bwrap)
     }
+}
+
+/// A folder, or if the sandbox has its own things in it, what else it holds.
+fn parts_of_view(folder: &Path) -> Vec<PathBuf> {
+    if ["/dev", "/etc", "/proc", "/run", WORKING_FOLDER].iter().any(|own| folder == Path::new(own)) {
+        return Vec::new();
+    }
+    if !Path::new(WORKING_FOLDER).starts_with(folder) {
+        return vec![folder.to_owned()];
+    }
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    entries.filter(|path| path.is_dir() || path.is_file()).flat_map(|path| parts_of_view(&path)).collect()
 }
 
 /// Where the program sees a path of the host.

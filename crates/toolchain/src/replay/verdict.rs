@@ -89,6 +89,7 @@ pub(super) fn judge(test: &Test, run: &Run, program: &Path, harness: &Harness) -
         Outcome::Exit(code) => format!("an exit with {code}"),
         Outcome::Signal(signal) => format!("death by signal {signal}"),
         Outcome::Return(repr) => format!("the result {repr}"),
+        Outcome::Raise { message, .. } => format!("the exception `{message}`"),
         Outcome::Bug(bug) if bug.file.is_empty() => bug.kind.to_string(),
         Outcome::Bug(bug) => format!("{} at {}:{}", bug.kind, bug.file, bug.line),
     };
@@ -125,7 +126,7 @@ fn confirms(bug: &Bug, places: &[Place], run: &Run) -> bool {
     }
 }
 
-fn difference(claimed: &[u8], native: &[u8]) -> Option<String> {
+pub(super) fn difference(claimed: &[u8], native: &[u8]) -> Option<String> {
     const CONTEXT: usize = 24;
     let same = claimed.iter().zip(native).take_while(|(a, b)| a == b).count();
     let excerpt = |bytes: &[u8]| {

@@ -1,0 +1,105 @@
+"""Runs CPython's own tests under `anabranch exec` and on the stock interpreter, and compares.
+
+Exit status: 0 if each test has the same result in both, 1 if not, 2 if they could not be run.
+"""
+
+import argparse
+import re
+import subprocess
+import tarfile
+from pathlib import Path
+
+import suite
+from process import BenchError, Command
+from report import table
+
+HOME = suite.TARGET / "bench" / "interpreters"
+STOCK = "/usr/bin/python3.11"
+MODULES = {
+    "json": ["test_json"],
+    "re": ["test_re"],
+    "struct": ["test_struct"],
+    "csv": ["test_csv"],
+    "configparser": ["test_configparser"],
+    "argparse": ["test_argparse"],
+    "str": ["test_unicode"],
+    "dict": ["test_dict"],
+    "int": ["test_int", "test_long"],
+}
+
+# It prints a line for each test. The stock interpreter has modules that only CPython's tests use.
+RUNNER = """
+import os, sys, unittest
+for name in ("_testcapi", "_testinternalcapi", "_testbuffer", "ctypes"):
+    sys.modules[name] = None
+
+class Result(unittest.TestResult):
+    def counts(self):
+        return len(self.errors) + len(self.failures), len(self.skipped)
+
+    def startTest(self, test):
+        super().startTest(test)
+        self.before = self.counts()
+
+    def stopTest(self, test):
+        failed, skipped = (now > then for now, then in zip(self.counts(), self.before))
+        verdict = "failed" if failed else "skipped" if skipped else "passed"
+        os.write(1, f"\\nverdict {test.id()} {verdict}\\n".encode())
+
+result = Result()
+unittest.defaultTestLoader.loadTestsFromNames(sys.argv[1:]).run(result)
+for test, text in result.errors + result.failures:
+    print(test.id(), text, file=sys.stderr)
+"""
+
+
+def unpack(engine: Path) -> None:
+    if not (HOME / "test").exists():
+        fetched = suite.run([engine, "source", "python3.11"], suite.ROOT, 600)
+        if fetched.status != 0:
+            raise BenchError(fetched.stderr.strip())
+        with tarfile.open(fetched.stdout.decode().strip()) as tarball:
+            members = [it for it in tarball if it.name.startswith("Python-3.11.2/Lib/test/")]
+            tarball.extractall(HOME / "draft", members)
+        tests = HOME / "draft" / "Python-3.11.2" / "Lib" / "test"
+        # Some of its files have wrong syntax on purpose.
+        subprocess.run([STOCK, "-m", "compileall", "-qq", "-j0", tests], check=False)
+        tests.rename(HOME / "test")
+    (HOME / "runner.py").write_text(RUNNER)
+
+
+def verdicts(command: Command, options: argparse.Namespace, log: Path) -> dict[str, str]:
+    run = suite.run(command, HOME, options.timeout)
+    log.write_text(run.stderr)
+    lines = re.findall(r"^verdict (\S+) (\w+)$", run.stdout.decode(errors="replace"), re.MULTILINE)
+    return dict(lines)
+
+
+def main(argv: list[str]) -> int:
+    parser = suite.parser("interpreters", __doc__)
+    parser.set_defaults(timeout=3600)
+    parser.add_argument("modules", nargs="*", metavar="NAME", help=f"any of {', '.join(MODULES)}")
+    options = parser.parse_args(argv)
+    for unknown in set(options.modules) - set(MODULES):
+        parser.error(f"no module is named {unknown}: choose from {', '.join(MODULES)}")
+    unpack(options.engine)
+
+    def compare(module: str) -> list[str]:
+        names = [f"test.{name}" for name in MODULES[module]]
+        stock = [STOCK, "-B", "-Xutf8", "runner.py", *names]
+        native = verdicts(stock, options, HOME / f"{module}.stock.log")
+        engine = [options.engine, "exec", "runner.py", "--", *names]
+        ours = verdicts(engine, options, HOME / f"{module}.log")
+        if not native:
+            raise BenchError(f"the tests of {module} do not run natively: see {HOME}")
+        differing = [test for test in native if ours.get(test) != native[test]]
+        for test in differing[:20]:
+            suite.say(f"{test}: {native[test]} natively, and {ours.get(test, 'not run')} here")
+        passed = sum(verdict == "passed" for verdict in native.values())
+        suite.say(f"{module}: {len(differing)} of {len(native)} differ")
+        return [module, f"{len(native):,}", f"{passed:,}", str(len(differing))]
+
+    rows = list(suite.each(compare, options.modules or list(MODULES), options.jobs))
+    header = ["Module", "Tests", "Pass natively", "Differ in the engine"]
+    print(table("CPython's tests", header, rows))
+    return int(any(row[-1] != "0" for row in rows))

@@ -1,0 +1,5 @@
+local json = require("dkjson")
+
+function run(text)
+  return json.decode(text)
+end

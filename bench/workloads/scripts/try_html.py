@@ -1,0 +1,7 @@
+import html.parser
+
+
+def run(text):
+    parser = html.parser.HTMLParser()
+    parser.feed(text)
+    parser.close()

@@ -1,0 +1,5 @@
+import simplejson
+
+
+def run(text):
+    return simplejson.loads(text)

@@ -1,0 +1,7 @@
+import io
+
+import unicodecsv
+
+
+def run(data):
+    return list(unicodecsv.reader(io.BytesIO(data)))

@@ -1,0 +1,5 @@
+import xlrd
+
+
+def run(data):
+    return xlrd.open_workbook(file_contents=data).nsheets

@@ -1,0 +1,153 @@
+//! What becomes of a script's path: one test for each high-level path, with the outcome that the interpreter reports.
+
+use super::hangs;
+use crate::Error;
+use crate::endings::Endings;
+use crate::explorer::Explorer;
+use anabranch_kernel::State;
+use anabranch_machine::script::{Ending, LineId, Script};
+use anabranch_machine::{self as machine, Engine, Gap, Outcome, Reason, Trace};
+use anabranch_results::{self as results, Bug, BugEntry, BugKind};
+use rustc_hash::FxHashSet;
+use std::path::{Path, PathBuf};
+
+/// The most frames of a traceback that are kept, beside the one of the bug.
+const MAX_FRAMES: usize = 64;
+const SIGABRT: u8 = 6;
+
+pub struct Ledger {
+    /// What file names are shown relative to.
+    folder: PathBuf,
+    keeps_all: bool,
+    pub high_level_paths: u64,
+    pub reached: FxHashSet<LineId>,
+}
+
+impl Ledger {
+    pub fn new(folder: PathBuf, keeps_all: bool) -> Self {
+        Self { folder, keeps_all, high_level_paths: 0, reached: FxHashSet::default() }
+    }
+
+    pub fn shown(&self, file: &str) -> String {
+        Path::new(file).strip_prefix(&self.folder).map_or(file.to_owned(), |it| it.to_string_lossy().into_owned())
+    }
+
+    /// The last line under test that a state has passed, as `file:line`.
+    pub fn whereabouts(&self, script: &Script, state: &State) -> Option<String> {
+        let (file, line) = script.line(state.path.track.line?);
+        Some(format!("{}:{line}", self.shown(file)))
+    }
+
+    /// Puts a bug at its innermost frame under test. Any other frame keeps its place in its name.
+    fn locate(&self, script: &Script, bug: &mut Bug) {
+        for frame in &mut bug.stack {
+            match frame.file.take() {
+                Some(file) if script.is_under_test(&file) => frame.file = Some(self.shown(&file)),
+                Some(file) => {
+                    let parts: Vec<_> = file.rsplitn(3, '/').take(2).collect();
+                    let name = parts.into_iter().rev().collect::<Vec<_>>().join("/");
+                    frame.function = format!("{} ({name}:{})", frame.function, std::mem::take(&mut frame.line));
+                }
+                None => {}
+            }
+        }
+        let own = bug.stack.iter().position(|frame| frame.file.is_some());
+        if let Some(own) = own {
+            (bug.file, bug.line) = (bug.stack[own].file.clone().unwrap_or_default(), bug.stack[own].line);
+            bug.stack.drain(own.min(MAX_FRAMES / 2)..own);
+        }
+        bug.stack.truncate(MAX_FRAMES);
+    }
+}
+
+impl Endings<'_> {
+    pub(super) fn write_script_test(
+        &mut self,
+        engine: &mut Engine,
+        state: &State,
+        launch: u32,
+        outcome: results::Outcome,
+    ) -> Result<(), Error> {
+        let Some(ledger) = &mut self.script else { return Ok(()) };
+        ledger.high_level_paths += 1;
+        let new_bug = outcome.bug().filter(|bug| !self.bugs.iter().any(|known| known.is(bug)));
+        let is_due = ledger.keeps_all && outcome.bug().is_none_or(|bug| bug.kind != BugKind::Hang);
+        if !(is_due || new_bug.is_some() || self.tests == 0 || engine.tally.untested(&state.path).next().is_some()) {
+            return Ok(());
+        }
+        self.bugs.extend(new_bug.map(|bug| BugEntry::new(bug, self.tests + 1)));
+        self.write(engine, &state.path, &state.output, launch, outcome)
+    }
+}
+
+impl Explorer<'_> {
+    /// What the machine takes for a bug of the interpreter's is no bug of the script's, and need not show natively.
+    pub(crate) fn excuse_interpreter(&self, outcome: Outcome) -> Outcome {
+        match outcome {
+            Outcome::Bug(bug) if bug.kind == machine::BugKind::Abort => Outcome::Signal(SIGABRT),
+            Outcome::Bug(bug) if bug.kind != machine::BugKind::Hang => {
+                Outcome::Abandoned(Gap::new(Reason::Unsupported, format!("inside the interpreter, {}", bug.message)))
+            }
+            outcome => outcome,
+        }
+    }
+
+    pub(crate) fn write_script_results(
+        &mut self,
+        state: &mut State,
+        launch: u32,
+        outcome: Outcome,
+    ) -> Result<(), Error> {
+        let outcome = self.excuse_interpreter(outcome);
+        if let Some(message) = hangs::is_proved(&outcome) {
+            let bug = self.hang_of(state, message);
+            let bug = bug.unwrap_or_else(|| Bug::new(BugKind::Hang, String::new(), 0, message.to_owned()));
+            return self.endings.write_script_test(&mut self.engine, state, launch, results::Outcome::Bug(bug));
+        }
+        if !matches!(outcome, Outcome::Exit(_) | Outcome::Signal(_)) {
+            return self.endings.write_tests(&mut self.engine, state, launch, outcome, false);
+        }
+        let track = state.path.track;
+        if track.ending == Some(Ending::Repeat) || self.engine.tally.script.finished.contains(&track.node) {
+            return Ok(());
+        }
+        self.engine.oracle(&mut state.path).settle(&[]);
+        if track.is_inexact || state.path.was_concretized {
+            let mut live = self.starts[launch as usize].copy();
+            live.state.path.model = state.path.model.clone();
+            live.state.path.follow_model();
+            if let (_, Some(outcome)) = self.run_again(&mut live, Trace::default()) {
+                (live.state.path.track.is_inexact, live.state.path.was_concretized) = (false, false);
+                self.write_script_results(&mut live.state, launch, outcome)?;
+            }
+        } else {
+            let outcome = self.reported_outcome(state, outcome)?;
+            self.endings.write_script_test(&mut self.engine, state, launch, outcome)?;
+        }
+        self.engine.tally.script.finished.insert(track.node);
+        Ok(())
+    }
+
+    /// A script can also end its process without a report.
+    fn reported_outcome(&self, state: &State, outcome: Outcome) -> Result<results::Outcome, Error> {
+        let (path, Some(ledger)) = (&state.path, &self.endings.script) else { return Ok(results::Outcome::Exit(0)) };
+        let Some(report) = path.result.as_ref().map(|bytes| bytes.eval(&path.model)) else {
+            return Ok(match outcome {
+                Outcome::Signal(signal) => results::Outcome::Signal(signal),
+                Outcome::Exit(status) => results::Outcome::Exit(status.eval(&path.model) as u8),
+                _ => results::Outcome::Exit(0),
+            });
+        };
+        let unreadable = |error| Error::Fault(format!("the interpreter's report cannot be read: {error}"));
+        Ok(match serde_json::from_str(&String::from_utf8_lossy(&report)).map_err(unreadable)? {
+            results::Outcome::Bug(bug) if self.options.disabled.contains(&bug.kind) => {
+                results::Outcome::Raise { exception: bug.exception, message: bug.message }
+            }
+            results::Outcome::Bug(mut bug) => {
+                ledger.locate(&self.engine.tally.script, &mut bug);
+                results::Outcome::Bug(bug)
+            }
+            outcome => outcome,
+        })
+    }
+}

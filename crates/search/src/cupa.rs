@@ -1,0 +1,207 @@
+//! Class-uniform path analysis. Waiting states sit in a tree with one level for each classifier, and a choice is a
+//! random descent. A place that forks a lot fills one class, and gains no probability by it. The chosen state runs to
+//! the end of its path.
+
+use crate::frontier::Frontier;
+use crate::{Place, ScriptEdge, Searcher, StateId};
+use anabranch_ir::{Pc, PointId};
+use cranelift_entity::SecondaryMap;
+use fastrand::Rng;
+use rustc_hash::FxHashMap;
+use std::cell::Cell;
+use std::rc::Rc;
+
+/// A chosen state gives way after so many turns, or so many that end without a fork.
+const MOST_TURNS: u32 = 4096;
+const MOST_SLICES: u32 = 32;
+/// What each later fork at the same place leaves of a state's weight.
+const DECAY: f32 = 0.75;
+/// The draws among the members of a class, after which the last one stands whatever its weight.
+const MOST_DRAWS: u32 = 256;
+
+/// One level of the hierarchy.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Classifier {
+    /// The node of the high-level tree.
+    Node,
+    /// The instruction of the interpreter at which the state was forked.
+    Site,
+    /// The high-level instruction, weighted by its nearness to a branch of which only one side is known.
+    Instruction,
+}
+
+impl Classifier {
+    fn class(self, place: &Place) -> u64 {
+        match self {
+            Self::Node => place.script.map_or(place.user_pc.as_u32().into(), |it| it.node),
+            Self::Site => place.pc.as_u32().into(),
+            Self::Instruction => place.script.map_or(place.user_pc.as_u32(), |it| it.instruction).into(),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Class {
+    parent: u32,
+    key: u64,
+    /// Its position among its parent's members.
+    slot: u32,
+    /// Classes, or at the last level states.
+    members: Vec<u32>,
+}
+
+#[derive(Clone)]
+struct Seat {
+    class: u32,
+    slot: u32,
+    place: Place,
+    /// The forks in a row at its site, and how many of them there were with its own.
+    streak: Option<(Rc<Cell<u32>>, u32)>,
+}
+
+pub struct Cupa {
+    levels: &'static [Classifier],
+    /// The first is the root.
+    classes: Vec<Class>,
+    free: Vec<u32>,
+    children: FxHashMap<(u32, u64), u32>,
+    seats: SecondaryMap<StateId, Option<Seat>>,
+    /// With the turns and the slices that it has had.
+    chosen: Option<(StateId, u32, u32)>,
+    /// The state that forked last, where, and how often in a row.
+    streak: Option<(StateId, Pc, Rc<Cell<u32>>)>,
+    /// Only where the aim is coverage.
+    frontier: Option<Frontier>,
+    rng: Rng,
+}
+
+impl Cupa {
+    pub fn new(levels: &'static [Classifier], rng: Rng) -> Self {
+        let (free, children, seats, chosen, streak) = Default::default();
+        let frontier = levels.contains(&Classifier::Instruction).then(Frontier::default);
+        Self { levels, classes: vec![Class::default()], free, children, seats, chosen, streak, frontier, rng }
+    }
+
+    fn seat(&mut self, state: StateId, place: Place, streak: Option<(Rc<Cell<u32>>, u32)>) {
+        let mut class = 0;
+        for level in self.levels {
+            let (parent, key) = (class, level.class(&place));
+            class = *self.children.entry((parent, key)).or_insert_with(|| {
+                let id = self.free.pop().unwrap_or(self.classes.len() as u32);
+                self.classes.resize_with(self.classes.len().max(id as usize + 1), Class::default);
+                let members = &mut self.classes[parent as usize].members;
+                members.push(id);
+                let slot = members.len() as u32 - 1;
+                self.classes[id as usize] = Class { parent, key, slot, members: Vec::new() };
+                id
+            });
+        }
+        let members = &mut self.classes[class as usize].members;
+        self.seats[state] = Some(Seat { class, slot: members.len() as u32, place, streak });
+        members.push(state.0);
+    }
+
+    fn unseat(&mut self, state: StateId) {
+        let Some(Seat { mut class, slot, .. }) = self.seats[state].take() else { return };
+        if let Some(seat) = self.take_member(class, slot).and_then(|moved| self.seats[StateId(moved)].as_mut()) {
+            seat.slot = slot;
+        }
+        while class != 0 && self.classes[class as usize].members.is_empty() {
+            let Class { parent, key, slot, .. } = self.classes[class as usize];
+            self.children.remove(&(parent, key));
+            self.free.push(class);
+            if let Some(moved) = self.take_member(parent, slot) {
+                self.classes[moved as usize].slot = slot;
+            }
+            class = parent;
+        }
+    }
+
+    /// Returns the member that has moved into the slot.
+    fn take_member(&mut self, class: u32, slot: u32) -> Option<u32> {
+        let members = &mut self.classes[class as usize].members;
+        members.swap_remove(slot as usize);
+        members.get(slot as usize).copied()
+    }
+
+    /// From 0 to 1. `level` is `None` for a state.
+    fn weight(&self, level: Option<Classifier>, member: u32) -> f32 {
+        match (level, &self.frontier) {
+            (Some(Classifier::Instruction), Some(frontier)) => {
+                1.0 / frontier.distance(self.classes[member as usize].key as u32) as f32
+            }
+            (None, Some(_)) => {
+                let streak = self.seats[StateId(member)].as_ref().and_then(|seat| seat.streak.as_ref());
+                streak.map_or(1.0, |(forks, own)| DECAY.powi((forks.get() - own) as i32))
+            }
+            _ => 1.0,
+        }
+    }
+
+    fn descend(&mut self) -> Option<StateId> {
+        self.frontier.iter_mut().for_each(Frontier::refresh);
+        let mut at = 0;
+        for level in self.levels.iter().copied().map(Some).chain([None]) {
+            let class = at as usize;
+            for _ in 0..MOST_DRAWS {
+                at = *self.rng.choice(&self.classes[class].members)?;
+                if self.rng.f32() < self.weight(level, at) {
+                    break;
+                }
+            }
+        }
+        Some(StateId(at))
+    }
+}
+
+impl Searcher for Cupa {
+    fn add(&mut self, state: StateId, parent: Option<StateId>, place: Place) {
+        let streak = parent.map(|parent| {
+            self.streak.take_if(|(forker, site, _)| (*forker, *site) != (parent, place.pc));
+            let (.., forks) = self.streak.get_or_insert_with(|| (parent, place.pc, Rc::default()));
+            forks.set(forks.get() + 1);
+            (forks.clone(), forks.get())
+        });
+        if let Some((_, _, slices)) = self.chosen.as_mut().filter(|(chosen, ..)| Some(*chosen) == parent) {
+            // The update that follows a fork is no slice.
+            *slices = slices.wrapping_sub(1);
+        }
+        self.seat(state, place, streak);
+    }
+
+    /// A state keeps the site of its fork until it has left the high-level instruction.
+    fn update(&mut self, state: StateId, place: Place) {
+        if let Some((_, _, slices)) = self.chosen.as_mut().filter(|(chosen, ..)| *chosen == state) {
+            *slices = slices.wrapping_add(1);
+        }
+        let node = |place: &Place| Classifier::Node.class(place);
+        if self.seats[state].as_ref().is_some_and(|seat| node(&seat.place) != node(&place)) {
+            self.unseat(state);
+            self.seat(state, place, None);
+        }
+    }
+
+    fn remove(&mut self, state: StateId) {
+        self.chosen.take_if(|(chosen, ..)| *chosen == state);
+        self.unseat(state);
+    }
+
+    fn select(&mut self) -> Option<StateId> {
+        let (state, turns, slices) = match self.chosen {
+            Some(chosen @ (_, ..MOST_TURNS, ..MOST_SLICES)) => chosen,
+            _ => (self.descend()?, 0, 0),
+        };
+        self.chosen = Some((state, turns + 1, slices));
+        Some(state)
+    }
+
+    fn covered(&mut self, _: PointId) {}
+
+    fn merged(&mut self, state: StateId, into: StateId) {
+        self.chosen.iter_mut().filter(|(chosen, ..)| *chosen == state).for_each(|(chosen, ..)| *chosen = into);
+    }
+
+    fn stepped(&mut self, edge: ScriptEdge) {
+        self.frontier.iter_mut().for_each(|frontier| frontier.add(edge));
+    }
+}

@@ -1,0 +1,83 @@
+// The report of each instruction, and the rules that keep symbolic objects equal to what they would be natively.
+#include "Python.h"
+#include "pycore_code.h"
+#include "pycore_runtime.h"
+
+// It depends on the code alone, since a module that is imported after a fork has another address on each path.
+static uint64_t identity(PyCodeObject *code) {
+  PyObject *file = code->co_filename, *name = code->co_qualname, *lines = code->co_linetable;
+  Py_hash_t hashes[] = {PyObject_Hash(file), PyObject_Hash(name), PyObject_Hash(lines), code->co_firstlineno};
+  return anabranch_digest(Py_SIZE(code), hashes, sizeof hashes) | 1;
+}
+
+// A file's name is ASCII as a rule. Any other is converted, and the conversion freed, on this one path.
+static void with_file(PyCodeObject *code, void (*use)(PyCodeObject *, const char *, int), int offset) {
+  if (PyUnicode_IS_COMPACT_ASCII(code->co_filename)) {
+    use(code, PyUnicode_DATA(code->co_filename), offset);
+    return;
+  }
+  PyObject *type, *value, *traceback;
+  PyErr_Fetch(&type, &value, &traceback);
+  PyObject *bytes = PyUnicode_EncodeFSDefault(code->co_filename);
+  use(code, bytes ? PyBytes_AS_STRING(bytes) : "", offset);
+  Py_XDECREF(bytes);
+  PyErr_Restore(type, value, traceback);
+}
+
+static void declare_lines(PyCodeObject *code, const char *file) {
+  PyCodeAddressRange range;
+  for (_PyCode_InitAddressRange(code, &range); _PyLineTable_NextAddressRange(&range);)
+    if (range.ar_line > 0)
+      __anabranch_declare_line(file, range.ar_line);
+  for (Py_ssize_t index = 0; index < PyTuple_GET_SIZE(code->co_consts); index++)
+    if (PyCode_Check(PyTuple_GET_ITEM(code->co_consts, index)))
+      declare_lines((PyCodeObject *)PyTuple_GET_ITEM(code->co_consts, index), file);
+}
+
+static void locate(PyCodeObject *code, const char *file, int offset) {
+  if (!anabranch_is_under_test(file))
+    return;
+  if (offset == 0 && !(code->co_flags & CO_OPTIMIZED))
+    declare_lines(code, file);
+  int line = PyCode_Addr2Line(code, offset * sizeof(_Py_CODEUNIT));
+  if (line > 0)
+    __anabranch_locate(file, line);
+}
+
+void anabranch_report(PyThreadState *thread, PyCodeObject *code, int offset, int opcode) {
+  if (!code->co_identity)
+    code->co_identity = identity(code);
+  if (__anabranch_step(code->co_identity + 2 * offset, opcode, thread->recursion_limit - thread->recursion_remaining))
+    with_file(code, locate, offset);
+}
+
+static int has_own_equality(PyObject *object) {
+  PyTypeObject *type = Py_TYPE(object);
+  PyObject *method = type->tp_flags & Py_TPFLAGS_HEAPTYPE ? _PyType_Lookup(type, &_Py_ID(__eq__)) : NULL;
+  return method && PyFunction_Check(method);
+}
+
+int anabranch_may_be_equal(PyObject *a, Py_hash_t a_hash, PyObject *b, Py_hash_t b_hash) {
+  if (!SYMBOLIC(a_hash ^ b_hash))
+    return a_hash == b_hash;
+  if (!has_own_equality(a) && !has_own_equality(b))
+    return 1;
+  // A method that is written in Python may fail on a stranger, which it meets natively only if the hashes agree.
+  if (Py_TYPE(a) != Py_TYPE(b))
+    return a_hash == b_hash;
+  __anabranch_inexact();
+  return 1;
+}
+
+int anabranch_is_cached_as_one(PyObject *a, PyObject *b) {
+  if (Py_TYPE(a) != Py_TYPE(b) || !anabranch_traces || !anabranch_has_changes)
+    return 0;
+  if (PyLong_CheckExact(a)) {
+    int overflow;
+    long value = PyLong_AsLongAndOverflow(a, &overflow);
+    return !overflow && value >= -5 && value <= 256 && PyObject_RichCompareBool(a, b, Py_EQ);
+  }
+  int is_character = PyUnicode_CheckExact(a) && PyUnicode_GET_LENGTH(a) == 1 && PyUnicode_READ_CHAR(a, 0) < 256;
+  int is_byte = PyBytes_CheckExact(a) && PyBytes_GET_SIZE(a) == 1;
+  return (is_character || is_byte) && PyObject_RichCompareBool(a, b, Py_EQ);
+}

@@ -1,0 +1,15 @@
+// What the patches of CPython call. Python.h includes it.
+#pragma once
+#include "interpreter.h"
+
+// Reports the instruction at `offset`.
+void anabranch_report(PyThreadState *thread, PyCodeObject *code, int offset, int opcode);
+// Whether two keys must be compared, where either hash may be symbolic. It does not ask about the hashes.
+int anabranch_may_be_equal(PyObject *a, Py_hash_t a_hash, PyObject *b, Py_hash_t b_hash);
+// Whether two different objects would be one, had the caches of small integers and single characters been used.
+int anabranch_is_cached_as_one(PyObject *a, PyObject *b);
+
+// Keeps a hash from being -1, in such a way that a symbolic one plainly is not.
+static inline Py_hash_t anabranch_valid_hash(Py_hash_t hash, Py_hash_t substitute) {
+  return anabranch_choose(hash == -1, substitute, hash);
+}

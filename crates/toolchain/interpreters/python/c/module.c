@@ -1,0 +1,111 @@
+// The module `_anabranch`: the guest API for the driver. stock/_anabranch.py has its signatures.
+#define PY_SSIZE_T_CLEAN
+#include "Python.h"
+
+static PyObject *make_text(const char *label, enum anabranch_text kind, size_t most) {
+  size_t length;
+  void *text = anabranch_make_text(label, kind, most, &length);
+  PyObject *value = kind == ANABRANCH_UNICODE ? PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, text, length)
+                    : kind == ANABRANCH_ASCII ? _PyUnicode_FromASCII(text, length)
+                                              : PyBytes_FromStringAndSize(text, length);
+  free(text);
+  return value;
+}
+
+static PyObject *make(PyObject *self, PyObject *arguments) {
+  const char *kind, *label;
+  Py_ssize_t most;
+  if (!PyArg_ParseTuple(arguments, "ssn", &kind, &label, &most))
+    return NULL;
+  if (most < 0 || most > 1 << 17)
+    return PyErr_Format(PyExc_ValueError, "the greatest length must be from 0 to 131072, and is %zd", most);
+  if (!strcmp(kind, "int"))
+    return PyLong_FromLong(anabranch_make_int(label));
+  if (!strcmp(kind, "bool"))
+    return PyBool_FromLong(anabranch_make_bool(label));
+  if (!strcmp(kind, "float"))
+    return PyFloat_FromDouble(anabranch_make_float(label));
+  if (!strcmp(kind, "str"))
+    return make_text(label, ANABRANCH_ASCII, most);
+  if (!strcmp(kind, "unicode"))
+    return make_text(label, ANABRANCH_UNICODE, most);
+  return make_text(label, strcmp(kind, "argument") ? ANABRANCH_BYTES : ANABRANCH_ARGUMENT, most);
+}
+
+static PyObject *assume(PyObject *self, PyObject *condition) {
+  int holds = PyObject_IsTrue(condition);
+  if (holds < 0)
+    return NULL;
+  __anabranch_assume(holds);
+  Py_RETURN_NONE;
+}
+
+// The bytes that hold the value of a string or a number.
+static unsigned char *contents(PyObject *value, size_t *size) {
+  if (PyUnicode_Check(value))
+    return *size = PyUnicode_GET_LENGTH(value) * PyUnicode_KIND(value), PyUnicode_DATA(value);
+  if (PyBytes_Check(value))
+    return *size = PyBytes_GET_SIZE(value), (void *)PyBytes_AS_STRING(value);
+  if (PyFloat_Check(value))
+    return *size = sizeof(double), (void *)&((PyFloatObject *)value)->ob_fval;
+  *size = 0;
+  if (!PyLong_Check(value))
+    return NULL;
+  *size = sizeof(Py_ssize_t) + sizeof(digit) * (SYMBOLIC(Py_SIZE(value)) ? 1 : Py_ABS(Py_SIZE(value)));
+  return (void *)&((PyVarObject *)value)->ob_size;
+}
+
+static PyObject *is_symbolic(PyObject *self, PyObject *value) {
+  size_t size;
+  int found = 0;
+  for (unsigned char *at = contents(value, &size); size; at++, size--)
+    found |= __anabranch_is_symbolic(*at);
+  return PyBool_FromLong(found);
+}
+
+static PyObject *concretize(PyObject *self, PyObject *value) {
+  size_t size;
+  for (unsigned char *at = contents(value, &size); size; at++, size--)
+    if (__anabranch_is_symbolic(*at))
+      *at = __anabranch_concretize(*at);
+  return Py_NewRef(value);
+}
+
+static PyObject *upper_bound(PyObject *self, PyObject *value) {
+  long number = PyLong_AsLong(value);
+  return PyErr_Occurred() ? NULL : PyLong_FromLong(__anabranch_upper_bound(number ^ LONG_MIN) ^ LONG_MIN);
+}
+
+static PyObject *trace(PyObject *self, PyObject *is_on) {
+  anabranch_traces = is_on == Py_True;
+  Py_RETURN_NONE;
+}
+
+static PyObject *conclude(PyObject *self, PyObject *how) {
+  __anabranch_conclude(PyObject_Hash(how));
+  Py_RETURN_NONE;
+}
+
+#define TAKES_TEXT(name, call)                                                                                         \
+  static PyObject *name(PyObject *self, PyObject *bytes) {                                                             \
+    const char *text = PyBytes_AsString(bytes);                                                                        \
+    return text ? (call, Py_NewRef(Py_None)) : NULL;                                                                   \
+  }
+
+TAKES_TEXT(result, __anabranch_result(text, PyBytes_GET_SIZE(bytes)))
+TAKES_TEXT(announce, __anabranch_announce(text))
+TAKES_TEXT(leave_out, __anabranch_leave_out(text))
+TAKES_TEXT(refuse, __anabranch_refuse(text))
+
+static PyMethodDef functions[] = {
+    {"make", make, METH_VARARGS},       {"assume", assume, METH_O},
+    {"is_symbolic", is_symbolic, METH_O}, {"concretize", concretize, METH_O},
+    {"upper_bound", upper_bound, METH_O}, {"trace", trace, METH_O},
+    {"conclude", conclude, METH_O},     {"result", result, METH_O},
+    {"announce", announce, METH_O},     {"leave_out", leave_out, METH_O},
+    {"refuse", refuse, METH_O},         {0},
+};
+
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_anabranch", NULL, 0, functions};
+
+PyMODINIT_FUNC PyInit__anabranch(void) { return PyModuleDef_Init(&module); }

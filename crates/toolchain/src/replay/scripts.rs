@@ -1,0 +1,95 @@
+//! Repeats a script's test on the stock interpreter, under the driver that the engine ran.
+
+use super::Verdict;
+use super::sandbox::{Run, SCRIPT_INPUTS, Sandbox};
+use super::verdict::difference;
+use crate::{
+    error::Result,
+    scripts::{Interpreter, Language, Script, Stock},
+};
+use anabranch_results::{BugKind, Outcome, Test};
+use std::{
+    os::unix::{ffi::OsStringExt, process::ExitStatusExt},
+    path::{Path, PathBuf},
+};
+
+const OUTCOME: &str = "\nanabranch-outcome: ";
+
+pub(super) struct ScriptRunner {
+    script: Script,
+    program: PathBuf,
+    words: Vec<Vec<u8>>,
+    views: Vec<PathBuf>,
+}
+
+impl ScriptRunner {
+    pub fn new(script: &Script) -> Result<Self> {
+        let (stock, interpreter) = (Stock::find(script.language)?, Interpreter::get(script.language)?);
+        let words = script.stock_words(&interpreter, SCRIPT_INPUTS).into_iter().map(OsStringExt::into_vec).collect();
+        Ok(Self {
+            script: script.clone(),
+            words,
+            views: script.stock_views(&stock, &interpreter),
+            program: stock.program,
+        })
+    }
+
+    /// With what the script wrote to stderr.
+    pub fn replay(&self, sandbox: &Sandbox, test: &Test) -> Result<(Verdict, String)> {
+        let mut sandbox = Sandbox {
+            name: self.program.to_string_lossy().into_owned(),
+            views: self.views.clone(),
+            script_inputs: self.script.recorded_inputs(test),
+            ..sandbox.clone()
+        };
+        sandbox.environment.extend((self.script.language == Language::Python).then(|| b"PYTHONHASHSEED=0".to_vec()));
+        let run = sandbox.run(&self.program, &Test { args: [&self.words[..], &test.args].concat(), ..test.clone() })?;
+        let (said, report) = run.stderr.rsplit_once(OUTCOME).unwrap_or((&run.stderr, ""));
+        Ok((judge(test, &run, serde_json::from_str(report.trim()).ok()), said.trim_end().to_owned()))
+    }
+}
+
+fn phrase(outcome: &Outcome) -> String {
+    match outcome {
+        Outcome::Exit(code) => format!("an exit with {code}"),
+        Outcome::Signal(signal) => format!("death by signal {signal}"),
+        Outcome::Return(repr) => format!("the result {repr}"),
+        Outcome::Raise { message, .. } => format!("the allowed `{message}`"),
+        Outcome::Bug(bug) if bug.kind == BugKind::Hang => "a hang".to_owned(),
+        Outcome::Bug(bug) if bug.file.is_empty() => format!("`{}`", bug.message),
+        Outcome::Bug(bug) => format!("`{}` at {}:{}", bug.message, bug.file, bug.line),
+    }
+}
+
+fn judge(test: &Test, run: &Run, reported: Option<Outcome>) -> Verdict {
+    let claim = || format!("the test claims {}", phrase(&test.outcome));
+    let Some(status) = run.status else {
+        return match test.outcome.bug() {
+            Some(bug) if bug.kind == BugKind::Hang => Verdict::Agrees,
+            _ => Verdict::Disagrees(format!("{}, but the stock interpreter runs past the time limit", claim())),
+        };
+    };
+    if let Some((_, misfit)) = run.stderr.split_once("\nanabranch: ") {
+        return Verdict::Disagrees(misfit.lines().next().unwrap_or_default().to_owned());
+    }
+    let ending =
+        status.code().map_or(Outcome::Signal(status.signal().unwrap_or(0) as u8), |it| Outcome::Exit(it as u8));
+    let native = reported.unwrap_or(ending);
+    let agrees = match (&test.outcome, &native) {
+        (Outcome::Bug(claimed), Outcome::Bug(bug)) => {
+            let is_there = |file: &String, line| Path::new(file).ends_with(&claimed.file) && line == claimed.line;
+            let mut frames = bug.stack.iter().filter_map(|frame| Some((frame.file.as_ref()?, frame.line)));
+            (claimed.kind, &claimed.exception) == (bug.kind, &bug.exception)
+                && (claimed.file.is_empty() || frames.any(|(file, line)| is_there(file, line)))
+        }
+        // The driver does not know that a check is off.
+        (Outcome::Raise { exception, .. }, Outcome::Raise { exception: native, .. }) => exception == native,
+        (Outcome::Raise { exception, .. }, Outcome::Bug(bug)) => *exception == bug.exception,
+        (claimed, native) => claimed == native,
+    };
+    if !agrees {
+        return Verdict::Disagrees(format!("{}, but the stock interpreter gives {}", claim(), phrase(&native)));
+    }
+    let difference = test.outcome.bug().is_none().then(|| difference(&test.stdout, &run.stdout)).flatten();
+    difference.map_or(Verdict::Agrees, Verdict::Disagrees)
+}
