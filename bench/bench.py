@@ -41,7 +41,16 @@ from suite import executable, say
 
 NAMES = [*(case.name for case in CASES), "startup"]
 # Each is a module with a function `main(argv)`.
-SUITES = ["coreutils", "corpus", "csmith", "differential", "interpreters", "merging", "scripts", "torture"]
+SUITES = [
+    "coreutils",
+    "corpus",
+    "csmith",
+    "differential",
+    "interpreters",
+    "merging",
+    "scripts",
+    "torture",
+]
 
 
 def alternate(

@@ -57,7 +57,7 @@ def install() -> None:
     packages = HOME / "packages"
     if not packages.exists():
         draft = HOME / "draft"
-        command = [sys.executable, "-m", "pip", "install", "-q", "--upgrade", "--target", str(draft)]
+        command = [sys.executable, "-m", "pip", "install", "-q", "--upgrade", f"--target={draft}"]
         if subprocess.run([*command, *FROM_PYPI], check=False).returncode != 0:
             raise BenchError(f"pip cannot install {', '.join(FROM_PYPI)}")
         for extension in draft.rglob("*.so"):
@@ -119,8 +119,11 @@ def main(argv: list[str]) -> int:
     lines = {it: [results[it, how].lines for how in CONFIGURATIONS] for it in packages}
     totals = {it: max(results[it, how].lines_total for how in CONFIGURATIONS) for it in packages}
     shares = {it: [100 * count / totals[it] for count in lines[it]] for it in packages}
-    charts = {"High-level paths": (paths, True), "Lines covered, %": (shares, False)}
-    plot.bars(options.plot, list(CONFIGURATIONS), charts)
+    plot.bars(
+        options.plot,
+        list(CONFIGURATIONS),
+        {"High-level paths": (paths, True), "Lines covered, %": (shares, False)},
+    )
 
     rows = [[it, *(f"{count:,}" for count in (*lines[it], totals[it]))] for it in packages]
     title = f"Lines that the tests of {options.seconds} s cover"

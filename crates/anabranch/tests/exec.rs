@@ -22,11 +22,15 @@ fn agrees_with_native(name: &str, level: &str) {
 
     let native = run(&mut Command::new(&binary));
     let engine = run(Command::new(env!("CARGO_BIN_EXE_anabranch")).args(["exec", level]).arg(&source));
+    compare(native, engine, &format!("{name} at {level}"));
+}
+
+fn compare(native: Output, engine: Output, title: &str) {
     let [expected, actual, complaints] =
         [native.stdout, engine.stdout, engine.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     assert!(!expected.is_empty());
     for (number, (actual, expected)) in (1..).zip(actual.lines().zip(expected.lines())) {
-        assert_eq!(actual, expected, "line {number} of the output of {name} at {level}");
+        assert_eq!(actual, expected, "line {number} of the output of {title}");
     }
     assert_eq!((actual.len(), engine.status.code()), (expected.len(), native.status.code()), "{complaints}");
 }
@@ -67,4 +71,21 @@ fn exceptions_in_optimised_code() {
 #[test]
 fn the_library_of_cxx() {
     agrees_with_native("library.cpp", "-O0");
+}
+
+/// A script, beside its stock interpreter.
+fn agrees_with_stock(name: &str, interpreter: &str) {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/exec").join(name);
+    let native = run(Command::new(interpreter).arg(&source).env_clear().env("PYTHONHASHSEED", "0"));
+    compare(native, run(Command::new(env!("CARGO_BIN_EXE_anabranch")).arg("exec").arg(&source)), name);
+}
+
+#[test]
+fn the_language_and_the_libraries_of_lua() {
+    agrees_with_stock("programs/language.lua", "/usr/bin/lua5.4");
+}
+
+#[test]
+fn the_compiled_modules_of_python() {
+    agrees_with_stock("programs/modules.py", "/usr/bin/python3.11");
 }

@@ -3,7 +3,7 @@
 use crate::{Error, Options, launches, programs, stories};
 use anabranch_ir::Program;
 use anabranch_kernel::{Event, Launch, Stream};
-use anabranch_machine::Outcome;
+use anabranch_machine::{BugKind, Outcome};
 use anabranch_results::Bug;
 use anabranch_solver::{Config, Solver};
 use std::io::{ErrorKind, Read, Write};
@@ -56,6 +56,10 @@ pub fn execute(
     Ok(match outcome {
         Outcome::Exit(status) => Ending::Exit(status.eval(&state.path.model) as u8),
         Outcome::Signal(signal) => Ending::Signal(signal),
+        Outcome::Bug(bug) if options.script.is_some() && bug.kind != BugKind::Abort => {
+            let function = engine.image_of(&state.process).name(state.process.function());
+            Ending::Stuck(format!("inside the interpreter's {function}, {}", bug.message))
+        }
         Outcome::Bug(bug) => Ending::Bug(stories::tell(program, &state.process, bug)),
         Outcome::Leaks(mut bugs) => Ending::Bug(stories::tell(program, &state.process, bugs.swap_remove(0))),
         Outcome::Discarded => Ending::Stuck(format!("an assumption is false{place}")),

@@ -5,7 +5,7 @@ use crate::explorer::SLICE;
 use crate::hangs::Watch;
 use crate::merging::Turns;
 use crate::scripts::Suspicion;
-use anabranch_ir::Pc;
+use anabranch_ir::{FuncId, Pc};
 use anabranch_kernel::{Event, State};
 use anabranch_machine::script::Track;
 use anabranch_machine::{Engine, Gap, Image, Outcome, Reason};
@@ -22,6 +22,10 @@ pub struct Live {
     pub instructions: u64,
     pub watch: Watch,
     pub suspicion: Suspicion,
+    /// How often a query of a script's path was too hard for its allowance.
+    pub postponements: u32,
+    /// Where it last forked, if the program is an interpreter.
+    pub forked_in: Option<FuncId>,
     /// It merges with no other until it has executed this many instructions.
     pub apart_until: u64,
     /// Whether it rests where it halted for others, and not in the middle of something.
@@ -49,6 +53,8 @@ impl Live {
             instructions,
             watch,
             suspicion,
+            postponements: 0,
+            forked_in: None,
             apart_until,
             has_arrived,
             has_entered,
@@ -62,7 +68,8 @@ impl Live {
     /// Counts a fork, whose other side is `state`.
     pub fn branch_off(&mut self, state: State) -> Self {
         (self.depth, self.idle_turns) = (self.depth + 1, 0);
-        self.suspicion.since = self.instructions;
+        (self.suspicion.work, self.postponements) = (0, 0);
+        self.forked_in = (state.path.track.instruction > 0).then(|| state.process.function());
         Self { is_seeded: false, ..self.with(state) }
     }
 
@@ -109,7 +116,14 @@ impl Live {
             if process.is_under_test() { (process.pc(), process.user_pc(image)) } else { (anywhere, anywhere) };
         let Track { node, instruction, .. } = self.state.path.track;
         let script = (instruction > 0).then_some(ScriptPlace { node, instruction });
-        Place { pc, user_pc, depth: self.depth, steps_since_new_coverage: self.steps_since_new_coverage, script }
+        Place {
+            pc,
+            user_pc,
+            function: process.function(),
+            depth: self.depth,
+            steps_since_new_coverage: self.steps_since_new_coverage,
+            script,
+        }
     }
 }
 

@@ -29,7 +29,7 @@ kinds!(Assertion Abort DivisionByZero SignedOverflow InvalidShift OutOfBounds Nu
 pub fn settings(options: &Options, unbuffered: bool) -> Settings {
     let (disabled, enabled) = (machine_kinds(&options.disabled), machine_kinds(&options.enabled));
     let (concretization, max_depth) = (options.concretization, options.max_depth.unwrap_or(MAX_DEPTH));
-    Settings { disabled, enabled, unbuffered, concretization, max_depth }
+    Settings { disabled, enabled, unbuffered, concretization, max_depth, is_interpreter: options.script.is_some() }
 }
 
 /// The frames of a location: the inlined ones, and then the function's own.

@@ -4,12 +4,15 @@ use crate::Error;
 use crate::explorer::Explorer;
 use crate::states::Live;
 use anabranch_kernel::{Event, State};
+use anabranch_machine::script::Ending;
 use anabranch_machine::{Halt, Outcome, Stop};
 use anabranch_search::StateId;
 
 /// What a turn costs beside its instructions and its queries.
 const WORK_PER_TURN: u64 = 250;
 const WORK_PER_MERGE: u64 = 2_000;
+/// What the search is told that a script's path has cost beside its work, if it has shown nothing new.
+const WORK_PER_REPEAT: u64 = 4_000_000;
 
 impl Explorer<'_> {
     /// The effort so far, in units of about ten nanoseconds. Unlike the time, it is the same on every run.
@@ -28,6 +31,9 @@ impl Explorer<'_> {
         let paths = self.endings.paths;
         self.turns += 1;
         self.steer(id);
+        if self.options.script.is_some() {
+            self.ration(id);
+        }
         let event = self.advance(id);
         let halt = self.engine.course.halt.take();
         let (live, executed) = (&mut self.states[id], self.engine.tally.instructions - instructions);
@@ -42,13 +48,17 @@ impl Explorer<'_> {
             self.endings.note_gaps(&mut self.engine, &self.states[id].state, self.deadline.reason());
         }
         self.note_edges();
+        let is_postponed = halt == Some(Halt::Postponed);
+        self.states[id].postponements += u32::from(is_postponed);
+        let is_repeat = self.states[id].state.path.track.ending == Some(Ending::Repeat);
+        self.searcher.charge(id, self.work() - work + if is_repeat { WORK_PER_REPEAT } else { 0 });
         self.attend(id, event, halt)?;
         if self.options.script.is_some() {
-            self.try_for_hang(id)?;
+            self.try_for_hang(id, self.work() - work)?;
         }
         let work = self.work() - work;
         self.settle_cohort(work);
-        self.share_time(work, self.endings.paths - paths, halt == Some(Halt::Postponed));
+        self.share_time(work, self.endings.paths - paths, is_postponed && self.options.script.is_none());
         Ok(())
     }
 

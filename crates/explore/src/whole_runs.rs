@@ -14,7 +14,7 @@ impl Explorer<'_> {
         self.run_until_cut(live, trace, |_, _| false)
     }
 
-    /// The same, but the run goes on concretely once `cuts` is true of its work and its number of decisions.
+    /// The same, but the run stops once `cuts` is true of its work and its number of decisions.
     pub(crate) fn run_until_cut(
         &mut self,
         live: &mut Live,
@@ -36,8 +36,8 @@ impl Explorer<'_> {
             }
             let symbolic_work = self.work() - work - (self.engine.tally.instructions - instructions);
             let decisions = self.engine.course.trace.as_ref().map_or(0, |trace| trace.decisions.len());
-            if !live.state.path.follows_model() && cuts(symbolic_work, decisions) {
-                live.state.path.follow_model();
+            if cuts(symbolic_work, decisions) {
+                break None;
             }
         };
         let course = std::mem::replace(&mut self.engine.course, outer);

@@ -187,3 +187,11 @@ fn an_expression_is_one_pointer_and_crosses_threads() {
     let build = || word(0, Width::W32).add(&word(4, Width::W32));
     assert_eq!(std::thread::spawn(build).join().unwrap(), build());
 }
+
+#[test]
+fn a_value_with_a_substitute_is_compared_exactly() {
+    let (x, byte) = (Expr::input(0), |value| Expr::constant(Width::W8, value));
+    let replaced = |substitute| Expr::ite(&x.equals(&byte(7)), &byte(substitute), &x).equals(&byte(7));
+    assert_eq!(replaced(9).as_constant(), Some(0));
+    assert_eq!(replaced(7).eval(&Model::default()), 0);
+}

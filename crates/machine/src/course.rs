@@ -16,6 +16,8 @@ pub struct Course {
     pub accesses: Option<Vec<(Range<u64>, bool)>>,
     /// If there is one, the conflicts that a merged path's query may take before the path halts.
     pub allowance: Option<u64>,
+    /// Whether that holds for any path, merged or not, and never takes one apart.
+    pub postpones: bool,
     /// If there is one, the path never forks. It follows its model, and its decisions are noted here.
     pub trace: Option<Trace>,
     /// Whether the machine halts before a script's next instruction, and where an interpreter asks states to meet.

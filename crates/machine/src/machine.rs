@@ -22,6 +22,8 @@ pub struct Settings {
     pub concretization: Concretization,
     /// A deeper expression is made concrete.
     pub max_depth: u32,
+    /// An interpreter is trusted, and only its script is under test.
+    pub is_interpreter: bool,
 }
 
 impl Settings {

@@ -274,10 +274,10 @@ impl<'a> Oracle<'a> {
 
     /// As [`Self::ask`], for an answer that the path cannot do without.
     fn ask_or_halt(&mut self, question: &Expr) -> Result<Answer, Stop> {
-        if !self.path.is_merged() {
+        if !self.path.is_merged() && !self.course.postpones {
             return Ok(self.ask(question));
         }
-        let (limit, comes_apart) = (self.solver.conflict_limit(), self.can_be_taken_apart());
+        let (limit, comes_apart) = (self.solver.conflict_limit(), self.can_be_taken_apart() && !self.course.postpones);
         let worth = if comes_apart && self.course.allowance.is_some() {
             (self.path.multiplicity() * CONFLICTS_PER_PATH) as u64
         } else {

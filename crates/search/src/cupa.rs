@@ -1,6 +1,6 @@
 //! Class-uniform path analysis. Waiting states sit in a tree with one level for each classifier, and a choice is a
 //! random descent. A place that forks a lot fills one class, and gains no probability by it. The chosen state runs to
-//! the end of its path.
+//! the end of its path. Classes whose states turn out dear are chosen less often, so that each gets about the same time.
 
 use crate::frontier::Frontier;
 use crate::{Place, ScriptEdge, Searcher, StateId};
@@ -11,20 +11,24 @@ use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::rc::Rc;
 
-/// A chosen state gives way after so many turns, or so many that end without a fork.
-const MOST_TURNS: u32 = 4096;
-const MOST_SLICES: u32 = 32;
+/// A chosen state gives way after this much work.
+const QUANTUM: u64 = 8_000_000;
+/// A class whose choices take no more work than this has its full weight.
+const CHEAP: f32 = 200_000.0;
+/// The share of the latest choice in a class's average work.
+const RECENT: f32 = 0.25;
 /// What each later fork at the same place leaves of a state's weight.
 const DECAY: f32 = 0.75;
 /// The draws among the members of a class, after which the last one stands whatever its weight.
 const MOST_DRAWS: u32 = 256;
 
 /// One level of the hierarchy.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Classifier {
     /// The node of the high-level tree.
     Node,
-    /// The instruction of the interpreter at which the state was forked.
+    /// The function of the interpreter in which the state was forked, and the instruction.
+    Function,
     Site,
     /// The high-level instruction, weighted by its nearness to a branch of which only one side is known.
     Instruction,
@@ -34,6 +38,7 @@ impl Classifier {
     fn class(self, place: &Place) -> u64 {
         match self {
             Self::Node => place.script.map_or(place.user_pc.as_u32().into(), |it| it.node),
+            Self::Function => place.function.as_u32().into(),
             Self::Site => place.pc.as_u32().into(),
             Self::Instruction => place.script.map_or(place.user_pc.as_u32(), |it| it.instruction).into(),
         }
@@ -66,8 +71,10 @@ pub struct Cupa {
     free: Vec<u32>,
     children: FxHashMap<(u32, u64), u32>,
     seats: SecondaryMap<StateId, Option<Seat>>,
-    /// With the turns and the slices that it has had.
-    chosen: Option<(StateId, u32, u32)>,
+    /// With where it was when it was chosen, and the work since then.
+    chosen: Option<(StateId, Place, u64)>,
+    /// The average work of a choice. That of a node goes with its last state, since nodes have no bound.
+    costs: FxHashMap<(Classifier, u64), f32>,
     /// The state that forked last, where, and how often in a row.
     streak: Option<(StateId, Pc, Rc<Cell<u32>>)>,
     /// Only where the aim is coverage.
@@ -77,9 +84,9 @@ pub struct Cupa {
 
 impl Cupa {
     pub fn new(levels: &'static [Classifier], rng: Rng) -> Self {
-        let (free, children, seats, chosen, streak) = Default::default();
+        let (free, children, seats, chosen, costs, streak) = Default::default();
         let frontier = levels.contains(&Classifier::Instruction).then(Frontier::default);
-        Self { levels, classes: vec![Class::default()], free, children, seats, chosen, streak, frontier, rng }
+        Self { levels, classes: vec![Class::default()], free, children, seats, chosen, costs, streak, frontier, rng }
     }
 
     fn seat(&mut self, state: StateId, place: Place, streak: Option<(Rc<Cell<u32>>, u32)>) {
@@ -109,6 +116,9 @@ impl Cupa {
         while class != 0 && self.classes[class as usize].members.is_empty() {
             let Class { parent, key, slot, .. } = self.classes[class as usize];
             self.children.remove(&(parent, key));
+            if parent == 0 {
+                self.costs.remove(&(Classifier::Node, key));
+            }
             self.free.push(class);
             if let Some(moved) = self.take_member(parent, slot) {
                 self.classes[moved as usize].slot = slot;
@@ -124,17 +134,33 @@ impl Cupa {
         members.get(slot as usize).copied()
     }
 
+    fn cost(&self, level: Classifier, key: u64) -> f32 {
+        self.costs.get(&(level, key)).map_or(1.0, |cost| (CHEAP / cost).min(1.0))
+    }
+
     /// From 0 to 1. `level` is `None` for a state.
     fn weight(&self, level: Option<Classifier>, member: u32) -> f32 {
+        let key = || self.classes[member as usize].key;
         match (level, &self.frontier) {
-            (Some(Classifier::Instruction), Some(frontier)) => {
-                1.0 / frontier.distance(self.classes[member as usize].key as u32) as f32
+            (Some(level @ Classifier::Instruction), Some(frontier)) => {
+                self.cost(level, key()) / f32::from(frontier.distance(key() as u32))
             }
+            (Some(level), _) => self.cost(level, key()),
             (None, Some(_)) => {
                 let streak = self.seats[StateId(member)].as_ref().and_then(|seat| seat.streak.as_ref());
                 streak.map_or(1.0, |(forks, own)| DECAY.powi((forks.get() - own) as i32))
             }
-            _ => 1.0,
+            (None, None) => 1.0,
+        }
+    }
+
+    /// Ends the present choice.
+    fn settle(&mut self) {
+        let Some((_, place, work)) = self.chosen.take() else { return };
+        let has_node = self.children.contains_key(&(0, Classifier::Node.class(&place)));
+        for &level in self.levels.iter().filter(|&&level| level != Classifier::Node || has_node) {
+            let cost = self.costs.entry((level, level.class(&place))).or_insert(work as f32);
+            *cost += RECENT * (work as f32 - *cost);
         }
     }
 
@@ -162,37 +188,38 @@ impl Searcher for Cupa {
             forks.set(forks.get() + 1);
             (forks.clone(), forks.get())
         });
-        if let Some((_, _, slices)) = self.chosen.as_mut().filter(|(chosen, ..)| Some(*chosen) == parent) {
-            // The update that follows a fork is no slice.
-            *slices = slices.wrapping_sub(1);
-        }
         self.seat(state, place, streak);
     }
 
-    /// A state keeps the site of its fork until it has left the high-level instruction.
+    /// A state that waits keeps the site of its fork, though its cohort may take it to the instruction's end.
     fn update(&mut self, state: StateId, place: Place) {
-        if let Some((_, _, slices)) = self.chosen.as_mut().filter(|(chosen, ..)| *chosen == state) {
-            *slices = slices.wrapping_add(1);
-        }
         let node = |place: &Place| Classifier::Node.class(place);
-        if self.seats[state].as_ref().is_some_and(|seat| node(&seat.place) != node(&place)) {
+        let is_chosen = self.chosen.is_some_and(|(chosen, ..)| chosen == state);
+        if self.seats[state].as_ref().is_some_and(|seat| is_chosen || node(&seat.place) != node(&place)) {
             self.unseat(state);
             self.seat(state, place, None);
         }
     }
 
     fn remove(&mut self, state: StateId) {
-        self.chosen.take_if(|(chosen, ..)| *chosen == state);
+        if self.chosen.is_some_and(|(chosen, ..)| chosen == state) {
+            self.settle();
+        }
         self.unseat(state);
     }
 
     fn select(&mut self) -> Option<StateId> {
-        let (state, turns, slices) = match self.chosen {
-            Some(chosen @ (_, ..MOST_TURNS, ..MOST_SLICES)) => chosen,
-            _ => (self.descend()?, 0, 0),
-        };
-        self.chosen = Some((state, turns + 1, slices));
+        if let Some((state, _, ..QUANTUM)) = self.chosen {
+            return Some(state);
+        }
+        self.settle();
+        let state = self.descend()?;
+        self.chosen = Some((state, self.seats[state].as_ref()?.place, 0));
         Some(state)
+    }
+
+    fn charge(&mut self, _: StateId, work: u64) {
+        self.chosen.iter_mut().for_each(|(.., total)| *total += work);
     }
 
     fn covered(&mut self, _: PointId) {}

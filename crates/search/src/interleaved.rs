@@ -37,6 +37,12 @@ impl Searcher for Interleaved<'_> {
         self.searchers.iter_mut().for_each(|searcher| searcher.covered(point));
     }
 
+    /// The work is on the account of the searcher whose choice it was.
+    fn charge(&mut self, state: StateId, work: u64) {
+        let last = self.turn.checked_sub(1).unwrap_or(self.searchers.len() - 1);
+        self.searchers[last].charge(state, work);
+    }
+
     fn merged(&mut self, state: StateId, into: StateId) {
         self.searchers.iter_mut().for_each(|searcher| searcher.merged(state, into));
     }

@@ -28,7 +28,7 @@ pub use cohorts::{CohortId, Cohorts};
 pub use flips::{Flip, Flips, Order};
 pub use trails::Trails;
 
-use anabranch_ir::{Pc, PointId, Program};
+use anabranch_ir::{FuncId, Pc, PointId, Program};
 use cranelift_entity::entity_impl;
 use cupa::{Classifier, Cupa};
 use fastrand::Rng;
@@ -44,6 +44,7 @@ pub struct Place {
     pub pc: Pc,
     /// The position in the innermost frame of the user's code, or `pc` if there is no such frame.
     pub user_pc: Pc,
+    pub function: FuncId,
     /// The forks on its path so far.
     pub depth: u32,
     /// Instructions since it last passed a point that no state had passed.
@@ -94,6 +95,8 @@ pub trait Searcher {
     fn select(&mut self) -> Option<StateId>;
     /// Some state has passed `point` for the first time.
     fn covered(&mut self, point: PointId);
+    /// A turn of `state` has taken this much work, in units of about ten nanoseconds.
+    fn charge(&mut self, _state: StateId, _work: u64) {}
     /// `state` becomes a part of `into`, and is about to be removed.
     fn merged(&mut self, _state: StateId, _into: StateId) {}
     /// Some state has taken this edge of a script for the first time.
@@ -119,8 +122,8 @@ impl Strategy {
             Self::RandomState => Box::new(random_state::RandomState::new(rng)),
             Self::RandomPath => Box::new(random_path::RandomPath::new(rng)),
             Self::Coverage => Box::new(coverage::Coverage::new(program, rng)),
-            Self::Cupa => Box::new(Cupa::new(&[Classifier::Node, Classifier::Site], rng)),
-            Self::CupaCoverage => Box::new(Cupa::new(&[Classifier::Instruction], rng)),
+            Self::Cupa => Box::new(Cupa::new(&[Classifier::Node, Classifier::Function, Classifier::Site], rng)),
+            Self::CupaCoverage => Box::new(Cupa::new(&[Classifier::Instruction, Classifier::Function], rng)),
         }
     }
 }

@@ -25,7 +25,14 @@ struct Trace {
 }
 
 fn place(pc: usize, depth: u32) -> Place {
-    Place { pc: Pc::new(pc), user_pc: Pc::new(pc), depth, steps_since_new_coverage: u64::MAX, script: None }
+    Place {
+        pc: Pc::new(pc),
+        user_pc: Pc::new(pc),
+        function: anabranch_ir::FuncId::new(0),
+        depth,
+        steps_since_new_coverage: u64::MAX,
+        script: None,
+    }
 }
 
 fn drive(strategies: &[Strategy], seed: u64, turns: usize, step: impl Fn(Node) -> Step) -> Trace {

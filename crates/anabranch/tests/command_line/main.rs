@@ -12,6 +12,7 @@ mod options;
 mod replays;
 mod results;
 mod rust;
+mod scripts;
 
 use anabranch_results::{Reader, Summary, Test};
 use std::fs;

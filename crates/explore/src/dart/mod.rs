@@ -138,7 +138,15 @@ impl Explorer<'_> {
         run.horizon = known.or(horizon);
         trace.decisions.truncate(run.horizon.unwrap_or(usize::MAX));
         let recording = Recording::new(trace.decisions, live.state.path.condition.clone());
-        (live, recording, outcome)
+        if horizon.is_none() {
+            return (live, recording, outcome);
+        }
+        // Going on from the cut would evaluate the dear expressions at each use.
+        let mut concrete = dart.origins[run.launch as usize].copy();
+        concrete.state.path.model = live.state.path.model;
+        concrete.state.path.follow_model();
+        let (_, outcome) = self.run_through(&mut concrete, Trace::default());
+        (concrete, recording, outcome)
     }
 
     /// Makes a new run, and opens its decisions. Returns false if a budget has cut it short.

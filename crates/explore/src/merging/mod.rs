@@ -1,6 +1,7 @@
 //! State merging in the loop: which states run together, where each must stop, and what happens when two meet.
 
 mod policy;
+mod prospects;
 mod scouts;
 mod unwinding;
 mod witnesses;
@@ -18,6 +19,7 @@ use anabranch_merge::{Judge, Meetings, Position, Summaries, veritest};
 use anabranch_results::{Counter, HotVariable};
 use anabranch_search::{CohortId, Cohorts, StateId, Trails};
 use policy::Policy;
+use prospects::Prospects;
 use witnesses::Witnesses;
 
 /// The turns that a cohort has before the search chooses again.
@@ -42,6 +44,7 @@ pub struct Merger {
     /// The machine's demand for summaries, while a state runs that may use none.
     demand: Option<Demands>,
     witnesses: Witnesses,
+    prospects: Prospects,
     /// Each launch as it was before it first forked.
     pub origins: Vec<Live>,
     /// The cohort of the state that is running.
@@ -185,7 +188,9 @@ impl Explorer<'_> {
         if let Some(demand) = self.engine.course.demand.as_mut().filter(|it| it[function] != Demand::Never) {
             demand[function] = Demand::Always;
         }
-        if merger.running.is_none() && live.may_merge() {
+        if merger.policy.gathers && !merger.prospects.is_promising(function) {
+            merger.running.take().into_iter().for_each(|cohort| merger.cohorts.dissolve(cohort));
+        } else if merger.running.is_none() && live.may_merge() {
             merger.running = merger.policy.cohorts.map(|bounds| merger.cohorts.found(bounds.patience));
         }
         if merger.policy.forwards {
@@ -250,6 +255,7 @@ impl Explorer<'_> {
         self.searcher.merged(id, partner);
         let Some(live) = self.retire(id) else { return Ok(true) };
         let partner = &mut self.states[partner];
+        [partner.forked_in, live.forked_in].into_iter().flatten().for_each(|it| self.merger.prospects.note_merge(it));
         partner.state.absorb(&live.state, contrast, &mut self.engine);
         partner.absorb(&live);
         self.merger.merges += 1;

@@ -39,7 +39,7 @@ impl Policy {
         };
         if options.script.is_some() {
             let cohorts = (how != Merge::None).then_some(Bounds { patience: 1_000_000, size: 64 });
-            return Self { cohorts, backs_off: cohorts.is_some(), gathers: true, ..Self::default() };
+            return Self { cohorts, gathers: true, ..Self::default() };
         }
         let cohorts = match how {
             Merge::None => None,

@@ -4,11 +4,11 @@
 use crate::Error;
 use crate::explorer::Explorer;
 use anabranch_kernel::{Event, State};
-use anabranch_machine::{Course, Gap, Outcome, Reason};
+use anabranch_machine::{Gap, Outcome, Reason};
 use anabranch_results::{self as results, Bug, BugKind, Frame};
 use anabranch_search::StateId;
 
-/// The instructions without a fork after which a path is first suspected. Each time that is wrong, they grow eightfold.
+/// The work without a fork after which a path is first suspected. Each time that is wrong, it grows eightfold.
 const LONG: u64 = 30_000_000;
 /// The instructions for which a path is watched, to find its loop.
 const WATCHED: u32 = 3_000_000;
@@ -17,8 +17,8 @@ const LONGEST_START_UP: u64 = 2_000_000_000;
 
 #[derive(Clone, Copy, Default)]
 pub struct Suspicion {
-    /// The path's instructions at its last fork.
-    pub since: u64,
+    /// Since the path's last fork.
+    pub work: u64,
     acquittals: u32,
 }
 
@@ -31,7 +31,7 @@ impl Explorer<'_> {
     /// The state is used up.
     pub(crate) fn hang_of(&mut self, state: &mut State, message: &str) -> Option<Bug> {
         self.engine.oracle(&mut state.path).settle(&[]);
-        let course = std::mem::replace(&mut self.engine.course, Course::default());
+        let course = std::mem::take(&mut self.engine.course);
         let (tally, mut ahead) = (&mut self.engine.tally, state.fork(state.path.clone()));
         let (steps, end, gaps) = (tally.script.steps, tally.instructions + u64::from(WATCHED), self.engine.gaps.len());
         tally.script.outermost = None;
@@ -49,11 +49,12 @@ impl Explorer<'_> {
         Some(Bug { stack, ..Bug::new(BugKind::Hang, file, line, message.to_owned()) })
     }
 
-    /// Ends a state that has run long, if it hangs.
-    pub(crate) fn try_for_hang(&mut self, id: StateId) -> Result<(), Error> {
+    /// After a turn that took `work`: ends a state that has run long, if it hangs.
+    pub(crate) fn try_for_hang(&mut self, id: StateId, work: u64) -> Result<(), Error> {
         let is_checked = !self.options.disabled.contains(&BugKind::Hang);
         let Some(live) = self.states.get_mut(id).filter(|_| is_checked) else { return Ok(()) };
-        if live.instructions - live.suspicion.since < LONG << (3 * live.suspicion.acquittals).min(30) {
+        live.suspicion.work += work;
+        if live.suspicion.work < LONG << (3 * live.suspicion.acquittals).min(30) {
             return Ok(());
         }
         live.suspicion.acquittals += 1;

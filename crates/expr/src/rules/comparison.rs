@@ -54,9 +54,9 @@ fn equal_to_constant(a: &Expr, c: u128) -> Option<Expr> {
         (Op::Concat, [high, x]) if high.as_constant().is_some() => Some(x.equals(&x.with_value(c))),
         // (x - y = 0) = (x ^ y = 0) = (x = y)
         (Op::Binary(Sub | Xor), [x, y]) if c == 0 => Some(x.equals(y)),
-        // (ite(x = c, k, x) = c) = (k = c)
-        (Op::Ite, [condition, k, x]) if k.as_constant().is_some() && x.op() != Op::Ite => {
-            (x.equals(&x.with_value(c)) == *condition).then(|| Expr::bool(k.as_constant() == Some(c)))
+        // (ite(x = c, k, x) = c) = false, if k is not c
+        (Op::Ite, [condition, k, x]) if k.as_constant().is_some_and(|k| k != c) && x.op() != Op::Ite => {
+            (x.equals(&x.with_value(c)) == *condition).then(|| Expr::bool(false))
         }
         _ => None,
     }

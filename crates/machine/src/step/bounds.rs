@@ -6,6 +6,9 @@ use crate::value::word;
 use crate::{Machine, Stop, Value};
 use anabranch_expr::{Expr, Width};
 
+/// The largest object that a path forks over the offsets of.
+const SMALL: u64 = 512;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     Read,
@@ -131,6 +134,15 @@ impl Machine<'_> {
             object.size = end;
         }
         let length = Offset::new(count, 0, capacity);
+        // A logged write would make the type and the count of references of a script's object symbolic.
+        if access == Access::Write && self.settings.is_interpreter && capacity <= SMALL {
+            let (offset, length) = (self.oracle.split(&offset)?, self.oracle.split(&length.expr())?);
+            return Ok((length > 0).then_some(Place {
+                window,
+                offset: Offset::Known(offset),
+                length: Offset::Known(length),
+            }));
+        }
         let offset = Offset::new(offset, 0, capacity - length.bounds().0);
         let length = Offset::new(length.expr(), 0, capacity - offset.bounds().0);
         Ok((length.bounds().1 > 0).then_some(Place { window, offset, length }))

@@ -67,7 +67,11 @@ impl Machine<'_> {
                 let index = self.expr(index, bits);
                 let index = if bits.0 > 64 { index.extract(0, Width::W64) } else { index.sign_extend(Width::W64) };
                 let [scale, offset] = [scale.into(), i64::from(offset) as u64].map(crate::value::word);
-                (dst, self.value(base).offset(&Expr::binary(expr::BinaryOp::Mul, &index, &scale).add(&offset).into()))
+                let pointer =
+                    self.value(base).offset(&Expr::binary(expr::BinaryOp::Mul, &index, &scale).add(&offset).into());
+                // CPython's sort steps from one array to another by their distance.
+                let address = pointer.expr(Width::W64).as_constant().filter(|_| self.settings.is_interpreter);
+                (dst, address.map_or(pointer, |address| Value::from(address as u64)))
             }
             Inst::Load { bits, dst, address, offset } => (dst, self.load(&self.pointer(address, offset.into()), bits)?),
             Inst::ThreadLocal { dst, global } => (dst, self.thread_local(global).into()),

@@ -74,6 +74,9 @@ static inline intptr_t anabranch_fix(intptr_t value) {
   return SYMBOLIC(value) && (uintptr_t)value + 1 <= 65 ? (intptr_t)__anabranch_split(value) : value;
 }
 
+// The size of an allocation, likewise.
+static inline size_t anabranch_fix_size(size_t size) { return SYMBOLIC(size) && size <= 192 ? __anabranch_split(size) : size; }
+
 // A pointer into a string, likewise.
 static inline const void *anabranch_fix_pointer(const void *pointer) {
   return SYMBOLIC(pointer) ? (const void *)__anabranch_split((uintptr_t)pointer) : pointer;

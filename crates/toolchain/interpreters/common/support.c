@@ -1,5 +1,7 @@
 // What all interpreters share: the engine's options, symbolic inputs, and comparisons that do not fork.
 #include "interpreter.h"
+#undef setlocale
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -104,6 +106,12 @@ void *anabranch_make_text(const char *label, enum anabranch_text kind, size_t mo
     kind == ANABRANCH_UNICODE ? bound_code_point((uint32_t *)text + at) : bound_byte(text + at, kind);
   *length = size;
   return text;
+}
+
+// musl takes any name for a locale in UTF-8. A replay has only those that every system has.
+char *anabranch_setlocale(int category, const char *name) {
+  int is_known = !name || !*name || *name == 'C' && (!name[1] || name[1] == '.' || name[1] == ';') || !strcmp(name, "POSIX");
+  return is_known ? setlocale(category, name) : NULL;
 }
 
 // These two take the place of the C library's, which stop at the first difference and so fork on each symbolic byte.

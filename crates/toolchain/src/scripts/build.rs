@@ -22,7 +22,7 @@ use std::{
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/interpreters");
 
 /// Changes whenever this module builds something else from the same inputs.
-const RECIPE: &str = "1";
+const RECIPE: &str = "2";
 
 /// A local that has no marks of its scope costs the engine less.
 const FLAGS: &[&str] = &[
@@ -31,6 +31,7 @@ const FLAGS: &[&str] = &[
     "-c",
     "-w",
     "-DNDEBUG",
+    "-Dsetlocale=anabranch_setlocale",
     "-nostdlibinc",
     "-fwrapv",
     "-fno-strict-aliasing",

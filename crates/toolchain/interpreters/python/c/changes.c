@@ -37,9 +37,14 @@ static void declare_lines(PyCodeObject *code, const char *file) {
 static void locate(PyCodeObject *code, const char *file, int offset) {
   if (!anabranch_is_under_test(file))
     return;
-  if (offset == 0 && !(code->co_flags & CO_OPTIMIZED))
+  if (!offset && _PyUnicode_EqualToASCIIString(code->co_name, "<module>"))
     declare_lines(code, file);
-  int line = PyCode_Addr2Line(code, offset * sizeof(_Py_CODEUNIT));
+  // A search from the start of a long function for each of its instructions would take quadratic time.
+  static PyCodeAddressRange range;
+  static PyCodeObject *last;
+  if (last != code)
+    last = code, _PyCode_InitAddressRange(code, &range);
+  int line = _PyCode_CheckLineNumber(offset * sizeof(_Py_CODEUNIT), &range);
   if (line > 0)
     __anabranch_locate(file, line);
 }
@@ -80,4 +85,39 @@ int anabranch_is_cached_as_one(PyObject *a, PyObject *b) {
   int is_character = PyUnicode_CheckExact(a) && PyUnicode_GET_LENGTH(a) == 1 && PyUnicode_READ_CHAR(a, 0) < 256;
   int is_byte = PyBytes_CheckExact(a) && PyBytes_GET_SIZE(a) == 1;
   return (is_character || is_byte) && PyObject_RichCompareBool(a, b, Py_EQ);
+}
+
+static Py_UCS1 hex_digit(unsigned value) { return anabranch_choose(value < 10, '0', 'a' - 10) + value; }
+
+PyObject *anabranch_repr(const char *prefix, const Py_UCS1 *text, Py_ssize_t length) {
+  _Bool is_symbolic = 0, has_single = 0, has_double = 0;
+  for (Py_ssize_t at = 0; at < length && anabranch_traces; at++) {
+    is_symbolic |= SYMBOLIC(text[at]);
+    has_single |= text[at] == '\'';
+    has_double |= text[at] == '"';
+  }
+  if (!is_symbolic)
+    return NULL;
+  Py_UCS1 quote = anabranch_choose(has_single & !has_double, '"', '\'');
+  char *start = malloc(4 * length + 4), *end = stpcpy(start, prefix);
+  *end++ = quote;
+  for (Py_ssize_t at = 0; at < length; at++) {
+    Py_UCS1 c = text[at];
+    // A double quote is never escaped, since it is chosen only for a text without one.
+    _Bool is_special = (c == '\\') | (c == '\'') & has_double, is_control = (c == '\t') | (c == '\n') | (c == '\r');
+    if (anabranch_choose(((Py_UCS1)(c - ' ') < 95) & !is_special, 1, 0)) {
+      *end++ = c & 127;
+    } else if (anabranch_choose(is_special | is_control, 1, 0)) {
+      *end++ = '\\';
+      *end++ = anabranch_choose(is_special, c & 127, anabranch_choose(c == '\t', 't', anabranch_choose(c == '\n', 'n', 'r')));
+    } else {
+      end = stpcpy(end, "\\x");
+      *end++ = hex_digit(c >> 4);
+      *end++ = hex_digit(c & 15);
+    }
+  }
+  *end++ = quote;
+  PyObject *result = _PyUnicode_FromASCII(start, end - start);
+  free(start);
+  return result;
 }

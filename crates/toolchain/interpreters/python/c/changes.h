@@ -8,6 +8,9 @@ void anabranch_report(PyThreadState *thread, PyCodeObject *code, int offset, int
 int anabranch_may_be_equal(PyObject *a, Py_hash_t a_hash, PyObject *b, Py_hash_t b_hash);
 // Whether two different objects would be one, had the caches of small integers and single characters been used.
 int anabranch_is_cached_as_one(PyObject *a, PyObject *b);
+// The `repr` of ASCII text or of bytes, with a fork only over the length of each escape. It is a null pointer, and
+// no error, if none of them is symbolic.
+PyObject *anabranch_repr(const char *prefix, const Py_UCS1 *text, Py_ssize_t length);
 
 // Keeps a hash from being -1, in such a way that a symbolic one plainly is not.
 static inline Py_hash_t anabranch_valid_hash(Py_hash_t hash, Py_hash_t substitute) {

@@ -24,9 +24,16 @@ def find_function(module: "ModuleType", name: str) -> "Callable[..., object]":
     if callable(found):
         function: Callable[..., object] = found
         return function
-    own = (key for key, it in vars(module).items() if callable(it) and getattr(it, "__module__", "") == module.__name__)
+    own = (
+        key
+        for key, it in vars(module).items()
+        if callable(it) and getattr(it, "__module__", "") == module.__name__
+    )
     names = ", ".join(own)
-    raise Refusal(f"the script has no function `{name}`; " + (f"it has {names}" if names else "it has none at all"))
+    raise Refusal(
+        f"the script has no function `{name}`; "
+        + (f"it has {names}" if names else "it has none at all")
+    )
 
 
 def parameters(function: "Any") -> "list[tuple[str, bool, bool, str | None]] | None":
@@ -43,9 +50,18 @@ def parameters(function: "Any") -> "list[tuple[str, bool, bool, str | None]] | N
     count, found = code.co_argcount, []
     for index, name in enumerate(code.co_varnames[: count + code.co_kwonlyargcount]):
         by_keyword = index >= count
-        optional = name in (function.__kwdefaults__ or ()) or 0 < count - index <= len(function.__defaults__ or ())
+        optional = name in (function.__kwdefaults__ or ()) or 0 < count - index <= len(
+            function.__defaults__ or ()
+        )
         annotation = function.__annotations__.get(name)
-        found.append((name, by_keyword, optional, INFERRED.get(getattr(annotation, "__name__", None) or str(annotation))))
+        found.append(
+            (
+                name,
+                by_keyword,
+                optional,
+                INFERRED.get(getattr(annotation, "__name__", None) or str(annotation)),
+            )
+        )
     return found[skipped:]
 
 
@@ -53,7 +69,9 @@ def choose(function: object, title: str, given: "list[str]") -> "list[tuple[str,
     """The name of each argument, whether it is passed by keyword, and its type in the words of `--param`."""
     declared = parameters(function)
     if declared is None:
-        declared = [(f"argument{number}", False, False, None) for number in range(1, len(given) + 1)]
+        declared = [
+            (f"argument{number}", False, False, None) for number in range(1, len(given) + 1)
+        ]
     if len(given) > len(declared):
         names = ", ".join(name for name, *_ in declared)
         raise Refusal(f"`{title}({names})` has fewer parameters than the {len(given)} of --param")
@@ -70,9 +88,13 @@ def choose(function: object, title: str, given: "list[str]") -> "list[tuple[str,
     return chosen
 
 
-def make_arguments(function: object, title: str, given: "list[str]") -> "tuple[list[object], dict[str, object]]":
+def make_arguments(
+    function: object, title: str, given: "list[str]"
+) -> "tuple[list[object], dict[str, object]]":
     chosen = choose(function, title, given)
-    _anabranch.announce(f"{title}({', '.join(f'{name}: {kind}' for name, _, kind in chosen)})".encode())
+    _anabranch.announce(
+        f"{title}({', '.join(f'{name}: {kind}' for name, _, kind in chosen)})".encode()
+    )
     values, keywords = [], {}
     for name, by_keyword, param in chosen:
         kind, _, most = param.partition(":")

@@ -31,10 +31,14 @@ class ExtensionFinder:
     """The last of the finders. It names a module that is there, but only as machine code."""
 
     @staticmethod
-    def find_spec(name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None) -> None:
+    def find_spec(
+        name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
+    ) -> None:
         start = name.rpartition(".")[2] + "."
         if name in sys.stdlib_module_names:
-            raise MissingExtension(f"`{name}` is a compiled extension that Anabranch's Python lacks", name=name)
+            raise MissingExtension(
+                f"`{name}` is a compiled extension that Anabranch's Python lacks", name=name
+            )
         for folder in filter(os.path.isdir, sys.path if path is None else path):
             for file in os.listdir(folder):
                 if file.startswith(start) and file.endswith(".so"):
@@ -86,8 +90,13 @@ def raised(error: BaseException, allowed: "list[str]") -> str:
     fields = f'"kind":"exception","type":{quoted(kind.__name__)},"message":{quoted(message)}'
     if not is_bug:
         return f'{{"bug":false,{fields}}}'
-    frames = (f'{{"function":{quoted(name)},"file":{quoted(file)},"line":{line}}}' for name, file, line in stack(error))
-    return f'{{"bug":true,{fields},"file":"","line":0,"stack":[{",".join(reversed(list(frames)))}]}}'
+    frames = (
+        f'{{"function":{quoted(name)},"file":{quoted(file)},"line":{line}}}'
+        for name, file, line in stack(error)
+    )
+    return (
+        f'{{"bug":true,{fields},"file":"","line":0,"stack":[{",".join(reversed(list(frames)))}]}}'
+    )
 
 
 def exited(code: object) -> str:
@@ -118,8 +127,14 @@ def refuse(error: BaseException) -> "NoReturn":
 
 
 def is_failure_to_load(error: BaseException) -> bool:
-    is_import = isinstance(error, ImportError) or isinstance(error, SyntaxError) and os.path.isfile(error.filename or "")
-    return is_import and all(name == "<module>" or file == __file__ for name, file, _ in stack(error))
+    is_import = (
+        isinstance(error, ImportError)
+        or isinstance(error, SyntaxError)
+        and os.path.isfile(error.filename or "")
+    )
+    return is_import and all(
+        name == "<module>" or file == __file__ for name, file, _ in stack(error)
+    )
 
 
 def set_arguments(concrete: "list[str]", groups: "list[str]") -> None:
@@ -185,7 +200,7 @@ def main() -> None:
             _anabranch.trace(True)
             result = function(*values, **keywords)
             if type(result).__name__ == "generator":
-                result = list(result)
+                result = list(result)  # type: ignore[call-overload]
             _anabranch.trace(False)
         elif "atexit" in sys.modules:
             sys.modules["atexit"]._run_exitfuncs()
@@ -197,6 +212,12 @@ def main() -> None:
             _anabranch.leave_out(encoded(str(error)))
             _anabranch.assume(False)
         _anabranch.conclude(type(error).__qualname__)
-        finish(exited(error.code) if isinstance(error, SystemExit) else raised(error, words["allow"]))
+        finish(
+            exited(error.code) if isinstance(error, SystemExit) else raised(error, words["allow"])
+        )
     _anabranch.conclude("")
-    finish(f'{{"bug":false,"kind":"return","repr":{quoted(spelled(None, result))}}}' if has_loaded else exited(0))
+    finish(
+        f'{{"bug":false,"kind":"return","repr":{quoted(spelled(None, result))}}}'
+        if has_loaded
+        else exited(0)
+    )
