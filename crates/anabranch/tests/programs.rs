@@ -110,12 +110,15 @@ fn judge(program: &Path, options: &str, has_snapshot: bool) -> Result<(), Failed
     let paths = directive(&source, "paths").map(str::parse::<u64>).transpose()?;
     // Merging leaves the high-level paths of a script as they are.
     let paths = paths.filter(|_| options.is_empty() || is_script(program));
+    let mut flags = shlex::split(directive(&source, "flags").unwrap_or("")).ok_or("the flags are badly quoted")?;
+    let arguments = flags.split_off(flags.iter().position(|word| word == "--").unwrap_or(flags.len()));
     let run = anabranch("run")
         .arg(name)
         .args(["-o", "results", "--max-time", MAX_TIME])
         .args(paths.iter().flat_map(|_| ["--tests", "all", "--merge", "none"]))
-        .args(shlex::split(directive(&source, "flags").unwrap_or("")).ok_or("the flags are badly quoted")?)
+        .args(flags)
         .args(options.split_whitespace())
+        .args(arguments)
         .output()?;
     let marked = marked_bugs(&source);
     require(run.status.code() == Some(i32::from(!marked.is_empty())), &format!("the bugs {marked:?}"), &run)?;

@@ -170,7 +170,7 @@ impl Machine<'_> {
 
     fn is_steered(&self) -> bool {
         let Oracle { course, path, .. } = &self.oracle;
-        course.barrier.is_some() || course.demand.is_some() && path.input_bytes() > 0
+        course.barrier.is_some() || course.halt.is_some() || course.demand.is_some() && path.input_bytes() > 0
     }
 
     fn steered_step(&mut self) -> Result<(), Stop> {

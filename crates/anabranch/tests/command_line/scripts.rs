@@ -139,11 +139,12 @@ fn exported_tests_pass_but_for_the_bug() {
     project.write("src/main.py", DIVIDE_PY.replace("'quote'", "'other'"));
     project.shell(pytest).exits(1).says("2 failed");
 
-    project.anabranch(&format!("run src/main.lua {SHARE} --allow empty -o lua")).exits(1);
+    project.anabranch(&format!("run src/main.lua {SHARE} --allow empty -o lua")).exits(1).says("main.lua:7 in");
+    project.anabranch("replay lua").exits(0);
     project.anabranch("export lua --format busted -o spec/main_spec.lua").exits(0);
     let busted = "lua5.4 \"$(command -v busted)\" spec";
-    project.shell(busted).exits(1).says("4 successes / 0 failures / 1 error");
-    project.write("src/main.lua", DIVIDE_LUA.replace("(count - 7)", "(count - 7 | 1)"));
+    project.shell(busted).exits(1).says("4 successes / 1 failure");
+    project.write("src/main.lua", DIVIDE_LUA.replace("(count - 7)", "(count == 7 and 1 or count - 7)"));
     project.shell(busted).exits(0).says("5 successes");
 
     project.anabranch("export lua --format pytest -o other.py").exits(2).complains("needs --format busted");

@@ -75,7 +75,9 @@ static inline intptr_t anabranch_fix(intptr_t value) {
 }
 
 // The size of an allocation, likewise.
-static inline size_t anabranch_fix_size(size_t size) { return SYMBOLIC(size) && size <= 192 ? __anabranch_split(size) : size; }
+static inline size_t anabranch_fix_size(size_t size) {
+  return SYMBOLIC(size) && size <= 192 ? __anabranch_split(size) : size;
+}
 
 // A pointer into a string, likewise.
 static inline const void *anabranch_fix_pointer(const void *pointer) {

@@ -110,7 +110,7 @@ void *anabranch_make_text(const char *label, enum anabranch_text kind, size_t mo
 
 // musl takes any name for a locale in UTF-8. A replay has only those that every system has.
 char *anabranch_setlocale(int category, const char *name) {
-  int is_known = !name || !*name || *name == 'C' && (!name[1] || name[1] == '.' || name[1] == ';') || !strcmp(name, "POSIX");
+  int is_known = !name || !*name || *name == 'C' && strchr(".;", name[1]) || !strcmp(name, "POSIX");
   return is_known ? setlocale(category, name) : NULL;
 }
 

@@ -77,7 +77,9 @@ fn judge(test: &Test, run: &Run, reported: Option<Outcome>) -> Verdict {
     let native = reported.unwrap_or(ending);
     let agrees = match (&test.outcome, &native) {
         (Outcome::Bug(claimed), Outcome::Bug(bug)) => {
-            let is_there = |file: &String, line| Path::new(file).ends_with(&claimed.file) && line == claimed.line;
+            // Lua does not tell the line of a division by zero.
+            let is_there =
+                |file: &String, line| Path::new(file).ends_with(&claimed.file) && [claimed.line, 0].contains(&line);
             let mut frames = bug.stack.iter().filter_map(|frame| Some((frame.file.as_ref()?, frame.line)));
             (claimed.kind, &claimed.exception) == (bug.kind, &bug.exception)
                 && (claimed.file.is_empty() || frames.any(|(file, line)| is_there(file, line)))

@@ -78,6 +78,9 @@ static int upper_bound(lua_State *L) {
   return lua_pushinteger(L, __anabranch_upper_bound(luaL_checkinteger(L, 1) ^ INT64_MIN) ^ INT64_MIN), 1;
 }
 
+extern int anabranch_line_of_division;
+
+static int line_of_division(lua_State *L) { return lua_pushinteger(L, anabranch_line_of_division), 1; }
 static int result(lua_State *L) { return __anabranch_result(luaL_checkstring(L, 1), lua_rawlen(L, 1)), 0; }
 static int trace(lua_State *L) { return anabranch_traces = lua_toboolean(L, 1), 0; }
 static int conclude(lua_State *L) { return __anabranch_conclude(luaL_checkinteger(L, 1)), 0; }
@@ -89,7 +92,8 @@ static int open_module(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"make", make},         {"assume", assume},       {"is_symbolic", is_symbolic}, {"concretize", concretize},
       {"trace", trace},       {"conclude", conclude},   {"upper_bound", upper_bound}, {"result", result},
-      {"announce", announce}, {"leave_out", leave_out}, {"refuse", refuse},           {NULL, NULL},
+      {"announce", announce}, {"leave_out", leave_out}, {"refuse", refuse},           {"line_of_division", line_of_division},
+      {NULL, NULL},
   };
   luaL_newlib(L, functions);
   lua_pushboolean(L, 1);

@@ -24,10 +24,16 @@ static void declare_lines(const Proto *function, const char *file) {
     declare_lines(function->p[index], file);
 }
 
+// Lua blames a division by zero on the last line that could fail in another way, so the driver asks for this one.
+int anabranch_line_of_division;
+
 void anabranch_report(lua_State *L, Proto *function, int pc) {
+  OpCode opcode = GET_OPCODE(function->code[pc]);
+  if (opcode == OP_IDIV || opcode == OP_IDIVK || opcode == OP_MOD || opcode == OP_MODK)
+    anabranch_line_of_division = luaG_getfuncline(function, pc);
   if (!function->identity)
     function->identity = identity(function);
-  if (!__anabranch_step(function->identity + 2 * pc, GET_OPCODE(function->code[pc]), L->ci->func - L->stack))
+  if (!__anabranch_step(function->identity + 2 * pc, opcode, L->ci->func - L->stack))
     return;
   const char *source = function->source ? getstr(function->source) : "";
   if (*source != '@' || !function->lineinfo || !anabranch_is_under_test(source + 1))

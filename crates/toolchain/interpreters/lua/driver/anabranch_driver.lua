@@ -69,7 +69,9 @@ local function fail(problem)
     end
     local file = frame.source:match("^@(.*)")
     local name = frame.name or frame.what == "main" and "main chunk" or frame.what ~= "C" and "function" or "?"
-    local place = file and (',"file":%s,"line":%d'):format(quoted(file), frame.currentline) or ""
+    local divides = level == 2 and (message:find("attempt to divide by zero$") or message:find("'n%%+0'$"))
+    local line = divides and engine.line_of_division() or frame.currentline
+    local place = file and (',"file":%s,"line":%d'):format(quoted(file), line) or ""
     frames[#frames + 1] = { name = name, place = place }
   end
   -- The last is `xpcall`, and the one before it was called from there, and so has no name.

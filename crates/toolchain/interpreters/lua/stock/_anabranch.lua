@@ -24,6 +24,11 @@ function engine.is_symbolic()
   return false
 end
 
+-- The stock interpreter does not know it.
+function engine.line_of_division()
+  return 0
+end
+
 function engine.result(outcome)
   io.stderr:write("\nanabranch-outcome: ", outcome, "\n")
 end

@@ -109,7 +109,8 @@ PyObject *anabranch_repr(const char *prefix, const Py_UCS1 *text, Py_ssize_t len
       *end++ = c & 127;
     } else if (anabranch_choose(is_special | is_control, 1, 0)) {
       *end++ = '\\';
-      *end++ = anabranch_choose(is_special, c & 127, anabranch_choose(c == '\t', 't', anabranch_choose(c == '\n', 'n', 'r')));
+      *end++ = anabranch_choose(is_special, c & 127,
+                                anabranch_choose(c == '\t', 't', anabranch_choose(c == '\n', 'n', 'r')));
     } else {
       end = stpcpy(end, "\\x");
       *end++ = hex_digit(c >> 4);
