@@ -13,6 +13,7 @@ type Table = Rc<[u128; 256]>;
 const SLOTS: usize = 512;
 /// A longer term is evaluated byte by byte, which skips the sides of its ites that are not taken.
 const FEW_STEPS: usize = 48;
+const LAST_STEPS: usize = 12;
 
 thread_local! {
     /// One term is usually compared with many constants, and a loop's next term is built on its last.
@@ -24,6 +25,10 @@ fn recent(expr: &Expr) -> Option<Table> {
         Some((key, table)) if *key == expr.fingerprint() => Some(table.clone()),
         _ => None,
     })
+}
+
+fn remember(expr: &Expr, table: &Table) {
+    RECENT.with_borrow_mut(|all| all[expr.fingerprint().slot(SLOTS)] = Some((expr.fingerprint(), table.clone())));
 }
 
 /// How one node gets its value. Numbers are positions of earlier steps.
@@ -105,13 +110,8 @@ impl Expr {
             steps.push(step);
         }
         effort::spend(128 * steps.len().min(FEW_STEPS) as u64);
-        let table = if steps.len() <= FEW_STEPS {
-            step_by_step(&steps)
-        } else {
-            let mut run = Run { values: vec![(None, 0); steps.len()], waiting: Vec::new(), steps };
-            Rc::new(std::array::from_fn(|byte| run.value_for(byte as u8)))
-        };
-        RECENT.with_borrow_mut(|all| all[self.fingerprint().slot(SLOTS)] = Some((self.fingerprint(), table.clone())));
+        let table = if steps.len() <= FEW_STEPS { step_by_step(&steps) } else { byte_by_byte(steps) };
+        remember(self, &table);
         table
     }
 }
@@ -148,12 +148,36 @@ fn step_by_step(steps: &[Step]) -> Table {
     tables.swap_remove(steps.len() - 1)
 }
 
+/// Also remembers the tables of the last steps. A loop may test one term and build its next on another, and would
+/// otherwise evaluate all its rounds so far in each round.
+fn byte_by_byte(steps: Vec<Step>) -> Table {
+    let applied =
+        |(position, step): (usize, &Step<'_>)| matches!(step, Step::Apply(..)).then_some((position, Vec::new()));
+    let mut last: Vec<(usize, Vec<u128>)> =
+        steps.iter().enumerate().rev().skip(1).filter_map(applied).take(LAST_STEPS).collect();
+    let mut run = Run { values: vec![(None, 0); steps.len()], waiting: Vec::new(), steps, evaluated: 0 };
+    let table = Rc::new(std::array::from_fn(|byte| {
+        let value = run.value_for(byte as u8);
+        last.retain(|&(position, _)| run.values[position].0 == Some(byte as u8));
+        last.iter_mut().for_each(|(position, values)| values.push(run.values[*position].1));
+        value
+    }));
+    effort::spend((run.evaluated / 2).saturating_sub(128 * FEW_STEPS as u64));
+    for (position, values) in last {
+        if let (Step::Apply(expr, ..), Ok(values)) = (&run.steps[position], values.try_into()) {
+            remember(expr, &Rc::new(values));
+        }
+    }
+    table
+}
+
 /// Evaluates on demand, so that a read from a table costs its depth and not its size.
 struct Run<'a> {
     steps: Vec<Step<'a>>,
     /// Each step's latest value, and the byte that it was for.
     values: Vec<(Option<u8>, u128)>,
     waiting: Vec<usize>,
+    evaluated: u64,
 }
 
 impl Run<'_> {
@@ -163,6 +187,7 @@ impl Run<'_> {
             match self.step(position, byte) {
                 Ok(value) => {
                     self.values[position] = (Some(byte), value);
+                    self.evaluated += 1;
                     match self.waiting.pop() {
                         Some(parent) => position = parent,
                         None => return value,
@@ -187,5 +212,27 @@ impl Run<'_> {
             Step::Choose(condition, a, b) => known(if known(condition)? != 0 { a } else { b }),
             Step::Apply(expr, a, b) => Ok(expr.apply(known(a)?, known(b)?)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_loop_that_tests_a_part_of_its_term_costs_the_same_in_each_round() {
+        let (mut term, mut values) =
+            (Expr::input(0).zero_extend(Width::W32), std::array::from_fn::<u32, 256, _>(|it| it as u32));
+        let mut efforts = Vec::new();
+        for round in 0..1000 {
+            term = Expr::binary(crate::BinaryOp::Mul, &term, &term)
+                .add(&term.with_value(round.into()))
+                .xor(&Expr::input(0).zero_extend(Width::W32));
+            (0..).zip(&mut values).for_each(|(byte, it)| *it = it.wrapping_mul(*it).wrapping_add(round) ^ byte);
+            let (part, before) = (Expr::binary(crate::BinaryOp::LShr, &term, &term.with_value(9)), effort::effort());
+            assert_eq!(*part.tabulate(), values.map(|it| u128::from(it >> 9)));
+            efforts.push(effort::effort() - before);
+        }
+        assert!(efforts[900..].iter().sum::<u64>() < 2 * efforts[100..200].iter().sum::<u64>());
     }
 }

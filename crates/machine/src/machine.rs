@@ -127,6 +127,8 @@ pub const START_TASK: u64 = 1 << 16;
 /// What a step on the general path, and a call of the SAT solver, take from the time slice, in concrete instructions.
 const GENERAL_STEP: u64 = 32;
 const SOLVER_CALL: u64 = 4096;
+/// Work on expressions takes from it too, or a few steps on large terms could outlast any budget.
+const EFFORT_PER_INSTRUCTION: u64 = 16;
 
 impl Machine<'_> {
     /// A time slice ends only between two straight runs of code, so the steps of an atomic operation stay together.
@@ -146,6 +148,7 @@ impl Machine<'_> {
             }
             let (pc, gaps) = (self.thread.stack.pc, self.oracle.gaps.len());
             let (counted, calls) = (self.tally.instructions, self.oracle.solver_calls());
+            let effort = anabranch_expr::effort();
             if let Err(stop) = if is_steered { self.steered_step() } else { self.step() } {
                 // A call that waits executes nothing, and must still use up the slice.
                 self.limit = self.limit.saturating_sub(GENERAL_STEP);
@@ -156,6 +159,7 @@ impl Machine<'_> {
             }
             self.oracle.path.splits = 0;
             let cost = GENERAL_STEP + SOLVER_CALL * (self.oracle.solver_calls() - calls);
+            let cost = cost + (anabranch_expr::effort() - effort) / EFFORT_PER_INSTRUCTION;
             self.limit = self.limit.saturating_sub(cost).max(counted + 1);
         }
     }
