@@ -81,15 +81,21 @@ need_component() {
   rustup component add "$2"
 }
 
-need_python_linters() {
-  local wanted='ruff==0.17.8 mypy==2.5.0'
-  [[ $(cat "$target/venv/installed" 2>/dev/null) != "$wanted" ]] || return 0
+# Installs packages from PyPI into the virtual environment target/NAME.
+need_venv() {
+  local home=$target/$1
+  shift
+  [[ $(cat "$home/installed" 2>/dev/null) != "$*" ]] || return 0
   need python3 python3-venv
-  say "installing $wanted into $target/venv"
-  python3 -m venv --clear "$target/venv"
-  # shellcheck disable=SC2086
-  "$target/venv/bin/pip" install --quiet --disable-pip-version-check $wanted
-  echo "$wanted" >"$target/venv/installed"
+  say "installing $* into $home"
+  python3 -m venv --clear "$home"
+  "$home/bin/pip" install --quiet --disable-pip-version-check "$@"
+  echo "$*" >"$home/installed"
+}
+
+need_ray() {
+  [[ -n ${ANABRANCH_RAY_PYTHON:-} ]] || need_venv ray ray==2.61.0
+  export ANABRANCH_RAY_PYTHON=${ANABRANCH_RAY_PYTHON:-$target/ray/bin/python}
 }
 
 build() {
@@ -104,7 +110,7 @@ check_python() {
   mapfile -t files < <(find . \( -name target -o -name anabranch-out -o -name '.?*' -o -name programs -o -name examples \
     -o -name workloads \) -prune -o -name '*.py' -print)
   ((${#files[@]})) || return 0
-  need_python_linters
+  need_venv venv ruff==0.17.8 mypy==2.5.0
   "$target/venv/bin/ruff" check --cache-dir "$target/ruff" "${files[@]}"
   "$target/venv/bin/ruff" format --check --cache-dir "$target/ruff" "${files[@]}"
   mapfile -t files < <(printf '%s\n' "${files[@]}" | grep -v /tests/)
@@ -115,6 +121,7 @@ test_all() {
   cd "$root"
   need_compilers
   need z3 cmake make python3-pytest lua-busted
+  need_ray
   need_component fmt rustfmt
   need_component clippy clippy
   cargo fmt --all --check
@@ -189,6 +196,7 @@ case $command in
     need python3
     [[ ${1:-} != merging ]] || need gnuplot-nox
     [[ ${1:-} != scripts ]] || need gnuplot-nox python3-pip lua-cliargs lua-dkjson lua-markdown
+    [[ ${1:-} != scaling ]] || need_ray
     exec python3 "$root/bench/bench.py" "$@"
     ;;
   help | -h | --help) usage ;;

@@ -5,8 +5,8 @@ Exit status: 0 if everything was measured (even if a target was missed), 1 if a 
 incomplete, 2 for wrong usage.
 
 The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
-coreutils, csmith, differential, interpreters or torture. So have `./x bench merging`, `corpus` and
-`scripts`.
+coreutils, csmith, differential, interpreters or torture. So have `./x bench merging`, `corpus`,
+`scaling` and `scripts`.
 """
 
 import argparse
@@ -48,6 +48,7 @@ SUITES = [
     "differential",
     "interpreters",
     "merging",
+    "scaling",
     "scripts",
     "torture",
 ]

@@ -15,6 +15,8 @@ pub(crate) enum Cause {
     Input,
     /// The message is the compiler's or the linker's own.
     Compiler,
+    /// A disk or a cluster has failed.
+    Outage,
     Fault,
 }
 
@@ -22,6 +24,11 @@ impl Error {
     /// Whether Anabranch is to blame, and not the input or the machine's set-up.
     pub fn is_fault(&self) -> bool {
         self.cause == Cause::Fault
+    }
+
+    /// Whether the same run may go on later.
+    pub(crate) fn is_passing(&self) -> bool {
+        self.cause == Cause::Outage
     }
 
     pub(crate) fn cause(&self) -> Cause {
@@ -37,8 +44,7 @@ impl Error {
     }
 
     pub(crate) fn panic(payload: Box<dyn Any + Send>) -> Self {
-        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        Self::fault(format!("panic: {}", text.unwrap_or("no message")))
+        Self::explore(anabranch_explore::Error::panic(&*payload))
     }
 
     // These are not `From`, whose impls would put the internal crates into the public API.
@@ -54,7 +60,7 @@ impl Error {
 
     pub(crate) fn explore(error: anabranch_explore::Error) -> Self {
         match error {
-            anabranch_explore::Error::Output(error) => Self::input(error),
+            anabranch_explore::Error::Output(error) => Self { message: error.to_string(), cause: Cause::Outage },
             anabranch_explore::Error::Input(message) => Self::input(message),
             anabranch_explore::Error::Fault(message) => Self::fault(message),
         }

@@ -82,9 +82,21 @@ impl Exploration {
         self
     }
 
+    /// The number of threads that explore. The default is one for each core.
+    pub fn jobs(mut self, count: usize) -> Self {
+        self.0.options.jobs = count;
+        self
+    }
+
+    /// Keeps the whole process within about this many bytes. The default is half of what the machine has.
+    pub fn max_memory(mut self, bytes: u64) -> Self {
+        self.0.options.max_memory = Some(bytes);
+        self
+    }
+
     /// Compiles the program, explores it and writes the results folder.
     pub fn run(self) -> Result<Report, Error> {
-        let (folder, summary) = self.0.prepare()?.explore(&mut ())?;
+        let (folder, summary) = self.0.prepare()?.explore(&mut (), None)?;
         let bug = |BugEntry { kind, file, line, message, test, .. }| Bug {
             kind: kind.to_string(),
             file,

@@ -21,6 +21,8 @@ mod cli;
 mod corpus;
 mod error;
 mod exploration;
+mod ray;
+mod recorder;
 mod render;
 mod scripts;
 mod session;

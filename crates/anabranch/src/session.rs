@@ -2,19 +2,22 @@
 
 use crate::Error;
 use crate::corpus::Corpus;
+use crate::ray::Ray;
+use crate::recorder::{Listener, Recorder};
 use crate::scripts;
-use anabranch_explore::{Argument, Observer, Options, Progress};
-use anabranch_results::{Bug, BugKind, Incomplete, Run, Summary, Test, Writer};
+use anabranch_explore::{Argument, Cluster, Host, Options};
+use anabranch_results::{BugKind, Incomplete, Run, Summary, Test, Writer};
 use anabranch_toolchain::{Language, Prepared, Replayer, Request, Verdict};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
-use std::{env, ffi::OsString, io, time::Instant};
+use std::{env, ffi::OsString, os::unix::ffi::OsStringExt, time::Instant};
 
 /// Symbolic files are named by one capital letter.
 const MOST_FILES: usize = 26;
 const MOST_ARGUMENTS: usize = 1024;
 /// Linux passes no longer argument to a program, so a test with one could not be repeated.
 const LONGEST_ARGUMENT: usize = 128 * 1024 - 1;
+const MOST_JOBS: usize = 4096;
 const MOST_BYTES: usize = 1 << 24;
 
 /// Everything that decides a run.
@@ -29,18 +32,23 @@ pub(crate) struct Plan {
     pub libraries: Vec<PathBuf>,
     /// Whether a script runs as its interpreter would run it, and not under the driver.
     pub is_plain: bool,
+    /// The address of a Ray cluster.
+    pub cluster: Option<String>,
 }
 
-/// Hears of a run as it goes. Tests are on the disk before it hears of them.
-pub(crate) trait Listener {
-    fn started(&mut self, _folder: &Path, _run: &Run) {}
-    /// `new_bug` is the test's bug, unless an earlier test had the same.
-    fn test(&mut self, _test: &Test, _new_bug: Option<&Bug>) {}
-    fn progress(&mut self, _progress: &Progress) {}
-    fn announce(&mut self, _text: &str) {}
+/// A results folder to go on in, with the tests and bugs that it has.
+pub(crate) struct Earlier {
+    pub writer: Writer,
+    pub so_far: Summary,
 }
 
-impl Listener for () {}
+pub(crate) fn default_jobs() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub(crate) fn default_memory() -> Option<u64> {
+    anabranch_explore::available_memory().map(|bytes| bytes / 2)
+}
 
 pub(crate) struct Session {
     pub prepared: Prepared,
@@ -50,6 +58,7 @@ pub(crate) struct Session {
     /// The least and the greatest number in each group, and their length.
     pub symbolic_arguments: Vec<[usize; 3]>,
     output: Option<PathBuf>,
+    cluster: Option<String>,
     seconds_to_prepare: f64,
 }
 
@@ -57,10 +66,10 @@ impl Plan {
     pub fn new(inputs: Vec<PathBuf>) -> Self {
         let disabled = BugKind::ALL.iter().copied().filter(|kind| !kind.on_by_default()).collect();
         let all_tests = inputs.iter().any(|input| Language::of(input).is_some());
-        let (request, options) =
-            (Request { inputs, ..Request::default() }, Options { disabled, all_tests, ..Options::default() });
-        let (checks_abort, output, corpus, libraries, is_plain) = Default::default();
-        Self { request, options, checks_abort, output, corpus, libraries, is_plain }
+        let (request, jobs, max_memory) = (Request { inputs, ..Request::default() }, default_jobs(), default_memory());
+        let options = Options { disabled, all_tests, jobs, max_memory, ..Options::default() };
+        let (checks_abort, output, corpus, libraries, is_plain, cluster) = Default::default();
+        Self { request, options, checks_abort, output, corpus, libraries, is_plain, cluster }
     }
 
     fn check_bounds(&self) -> Result<(), Error> {
@@ -88,6 +97,7 @@ impl Plan {
         if let Some(absent) = self.options.mounts.iter().find(|path| !path.exists()) {
             return Err(Error::input(format!("{} does not exist, so it cannot be mounted", absent.display())));
         }
+        at_most(self.options.jobs, MOST_JOBS, "--jobs")?;
         at_most(self.options.stdin, MOST_BYTES, "the size of symbolic stdin")?;
         at_most(self.options.files.0, MOST_FILES, "the number of symbolic files")?;
         at_most(self.options.files.1, MOST_BYTES, "the size of a symbolic file")
@@ -114,11 +124,25 @@ impl Plan {
         }
     }
 
+    fn check_cluster_options(&self) -> Result<(), Error> {
+        let local = [
+            (!self.libraries.is_empty(), "--native"),
+            (self.options.external_solver.is_some(), "--external-solver"),
+            (self.options.dump_queries.is_some(), "--dump-queries"),
+            (self.options.record_trace.is_some(), "--record-trace"),
+        ];
+        match local.into_iter().find(|&(is_given, _)| is_given && self.cluster.is_some()) {
+            Some((_, option)) => Err(Error::input(format!("{option} needs this machine; leave it or --cluster out"))),
+            None => Ok(()),
+        }
+    }
+
     /// Compiles the program. It makes no results folder yet, so bad input leaves nothing behind.
     pub fn prepare(self) -> Result<Session, Error> {
         self.check_bounds()?;
         self.check_solver_options()?;
-        let Self { request, mut options, checks_abort, output, corpus, libraries, is_plain } = self;
+        self.check_cluster_options()?;
+        let Self { request, mut options, checks_abort, output, corpus, libraries, is_plain, cluster } = self;
         if request.inputs.iter().any(|input| Language::of(input).is_some()) {
             scripts::check_options(&options, &libraries)?;
         }
@@ -168,6 +192,7 @@ impl Plan {
             skipped: corpus.skipped,
             symbolic_arguments,
             output,
+            cluster,
             seconds_to_prepare: start.elapsed().as_secs_f64(),
         })
     }
@@ -194,44 +219,62 @@ impl Session {
             environment: self.options.environment.clone(),
             mounts: self.options.mounts.clone(),
             disabled: self.options.disabled.clone(),
+            resume: env::args_os().map(OsString::into_vec).filter(|_| self.options.saves).collect(),
             origin: serde_json::to_value(&self.prepared.origin)
                 .map_err(|_| Error::input("the path of an input or a header is not UTF-8; rename it"))?,
         })
     }
 
     /// A test as the user knows the program, and not as the engine ran it.
-    fn present(&self, test: &Test, result: Option<&[u8]>) -> Test {
+    pub fn present(&self, test: &Test, result: Option<&[u8]>) -> Test {
         match &self.prepared.origin.script {
             Some(script) => script.present(test.clone(), self.symbolic_arguments.iter().map(|[least, ..]| least).sum()),
             None => self.prepared.origin.harness.present(test.clone(), result),
         }
     }
 
-    /// Explores into a new results folder. After a fault too, the folder has its tests and a summary.
-    pub fn explore(&self, listener: &mut dyn Listener) -> Result<(PathBuf, Summary), Error> {
-        let run = self.record()?;
-        let writer = match &self.output {
-            Some(folder) => Writer::create(folder, &run),
-            None => Writer::create_numbered(Path::new(Writer::DEFAULT_PARENT), &run),
+    fn times_out(&self, test: &Test) -> bool {
+        let verdict = Replayer::new(&self.prepared.origin, None).and_then(|replayer| {
+            let Options { environment, mounts, .. } = &self.options;
+            replayer.with_environment(environment.clone()).with_mounts(mounts.clone()).replay(&self.present(test, None))
+        });
+        verdict.is_ok_and(|verdict| verdict == Verdict::Agrees)
+    }
+
+    /// Explores into a new results folder, or on in an earlier one. After a fault too, it has its tests and a summary.
+    pub fn explore(&self, listener: &mut dyn Listener, earlier: Option<Earlier>) -> Result<(PathBuf, Summary), Error> {
+        let (run, is_new) = (self.record()?, earlier.is_none());
+        let mut ray = self.cluster.as_ref().map(|address| Ray::connect(address, self.options.jobs)).transpose()?;
+        let fresh = |writer| Earlier { writer, so_far: Summary::default() };
+        let opened = match (earlier, &self.output) {
+            (Some(earlier), _) => Ok(earlier),
+            (None, Some(folder)) => Writer::create(folder, &run).map(fresh),
+            (None, None) => Writer::create_numbered(Path::new(Writer::DEFAULT_PARENT), &run).map(fresh),
         };
-        let writer = writer.map_err(Error::input)?;
-        let folder = writer.folder().to_owned();
+        let Earlier { writer, so_far } = opened.map_err(Error::input)?;
+        let (folder, saved) = (writer.folder().to_owned(), writer.saved_folder());
         listener.started(&folder, &run);
 
-        let mut recorder = Recorder { writer, listener, session: self, so_far: Summary::default() };
-        let explore = || anabranch_explore::explore(&self.prepared.program, &self.options, &mut recorder);
+        let mut recorder = Recorder { writer, listener, session: self, so_far: so_far.clone(), has_begun: is_new };
+        let cluster = ray.as_mut().map(|ray| ray as &mut dyn Cluster);
+        let host =
+            Host { observer: &mut recorder, times_out: &|test| self.times_out(test), folder: saved, so_far, cluster };
+        let explore = || anabranch_explore::explore(&self.prepared.program, &self.options, host);
         let result = panic::catch_unwind(AssertUnwindSafe(explore)).map_err(Error::panic);
         let (mut summary, error) = match result.and_then(|result| result.map_err(Error::explore)) {
             Ok(summary) => (summary, None),
+            Err(error) if !recorder.has_begun => return Err(error),
             // A script shows only when it starts that it cannot be loaded.
-            Err(error) if self.options.script.is_some() && !error.is_fault() && recorder.so_far.tests == 0 => {
+            Err(error)
+                if is_new && self.options.script.is_some() && !error.is_fault() && recorder.so_far.tests == 0 =>
+            {
                 recorder.writer.discard();
                 return Err(error);
             }
             Err(error) => {
                 let reason = if error.is_fault() { "engine-fault" } else { "error" }.to_owned();
                 let incomplete_because = vec![Incomplete { reason, states: 0, detail: Some(error.to_string()) }];
-                (Summary { incomplete_because, ..recorder.so_far }, Some(error))
+                (Summary { incomplete_because, resumable: self.options.saves, ..recorder.so_far }, Some(error))
             }
         };
         summary.seconds.prepare = self.seconds_to_prepare;
@@ -240,46 +283,10 @@ impl Session {
     }
 }
 
-struct Recorder<'a> {
-    writer: Writer,
-    listener: &'a mut dyn Listener,
-    session: &'a Session,
-    /// Stands in for the engine's summary if that never comes.
-    so_far: Summary,
-}
-
-impl Observer for Recorder<'_> {
-    fn test(&mut self, test: &Test, result: Option<&[u8]>) -> io::Result<()> {
-        let test = &self.session.present(test, result);
-        self.writer.test(test).map_err(io::Error::other)?;
-        self.so_far.tests += 1;
-        self.listener.test(test, self.so_far.add_bug(test));
-        Ok(())
-    }
-
-    fn progress(&mut self, progress: &Progress) {
-        (self.so_far.paths, self.so_far.instructions) = (progress.paths, progress.instructions);
-        self.listener.progress(progress);
-    }
-
-    fn announce(&mut self, text: &str) {
-        self.listener.announce(text);
-    }
-
-    fn times_out(&mut self, test: &Test) -> bool {
-        let Session { prepared, options, .. } = self.session;
-        let verdict = Replayer::new(&prepared.origin, None).and_then(|replayer| {
-            let replayer = replayer.with_environment(options.environment.clone()).with_mounts(options.mounts.clone());
-            replayer.replay(&self.session.present(test, None))
-        });
-        verdict.is_ok_and(|verdict| verdict == Verdict::Agrees)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use anabranch_results::Reader;
+    use anabranch_results::{Bug, Reader};
 
     struct PanicsAtABug;
 
@@ -295,7 +302,7 @@ mod tests {
         let (source, output) = (folder.path().join("main.c"), folder.path().join("out"));
         std::fs::write(&source, "int main(int argc, char **argv) { return 1 / (argc - 1); }").unwrap();
         let session = Plan { output: Some(output.clone()), ..Plan::new(vec![source]) }.prepare().unwrap();
-        let error = session.explore(&mut PanicsAtABug).unwrap_err();
+        let error = session.explore(&mut PanicsAtABug, None).unwrap_err();
         assert!(error.is_fault() && error.to_string().contains("on purpose"));
 
         let reader = Reader::open(&output).unwrap();

@@ -1,38 +1,31 @@
-//! The lines of the user's code that the written tests reach.
+//! The lines of the user's code, by names that do not depend on the build.
 
+use crate::envelope;
 use anabranch_ir::{FileId, Inst, Pc, PointId, Program};
 use rustc_hash::FxHashSet;
 
-pub struct Lines {
-    reached: FxHashSet<(FileId, u32)>,
-    total: u64,
+pub fn line_name(file: &str, line: u32) -> u64 {
+    envelope::name(file.bytes().chain(line.to_le_bytes()))
 }
 
-impl Lines {
-    pub fn new(program: &Program) -> Self {
-        let all: FxHashSet<_> =
-            program.points.values().filter(|point| point.user).flat_map(|point| &point.lines).collect();
-        Self { reached: FxHashSet::default(), total: all.len() as u64 }
-    }
+pub fn lines_total(program: &Program) -> u64 {
+    let lines = program.points.values().filter(|point| point.user).flat_map(|point| &point.lines);
+    names(program, lines.collect::<FxHashSet<_>>()).collect::<FxHashSet<_>>().len() as u64
+}
 
-    pub fn coverage(&self) -> anabranch_results::Coverage {
-        anabranch_results::Coverage { lines: self.reached.len() as u64, lines_total: self.total }
-    }
+pub fn names<'p>(
+    program: &'p Program,
+    lines: impl IntoIterator<Item = &'p (FileId, u32)>,
+) -> impl Iterator<Item = u64> {
+    lines.into_iter().map(|&(file, line)| line_name(&program.files[file].name, line))
+}
 
-    pub fn add_point(&mut self, program: &Program, point: PointId) {
-        self.reached.extend(&program.points[point].lines);
-    }
-
-    /// Adds the part of a straight run that a path got through before it ended at `pc`.
-    pub fn add_until(&mut self, program: &Program, pc: Pc) {
-        let Some(location) = program.code_locations[pc].map(|id| program.locations[id]) else { return };
-        let Some(point) = next_point(program, pc).map(|id| &program.points[id]).filter(|point| point.user) else {
-            return;
-        };
-        if let Some(last) = point.lines.iter().position(|&line| line == (location.file, location.line)) {
-            self.reached.extend(&point.lines[..=last]);
-        }
-    }
+/// The part of a straight run that a path got through before it ended at `pc`.
+pub fn lines_until(program: &Program, pc: Pc) -> Option<&[(FileId, u32)]> {
+    let location = program.locations[program.code_locations[pc]?];
+    let point = next_point(program, pc).map(|id| &program.points[id]).filter(|point| point.user)?;
+    let last = point.lines.iter().position(|&line| line == (location.file, location.line))?;
+    Some(&point.lines[..=last])
 }
 
 /// A point at the end of the straight run that `pc` is in.

@@ -1,48 +1,91 @@
 //! What becomes of a path that has ended: a test, a bug, or a reason why the run is incomplete.
 
-use crate::coverage::Lines;
+use crate::crew::Crew;
 use crate::gaps::{self, Gaps};
-use crate::scripts::Ledger;
-use crate::{Error, Observer, Options, stories};
+use crate::ledger::Finding;
+use crate::saved::{Entry, Sieve};
+use crate::scripts::Places;
+use crate::{Error, coverage, envelope, stories};
 use anabranch_expr::{Evaluator, Model};
 use anabranch_ir::{Pc, PointId};
 use anabranch_kernel::{Layout, Output, State, Stream};
-use anabranch_machine::{self as machine, Engine, Gap, Outcome, Path, Reason};
+use anabranch_machine::{self as machine, Engine, Gap, Outcome, Path, Reason, Tally};
 use anabranch_results::{self as results, BugEntry, Input, Test};
 use rustc_hash::FxHashSet;
 
 pub struct Endings<'a> {
-    pub observer: &'a mut dyn Observer,
+    pub crew: &'a Crew<'a>,
     /// One for each launch.
     pub layouts: Vec<Layout>,
-    pub lines: Lines,
     /// If the program is an interpreter.
-    pub script: Option<Ledger>,
+    pub script: Option<Places>,
     pub gaps: Gaps,
     pub paths: u64,
     pub paths_estimate: f64,
-    pub tests: u64,
+    /// What the ledger had when this worker last heard from it, and how many of its points and nodes.
+    pub has_tests: bool,
     pub bugs: Vec<BugEntry>,
+    heard: (usize, usize),
+    /// Whether the path that is ending has a test from before a resume.
+    pub has_earlier_test: bool,
+    /// Whether the end of the run has kept it from getting all its tests.
+    pub was_cut_short: bool,
+    sieve: Sieve,
     /// Where bugs were met, so that meeting one again costs little.
     met: FxHashSet<(machine::BugKind, Pc)>,
 }
 
 impl<'a> Endings<'a> {
-    pub fn new(observer: &'a mut dyn Observer, lines: Lines, options: &Options) -> Self {
-        let (layouts, gaps, bugs, met) = Default::default();
-        let script = options.script.as_ref().map(|script| Ledger::new(script.folder.clone(), options.all_tests));
-        Self { observer, layouts, lines, script, gaps, paths: 0, paths_estimate: 0.0, tests: 0, bugs, met }
+    pub fn new(crew: &'a Crew<'a>) -> Self {
+        let (layouts, gaps, paths, paths_estimate, has_tests, bugs, heard, sieve, met) = Default::default();
+        let script = crew.options.script.as_ref().map(|script| Places::new(script.folder.clone()));
+        let (has_earlier_test, was_cut_short) = (false, false);
+        Self {
+            crew,
+            layouts,
+            script,
+            gaps,
+            paths,
+            paths_estimate,
+            has_tests,
+            bugs,
+            heard,
+            has_earlier_test,
+            was_cut_short,
+            sieve,
+            met,
+        }
     }
 
-    pub fn coverage(&self, engine: &Engine) -> results::Coverage {
-        let Some(ledger) = &self.script else { return self.lines.coverage() };
-        results::Coverage { lines: ledger.reached.len() as u64, lines_total: engine.tally.script.line_count() as u64 }
+    /// Learns what the tests of all workers have covered and found.
+    pub fn hear_news(&mut self, tally: &mut Tally) {
+        let known = &self.crew.ledger().known;
+        let (points, nodes) = std::mem::replace(&mut self.heard, (known.points.names.len(), known.nodes.names.len()));
+        known.points.names[points..].iter().for_each(|&point| tally.mark_named(point));
+        tally.script.finished.extend(&known.nodes.names[nodes..]);
+        self.bugs.extend_from_slice(&known.bugs[self.bugs.len()..]);
+        self.has_tests = known.tests > 0;
+    }
+
+    /// Names the layout of a launch, which is all that an input needs to mean the same.
+    fn shape(&self, launch: u32) -> u64 {
+        let layout = &self.layouts[launch as usize];
+        let ranges = layout.symbolic_arguments.iter().chain([&layout.stdin]).chain(layout.files.iter().map(|it| &it.1));
+        let numbers = ranges.map(|range| range.end).chain([layout.arguments.len() as u32]);
+        envelope::name(numbers.flat_map(u32::to_le_bytes))
+    }
+
+    /// The input of a test from before a resume that takes this path.
+    pub fn earlier_test(&mut self, path: &Path, launch: u32) -> Option<Model> {
+        let earlier = Some(&self.crew.earlier).filter(|it| !it.inputs.is_empty())?;
+        let shape = self.shape(launch);
+        self.sieve.find(earlier, shape, &path.condition).cloned()
     }
 
     pub fn leave_out(&mut self, engine: &Engine, state: &State, gap: Gap) {
         let process = &state.process;
         let place = match gap.site {
-            _ if let Some(ledger) = &self.script => ledger.whereabouts(&engine.tally.script, state),
+            _ if let Some(places) = &self.script => places.whereabouts(&engine.tally.script, state),
             Some(site) => stories::line_at(engine.image.program, site),
             None => stories::whereabouts(engine.image_of(process).program, process),
         };
@@ -50,14 +93,9 @@ impl<'a> Endings<'a> {
         self.gaps.add(gaps::name(gap.reason), Some(gap.detail + &place.unwrap_or_default()), 1);
     }
 
-    /// Takes the gaps that the last steps have left. A query that `budget` has cut short is no time-out of its own.
-    pub fn note_gaps(&mut self, engine: &mut Engine, state: &State, budget: Option<&str>) {
-        for gap in std::mem::take(&mut engine.gaps) {
-            match budget {
-                Some(budget) if gap.reason == Reason::SolverTimeout => self.gaps.add(budget, None, 1),
-                _ => self.leave_out(engine, state, gap),
-            }
-        }
+    /// Takes the gaps that the last steps have left.
+    pub fn note_gaps(&mut self, engine: &mut Engine, state: &State) {
+        std::mem::take(&mut engine.gaps).into_iter().for_each(|gap| self.leave_out(engine, state, gap));
     }
 
     /// Counts a state that has ended: as a path, or as inputs that were left out.
@@ -114,7 +152,7 @@ impl<'a> Endings<'a> {
         always: bool,
         outcome: impl Fn(&Model) -> results::Outcome,
     ) -> Result<(), Error> {
-        let (mut is_due, mut next) = (always || self.tests == 0, PointId::from_u32(0));
+        let (mut is_due, mut next) = (always || !self.has_tests, PointId::from_u32(0));
         loop {
             let passage = engine.tally.untested(&state.path).find(|(point, _)| *point >= next).cloned();
             if passage.is_none() && !is_due {
@@ -125,11 +163,13 @@ impl<'a> Endings<'a> {
             if let Some((point, guard)) = passage {
                 next = point.next();
                 if guard.is_some_and(|guard| !oracle.grant(&guard)) {
+                    self.was_cut_short |= engine.solver.is_stopped();
                     continue;
                 }
             }
             oracle.settle(&[]);
-            self.write(engine, &path, &state.output, launch, outcome(&path.model))?;
+            let finding = self.finding(engine, &path, &state.output, launch, outcome(&path.model));
+            self.enter(engine, Finding { is_due: always && is_due, ..finding })?;
             is_due = false;
         }
     }
@@ -157,48 +197,53 @@ impl<'a> Endings<'a> {
             return Ok(());
         }
         let bug = stories::tell(image.program, process, bug);
-        let is_new = !self.bugs.iter().any(|known| known.is(&bug));
-        if is_new {
-            self.bugs.push(BugEntry::new(&bug, self.tests + 1));
+        if !always && self.bugs.iter().any(|known| known.is(&bug)) {
+            return Ok(());
         }
-        if is_new || always {
-            if process.is_under_test() {
-                self.lines.add_until(image.program, user_pc);
-            }
-            self.write(engine, &state.path, &state.output, launch, results::Outcome::Bug(bug))?;
-        }
-        Ok(())
+        let mut finding = self.finding(engine, &state.path, &state.output, launch, results::Outcome::Bug(bug));
+        let lines = process.is_under_test().then(|| coverage::lines_until(image.program, user_pc)).flatten();
+        finding.entry.lines.extend(coverage::names(image.program, lines.unwrap_or_default()));
+        self.enter(engine, Finding { is_due: always, ..finding })
     }
 
-    pub fn write(
-        &mut self,
-        engine: &mut Engine,
+    pub fn finding(
+        &self,
+        engine: &Engine,
         path: &Path,
         output: &Output,
         launch: u32,
         outcome: results::Outcome,
-    ) -> Result<(), Error> {
+    ) -> Finding {
+        let (program, script) = (engine.image.program, &engine.tally.script);
+        let mut entry =
+            Entry { shape: self.shape(launch), input: path.values(0..path.input_bytes()), ..Entry::default() };
         for point in self.reached(engine, path) {
-            engine.tally.mark_tested(point);
-            match &mut self.script {
-                Some(ledger) => ledger.reached.extend(engine.tally.script.line_of(point)),
-                None => self.lines.add_point(engine.image.program, point),
+            entry.points.push(engine.tally.name_of(point));
+            match script.line_of(point).map(|line| script.line(line)) {
+                Some((file, line)) => entry.lines.push(coverage::line_name(file, line)),
+                None => entry.lines.extend(coverage::names(program, &program.points[point].lines)),
             }
         }
-        let test = self.test(path, output, launch, outcome);
-        self.tests += 1;
-        let result = path.result.as_ref().map(|bytes| bytes.eval(&path.model));
-        Ok(self.observer.test(&test, result.as_deref())?)
+        let is_known = |bug: &results::Bug| self.bugs.iter().any(|known| known.is(bug));
+        let needs_test = !self.has_earlier_test || outcome.bug().is_some_and(|bug| !is_known(bug));
+        let test = needs_test.then(|| self.test(path, output, launch, outcome));
+        Finding { entry, test, result: path.result.as_ref().map(|bytes| bytes.eval(&path.model)), is_due: false }
     }
 
-    /// The next test, on the path's model.
+    pub fn enter(&mut self, engine: &mut Engine, finding: Finding) -> Result<(), Error> {
+        self.crew.enter(finding)?;
+        self.hear_news(&mut engine.tally);
+        Ok(())
+    }
+
+    /// A test on the path's model. The ledger gives it its id.
     pub fn test(&self, path: &Path, output: &Output, launch: u32, outcome: results::Outcome) -> Test {
         let layout = &self.layouts[launch as usize];
         let inputs = path.inputs.oldest_first().map(|input| Input::new(&input.name, path.values(input.bytes.clone())));
         let until_nul = |bytes: Vec<u8>| bytes.into_iter().take_while(|&byte| byte != 0).collect();
         let printed = output.render(&path.model).filter(|(stream, _)| *stream == Stream::Stdout);
         Test {
-            id: self.tests + 1,
+            id: 0,
             inputs: inputs.collect(),
             args: layout.arguments.iter().skip(1).map(|argument| until_nul(argument.eval(&path.model))).collect(),
             stdin: path.values(layout.stdin.clone()),

@@ -1,101 +1,95 @@
-//! The loop itself.
+//! One worker: its engine, its states and its search.
 
 use crate::budgets::Deadline;
-use crate::coverage::Lines;
+use crate::crew::{Crew, Duties};
+use crate::dart::Dart;
 use crate::endings::Endings;
+use crate::jobs::Foundation;
 use crate::merging::{Merger, Scouts};
 use crate::states::{Live, States};
-use crate::{Error, Observer, Options, programs, seeds};
-use anabranch_ir::Program;
-use anabranch_machine::Engine;
-use anabranch_results::{Counter, Seconds, Summary};
+use crate::{Error, Options, programs, seeds};
+use anabranch_machine::{Engine, Image};
 use anabranch_search::{Searcher, StateId, searcher};
 use anabranch_solver::{Config, Solver};
 use fastrand::Rng;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// The instructions that a state may run before another gets a turn.
 pub(crate) const SLICE: u32 = 100_000;
 /// The SAT solver's budget for one query.
 const CONFLICTS: u64 = 1_000_000;
-/// How often the clock is looked at.
-const TICK: Duration = Duration::from_millis(20);
 
 pub(crate) struct Explorer<'a> {
     pub options: &'a Options,
+    pub crew: &'a Crew<'a>,
+    pub duties: Duties,
     pub engine: Engine<'a>,
     pub states: States,
     pub searcher: Box<dyn Searcher + 'a>,
     pub merger: Merger,
     pub scouts: Scouts<'a>,
+    /// Under `--mode dart` it has all the work, and there are no states.
+    pub dart: Option<Dart>,
     pub endings: Endings<'a>,
     /// The turns that states have had.
     pub turns: u64,
-    /// What this thread had done with expressions before the run.
-    pub effort_before: u64,
     pub deadline: Deadline,
-    /// Each launch before its first instruction.
+    /// Each launch before its first instruction, or after an interpreter's start-up.
     pub starts: Vec<Live>,
+    pub foundation: Foundation,
     /// The states that follow the inputs of the corpus, the next last. Some have ended.
     seeded: Vec<StateId>,
     seeds_work: u64,
     pub divergences: u64,
+    pub seed: u64,
     pub rng: Rng,
 }
 
-/// Explores a program until every path has ended or a budget is used up.
-pub fn explore(program: &Program, options: &Options, observer: &mut dyn Observer) -> Result<Summary, Error> {
-    let started = Instant::now();
-    let images = programs::images(program, options);
-    let deadline = options.max_time.and_then(|time| started.checked_add(time));
-    let solver = Solver::new(Config {
-        conflict_limit: Some(options.max_conflicts.unwrap_or(CONFLICTS)),
-        deadline,
-        interrupt: Some(options.interrupt.clone()),
-        dump_queries: options.dump_queries.clone(),
-        external: options.external_solver.clone(),
-    });
-    let mut engine = programs::engine(&images, options, true, solver)?;
-    let mut explorer = Explorer {
-        options,
-        merger: Merger::new(options, &mut engine),
-        engine,
-        scouts: Scouts::default(),
-        turns: 0,
-        effort_before: anabranch_expr::effort(),
-        states: States::default(),
-        searcher: searcher(&options.search, program, options.seed),
-        endings: Endings::new(observer, Lines::new(program), options),
-        deadline: Deadline { time: deadline, interrupt: options.interrupt.clone() },
-        starts: Vec::new(),
-        seeded: Vec::new(),
-        seeds_work: 0,
-        divergences: 0,
-        rng: Rng::with_seed(options.seed),
-    };
-    explorer.start()?;
-    if options.script.is_some() {
-        explorer.warm_up()?;
+impl<'a> Explorer<'a> {
+    /// Without a base it starts the program, and has all the work.
+    pub fn new(crew: &'a Crew<'a>, images: &'a [Image<'a>], seat: usize, base: Option<&[u8]>) -> Result<Self, Error> {
+        let (options, program, start) = (crew.options, images[0].program, Instant::now());
+        let solver = Solver::new(Config {
+            conflict_limit: Some(options.max_conflicts.unwrap_or(CONFLICTS)),
+            deadline: crew.deadline,
+            interrupt: Some(crew.halt_flag()),
+            dump_queries: options.dump_queries.clone(),
+            external: options.external_solver.clone(),
+        });
+        let mut engine = programs::engine(images, options, true, solver)?;
+        let seed = options.seed ^ (seat as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mut explorer = Explorer {
+            options,
+            crew,
+            duties: Duties::new(seat),
+            merger: Merger::new(options, &mut engine),
+            engine,
+            scouts: Scouts::default(),
+            dart: options.dart.map(|order| Dart::new(order, seed)),
+            turns: 0,
+            states: States::default(),
+            searcher: searcher(&options.search, program, seed),
+            endings: Endings::new(crew),
+            deadline: Deadline { time: crew.deadline, halt: crew.halt_flag() },
+            starts: Vec::new(),
+            foundation: Foundation::default(),
+            seeded: Vec::new(),
+            seeds_work: 0,
+            divergences: 0,
+            seed,
+            rng: Rng::with_seed(seed),
+        };
+        match base {
+            Some(base) => {
+                explorer.adopt_base(base)?;
+                explorer.duties.jobs.seconds += start.elapsed().as_secs_f64();
+            }
+            None => explorer.start()?,
+        }
+        explorer.merger.origins = explorer.starts.iter_mut().map(Live::copy).collect();
+        Ok(explorer)
     }
 
-    // A second thread keeps the time, since a turn can be shorter than a look at the clock.
-    let ticked = &AtomicBool::new(true);
-    let (running, ended) = mpsc::channel::<()>();
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
-                ticked.store(true, Ordering::Relaxed);
-            }
-        });
-        let _running = running;
-        explorer.run(ticked)
-    })?;
-    Ok(explorer.summary(started))
-}
-
-impl Explorer<'_> {
     fn start(&mut self) -> Result<(), Error> {
         for (launch, start) in (0..).zip(seeds::starts(self.engine.image, self.options)?) {
             self.endings.layouts.push(start.layout);
@@ -105,33 +99,40 @@ impl Explorer<'_> {
                 ..Live::new(start.state, launch)
             });
         }
+        if self.options.script.is_some() {
+            self.warm_up()?;
+        }
+        self.run_seeds()?;
+        for launch in 0..self.starts.len() {
+            let live = self.starts[launch].copy();
+            match &mut self.dart {
+                Some(dart) => dart.begin(&live),
+                None => drop(self.admit(live)),
+            }
+        }
+        self.seeded.reverse();
+        self.duties.is_alone = true;
         Ok(())
     }
 
-    fn run(&mut self, ticked: &AtomicBool) -> Result<(), Error> {
-        if let Some(order) = self.options.dart {
-            if let Some((reason, open)) = self.run_dart(order, ticked)? {
-                self.endings.gaps.add(reason, None, open);
-            }
-            return Ok(());
+    /// Adds a state that has no parent here.
+    pub fn admit(&mut self, live: Live) -> StateId {
+        let (place, is_seeded) = (live.place(self.engine.image), live.is_seeded && !self.scouts.are_running);
+        let id = self.states.add(live);
+        self.searcher.add(id, None, place);
+        self.seeded.extend(is_seeded.then_some(id));
+        id
+    }
+
+    /// One turn of a state, or one concolic run. The running side must have work.
+    pub fn step(&mut self) -> Result<(), Error> {
+        if self.dart.is_some() {
+            return self.step_dart();
         }
-        self.run_seeds()?;
-        for start in &mut self.starts {
-            self.merger.origins.push(start.copy());
-            let id = self.states.add(start.copy());
-            self.searcher.add(id, None, start.place(self.engine.image));
-            self.seeded.extend(start.is_seeded.then_some(id));
-        }
-        self.seeded.reverse();
-        while self.states.has_needed() {
-            let (seeded, work) = (self.seeded_state(), self.work());
-            let Some(id) = seeded.or_else(|| self.choose()) else { break };
-            if let Some(reason) = self.check_budgets(ticked, self.states.len()) {
-                return self.wind_up(reason);
-            }
-            self.turn(id)?;
-            self.seeds_work += if seeded.is_some() { self.work() - work } else { 0 };
-        }
+        let (seeded, work) = (self.seeded_state(), self.work());
+        let id = seeded.or_else(|| self.choose()).ok_or_else(|| Error::Fault("the search has lost a state".into()))?;
+        self.turn(id)?;
+        self.seeds_work += if seeded.is_some() { self.work() - work } else { 0 };
         Ok(())
     }
 
@@ -144,37 +145,10 @@ impl Explorer<'_> {
         self.seeded.last().copied()
     }
 
-    fn summary(self, started: Instant) -> Summary {
-        let merger = self.merging_side();
-        let (merges, merging, unwind) = (merger.merges(), merger.counters(self.scouts.paths), merger.unwind());
-        let (hot_variables, instructions) = (merger.hot_variables(&self.engine), self.engine.tally.instructions);
-        let coverage = self.endings.coverage(&self.engine);
-        let (endings, statistics) = (self.endings, self.engine.solver.statistics().clone());
-        let stages = statistics.stages().into_iter().map(|(name, count)| Counter { name: name.to_owned(), count });
-        // Millions of states or clauses take seconds to free, which a budget does not have.
-        if self.states.len() > 0 || merges > 0 {
-            let remains = (self.states, self.scouts.resting.map(|side| (side.states, side.solver)), self.engine.solver);
-            std::thread::spawn(move || drop(remains));
-        }
-        Summary {
-            complete: endings.gaps.entries.is_empty(),
-            incomplete_because: endings.gaps.entries,
-            paths: endings.paths,
-            paths_estimate: endings.paths_estimate,
-            high_level_paths: endings.script.as_ref().map(|ledger| ledger.high_level_paths),
-            merges,
-            merging,
-            hot_variables,
-            unwind,
-            divergences: Some(self.divergences).filter(|&count| count > 0),
-            instructions,
-            queries: statistics.queries,
-            solver_calls: statistics.solver_calls,
-            solver_stages: stages.collect(),
-            seconds: Seconds { prepare: 0.0, explore: started.elapsed().as_secs_f64(), solver: statistics.seconds },
-            coverage,
-            tests: endings.tests,
-            bugs: endings.bugs,
-        }
+    /// Millions of states or clauses take seconds to free, which a budget does not have.
+    pub fn discard(self) {
+        let scouts = self.scouts.resting.map(|side| (side.states, side.solver));
+        let remains = (self.states, self.starts, self.merger.origins, scouts, self.engine.solver);
+        drop(std::thread::Builder::new().spawn(move || drop(remains)));
     }
 }

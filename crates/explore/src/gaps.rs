@@ -2,11 +2,12 @@
 
 use anabranch_machine::Reason;
 use anabranch_results::Incomplete;
+use serde::{Deserialize, Serialize};
 
 /// The most entries with a detail of their own. Further ones are counted under their reason alone.
 const MAX_DETAILS: usize = 32;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Gaps {
     pub entries: Vec<Incomplete>,
 }
@@ -33,6 +34,10 @@ impl Gaps {
                 self.add(&reason, detail, states);
             }
         }
+    }
+
+    pub fn add_all(&mut self, other: Gaps) {
+        other.entries.into_iter().for_each(|entry| self.add(&entry.reason, entry.detail, entry.states));
     }
 
     pub fn add(&mut self, reason: &str, detail: Option<String>, states: u64) {

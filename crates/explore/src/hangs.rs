@@ -4,6 +4,7 @@
 use anabranch_ir::Pc;
 use anabranch_kernel::{Event, State};
 use anabranch_machine::{Bug, BugKind, Engine, Halt, Outcome, Stop};
+use anabranch_pack::{Damaged, Pack, Packer, Unpacker};
 use std::sync::Arc;
 
 /// The effort, in instructions, of a path that is first watched.
@@ -27,6 +28,18 @@ pub struct Watch {
     has_moved: bool,
     /// The first place in the outermost function that was passed since `earlier`: the head of the loop.
     head: Option<(u32, Pc)>,
+}
+
+/// A watch that is under way is not packed. It begins again.
+impl Pack for Watch {
+    fn pack(&self, packer: &mut Packer) {
+        packer.put(&(self.effort, self.began, self.steps_left));
+    }
+
+    fn unpack(unpacker: &mut Unpacker) -> Result<Self, Damaged> {
+        let (effort, began, steps_left) = unpacker.take()?;
+        Ok(Self { effort, began, steps_left, ..Self::default() })
+    }
 }
 
 fn place(state: &State) -> (u32, Pc) {

@@ -4,17 +4,22 @@ use anabranch_ir::Program;
 use anabranch_machine::Concretization;
 use anabranch_results::{BugKind, Test};
 use anabranch_search::{Order, Strategy};
+use serde::{Deserialize, Serialize};
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, atomic::AtomicBool};
 use std::{io, path::PathBuf, time::Duration};
 
-#[derive(Clone, Debug, Default)]
+/// The workers of a cluster get those that matter after the start-up.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Options {
     /// The program's `argv[0]`.
     pub name: String,
+    #[serde(skip)]
     pub arguments: Vec<Argument>,
     /// Each is `NAME=VALUE`.
+    #[serde(skip)]
     pub environment: Vec<Vec<u8>>,
     /// The number of symbolic bytes on standard input.
     pub stdin: usize,
@@ -26,25 +31,38 @@ pub struct Options {
     /// The order of concolic execution, if that is the mode.
     pub dart: Option<Order>,
     /// A new file for the trace of the first concolic run, which is then the only one.
+    #[serde(skip)]
     pub record_trace: Option<PathBuf>,
+    #[serde(skip)]
     pub corpus: Corpus,
     pub concretization: Concretization,
     /// The depth at which an expression is made concrete, if not the default.
     pub max_depth: Option<u32>,
     /// The program that makes native calls, and the libraries that it loads.
+    #[serde(skip)]
     pub native: Option<(PathBuf, Vec<PathBuf>)>,
     /// The folder in which the program is cached, where analyses of it can be too.
+    #[serde(skip)]
     pub cache: Option<PathBuf>,
     /// A test for each path, and not only for those that cover something new.
     pub all_tests: bool,
     pub max_time: Option<Duration>,
     pub stop_on_bug: bool,
+    /// The number of threads that explore.
+    pub jobs: usize,
+    /// The resident bytes beyond which states go to the disk.
+    pub max_memory: Option<u64>,
+    /// Whether the run can be resumed, and how often its frontier is saved if not as the engine sees fit.
+    pub saves: bool,
+    pub save_every: Option<Duration>,
     pub disabled: Vec<BugKind>,
     /// The kinds of bug that are checked only on request.
     pub enabled: Vec<BugKind>,
     /// Files and folders of the host that the program sees.
+    #[serde(skip)]
     pub mounts: Vec<PathBuf>,
     /// The programs among the mounts, which the program under test may execute.
+    #[serde(skip)]
     pub programs: Vec<(PathBuf, Arc<Program>)>,
     /// The instructions that one path may execute, if not the default.
     pub max_instructions: Option<u64>,
@@ -56,6 +74,7 @@ pub struct Options {
     /// If the program is an interpreter.
     pub script: Option<Script>,
     /// Set from outside to stop the run.
+    #[serde(skip)]
     pub interrupt: Arc<AtomicBool>,
 }
 
@@ -65,7 +84,7 @@ impl Options {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Script {
     /// What the names of its files are shown relative to.
     pub folder: PathBuf,
@@ -105,7 +124,7 @@ pub enum Source {
 }
 
 /// Each part that is `None` is left to `how`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Merging {
     pub how: Merge,
     pub qce: Option<bool>,
@@ -116,7 +135,7 @@ pub struct Merging {
     pub unwind: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Merge {
     #[default]
     Auto,
@@ -136,17 +155,17 @@ pub enum Argument {
     },
 }
 
-pub trait Observer {
+pub trait Observer: Send {
     /// `result` is what the harness gave to `__anabranch_result` on the test's input.
     fn test(&mut self, test: &Test, result: Option<&[u8]>) -> io::Result<()>;
-    /// Called a few times a second.
+    /// Makes sure that the tests so far outlast a loss of power.
+    fn flush(&mut self) -> io::Result<()>;
+    /// Called many times a second.
     fn progress(&mut self, progress: &Progress);
     /// What an interpreter says that it is testing.
-    fn announce(&mut self, _text: &str) {}
-    /// Whether a test runs out of time natively.
-    fn times_out(&mut self, _test: &Test) -> bool {
-        false
-    }
+    fn announce(&mut self, text: &str);
+    /// A resumed run cannot use its saved states, for this reason.
+    fn starts_again(&mut self, why: &str);
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -168,4 +187,11 @@ pub enum Error {
     Input(String),
     #[error("{0}")]
     Fault(String),
+}
+
+impl Error {
+    pub fn panic(payload: &(dyn Any + Send)) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        Self::Fault(format!("panic: {}", text.unwrap_or("no message")))
+    }
 }

@@ -9,6 +9,7 @@ use anabranch_ir::{FuncId, Pc};
 use anabranch_kernel::{Event, State};
 use anabranch_machine::script::Track;
 use anabranch_machine::{Engine, Gap, Image, Outcome, Reason};
+use anabranch_pack::packed;
 use anabranch_search::{Place, ScriptPlace, StateId};
 use std::ops::{Index, IndexMut};
 
@@ -39,7 +40,29 @@ pub struct Live {
     pub is_seeded: bool,
     /// Whether the states of another launch have all its inputs.
     pub is_spare: bool,
+    /// How it has ended, if the run stopped before its tests were written.
+    pub outcome: Option<Box<Outcome>>,
 }
+
+packed!(Live {
+    state,
+    launch,
+    depth,
+    steps_since_new_coverage,
+    instructions,
+    watch,
+    suspicion,
+    postponements,
+    forked_in,
+    apart_until,
+    has_arrived,
+    has_entered,
+    idle_turns,
+    turns,
+    is_seeded,
+    is_spare,
+    outcome,
+});
 
 impl Live {
     pub fn new(state: State, launch: u32) -> Self {
@@ -62,6 +85,7 @@ impl Live {
             turns,
             is_seeded,
             is_spare,
+            outcome: None,
         }
     }
 
@@ -74,7 +98,7 @@ impl Live {
     }
 
     pub fn with(&self, state: State) -> Self {
-        Self { state, watch: self.watch.clone(), turns: self.turns.clone(), ..*self }
+        Self { state, watch: self.watch.clone(), turns: self.turns.clone(), outcome: None, ..*self }
     }
 
     pub fn copy(&mut self) -> Self {

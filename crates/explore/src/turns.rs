@@ -17,7 +17,7 @@ const WORK_PER_REPEAT: u64 = 4_000_000;
 impl Explorer<'_> {
     /// The effort so far, in units of about ten nanoseconds. Unlike the time, it is the same on every run.
     pub(crate) fn work(&self) -> u64 {
-        let symbolic = anabranch_expr::effort() - self.effort_before + self.engine.solver.statistics().work;
+        let symbolic = anabranch_expr::effort() + self.engine.solver.statistics().work;
         self.engine.tally.instructions + symbolic + WORK_PER_TURN * self.turns + WORK_PER_MERGE * self.merges()
     }
 
@@ -39,20 +39,20 @@ impl Explorer<'_> {
         let (live, executed) = (&mut self.states[id], self.engine.tally.instructions - instructions);
         live.steps_since_new_coverage += executed;
         live.instructions += executed;
-        while let Some(point) = self.engine.tally.discovered.pop() {
-            self.states[id].steps_since_new_coverage = 0;
-            self.searcher.covered(point);
-            self.tell_scouts(point);
+        if !self.engine.tally.discovered.is_empty() {
+            live.steps_since_new_coverage = 0;
+            self.note_discoveries();
         }
         if !self.engine.gaps.is_empty() {
-            self.endings.note_gaps(&mut self.engine, &self.states[id].state, self.deadline.reason());
+            self.endings.note_gaps(&mut self.engine, &self.states[id].state);
         }
         self.note_edges();
-        let is_postponed = halt == Some(Halt::Postponed);
+        let is_postponed = halt == Some(Halt::Postponed) && !self.deadline.is_due();
         self.states[id].postponements += u32::from(is_postponed);
         let is_repeat = self.states[id].state.path.track.ending == Some(Ending::Repeat);
         self.searcher.charge(id, self.work() - work + if is_repeat { WORK_PER_REPEAT } else { 0 });
         self.attend(id, event, halt)?;
+        self.note_discoveries();
         if self.options.script.is_some() {
             self.try_for_hang(id, self.work() - work)?;
         }
@@ -62,8 +62,19 @@ impl Explorer<'_> {
         Ok(())
     }
 
+    /// Tells the search of the points that were passed for the first time, here or by another worker's test.
+    pub(crate) fn note_discoveries(&mut self) {
+        while let Some(point) = self.engine.tally.discovered.pop() {
+            self.searcher.covered(point);
+            self.tell_scouts(point);
+        }
+    }
+
     fn advance(&mut self, id: StateId) -> Event {
         let (live, engine) = (&mut self.states[id], &mut self.engine);
+        if let Some(outcome) = live.outcome.take() {
+            return Event::Ended(outcome);
+        }
         if !std::mem::take(&mut live.has_entered) {
             let event = live.run(engine, self.options);
             if !(matches!(event, Event::Paused) && engine.course.halt == Some(Halt::Entered) && live.may_merge()) {
@@ -95,12 +106,14 @@ impl Explorer<'_> {
             (Event::Ended(outcome), _) => {
                 if self.confirm(id)? {
                     self.end(id, *outcome)?;
+                } else if let Some(live) = self.states.get_mut(id) {
+                    live.outcome = Some(outcome);
                 }
             }
             (_, Some(Halt::Arrived(rank))) => self.arrive(id, Some(rank))?,
             (_, Some(Halt::Entered | Halt::Met)) => self.arrive(id, None)?,
             (_, Some(Halt::Gathered)) => self.gather(id)?,
-            (_, Some(Halt::Overburdened)) if self.deadline.reason().is_none() => self.rewind(id),
+            (_, Some(Halt::Overburdened)) => self.rewind(id),
             _ => {
                 self.searcher.update(id, self.states[id].place(self.engine.image));
                 self.rest(id);
@@ -120,22 +133,45 @@ impl Explorer<'_> {
         child
     }
 
-    /// Returns whether a state is feasible. A pending one that is not has ended.
+    /// Returns whether a state is feasible. A pending one that is not has ended, unless the run has stopped.
     pub(crate) fn confirm(&mut self, id: StateId) -> Result<bool, Error> {
         match self.engine.oracle(&mut self.states[id].state.path).need_model() {
             Err(Stop::End(outcome)) => self.end(id, *outcome).map(|()| false),
-            _ => Ok(true),
+            confirmed => Ok(confirmed.is_ok()),
         }
     }
 
     fn end(&mut self, id: StateId, outcome: Outcome) -> Result<(), Error> {
-        self.retire(id).map_or(Ok(()), |mut live| self.conclude(&mut live, outcome))
+        let Some(mut live) = self.retire(id) else { return Ok(()) };
+        let path = &live.state.path;
+        // Only these need a query or another run for their tests.
+        let may_be_cut = path.is_merged() || path.was_concretized || path.is_inexact || path.track.is_inexact;
+        let spare = may_be_cut.then(|| Live { outcome: Some(outcome.clone().into()), ..live.copy() });
+        if !self.conclude(&mut live, outcome, true)? {
+            spare.into_iter().for_each(|live| _ = self.admit(live));
+        }
+        Ok(())
     }
 
-    /// Counts a path that has ended, and writes what it has to show.
-    pub(crate) fn conclude(&mut self, live: &mut Live, outcome: Outcome) -> Result<(), Error> {
+    /// Counts a path that has ended, and writes what it has to show. Returns false, and counts nothing, if the end of
+    /// the run has cut that short. `is_whole` says that its condition has all its decisions.
+    pub(crate) fn conclude(&mut self, live: &mut Live, outcome: Outcome, is_whole: bool) -> Result<bool, Error> {
         let outcome = if self.options.script.is_some() { self.excuse_interpreter(outcome) } else { outcome };
-        self.endings.count(&self.engine, &live.state, &outcome);
-        self.write_results(&mut live.state, live.launch, outcome, self.options.all_tests)
+        let (endings, path) = (&mut self.endings, &mut live.state.path);
+        let counts = (endings.paths, endings.paths_estimate);
+        let earlier = is_whole.then(|| endings.earlier_test(path, live.launch)).flatten();
+        let always = self.options.all_tests && earlier.is_none();
+        if let Some(model) = earlier.filter(|_| !path.is_merged()) {
+            (path.model, endings.has_earlier_test) = (model, true);
+            path.follow_model();
+        }
+        endings.count(&self.engine, &live.state, &outcome);
+        endings.was_cut_short = false;
+        self.write_results(&mut live.state, live.launch, outcome, always)?;
+        self.endings.has_earlier_test = false;
+        if self.endings.was_cut_short {
+            (self.endings.paths, self.endings.paths_estimate) = counts;
+        }
+        Ok(!self.endings.was_cut_short)
     }
 }

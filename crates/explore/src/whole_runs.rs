@@ -28,10 +28,10 @@ impl Explorer<'_> {
             let event = live.run(&mut self.engine, self.options);
             live.instructions += self.engine.tally.instructions - before;
             self.turns += 1;
-            self.endings.note_gaps(&mut self.engine, &live.state, self.deadline.reason());
+            self.endings.note_gaps(&mut self.engine, &live.state);
             match event {
                 Event::Ended(outcome) => break Some(*outcome),
-                _ if self.deadline.reason().is_some() => break None,
+                _ if self.deadline.is_due() => break None,
                 _ => {}
             }
             let symbolic_work = self.work() - work - (self.engine.tally.instructions - instructions);
@@ -49,6 +49,7 @@ impl Explorer<'_> {
         let gaps = std::mem::take(&mut self.endings.gaps);
         let run = self.run_through(live, trace);
         self.endings.gaps = gaps;
+        self.endings.was_cut_short |= run.1.is_none();
         run
     }
 
@@ -69,7 +70,7 @@ impl Explorer<'_> {
         if !(is_bug && state.path.was_concretized || is_exit && state.path.is_inexact) {
             return self.endings.write_tests(&mut self.engine, state, launch, outcome, always);
         }
-        if is_exit && !always && self.endings.tests > 0 && self.engine.tally.untested(&state.path).next().is_none() {
+        if is_exit && !always && self.endings.has_tests && self.engine.tally.untested(&state.path).next().is_none() {
             return Ok(());
         }
         self.engine.oracle(&mut state.path).settle(&[]);
@@ -104,7 +105,7 @@ impl Explorer<'_> {
     pub(crate) fn run_seeds(&mut self) -> Result<(), Error> {
         for launch in (0..self.starts.len()).take_while(|&launch| launch < self.options.corpus.seeds.len()) {
             let mut live = self.starts[launch].copy();
-            if self.budget_spent().is_some() {
+            if self.deadline.is_due() {
                 break;
             }
             live.state.path.follow_model();

@@ -39,7 +39,7 @@ impl Encoded {
                 Node::Constant(width, value) => Expr::constant(width, value),
                 Node::Operation(op, width, ref operands) => {
                     let operands: Option<Vec<_>> = operands.iter().map(|&at| built.get(at as usize)).collect();
-                    build(op, width, &operands?).filter(|expr| expr.width() == width)?
+                    build(op, width, &operands?)?
                 }
             });
         }
@@ -47,20 +47,37 @@ impl Encoded {
     }
 }
 
-fn build(op: Op, width: Width, operands: &[&Expr]) -> Option<Expr> {
+/// The bits of an operation's result, or `None` if its operands do not fit it. `width` is what a cast is asked for.
+pub(crate) fn result_width(op: Op, width: Width, operands: &[&Expr]) -> Option<u32> {
     let bits = |expr: &Expr| expr.width().bits();
+    Some(match (op, operands) {
+        (Op::Input(_), []) => 8,
+        (Op::Not | Op::Unary(_), [a]) => bits(a),
+        (Op::Binary(_), [a, b]) if bits(a) == bits(b) => bits(a),
+        (Op::Compare(_), [a, b]) if bits(a) == bits(b) => 1,
+        (Op::Float(op), [a, b]) if [a.width(), b.width()] == [op.operand_width(); 2] => op.result_width().bits(),
+        (Op::Ite, [condition, a, b]) if bits(condition) == 1 && bits(a) == bits(b) => bits(a),
+        (Op::Concat, [high, low]) => bits(high) + bits(low),
+        (Op::Extract { low }, [a]) if low.checked_add(width.bits())? <= bits(a) => width.bits(),
+        (Op::ZeroExtend | Op::SignExtend, [a]) if a.width() <= width => width.bits(),
+        _ => return None,
+    })
+}
+
+fn build(op: Op, width: Width, operands: &[&Expr]) -> Option<Expr> {
+    result_width(op, width, operands).filter(|&bits| bits == width.bits())?;
     Some(match (op, operands) {
         (Op::Input(index), []) => Expr::input(index),
         (Op::Not, [a]) => a.not(),
         (Op::Unary(op), [a]) => Expr::unary(op, a),
-        (Op::Binary(op), [a, b]) if bits(a) == bits(b) => Expr::binary(op, a, b),
-        (Op::Compare(predicate), [a, b]) if bits(a) == bits(b) => Expr::compare(predicate, a, b),
-        (Op::Float(op), [a, b]) if [a.width(), b.width()] == [op.operand_width(); 2] => Expr::float(op, a, b),
-        (Op::Ite, [condition, a, b]) if bits(condition) == 1 && bits(a) == bits(b) => Expr::ite(condition, a, b),
-        (Op::Concat, [high, low]) if bits(high) + bits(low) <= 128 => Expr::concat(high, low),
-        (Op::Extract { low }, [a]) if low.checked_add(width.bits())? <= bits(a) => a.extract(low, width),
-        (Op::ZeroExtend, [a]) if a.width() <= width => a.zero_extend(width),
-        (Op::SignExtend, [a]) if a.width() <= width => a.sign_extend(width),
+        (Op::Binary(op), [a, b]) => Expr::binary(op, a, b),
+        (Op::Compare(predicate), [a, b]) => Expr::compare(predicate, a, b),
+        (Op::Float(op), [a, b]) => Expr::float(op, a, b),
+        (Op::Ite, [condition, a, b]) => Expr::ite(condition, a, b),
+        (Op::Concat, [high, low]) => Expr::concat(high, low),
+        (Op::Extract { low }, [a]) => a.extract(low, width),
+        (Op::ZeroExtend, [a]) => a.zero_extend(width),
+        (Op::SignExtend, [a]) => a.sign_extend(width),
         _ => return None,
     })
 }

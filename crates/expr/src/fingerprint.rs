@@ -25,6 +25,11 @@ impl Fingerprint {
         Fingerprint(self.0 ^ tag, self.1).mix()
     }
 
+    #[inline]
+    pub const fn bits(self) -> u128 {
+        (self.1 as u128) << 64 | self.0 as u128
+    }
+
     /// Well-mixed bits, to pick a slot in a table.
     #[inline]
     pub const fn slot(self, slots: usize) -> usize {

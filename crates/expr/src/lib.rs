@@ -14,6 +14,7 @@ mod integer;
 mod memo;
 mod model;
 mod node;
+mod packing;
 mod rules;
 mod tabulate;
 mod trie;

@@ -27,6 +27,14 @@ impl Model {
     }
 }
 
+impl FromIterator<(u32, u8)> for Model {
+    fn from_iter<I: IntoIterator<Item = (u32, u8)>>(values: I) -> Model {
+        let mut model = Model::default();
+        values.into_iter().for_each(|(index, value)| model.set(index, value));
+        model
+    }
+}
+
 impl PartialEq for Model {
     fn eq(&self, other: &Model) -> bool {
         self.iter().eq(other.iter())

@@ -120,3 +120,5 @@ impl Bits {
         ((value << (128 - self.0)) as i128) >> (128 - self.0)
     }
 }
+
+anabranch_pack::plain!(Pc, FuncId, GlobalId, LocalId, PointId, LocationId);

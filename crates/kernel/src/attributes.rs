@@ -2,6 +2,7 @@
 
 use crate::files::InodeId;
 use anabranch_machine::Value;
+use anabranch_pack::packed;
 
 pub const RLIMIT_FSIZE: usize = 1;
 pub const RLIMIT_NOFILE: usize = 7;
@@ -37,6 +38,8 @@ pub struct Attributes {
     /// Whether it has made an anonymous mapping that its children would share.
     pub shares_memory: bool,
 }
+
+packed!(Attributes { working_folder, umask, limits, nice, shares_memory });
 
 impl Attributes {
     pub fn new(working_folder: InodeId) -> Self {

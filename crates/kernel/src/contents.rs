@@ -2,6 +2,7 @@
 
 use crate::merging::{Blender, shared};
 use anabranch_machine::{Bytes, Value};
+use anabranch_pack::packed;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use triomphe::Arc;
@@ -15,6 +16,8 @@ pub struct Contents {
     /// By their numbers. A page that is short or missing goes on with zeros, and an empty one is only reserved.
     pages: Arc<BTreeMap<u64, Arc<Bytes>>>,
 }
+
+packed!(Contents { size, pages });
 
 impl Default for Contents {
     fn default() -> Self {

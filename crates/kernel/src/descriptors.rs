@@ -4,6 +4,7 @@ use crate::errno::{Errno, Result};
 use crate::files::InodeId;
 use crate::state::System;
 use anabranch_machine::Value;
+use anabranch_pack::packed;
 use triomphe::Arc;
 
 pub const O_WRONLY: u32 = 0o1;
@@ -28,6 +29,8 @@ pub const O_TMPFILE: u32 = 0o20000000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OpenId(pub u32);
 
+packed!(OpenId(inner));
+
 /// An open file description.
 #[derive(Clone)]
 pub struct Open {
@@ -38,12 +41,21 @@ pub struct Open {
     pub lock: Option<Lock>,
 }
 
+packed!(Open { id, inode, flags, position, lock });
+
 /// A lock taken with `flock`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lock {
     Shared,
     Exclusive,
 }
+
+packed!(
+    enum Lock {
+        Shared,
+        Exclusive,
+    }
+);
 
 impl Open {
     pub fn reads(&self) -> bool {
@@ -61,10 +73,14 @@ pub struct Descriptor {
     pub close_on_exec: bool,
 }
 
+packed!(Descriptor { open, close_on_exec });
+
 #[derive(Clone, Default, PartialEq)]
 pub struct Descriptors {
     table: Arc<Vec<Option<Descriptor>>>,
 }
+
+packed!(Descriptors { table });
 
 impl Descriptors {
     /// One past the highest descriptor that may be open.

@@ -6,6 +6,7 @@ use crate::contents::Contents;
 use crate::descriptors::{Open, OpenId};
 use crate::merging::{Blender, pairwise, shared};
 use anabranch_machine::{Bytes, Value};
+use anabranch_pack::packed;
 use triomphe::Arc;
 
 /// The second at which every program starts: the start of 2024.
@@ -23,6 +24,8 @@ pub fn name(text: &[u8]) -> Name {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct InodeId(pub u32);
 
+packed!(InodeId(inner));
+
 impl InodeId {
     pub const ROOT: Self = Self(0);
 }
@@ -33,6 +36,8 @@ pub struct Time {
     pub seconds: Value,
     pub nanoseconds: Value,
 }
+
+packed!(Time { seconds, nanoseconds });
 
 impl Time {
     pub const fn new(seconds: u64, nanoseconds: u64) -> Self {
@@ -51,6 +56,15 @@ pub enum Volume {
     /// The read-only `/run`.
     Run = 4,
 }
+
+packed!(
+    enum Volume {
+        Root,
+        Devices,
+        Nameless,
+        Run,
+    }
+);
 
 #[derive(Clone)]
 pub struct Inode {
@@ -72,6 +86,8 @@ pub struct Inode {
     /// The host's file or folder that it shows, until that is read.
     pub unread: Option<std::sync::Arc<std::path::Path>>,
 }
+
+packed!(Inode { kind, volume, number, mode, links, awaits_name, is_mapped, accessed, modified, changed, unread });
 
 impl Inode {
     pub fn is_read_only(&self) -> bool {
@@ -100,6 +116,8 @@ pub enum Kind {
     },
 }
 
+packed!(enum Kind { File(a), Directory(a), Symlink(a), Device(a), Pipe(a), Output(a), Socket { family, is_stream } });
+
 #[derive(Clone, PartialEq)]
 pub struct Directory {
     pub parent: InodeId,
@@ -109,6 +127,8 @@ pub struct Directory {
     pub made: u64,
 }
 
+packed!(Directory { parent, entries, made });
+
 #[derive(Clone, PartialEq)]
 pub struct Entry {
     pub name: Name,
@@ -116,6 +136,8 @@ pub struct Entry {
     /// Orders a listing, and keeps a reader's place in it while entries come and go.
     pub serial: u64,
 }
+
+packed!(Entry { name, inode, serial });
 
 /// Each is its `st_rdev`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,6 +151,18 @@ pub enum Device {
     Urandom = 0x109,
     Tty = 0x500,
 }
+
+packed!(
+    enum Device {
+        Whiteout,
+        Null,
+        Zero,
+        Full,
+        Random,
+        Urandom,
+        Tty,
+    }
+);
 
 #[derive(Clone, Default)]
 pub struct Pipe {
@@ -145,6 +179,8 @@ pub struct Pipe {
     pub unfinished: Vec<(u64, usize)>,
 }
 
+packed!(Pipe { data, consumed, fed_by_host, opening, awaits_writer, unfinished });
+
 /// How far a blocking `open` of a FIFO has come.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Opening {
@@ -153,6 +189,14 @@ pub enum Opening {
     Waiting,
     Met,
 }
+
+packed!(
+    enum Opening {
+        None,
+        Waiting,
+        Met,
+    }
+);
 
 impl Pipe {
     pub fn unread(&self) -> usize {
@@ -199,6 +243,8 @@ pub struct Files {
     pub program: InodeId,
     pub descriptor_folder: InodeId,
 }
+
+packed!(Files { inodes, opens, numbers, now, written_pages, random_bytes, program, descriptor_folder });
 
 impl Default for Files {
     /// An empty root.

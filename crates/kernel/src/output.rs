@@ -2,6 +2,7 @@
 
 use anabranch_expr::{Evaluator, Expr, Model};
 use anabranch_machine::{Bytes, List, NumberFormat};
+use anabranch_pack::packed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
@@ -9,11 +10,25 @@ pub enum Stream {
     Stderr,
 }
 
+packed!(
+    enum Stream {
+        Stdout,
+        Stderr,
+    }
+);
+
 #[derive(Clone)]
 pub(crate) enum Piece {
     Bytes(Bytes),
     Number(NumberFormat, Expr),
 }
+
+packed!(
+    enum Piece {
+        Bytes(a),
+        Number(a, b),
+    }
+);
 
 #[derive(Clone)]
 enum Entry {
@@ -22,12 +37,21 @@ enum Entry {
     Choice(Expr),
 }
 
+packed!(
+    enum Entry {
+        Write(a, b),
+        Choice(a),
+    }
+);
+
 #[derive(Clone, Default)]
 pub struct Output {
     log: List<Entry>,
     /// The most on any input. Each number counts as one byte.
     length: usize,
 }
+
+packed!(Output { log, length });
 
 impl Output {
     /// A test makes no claim about standard error, so that is only counted unless it is `shown`.

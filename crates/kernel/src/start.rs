@@ -6,6 +6,7 @@ use crate::files::{Kind, Pipe, Time, Volume};
 use crate::state::System;
 use crate::{Output, State, Stream, Tree};
 use anabranch_machine::{Bytes, Image, Path, Process};
+use anabranch_pack::packed;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use triomphe::Arc;
@@ -42,6 +43,8 @@ pub struct Layout {
     pub stdin: Range<u32>,
     pub files: Vec<(String, Range<u32>)>,
 }
+
+packed!(Layout { arguments, symbolic_arguments, stdin, files });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StartError {

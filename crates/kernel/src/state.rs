@@ -8,6 +8,7 @@ use crate::errno::Failure;
 use crate::files::{Files, InodeId, Kind, Time, name};
 use anabranch_expr::Expr;
 use anabranch_machine::{Bytes, Engine, Image, Outcome, Path, Process, Stop};
+use anabranch_pack::packed;
 use triomphe::Arc;
 
 #[derive(Clone)]
@@ -17,6 +18,8 @@ pub struct State {
     pub(crate) system: Arc<System>,
     pub output: Output,
 }
+
+packed!(State { process, path, system, output });
 
 const _: () = {
     const fn is_send<T: Send>() {}
@@ -39,7 +42,10 @@ pub struct System {
     pub interactive: bool,
 }
 
+packed!(System { files, descriptors, attributes, tasks, elapsed, symbolic_sleep, stdin, interactive });
+
 /// Why a state stopped running.
+#[expect(clippy::large_enum_variant, reason = "a box would cost each fork an allocation")]
 pub enum Event {
     /// It took one side of a fork. [`State::fork`] makes the other from this path.
     Forked(Path),

@@ -3,6 +3,7 @@
 use crate::value::word;
 use anabranch_expr::{Expr, Width};
 use anabranch_ir::{FuncId, GlobalId};
+use anabranch_pack::packed;
 use cranelift_entity::EntityRef;
 
 /// The bits of an address that lie inside its window.
@@ -18,6 +19,8 @@ const FUNCTION_SPACING: u64 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Window(pub u32);
+
+packed!(Window(inner));
 
 /// A quarter of the positive addresses. They are ordered as on Linux.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

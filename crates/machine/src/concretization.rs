@@ -2,9 +2,10 @@
 
 use crate::{Halt, Oracle, Path, Reason, Stop, Value, unwritten};
 use anabranch_expr::{Expr, Model};
-use anabranch_solver::PathCondition;
+use anabranch_solver::{Answer, PathCondition};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Concretization {
     /// The path gets the constraint that keeps it exact.
     #[default]
@@ -41,6 +42,9 @@ impl Oracle<'_> {
 
     /// Notes that inputs are given up, and tells whether the path must get a constraint that says which.
     fn concretize_for(&mut self, why: &str) -> Result<bool, Stop> {
+        if !self.path.following {
+            self.unless_stopped(Answer::Unknown)?;
+        }
         if self.can_be_taken_apart() {
             return Err(self.halt(Halt::Overburdened));
         }

@@ -1,6 +1,7 @@
 //! A persistent list that grows at its end, so that forked states share their past. Two lists can also be joined, so
 //! that a merged state has both pasts.
 
+use anabranch_pack::{Damaged, Node, Pack, Packer, Unpacker};
 use rustc_hash::FxHashSet;
 use triomphe::Arc;
 
@@ -107,6 +108,44 @@ impl<T> List<T> {
         };
         *self = earlier;
         Some(item)
+    }
+}
+
+/// Only a list that is not empty is a node.
+impl<T: Pack + 'static> Node for List<T> {
+    fn key(&self) -> u128 {
+        self.last.as_ref().map_or(0, |link| Arc::as_ptr(link) as usize as u128)
+    }
+
+    fn children(&self) -> impl Iterator<Item = &Self> {
+        self.last.iter().flat_map(|link| [&link.earlier, &link.beside]).filter(|list| !list.is_empty())
+    }
+
+    fn pack_own(&self, packer: &mut Packer) {
+        if let Some(link) = &self.last {
+            packer.put(&link.earlier.is_empty());
+            packer.put(&link.item);
+        }
+    }
+
+    fn unpack_own(children: &[Self], unpacker: &mut Unpacker) -> Result<Self, Damaged> {
+        let mut children = children.iter().cloned();
+        let mut list = if unpacker.take()? { Self::default() } else { children.next().ok_or(Damaged)? };
+        list.join(unpacker.take()?, children.next().unwrap_or_default());
+        Ok(list)
+    }
+}
+
+impl<T: Pack + 'static> Pack for List<T> {
+    fn pack(&self, packer: &mut Packer) {
+        packer.put(&self.is_empty());
+        if !self.is_empty() {
+            packer.graph(self);
+        }
+    }
+
+    fn unpack(unpacker: &mut Unpacker) -> Result<Self, Damaged> {
+        if unpacker.take()? { Ok(Self::default()) } else { unpacker.graph() }
     }
 }
 

@@ -58,6 +58,7 @@ impl<'a> Oracle<'a> {
         let rest = condition.since(proved).fold(Expr::bool(true), |all, next| all.and(next));
         if !self.holds(&rest) {
             let answer = self.solver.solve(&condition.prefix(proved), &self.path.model, &rest);
+            let answer = self.unless_stopped(answer)?;
             self.path.model = model_of(answer, "the solver gave up on one side of a branch")?;
         }
         self.path.proved = None;
@@ -142,6 +143,7 @@ impl<'a> Oracle<'a> {
             Answer::Sat(model) => Path { model, ..self.path.clone() },
             Answer::Unknown if let Some(sibling) = self.sibling_around(&other) => sibling,
             Answer::Unknown => {
+                self.unless_stopped(Answer::Unknown)?;
                 self.leave_out(Reason::SolverTimeout, "the solver gave up on one side of a branch");
                 self.path.condition.push(taken);
                 return Err(Stop::Pause);
@@ -272,10 +274,19 @@ impl<'a> Oracle<'a> {
         }
     }
 
+    /// A query that the end of the run has cut short loses nothing: it is asked again if the run is resumed.
+    pub(crate) fn unless_stopped(&mut self, answer: Answer) -> Result<Answer, Stop> {
+        if matches!(answer, Answer::Unknown) && self.solver.is_stopped() {
+            return Err(self.halt(Halt::Postponed));
+        }
+        Ok(answer)
+    }
+
     /// As [`Self::ask`], for an answer that the path cannot do without.
     fn ask_or_halt(&mut self, question: &Expr) -> Result<Answer, Stop> {
         if !self.path.is_merged() && !self.course.postpones {
-            return Ok(self.ask(question));
+            let answer = self.ask(question);
+            return self.unless_stopped(answer);
         }
         let (limit, comes_apart) = (self.solver.conflict_limit(), self.can_be_taken_apart() && !self.course.postpones);
         let worth = if comes_apart && self.course.allowance.is_some() {
@@ -288,7 +299,7 @@ impl<'a> Oracle<'a> {
         self.solver.set_conflict_limit(Some(allowed));
         let answer = self.ask(question);
         self.solver.set_conflict_limit(limit);
-        match answer {
+        match self.unless_stopped(answer)? {
             Answer::Unknown if allowed < worth => Err(self.halt(Halt::Postponed)),
             Answer::Unknown if comes_apart => Err(self.halt(Halt::Overburdened)),
             answer => Ok(answer),

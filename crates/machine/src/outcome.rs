@@ -2,6 +2,7 @@
 
 use crate::Value;
 use anabranch_ir::{LocationId, Pc};
+use anabranch_pack::packed;
 
 /// Why the running instruction did not finish. It has changed nothing, and runs again if the path goes on.
 #[derive(Debug)]
@@ -33,6 +34,19 @@ pub enum Outcome {
     Fault(String),
 }
 
+packed!(
+    enum Outcome {
+        Exit(a),
+        Signal(a),
+        Bug(a),
+        Leaks(a),
+        Discarded,
+        Abandoned(a),
+        Misuse(a),
+        Fault(a),
+    }
+);
+
 impl From<Outcome> for Stop {
     #[cold]
     fn from(outcome: Outcome) -> Self {
@@ -59,6 +73,8 @@ pub struct Gap {
     pub site: Option<Pc>,
 }
 
+packed!(Gap { reason, detail, site });
+
 impl Gap {
     pub fn new(reason: Reason, detail: impl Into<String>) -> Self {
         Self { reason, detail: detail.into(), site: None }
@@ -84,6 +100,20 @@ pub enum Reason {
     UncheckedBug,
 }
 
+packed!(
+    enum Reason {
+        Unsupported,
+        SolverTimeout,
+        Concretization,
+        ObjectSize,
+        Schedules,
+        PathLength,
+        Unwind,
+        NativeCall,
+        UncheckedBug,
+    }
+);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BugKind {
     Assertion,
@@ -108,6 +138,31 @@ pub enum BugKind {
     Leak,
 }
 
+packed!(
+    enum BugKind {
+        Assertion,
+        Abort,
+        DivisionByZero,
+        SignedOverflow,
+        InvalidShift,
+        OutOfBounds,
+        NullDereference,
+        UseAfterFree,
+        DoubleFree,
+        InvalidFree,
+        OverlappingCopy,
+        ReadOnlyWrite,
+        InvalidCall,
+        Unreachable,
+        StackOverflow,
+        Panic,
+        Exception,
+        Hang,
+        Uninitialized,
+        Leak,
+    }
+);
+
 impl BugKind {
     /// Whether a native process surely ends here, so that no behaviour lies beyond.
     pub fn is_fatal(self) -> bool {
@@ -128,6 +183,8 @@ pub struct Bug {
     /// The place to blame, if it is not where the process stands.
     pub site: Option<Pc>,
 }
+
+packed!(Bug { kind, message, notes, position, site });
 
 impl Bug {
     pub fn new(kind: BugKind, message: impl Into<String>) -> Self {
@@ -152,8 +209,17 @@ pub struct Note {
     pub site: Site,
 }
 
+packed!(Note { message, site });
+
 #[derive(Clone, Copy, Debug)]
 pub enum Site {
     Code(Pc),
     Declaration(LocationId),
 }
+
+packed!(
+    enum Site {
+        Code(a),
+        Declaration(a),
+    }
+);

@@ -3,6 +3,7 @@
 use crate::script::Track;
 use crate::{Bytes, List, Untested};
 use anabranch_expr::{Expr, Model};
+use anabranch_pack::packed;
 use anabranch_solver::PathCondition;
 use std::ops::Range;
 use triomphe::Arc;
@@ -39,12 +40,33 @@ pub struct Path {
     pub(crate) absorbed: f64,
 }
 
+packed!(Path {
+    condition,
+    model,
+    inputs,
+    result,
+    untested,
+    track,
+    input_bytes,
+    preferences,
+    splits,
+    doomed,
+    was_concretized,
+    is_inexact,
+    has_called_out,
+    following,
+    proved,
+    absorbed,
+});
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Input {
     pub name: String,
     /// The numbers of its bytes in the model.
     pub bytes: Range<u32>,
 }
+
+packed!(Input { name, bytes });
 
 impl Path {
     /// The most symbolic bytes that one path may have.

@@ -5,6 +5,7 @@ use crate::memory::{Bytes, Limit, Memory, Object, Offset, Origin};
 use crate::stack::{NATIVE_LIMIT, Stack};
 use crate::{Image, Value};
 use anabranch_ir::{FuncId, GlobalId, Pc};
+use anabranch_pack::packed;
 use triomphe::Arc;
 
 #[derive(Clone)]
@@ -12,6 +13,8 @@ pub struct Process {
     pub(crate) memory: Memory,
     pub(crate) thread: Thread,
 }
+
+packed!(Process { memory, thread });
 
 #[derive(Clone)]
 pub struct Thread {
@@ -21,6 +24,8 @@ pub struct Thread {
     /// The addresses of its copies of thread-local variables. The first thread has none, and uses the globals.
     pub(crate) copies: Option<Vec<(GlobalId, u64)>>,
 }
+
+packed!(Thread { stack, pointer, copies });
 
 impl Process {
     /// A process about to start, or `None` if the program has no entry. The strings have no terminator, and end early

@@ -3,6 +3,7 @@
 use crate::address::{Window, scramble};
 use crate::{List, Value};
 use anabranch_ir::{Body, FuncId, Pc};
+use anabranch_pack::packed;
 
 /// How many frames are frozen or thawed at once.
 const SEGMENT: usize = 8;
@@ -27,12 +28,16 @@ pub struct Frame {
     pub interrupts: bool,
 }
 
+packed!(Frame { function, call, registers, locals, native, context, extra_arguments, interrupts });
+
 #[derive(Clone, Default)]
 struct Segment {
     frames: Vec<Frame>,
     registers: Vec<Value>,
     locals: Vec<Window>,
 }
+
+packed!(Segment { frames, registers, locals });
 
 #[derive(Clone)]
 pub struct Stack {
@@ -45,6 +50,8 @@ pub struct Stack {
     active: Segment,
     frozen: List<Segment>,
 }
+
+packed!(Stack { pc, top, depth, active, frozen });
 
 impl Stack {
     pub fn new(function: FuncId, body: &Body) -> Self {

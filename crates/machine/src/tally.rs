@@ -90,6 +90,7 @@ impl Tally {
 
     /// A point of the user's beyond the program's own, for a script. It is never told as discovered.
     pub(crate) fn add_point(&mut self) -> PointId {
+        self.run(0);
         let point = PointId::new(self.marks.len());
         self.marks.push(Mark { instructions: 0, stamp: 0 });
         self.user.insert(point);
@@ -111,5 +112,23 @@ impl Tally {
     pub fn mark_tested(&mut self, point: PointId) {
         self.run(0);
         self.marks[point.index()].stamp = SETTLED;
+    }
+
+    /// What every engine of a run calls this point.
+    pub fn name_of(&self, point: PointId) -> u64 {
+        self.script.name_of(point).unwrap_or(point.as_u32().into())
+    }
+
+    /// Notes that a test of some other engine passes a point.
+    pub fn mark_named(&mut self, name: u64) {
+        self.run(0);
+        let point = match u32::try_from(name) {
+            Ok(number) => Some(PointId::new(number as usize)).filter(|it| it.index() < self.marks.len()),
+            Err(_) => self.script.note_tested(name),
+        };
+        if let Some(point) = point {
+            self.mark_tested(point);
+            self.discovered.extend(self.seen.insert(point).then_some(point));
+        }
     }
 }

@@ -3,6 +3,7 @@
 use crate::Tally;
 use anabranch_expr::Expr;
 use anabranch_ir::PointId;
+use anabranch_pack::packed;
 use triomphe::Arc;
 
 /// A point, with the condition under which a merged path passes it if not all its inputs do.
@@ -11,6 +12,8 @@ pub type Passage = (PointId, Option<Expr>);
 /// In order of their ids.
 #[derive(Clone, Default)]
 pub struct Untested(Option<Arc<Vec<Passage>>>);
+
+packed!(Untested(inner));
 
 impl Untested {
     pub(crate) fn passages(&self) -> &[Passage] {
@@ -31,6 +34,14 @@ impl Untested {
         match find(passages) {
             Ok(at) => passages[at].1 = guard.zip(passages[at].1.take()).map(|(new, old)| new.or(&old)),
             Err(at) => passages.insert(at, (point, guard)),
+        }
+    }
+
+    pub(crate) fn renumber(&mut self, new: impl Fn(PointId) -> PointId) {
+        if self.passages().iter().any(|&(point, _)| new(point) != point) {
+            let mut passages: Vec<_> = self.passages().iter().map(|(it, guard)| (new(*it), guard.clone())).collect();
+            passages.sort_by_key(|&(point, _)| point);
+            self.0 = Some(Arc::new(passages));
         }
     }
 

@@ -2,6 +2,7 @@
 
 use crate::address::Window;
 use anabranch_expr::{Expr, Model, Width};
+use anabranch_pack::packed;
 use triomphe::Arc;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +15,14 @@ pub enum Value {
     Derived(Arc<Derived>),
 }
 
+packed!(
+    enum Value {
+        Concrete(a),
+        Symbolic(a),
+        Derived(a),
+    }
+);
+
 const _: () = assert!(size_of::<Value>() == 16);
 
 #[derive(Debug, PartialEq)]
@@ -22,6 +31,8 @@ pub struct Derived {
     window: Expr,
     address: Expr,
 }
+
+packed!(Derived { window, address });
 
 /// A 64-bit constant.
 pub fn word(value: u64) -> Expr {

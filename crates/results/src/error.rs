@@ -6,6 +6,8 @@ use std::{io, path::Path, path::PathBuf};
 pub enum Error {
     #[error("the results folder {0} is in use; name a new or empty one with -o, or remove it")]
     InUse(PathBuf),
+    #[error("another run is working in {0}; let it end, or stop it")]
+    Held(PathBuf),
     #[error("{0} is not a results folder; name one that `anabranch run` wrote, such as anabranch-out/1")]
     NotResults(PathBuf),
     #[error("{path} has format {format}, and this Anabranch reads up to {}; use a newer Anabranch", crate::FORMAT)]

@@ -5,6 +5,7 @@
 //! | `run.json` | [`Run`] | before exploration starts |
 //! | `tests.jsonl` | one [`Test`] a line | as tests are found |
 //! | `summary.json` | [`Summary`] | at the end |
+//! | `saved` | the states that are left, in the explorer's formats | while there are any |
 //!
 //! This crate is internal to Anabranch, and its API may change in any release.
 
@@ -25,7 +26,7 @@ pub use error::Error;
 pub use input::{Input, Passing, Value};
 pub use reader::Reader;
 pub use run::Run;
-pub use summary::{BugEntry, Counter, Coverage, HotVariable, Incomplete, Seconds, Summary};
+pub use summary::{BugEntry, Counter, Coverage, HotVariable, Incomplete, Jobs, Seconds, Summary};
 pub use test::{Outcome, Stimulus, Test};
 pub use writer::Writer;
 
@@ -33,5 +34,6 @@ pub use writer::Writer;
 pub const FORMAT: u32 = 1;
 
 const RUN_FILE: &str = "run.json";
+const SAVED_FOLDER: &str = "saved";
 const TESTS_FILE: &str = "tests.jsonl";
 const SUMMARY_FILE: &str = "summary.json";

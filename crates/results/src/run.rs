@@ -23,6 +23,9 @@ pub struct Run {
     pub mounts: Vec<PathBuf>,
     /// The kinds of bug that were not looked for.
     pub disabled: Vec<BugKind>,
+    /// The exact words of the command line, if the run saves its states.
+    #[serde(with = "bytes::list", skip_serializing_if = "Vec::is_empty")]
+    pub resume: Vec<Vec<u8>>,
     /// What the toolchain needs to build the program natively.
     pub origin: serde_json::Value,
 }

@@ -9,6 +9,9 @@ pub struct Summary {
     /// True only if every input within the symbolic bounds was accounted for.
     pub complete: bool,
     pub incomplete_because: Vec<Incomplete>,
+    /// Whether the run has stopped with work left, which `anabranch resume` takes up.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub resumable: bool,
     /// States that ran to an end.
     pub paths: u64,
     /// An upper estimate of the paths that those states stand for after merging.
@@ -36,6 +39,8 @@ pub struct Summary {
     /// What each stage of the solver answered, in the order of the stages.
     pub solver_stages: Vec<Counter>,
     pub seconds: Seconds,
+    #[serde(skip_serializing_if = "Jobs::are_none")]
+    pub jobs: Jobs,
     pub coverage: Coverage,
     /// The lines of `tests.jsonl`.
     pub tests: u64,
@@ -76,8 +81,31 @@ pub struct Seconds {
     /// Compiling, linking and translating.
     pub prepare: f64,
     pub explore: f64,
-    /// The part of `explore` that the solver took.
+    /// What the solver took, on all threads together.
     pub solver: f64,
+}
+
+/// The parcels of states that workers have taken from each other, from the disk or from a cluster.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Jobs {
+    pub count: u64,
+    pub states: u64,
+    pub bytes: u64,
+    /// What it took to pack, ship and unpack them.
+    pub seconds: f64,
+}
+
+impl Jobs {
+    pub fn are_none(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn add(&mut self, more: Self) {
+        self.count += more.count;
+        self.states += more.states;
+        self.bytes += more.bytes;
+        self.seconds += more.seconds;
+    }
 }
 
 /// Lines of the user's own code that the written tests reach.

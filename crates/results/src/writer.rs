@@ -1,9 +1,10 @@
 //! Claims a results folder and fills it, so that a run that is killed still leaves its tests.
 
-use crate::{Error, FORMAT, RUN_FILE, Run, SUMMARY_FILE, Summary, TESTS_FILE, Test};
+use crate::{Error, FORMAT, RUN_FILE, Run, SAVED_FOLDER, SUMMARY_FILE, Summary, TESTS_FILE, Test};
 use serde::Serialize;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug)]
@@ -43,9 +44,40 @@ impl Writer {
             ErrorKind::AlreadyExists => Error::InUse(folder.to_owned()),
             _ => Error::io("write in", folder)(error),
         })?;
-        let writer = Self { folder: folder.to_owned(), tests, line: Vec::new() };
+        let writer = Self::hold(folder, tests)?;
         writer.store(RUN_FILE, run)?;
         Ok(writer)
+    }
+
+    /// The lock ends with the process, however that ends.
+    fn hold(folder: &Path, tests: File) -> Result<Self, Error> {
+        match tests.try_lock() {
+            Err(TryLockError::WouldBlock) => Err(Error::Held(folder.to_owned())),
+            // A file system without locks is still good for a run.
+            _ => Ok(Self { folder: folder.to_owned(), tests, line: Vec::new() }),
+        }
+    }
+
+    /// Claims the folder of a run that has stopped, and cuts off a last test that is not whole.
+    pub fn reopen(folder: &Path) -> Result<Self, Error> {
+        let path = folder.join(TESTS_FILE);
+        let tests = File::options().read(true).append(true).open(&path).map_err(Error::io("write", &path))?;
+        let writer = Self::hold(folder, tests)?;
+        writer.trim().map_err(Error::io("write", &path)).map(|()| writer)
+    }
+
+    fn trim(&self) -> std::io::Result<()> {
+        let (mut end, mut buffer) = (self.tests.metadata()?.len(), [0; 4096]);
+        while end > 0 {
+            let start = end.saturating_sub(buffer.len() as u64);
+            let piece = &mut buffer[..(end - start) as usize];
+            self.tests.read_exact_at(piece, start)?;
+            match piece.iter().rposition(|&byte| byte == b'\n') {
+                Some(last) => return self.tests.set_len(start + last as u64 + 1),
+                None => end = start,
+            }
+        }
+        self.tests.set_len(0)
     }
 
     /// Claims `parent/N`, with N above every number there.
@@ -79,16 +111,35 @@ impl Writer {
         written.map_err(|error| Error::io("write", &self.folder.join(TESTS_FILE))(error))
     }
 
+    pub fn flush(&self) -> Result<(), Error> {
+        self.tests.sync_data().map_err(Error::io("write", &self.folder.join(TESTS_FILE)))
+    }
+
+    pub fn saved_folder(&self) -> PathBuf {
+        self.folder.join(SAVED_FOLDER)
+    }
+
+    /// For a run that goes on. If the summary stays, the next one replaces it.
+    pub fn withdraw_summary(&self) {
+        drop(fs::remove_file(self.folder.join(SUMMARY_FILE)));
+    }
+
     /// Takes away what was written, for a run that has turned out to be wrong input before its first test.
     pub fn discard(self) {
         // What cannot be removed does no harm.
+        drop(fs::remove_dir_all(self.saved_folder()));
         [TESTS_FILE, RUN_FILE].into_iter().for_each(|name| drop(fs::remove_file(self.folder.join(name))));
         let parent = self.folder.parent().filter(|parent| *parent == Path::new(Self::DEFAULT_PARENT));
         [&*self.folder].into_iter().chain(parent).for_each(|folder| drop(fs::remove_dir(folder)));
     }
 
+    /// Without a summary the run would count as killed, so the saved states go only after that.
     pub fn finish(self, summary: &Summary) -> Result<(), Error> {
-        self.store(SUMMARY_FILE, summary)
+        self.store(SUMMARY_FILE, summary)?;
+        if !summary.resumable {
+            drop(fs::remove_dir_all(self.saved_folder()));
+        }
+        Ok(())
     }
 
     /// The file appears whole or not at all.

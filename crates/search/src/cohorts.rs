@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CohortId(usize);
 
 struct Cohort<P> {

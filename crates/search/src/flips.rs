@@ -5,9 +5,10 @@
 
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use std::collections::BinaryHeap;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Order {
     /// A branch site, chosen uniformly, and then its deepest decision.
     #[default]
@@ -61,21 +62,33 @@ impl Flips {
         next.inspect(|&index| self.push(queue, u64::MAX, Flip { index: index as u32, ..taken })).is_some()
     }
 
-    pub fn take(&mut self) -> Option<Flip> {
+    /// The next entry, after its queue and its score.
+    pub fn take(&mut self) -> Option<(u64, u64, Flip)> {
         let place = (!self.queues.is_empty()).then(|| self.rng.usize(..self.queues.len()))?;
-        let (_, flip) = self.queues[place].1.pop()?;
+        let (queue, (score, flip)) = (self.queues[place].0, self.queues[place].1.pop()?);
         if self.queues[place].1.is_empty() {
             self.places.remove(&self.queues.swap_remove(place).0);
             self.places.extend(self.queues.get(place).map(|&(moved, _)| (moved, place)));
         }
-        Some(flip)
+        Some((queue, score, flip))
+    }
+
+    /// Each entry after its queue and its score, as [`Self::push`] takes them.
+    pub fn entries(&self) -> impl Iterator<Item = (u64, u64, Flip)> {
+        self.queues.iter().flat_map(|(queue, flips)| flips.iter().map(|&(score, flip)| (*queue, score, flip)))
+    }
+
+    pub fn retain(&mut self, keeps: impl Fn(Flip) -> bool) {
+        self.queues.iter_mut().for_each(|(_, flips)| flips.retain(|&(_, flip)| keeps(flip)));
+        self.queues.retain(|(_, flips)| !flips.is_empty());
+        self.places = self.queues.iter().enumerate().map(|(place, &(queue, _))| (queue, place)).collect();
     }
 
     fn queue_of(&self, site: u64) -> u64 {
         if self.order == Order::BySite { site } else { 0 }
     }
 
-    fn push(&mut self, queue: u64, score: u64, flip: Flip) {
+    pub fn push(&mut self, queue: u64, score: u64, flip: Flip) {
         let place = *self.places.entry(queue).or_insert_with(|| {
             self.queues.push((queue, BinaryHeap::new()));
             self.queues.len() - 1

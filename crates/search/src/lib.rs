@@ -32,6 +32,7 @@ use anabranch_ir::{FuncId, Pc, PointId, Program};
 use cranelift_entity::entity_impl;
 use cupa::{Classifier, Cupa};
 use fastrand::Rng;
+use serde::{Deserialize, Serialize};
 
 /// Names a live state. Ids are dense: the explorer reuses those of states that have ended.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,7 +70,7 @@ pub struct ScriptEdge {
     pub is_under_test: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Strategy {
     /// The newest state. A state that runs on and on without a fork goes to the back.
     Dfs,

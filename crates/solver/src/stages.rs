@@ -63,6 +63,11 @@ impl Solver {
         self.config.deadline = deadline;
     }
 
+    /// Whether the deadline or an interrupt ends each search at once.
+    pub fn is_stopped(&self) -> bool {
+        self.config.stop().is_due()
+    }
+
     pub fn statistics(&self) -> &Statistics {
         &self.statistics
     }

@@ -65,6 +65,14 @@ impl Origin {
         self.files.iter().filter(|(path, digest)| !same(path, digest)).map(|(path, _)| path.clone()).collect()
     }
 
+    /// What makes the program that is prepared now another than this one, as a phrase.
+    pub fn difference(&self, now: &Self) -> Option<String> {
+        match now.files.iter().find(|&(path, digest)| self.files.get(path) != Some(digest)) {
+            Some((path, _)) => Some(format!("{} is new to the program, or has changed", path.display())),
+            None => (self.script != now.script).then(|| "the script's modules are now searched elsewhere".to_owned()),
+        }
+    }
+
     /// Reads the inputs, and fills `files` from what is on the disk now.
     pub(crate) fn read_inputs(&mut self) -> Result<Vec<Input>> {
         let mut inputs = Input::read_all(&self.folder, &self.inputs)?;

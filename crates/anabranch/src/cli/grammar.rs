@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::{ffi::OsString, os::unix::ffi::OsStringExt, path::PathBuf, time::Duration};
 
 /// Commands and options whose names are reserved. Each gets a refusal that is clearer than "unknown".
-pub const NOT_AVAILABLE: &[&str] = &["report", "resume", "doctor", "--max-memory", "--cluster"];
+pub const NOT_AVAILABLE: &[&str] = &["report", "doctor"];
 
 const RUN_STATUS: &str = "Exit status: 0 no bug found, 1 a bug found, 2 wrong usage or input, 3 a fault of the engine, \
                           4 incomplete under --require-complete.";
@@ -30,6 +30,15 @@ pub enum Command {
     /// Explore a program's paths, report its bugs and write tests
     #[command(after_help = RUN_STATUS)]
     Run(Box<Run>),
+    /// Go on with a run that was stopped or killed. Its --max-time and --stop-on-bug no longer hold
+    #[command(after_help = RUN_STATUS)]
+    Resume {
+        /// A results folder
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        #[command(flatten)]
+        sitting: Sitting,
+    },
     /// Run a program once in the engine, with its own stdin, stdout, stderr and exit status
     Exec(Box<Program>),
     /// Show the bugs and the summary of a run, or one test
@@ -93,6 +102,9 @@ pub enum Command {
     /// Fetch a pinned upstream tarball into the cache, and print its path
     #[command(hide = true)]
     Source { name: String },
+    /// Run one job of a cluster
+    #[command(hide = true)]
+    Work { set_up_length: usize },
 }
 
 /// What `run` and `exec` share.
@@ -152,6 +164,36 @@ pub struct Program {
     no_check: Vec<BugKind>,
 }
 
+/// What `run` and `resume` share: the options that may differ from one sitting of a run to the next.
+#[derive(Args, Clone)]
+pub struct Sitting {
+    /// Exit with status 4 if the run finds no bug and is incomplete
+    #[arg(long)]
+    pub require_complete: bool,
+    /// Show where the time went, and what each stage of the solver answered
+    #[arg(long)]
+    pub stats: bool,
+
+    /// Stop after this much exploration, such as 30s, 5m or 1h
+    #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Budgets")]
+    pub max_time: Option<Duration>,
+    /// Stop at the first new bug
+    #[arg(long, help_heading = "Budgets")]
+    pub stop_on_bug: bool,
+    /// Keep to about this much memory, such as 500M or 8G, by putting states on the disk [default: half of all]
+    #[arg(long, value_name = "SIZE", value_parser = values::size, help_heading = "Budgets")]
+    pub max_memory: Option<u64>,
+    /// The number of threads, or of slots for --cluster local [default: one for each core]
+    #[arg(long, value_name = "N", help_heading = "Budgets")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Explore on this Ray cluster. `local` starts a private one on this machine
+    #[arg(long, value_name = "ADDRESS", help_heading = "Budgets")]
+    pub cluster: Option<String>,
+    /// How often the states are saved, so that a crash loses little [default: 30s, or less often if that is dear]
+    #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Budgets")]
+    pub save_every: Option<Duration>,
+}
+
 #[derive(Args)]
 pub struct Run {
     /// The results folder, new or empty [default: a new anabranch-out/N]
@@ -161,12 +203,11 @@ pub struct Run {
     /// for a script]
     #[arg(long, value_name = "WHICH")]
     pub tests: Option<Tests>,
-    /// Exit with status 4 if the run finds no bug and is incomplete
-    #[arg(long)]
-    pub require_complete: bool,
-    /// Show where the time went, and what each stage of the solver answered
-    #[arg(long)]
-    pub stats: bool,
+    /// Do not save the states that are left. The run then stops sooner, and cannot be resumed
+    #[arg(long, conflicts_with = "save_every")]
+    pub no_save: bool,
+    #[command(flatten)]
+    pub sitting: Sitting,
 
     /// Call this function on symbolic arguments, instead of running the whole program
     #[arg(long, value_name = "NAME", help_heading = "Symbolic input")]
@@ -203,15 +244,9 @@ pub struct Run {
     #[arg(long, value_name = "MODULE", help_heading = "Scripts")]
     pub cover: Vec<String>,
 
-    /// Stop after this much exploration, such as 30s, 5m or 1h
-    #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Search")]
-    pub max_time: Option<Duration>,
     /// Give up on a path after N instructions
     #[arg(long, value_name = "N", help_heading = "Search")]
     pub max_instructions: Option<NonZeroU64>,
-    /// Stop at the first bug
-    #[arg(long, help_heading = "Search")]
-    pub stop_on_bug: bool,
     /// dfs, bfs, random-state, random-path, coverage, cupa or cupa-coverage; repeat it to interleave. Under dart: dfs
     /// or generational [default: a balanced mix, and for a script both kinds of cupa]
     #[arg(long, value_name = "NAME", value_parser = values::strategy, help_heading = "Search")]
@@ -219,9 +254,6 @@ pub struct Run {
     /// The seed of the search's random choices
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Search")]
     pub seed: u64,
-    /// The most threads to use. This version uses one
-    #[arg(long, value_name = "N", help_heading = "Search")]
-    jobs: Option<NonZeroUsize>,
     /// exe forks as it goes. dart runs whole paths and flips their branches. bmc merges everything
     #[arg(long, value_name = "MODE", value_parser = values::mode, default_value = "exe", help_heading = "Search")]
     pub mode: Mode,
@@ -291,6 +323,19 @@ pub enum Mode {
 pub enum Search {
     States(Strategy),
     Generational,
+}
+
+impl Sitting {
+    /// With what it leaves open taken from the first sitting, but for the reasons to stop.
+    pub fn after(self, first: Self) -> Self {
+        Self {
+            require_complete: self.require_complete || first.require_complete,
+            max_memory: self.max_memory.or(first.max_memory),
+            jobs: self.jobs.or(first.jobs),
+            save_every: self.save_every.or(first.save_every),
+            ..self
+        }
+    }
 }
 
 impl Program {

@@ -5,14 +5,16 @@ mod exec;
 mod export;
 mod grammar;
 mod replay;
+mod resume;
 mod run;
 mod show;
 mod terminal;
 mod values;
+mod work;
 
 use crate::{Error, error::Cause};
 use clap::error::{ContextKind, ErrorKind};
-use clap::{CommandFactory, FromArgMatches};
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use grammar::{Cli, Command};
 use std::{env, ffi::OsString, panic, process::ExitCode};
 use terminal::{complain, say};
@@ -28,7 +30,7 @@ pub fn main() -> ExitCode {
     let result = panic::catch_unwind(|| dispatch(env::args_os().collect()));
     ExitCode::from(result.unwrap_or_else(|payload| Err(Error::panic(payload))).unwrap_or_else(|error| {
         match error.cause() {
-            Cause::Input => complain(&format!("error: {error}")),
+            Cause::Input | Cause::Outage => complain(&format!("error: {error}")),
             Cause::Compiler => complain(error.to_string().trim_end()),
             Cause::Fault => complain(&format!("error: a fault in Anabranch, not in your program: {error}")),
         }
@@ -36,26 +38,21 @@ pub fn main() -> ExitCode {
     }))
 }
 
-fn dispatch(mut words: Vec<OsString>) -> Result<u8, Error> {
+fn dispatch(words: Vec<OsString>) -> Result<u8, Error> {
     // The compiler's words are not ours to parse: `cc --version` and `cc --help` are its own.
     match words.get(1).and_then(|command| command.to_str()) {
         Some("cc") => return Ok(anabranch_toolchain::cc(&words[2..])),
         Some("c++") => return Ok(anabranch_toolchain::cxx(&words[2..])),
         _ => {}
     }
-    // Compilers spell this one long option with one dash.
-    for word in words.iter_mut().take_while(|word| *word != "--") {
-        if let Some(standard) = word.to_str().and_then(|word| word.strip_prefix("-std=")) {
-            *word = format!("--std={standard}").into();
-        }
-    }
-    let parsed = Cli::command().try_get_matches_from(words).and_then(|all| Ok((Cli::from_arg_matches(&all)?, all)));
-    let (cli, matches) = match parsed {
+    let (command, matches) = match parse(words) {
         Ok(parsed) => parsed,
         Err(error) => return usage(&error),
     };
-    match cli.command {
-        Command::Run(arguments) => run::run(*arguments, matches.subcommand_matches("run").unwrap_or(&matches)),
+    match command {
+        Command::Run(arguments) => run::run(*arguments, &matches),
+        Command::Resume { folder, sitting } => resume::resume(&folder, sitting),
+        Command::Work { set_up_length } => work::work(set_up_length),
         Command::Exec(program) => exec::exec(*program),
         Command::Show { folder, id, stats } => show::show(&folder, id, stats),
         Command::Replay { folder, id, binary } => replay::replay(&folder, id, binary.as_deref()),
@@ -68,6 +65,19 @@ fn dispatch(mut words: Vec<OsString>) -> Result<u8, Error> {
             Ok(SUCCESS)
         }
     }
+}
+
+/// The command, with where its words stood.
+fn parse(mut words: Vec<OsString>) -> Result<(Command, ArgMatches), clap::Error> {
+    // Compilers spell this one long option with one dash.
+    for word in words.iter_mut().take_while(|word| *word != "--") {
+        if let Some(standard) = word.to_str().and_then(|word| word.strip_prefix("-std=")) {
+            *word = format!("--std={standard}").into();
+        }
+    }
+    let mut all = Cli::command().try_get_matches_from(words)?;
+    let command = Cli::from_arg_matches(&all)?.command;
+    Ok((command, all.remove_subcommand().map_or(all, |(_, own)| own)))
 }
 
 /// Prints help, the version or a mistake of usage.

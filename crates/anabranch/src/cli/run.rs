@@ -1,13 +1,14 @@
 //! `anabranch run`: explores, prints each bug as it is found, and closes with the verdict.
 
-use super::grammar::{Mode, Run, Search, Tests};
+use super::grammar::{Mode, Run, Search, Sitting, Tests};
 use super::terminal::{self, StatusLine, complain, say};
 use super::{FOUND, INCOMPLETE, SUCCESS};
 use crate::Error;
+use crate::recorder::Listener;
 use crate::render::{Renderer, count, grouped};
-use crate::session::{Listener, Plan};
+use crate::session::{Earlier, Plan, Session};
 use anabranch_explore::{Argument, Merge, Merging, Order, Progress, Strategy};
-use anabranch_results::{Bug, BugKind, Test};
+use anabranch_results::{Bug, BugKind, Summary, Test};
 use anabranch_toolchain::Script;
 use clap::ArgMatches;
 use std::{io, path::Path};
@@ -18,7 +19,7 @@ pub const LONGEST_INPUT: usize = 200;
 const UNWIND: u32 = 32;
 
 pub fn run(arguments: Run, matches: &ArgMatches) -> Result<u8, Error> {
-    let (stats, require_complete) = (arguments.stats, arguments.require_complete);
+    let sitting = arguments.sitting.clone();
     let session = plan(arguments, matches)?.prepare()?;
     if !session.prepared.warnings.is_empty() {
         complain(session.prepared.warnings.trim_end());
@@ -31,45 +32,62 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<u8, Error> {
     if harness.abort_is_assumption() && session.options.disabled.contains(&BugKind::Abort) {
         say("This is a task in the style of SV-COMP, so abort() is no bug. --check abort makes it one.\n");
     }
+    explore(&session, &sitting, None)
+}
+
+pub fn explore(session: &Session, sitting: &Sitting, earlier: Option<Earlier>) -> Result<u8, Error> {
     terminal::catch_interrupts(session.options.interrupt.clone())
         .map_err(|error| Error::fault(format!("cannot catch Ctrl-C: {error}")))?;
 
     let colour = terminal::has_colour(&io::stdout());
     let renderer = Renderer { run: Default::default(), folder: Default::default(), colour };
-    let mut reporter = Reporter { renderer, status: StatusLine::new(), saw_input: false };
-    let result = session.explore(&mut reporter);
+    let mut reporter = Reporter { renderer, status: StatusLine::new(), saw_input: earlier.is_some() };
+    let result = session.explore(&mut reporter, earlier);
     let Reporter { renderer, status, saw_input } = reporter;
     drop(status);
     let (_, summary) = result.inspect_err(|error| {
         if error.is_fault() && renderer.folder.is_dir() {
             complain(&format!("The results so far are in {}", renderer.folder.display()));
+        } else if error.is_passing() && session.options.saves && renderer.folder.is_dir() {
+            complain(&format!("Once the error below is mended, go on with: {}", renderer.resume_command()));
         }
     })?;
 
     say(&renderer.summary(&summary));
-    let has_call = harness.has_call() || session.prepared.origin.script.as_ref().is_some_and(Script::has_call);
+    let has_call = session.prepared.origin.harness.has_call()
+        || session.prepared.origin.script.as_ref().is_some_and(Script::has_call);
     let had_input = saw_input || !session.symbolic_arguments.is_empty() || has_call;
     if summary.complete && summary.paths == 1 && summary.tests == 1 && !had_input {
         say("Nothing was symbolic. Use a harness, or --function, --sym-args, --sym-stdin or --sym-files.");
     }
-    if stats {
+    if sitting.stats {
         say(&format!("\n{}", renderer.statistics(&summary)));
     }
-    Ok(match (summary.bugs.is_empty(), summary.complete) {
+    Ok(exit_status(&summary, sitting.require_complete))
+}
+
+pub fn exit_status(summary: &Summary, require_complete: bool) -> u8 {
+    match (summary.bugs.is_empty(), summary.complete) {
         (false, _) => FOUND,
         (true, false) if require_complete => INCOMPLETE,
         (true, _) => SUCCESS,
-    })
+    }
 }
 
-fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
+pub fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
     let symbolic = symbolic_arguments(&arguments, matches);
     let (merging, (search, dart)) = (merging(&arguments)?, search(&arguments)?);
     let mut plan = arguments.program.plan();
     (plan.output, plan.corpus) = (arguments.output, arguments.corpus);
     (plan.request.function, plan.request.params) = (arguments.function, arguments.param);
     (plan.request.script.allow, plan.request.script.cover) = (arguments.allow, arguments.cover);
-    let options = &mut plan.options;
+    let (options, sitting) = (&mut plan.options, arguments.sitting);
+    plan.cluster = sitting.cluster;
+    (options.max_time, options.stop_on_bug, options.save_every) =
+        (sitting.max_time, sitting.stop_on_bug, sitting.save_every);
+    options.jobs = sitting.jobs.map_or(options.jobs, usize::from);
+    options.max_memory = sitting.max_memory.or(options.max_memory);
+    options.saves = !arguments.no_save && arguments.record_trace.is_none();
     options.arguments.extend(symbolic);
     options.stdin = arguments.sym_stdin.unwrap_or(0);
     if let [count, size] = arguments.sym_files[..] {
@@ -82,9 +100,7 @@ fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
     options.concretization = arguments.concretize;
     options.max_depth = arguments.max_depth.map(u32::from);
     options.all_tests = arguments.tests.map_or(options.all_tests, |tests| tests == Tests::All);
-    options.max_time = arguments.max_time;
     options.max_instructions = arguments.max_instructions.map(u64::from);
-    options.stop_on_bug = arguments.stop_on_bug;
     options.seed = arguments.seed;
     options.max_conflicts = arguments.max_conflicts;
     options.dump_queries = arguments.dump_queries;
@@ -170,6 +186,10 @@ impl Listener for Reporter {
 
     fn announce(&mut self, text: &str) {
         self.status.say(&format!("Testing {}\n", text.replace(char::is_control, "?")));
+    }
+
+    fn starts_again(&mut self, why: &str) {
+        self.status.say(&format!("The exploration starts again, since {why}. All tests are kept.\n"));
     }
 
     fn progress(&mut self, progress: &Progress) {

@@ -17,6 +17,18 @@ pub fn duration(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "give a time above zero, such as 500ms, 30s, 5m or 1h".to_owned())
 }
 
+/// A number with `K`, `M`, `G` or `T`, which are powers of 1024 however they are spelled. A bare number is MiB.
+pub fn size(text: &str) -> Result<u64, String> {
+    let upper = text.to_ascii_uppercase();
+    let short =
+        ["IB", "B"].iter().find_map(|end| upper.strip_suffix(end)).filter(|it| it.ends_with(char::is_alphabetic));
+    let units = [("K", 10), ("M", 20), ("G", 30), ("T", 40), ("", 20)];
+    let number = |unit| short.unwrap_or(&upper).strip_suffix(unit)?.trim_end().parse::<f64>().ok();
+    let bytes = units.into_iter().find_map(|(unit, bits)| Some(number(unit)? * (1u64 << bits) as f64));
+    let bytes = bytes.filter(|bytes| bytes.is_finite() && *bytes >= f64::from(1 << 20));
+    bytes.map(|bytes| bytes as u64).ok_or_else(|| "give a size of 1M or more, such as 500M or 8G".to_owned())
+}
+
 /// One of `choices`.
 fn choice<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
     choices.iter().find(|(name, _)| *name == text).map(|&(_, value)| value).ok_or_else(|| {
@@ -70,6 +82,15 @@ pub fn concretize(text: &str) -> Result<Concretization, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn sizes_have_units() {
+        let sizes = ["2048k", "200M", "200", "1.5 GiB", "2gb", "1T"].map(|text| size(text).unwrap() >> 20);
+        assert_eq!(sizes, [2, 200, 200, 1536, 2048, 1 << 20]);
+        for text in ["", "G", "0", "-1G", "nan", "inf", "500B", "1K", "3 cows"] {
+            assert!(size(text).is_err(), "{text}");
+        }
+    }
 
     #[test]
     fn durations_have_units() {

@@ -28,6 +28,10 @@ impl Renderer {
         shell_word(self.folder.as_os_str().as_encoded_bytes())
     }
 
+    pub fn resume_command(&self) -> String {
+        format!("anabranch resume {}", self.folder_word())
+    }
+
     /// One test in full.
     pub fn test(&self, test: &Test) -> String {
         if let Some(bug) = test.outcome.bug() {

@@ -1,7 +1,7 @@
 //! The closing lines of a run: its verdict and its figures.
 
 use super::Renderer;
-use anabranch_results::{HotVariable, Incomplete, Summary};
+use anabranch_results::{HotVariable, Incomplete, Jobs, Summary};
 use anstyle::AnsiColor;
 
 /// The summary names at most this many reasons. `summary.json` has them all.
@@ -89,6 +89,7 @@ impl Renderer {
         lines.extend(merging(summary));
         lines
             .extend(summary.divergences.map(|runs| format!("{} took another path than predicted", count(runs, "run"))));
+        lines.extend(summary.resumable.then(|| format!("To go on: {}", self.resume_command())));
         lines.join("\n")
     }
 
@@ -106,6 +107,11 @@ impl Renderer {
         rows.extend(summary.solver_stages.iter().map(|stage| (format!("  {}", stage.name), grouped(stage.count))));
         rows.push(("merges".to_owned(), grouped(summary.merges)));
         rows.extend(summary.merging.iter().map(|kind| (format!("  {}", kind.name), grouped(kind.count))));
+        if let jobs @ Jobs { count: 1.., .. } = summary.jobs {
+            let counts = [("jobs", jobs.count), ("  states", jobs.states), ("  bytes", jobs.bytes)];
+            rows.extend(counts.map(|(name, count)| (name.to_owned(), grouped(count))));
+            rows.push(seconds("moving jobs", jobs.seconds));
+        }
         let width = rows.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
         rows.iter().map(|(name, value)| format!("{name:width$} {value:>15}")).collect::<Vec<_>>().join("\n")
     }

@@ -57,15 +57,13 @@ fn bounds_that_make_no_sense() {
     project.anabranch("run main.c --max-time soon").exits(2).complains("such as");
     project.anabranch("run main.c --no-check overflow").exits(2).complains("signed-overflow");
     project.anabranch("run main.c --jobs 0").exits(2).complains("--jobs");
+    project.anabranch("run main.c --max-memory much").exits(2).complains("such as");
     project.anabranch("run").exits(2).complains("INPUT");
 }
 
 #[test]
 fn reserved_names_are_refused_as_such() {
     let project = Project::new(DIVIDE);
-    for options in ["--cluster local", "--max-memory 1G"] {
-        project.anabranch(&format!("run main.c {options}")).exits(2).complains("not available in this version");
-    }
     refuses(&project, "report out", "`report` is not available in this version");
 }
 

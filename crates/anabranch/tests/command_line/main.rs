@@ -6,6 +6,7 @@ mod concolic;
 mod corpus;
 mod functions;
 mod inputs;
+mod long_runs;
 mod merging;
 mod native;
 mod options;

@@ -1,11 +1,13 @@
 //! Concolic execution. A whole run follows one input and notes its decisions. One query turns a decision the other
 //! way, which gives the input of the next run. Between runs there are inputs, and no states.
 
+mod jobs;
 mod runs;
 mod stored;
 
 pub use stored::{Derived, derive};
 
+use crate::crew::End;
 use crate::explorer::{Explorer, SLICE};
 use crate::states::Live;
 use crate::{Error, stories};
@@ -15,9 +17,9 @@ use anabranch_machine::{Concretization, Decision, Path, Trace};
 use anabranch_search::{Flip, Flips, Order};
 use anabranch_solver::Answer;
 use runs::{Recording, Run, Runs, digest};
+use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::sync::atomic::AtomicBool;
 
 /// The conflicts that a flip may take while there are others. One that needs more waits until there are none.
 const FIRST_TRY: u64 = 2_000;
@@ -37,8 +39,23 @@ pub(crate) struct Dart {
     hard: Vec<Flip>,
     /// The runs that were too long to follow symbolically at once, oldest first.
     sequels: VecDeque<Run>,
-    /// Each start, after as much of its beginning as depends on no input.
-    origins: Vec<Live>,
+    /// The runs that no flip has led to, and that are still to be made.
+    fresh: VecDeque<Run>,
+    /// The work when a run was last followed further.
+    last_sequel: Option<u64>,
+    /// Each start that was used, after as much of its beginning as depends on no input.
+    origins: FxHashMap<u32, Live>,
+}
+
+impl Dart {
+    pub fn new(order: Order, seed: u64) -> Self {
+        let (runs, hard, sequels, fresh, last_sequel, origins) = Default::default();
+        Self { flips: Flips::new(order, seed), runs, hard, sequels, fresh, last_sequel, origins }
+    }
+
+    pub fn begin(&mut self, start: &Live) {
+        self.fresh.push_back(Run::first(start.launch, start.state.path.model.clone(), start.is_spare));
+    }
 }
 
 /// What a new run is expected to do: to decide as its parent did, and then otherwise.
@@ -58,53 +75,54 @@ impl Prediction<'_> {
 }
 
 impl Explorer<'_> {
-    /// Returns the budget that stopped the run, if one did, and how many runs have open decisions.
-    pub(crate) fn run_dart(&mut self, order: Order, ticked: &AtomicBool) -> Result<Option<(&'static str, u64)>, Error> {
-        let flips = Flips::new(order, self.options.seed);
-        let mut dart =
-            Dart { flips, runs: Runs::default(), hard: Vec::new(), sequels: VecDeque::new(), origins: Vec::new() };
-        self.run_seeds()?;
-        for launch in 0..self.starts.len() {
-            let origin = self.start_up(launch);
-            let mut run = Run::first(launch as u32, origin.state.path.model.clone(), origin.is_spare);
-            run.allowance = if self.options.record_trace.is_some() { u64::MAX } else { run.allowance };
-            dart.origins.push(origin);
-            if !self.execute(&mut dart, run, None)? || self.budget_spent().is_some() {
-                return Ok(self.budget_spent().map(|reason| (reason, dart.runs.open() as u64 + 1)));
+    /// Makes one run or asks one query. What the end of the run cuts short goes back to where it came from.
+    pub(crate) fn step_dart(&mut self) -> Result<(), Error> {
+        let Some(mut dart) = self.dart.take() else { return Ok(()) };
+        let result = self.advance_dart(&mut dart);
+        self.dart = Some(dart);
+        result
+    }
+
+    fn advance_dart(&mut self, dart: &mut Dart) -> Result<(), Error> {
+        if let Some(mut run) = dart.fresh.pop_front() {
+            let records = self.options.record_trace.is_some();
+            run.allowance = if records { u64::MAX } else { run.allowance };
+            if !self.execute(dart, run.clone(), None)? {
+                dart.fresh.push_front(run);
+            } else if records {
+                self.crew.end(End::Stopped("recorded"));
             }
-            if self.options.record_trace.is_some() {
-                return Ok(Some(("recorded", dart.runs.open() as u64)));
+            return Ok(());
+        }
+        let since_sequel = self.work() - *dart.last_sequel.get_or_insert(self.work());
+        let is_sequel_due = dart.sequels.front().is_some_and(|run| since_sequel / SEQUEL_SHARE > run.allowance);
+        if let Some((queue, score, flip)) = (!is_sequel_due).then(|| dart.flips.take()).flatten() {
+            match self.recall(dart, flip.run) {
+                None if self.deadline.is_due() => dart.flips.push(queue, score, flip),
+                recording => self.flip(dart, flip, recording, true)?,
+            }
+        } else if let Some(run) = dart.sequels.pop_front() {
+            if !self.follow_further(dart, run.clone())? {
+                dart.sequels.push_front(run);
+            }
+            dart.last_sequel = Some(self.work());
+        } else if let Some(flip) = dart.hard.pop() {
+            match self.recall(dart, flip.run) {
+                None if self.deadline.is_due() => dart.hard.push(flip),
+                recording => self.flip(dart, flip, recording, false)?,
             }
         }
-        let mut last_sequel = self.work();
-        while dart.runs.has_needed() || dart.sequels.iter().any(|run| !run.is_spare) {
-            let open = dart.runs.open() + dart.sequels.len();
-            if let Some(reason) = self.check_budgets(ticked, open) {
-                return Ok(Some((reason, open as u64)));
-            }
-            let is_due = |run: &Run| (self.work() - last_sequel) / SEQUEL_SHARE > run.allowance;
-            let fresh = if dart.sequels.front().is_some_and(is_due) { None } else { dart.flips.take() };
-            let is_whole = match fresh {
-                Some(flip) => self.flip(&mut dart, flip, true)?,
-                None if let Some(run) = dart.sequels.pop_front() => {
-                    let is_whole = self.follow_further(&mut dart, run)?;
-                    last_sequel = self.work();
-                    is_whole
-                }
-                None if let Some(flip) = dart.hard.pop() => self.flip(&mut dart, flip, false)?,
-                None => break,
-            };
-            if !is_whole {
-                return Ok(self.budget_spent().map(|reason| (reason, open as u64)));
-            }
-        }
-        Ok(None)
+        Ok(())
+    }
+
+    fn origin(&mut self, dart: &mut Dart, launch: u32) -> Live {
+        dart.origins.entry(launch).or_insert_with(|| self.start_up(launch as usize)).copy()
     }
 
     /// Runs whole time slices of a start, for as long as they do not depend on its input.
     fn start_up(&mut self, launch: usize) -> Live {
         let mut origin = self.starts[launch].copy();
-        while self.deadline.reason().is_none() && origin.instructions < self.options.instruction_limit() / 2 {
+        while !self.deadline.is_due() && origin.instructions < self.options.instruction_limit() / 2 {
             let (mut next, before) = (origin.copy(), self.engine.tally.instructions);
             self.engine.course.trace = Some(Trace::default());
             let event = next.state.run(&mut self.engine, SLICE);
@@ -125,7 +143,7 @@ impl Explorer<'_> {
     }
 
     fn record(&mut self, dart: &mut Dart, run: &mut Run) -> (Live, Recording, Option<anabranch_machine::Outcome>) {
-        let mut live = dart.origins[run.launch as usize].copy();
+        let mut live = self.origin(dart, run.launch);
         live.state.path.model = run.model.clone();
         let (known, mut horizon) = (run.horizon, None);
         let (mut trace, outcome) =
@@ -142,7 +160,7 @@ impl Explorer<'_> {
             return (live, recording, outcome);
         }
         // Going on from the cut would evaluate the dear expressions at each use.
-        let mut concrete = dart.origins[run.launch as usize].copy();
+        let mut concrete = self.origin(dart, run.launch);
         concrete.state.path.model = live.state.path.model;
         concrete.state.path.follow_model();
         let (_, outcome) = self.run_through(&mut concrete, Trace::default());
@@ -165,17 +183,18 @@ impl Explorer<'_> {
             )?;
         }
         let bytes = live.state.path.input_bytes();
-        self.conclude(&mut live, outcome)?;
+        if !self.conclude(&mut live, outcome, run.horizon.is_none())? {
+            return Ok(false);
+        }
         if let Some(prediction) = prediction {
             if !prediction.is_met_by(&recording.decisions) {
                 self.lose(prediction.flipped, "divergence", "a run did not take the path that it was solved for");
                 self.divergences += 1;
                 let is_unsound = self.options.concretization == Concretization::Unsound;
-                if !is_unsound || self.divergences > MOST_RESTARTS {
-                    return Ok(true);
+                if is_unsound && self.divergences <= MOST_RESTARTS {
+                    dart.fresh.push_front(Run::first(run.launch, self.random_model(run.launch, bytes), run.is_spare));
                 }
-                let restart = Run::first(run.launch, self.random_model(run.launch, bytes), run.is_spare);
-                return self.execute(dart, restart, None);
+                return Ok(true);
             }
             run.settle_bound(prediction.flipped, &recording.decisions);
         }
@@ -198,7 +217,9 @@ impl Explorer<'_> {
         // An assumption beyond the last horizon may have changed the input.
         if (0..path.input_bytes()).any(|input| path.model.byte(input) != run.model.byte(input)) {
             run.model = path.model.clone();
-            self.conclude(&mut live, outcome)?;
+            if !self.conclude(&mut live, outcome, run.horizon.is_none())? {
+                return Ok(false);
+            }
         }
         self.open_decisions(dart, run, recording);
         Ok(true)
@@ -216,14 +237,17 @@ impl Explorer<'_> {
         })
     }
 
-    /// Returns false if a budget has cut it short.
-    fn flip(&mut self, dart: &mut Dart, flip: Flip, is_first_try: bool) -> Result<bool, Error> {
-        let Some(recording) = self.recall(dart, flip.run) else {
-            if self.deadline.reason().is_none() {
-                self.endings.gaps.add("divergence", Some("a run did not repeat itself".into()), 1);
-                dart.runs.release(flip.run);
-            }
-            return Ok(self.deadline.reason().is_none());
+    fn flip(
+        &mut self,
+        dart: &mut Dart,
+        flip: Flip,
+        recording: Option<Rc<Recording>>,
+        is_first_try: bool,
+    ) -> Result<(), Error> {
+        let Some(recording) = recording.filter(|it| (flip.index as usize) < it.decisions.len()) else {
+            self.endings.gaps.add("divergence", Some("a run did not repeat itself".into()), 1);
+            dart.runs.release(flip.run);
+            return Ok(());
         };
         let (run, index) = (dart.runs[flip.run].clone(), flip.index as usize);
         if is_first_try && dart.flips.go_on(flip, &recording.sites, run.first_open) {
@@ -239,21 +263,21 @@ impl Explorer<'_> {
             }
             Answer::Sat(model) => {
                 if !self.execute(dart, run.child(model, index, flipped), Some(Prediction { before, flipped }))? {
-                    return Ok(false);
+                    dart.hard.push(flip);
+                    return Ok(());
                 }
             }
             Answer::Unsat => {}
-            Answer::Unknown if self.deadline.reason().is_some() => return Ok(false),
-            Answer::Unknown if is_first_try => {
+            Answer::Unknown if is_first_try || self.deadline.is_due() => {
                 dart.hard.push(flip);
-                return Ok(true);
+                return Ok(());
             }
             Answer::Unknown => self.lose(flipped, "solver-timeout", "the solver gave up on one side of a branch"),
             Answer::Failure(what) => return Err(Error::Input(what)),
             Answer::Fault(what) => return Err(Error::Fault(what)),
         }
         dart.runs.release(flip.run);
-        Ok(true)
+        Ok(())
     }
 
     /// Fixing inputs loses nothing here: the new run has the exact condition again.

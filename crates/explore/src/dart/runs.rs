@@ -3,6 +3,7 @@
 
 use anabranch_expr::{Expr, Model};
 use anabranch_machine::{Decision, List};
+use anabranch_pack::packed;
 use anabranch_solver::PathCondition;
 use rustc_hash::{FxHashMap, FxHasher};
 use std::collections::VecDeque;
@@ -33,6 +34,8 @@ pub struct Run {
     /// How many of its decisions are in a queue.
     pub entries: usize,
 }
+
+packed!(Run { launch, model, first_open, excluded, earlier_values, is_spare, digest, allowance, horizon, entries });
 
 pub struct Recording {
     pub decisions: Vec<Decision>,
@@ -128,11 +131,28 @@ impl Runs {
 
     pub fn add(&mut self, run: Run, recording: Recording) {
         if run.entries > 0 {
+            let id = self.next;
+            self.adopt(Run { digest: digest(&recording.decisions), ..run });
+            self.remember(id, recording);
+        }
+    }
+
+    /// Adds a run whose decisions are not at hand.
+    pub fn adopt(&mut self, run: Run) {
+        if run.entries > 0 {
             self.needed += usize::from(!run.is_spare);
-            self.runs.insert(self.next, Run { digest: digest(&recording.decisions), ..run });
-            self.remember(self.next, recording);
+            self.runs.insert(self.next, run);
             self.next = self.next.wrapping_add(1);
         }
+    }
+
+    pub fn has(&self, id: u32) -> bool {
+        self.runs.contains_key(&id)
+    }
+
+    pub fn remove(&mut self, id: u32) {
+        self.needed -= usize::from(self.runs.remove(&id).is_some_and(|run| !run.is_spare));
+        self.forget(id);
     }
 
     pub fn recording(&self, id: u32) -> Option<Rc<Recording>> {
@@ -161,8 +181,7 @@ impl Runs {
     pub fn release(&mut self, id: u32) {
         self[id].entries -= 1;
         if self[id].entries == 0 {
-            self.needed -= usize::from(self.runs.remove(&id).is_some_and(|run| !run.is_spare));
-            self.forget(id);
+            self.remove(id);
         }
     }
 }

@@ -1,8 +1,7 @@
 //! A run's trace as a file, from which new inputs are derived without the program.
-//!
-//! The file is `MAGIC`, the version as 4 bytes, the SHA-256 of the rest, and the rest in postcard.
 
 use super::runs::Recording;
+use crate::envelope::{Envelope, Refusal};
 use crate::{Error, Options};
 use anabranch_expr::{Encoded, Expr, Model, Width};
 use anabranch_kernel::Layout;
@@ -10,11 +9,10 @@ use anabranch_machine::Path;
 use anabranch_results::{Input, Stimulus};
 use anabranch_solver::{Answer, Config, PathCondition, Solver};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use std::ops::Range;
 
-const MAGIC: &[u8] = b"anabranch trace\n";
-const VERSION: u32 = 1;
+/// Around [`Stored`] in postcard.
+const TRACE: Envelope = Envelope { magic: b"anabranch trace\n", version: 1 };
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -62,20 +60,18 @@ pub fn write(
         decisions: recording.decisions.iter().map(|it| it.constraints as u32).collect(),
     };
     let body = postcard::to_stdvec(&stored).map_err(|error| Error::Fault(error.to_string()))?;
-    let bytes = [MAGIC, &VERSION.to_le_bytes(), &Sha256::digest(&body), &body].concat();
+    let bytes = TRACE.seal(&body);
     let written = std::fs::File::create_new(file).and_then(|mut it| std::io::Write::write_all(&mut it, &bytes));
     written.map_err(|error| Error::Input(format!("cannot write the trace {}: {error}", file.display())))
 }
 
 fn read(bytes: &[u8]) -> Result<(Stored, Vec<Expr>), &'static str> {
     const DAMAGED: &str = "is damaged; record it again";
-    let rest =
-        bytes.strip_prefix(MAGIC).ok_or("is no trace; `anabranch run --mode dart --record-trace FILE` writes one")?;
-    let (version, rest) = rest.split_first_chunk().ok_or(DAMAGED)?;
-    if u32::from_le_bytes(*version) > VERSION {
-        return Err("was written by a newer Anabranch; use that one");
-    }
-    let (_, body) = rest.split_at_checked(32).filter(|(sum, body)| Sha256::digest(body)[..] == **sum).ok_or(DAMAGED)?;
+    let body = TRACE.open(bytes).map_err(|refusal| match refusal {
+        Refusal::OtherKind => "is no trace; `anabranch run --mode dart --record-trace FILE` writes one",
+        Refusal::OtherVersion => "was written by a newer Anabranch; use that one",
+        Refusal::Damaged => DAMAGED,
+    })?;
     let stored: Stored = postcard::from_bytes(body).map_err(|_| DAMAGED)?;
     let conditions = stored.conditions.decode().ok_or(DAMAGED)?;
     let named = stored.files.iter().chain(&stored.inputs).map(|(_, range)| range);

@@ -31,7 +31,7 @@ const FIRST_ALLOWANCE: u64 = 1_670;
 /// The instructions for which a state that was taken apart stays so, beyond twice those that it had executed.
 const LEAST_APART: u64 = 10_000;
 /// The summary names this many hot variables.
-const MOST_HOT: usize = 16;
+pub const MOST_HOT: usize = 16;
 
 #[derive(Default)]
 pub struct Merger {
@@ -80,6 +80,14 @@ impl Merger {
         self.merges + self.summaries.merges
     }
 
+    pub fn cohort_of(&self, id: StateId) -> Option<CohortId> {
+        self.cohorts.of(id)
+    }
+
+    pub fn are_together(&self, a: StateId, b: StateId) -> bool {
+        self.cohort_of(a).is_some() && self.cohort_of(a) == self.cohort_of(b)
+    }
+
     pub fn unwind(&self) -> Option<u32> {
         self.policy.unwind
     }
@@ -113,7 +121,7 @@ impl Explorer<'_> {
         merger.forwarded += u64::from(behind.is_some());
         let (chosen, turns) = match (merger.burst.take(), behind) {
             (_, Some(behind)) => (behind, BURST),
-            (Some((member, turns @ 1..)), _) => (member, turns - 1),
+            (Some((member, turns @ 1..)), _) if self.states.get(member).is_some() => (member, turns - 1),
             _ => (self.searcher.select()?, BURST),
         };
         let cohort = merger.cohorts.of(chosen);
@@ -195,6 +203,15 @@ impl Explorer<'_> {
         }
         if merger.policy.forwards {
             merger.trails.fork(parent, child);
+        }
+    }
+
+    /// Makes a cohort of states that were one elsewhere.
+    pub(crate) fn unite(&mut self, ids: &[StateId]) {
+        if let Some(bounds) = self.merger.policy.cohorts.filter(|_| ids.len() > 1) {
+            self.merger.running = Some(self.merger.cohorts.found(bounds.patience));
+            ids.iter().for_each(|&id| self.rest(id));
+            self.settle_cohort(0);
         }
     }
 

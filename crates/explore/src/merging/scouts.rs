@@ -7,7 +7,8 @@
 use super::Merger;
 use crate::explorer::Explorer;
 use crate::gaps::Gaps;
-use crate::states::States;
+use crate::jobs::{Load, Side};
+use crate::states::{Live, States};
 use anabranch_ir::PointId;
 use anabranch_machine::Course;
 use anabranch_search::{Searcher, searcher};
@@ -18,6 +19,7 @@ const HEAD_START: u64 = 4_000_000;
 const LEAST_TURNS: u64 = 64;
 /// One side gets this far ahead before the other has its turn.
 const QUANTUM: f64 = 1e6;
+const MOST_CREDIT: f64 = 1e7;
 /// The scouts' work for each unit of the other side's: while they may be of use, and once they hardly are.
 const EAGER: f64 = 5.0;
 const IDLE: f64 = 0.125;
@@ -28,7 +30,7 @@ const OUTRUN: f64 = 100.0;
 const WORK_PER_CONFLICT: u64 = 4_000;
 
 /// What each side has to itself.
-pub struct Side<'a> {
+pub struct Camp<'a> {
     pub states: States,
     searcher: Box<dyn Searcher + 'a>,
     merger: Merger,
@@ -40,8 +42,10 @@ pub struct Side<'a> {
 #[derive(Default)]
 pub struct Scouts<'a> {
     /// The side that is not running.
-    pub resting: Option<Side<'a>>,
+    pub resting: Option<Camp<'a>>,
     pub are_running: bool,
+    /// Whether this worker has sent them.
+    pub were_sent: bool,
     /// The points that the resting side has not heard of.
     news: Vec<PointId>,
     /// The work at the last new point of the user's code.
@@ -50,7 +54,19 @@ pub struct Scouts<'a> {
     due: f64,
     /// The work of the other side's for which they have had their share in advance.
     advance: u64,
+    /// Their work while this worker had no other, since it last reported.
+    idle_work: u64,
     pub paths: u64,
+}
+
+impl Scouts<'_> {
+    /// What scouts do on a thread that has nothing else counts towards their share on the others.
+    pub fn settle(&mut self, scouted: &mut u64, loads: [Load; 2]) {
+        *scouted += std::mem::take(&mut self.idle_work);
+        if loads.iter().all(|load| load.states > 0) && *scouted > 0 {
+            self.due = (self.due - std::mem::take(scouted) as f64).max(-MOST_CREDIT);
+        }
+    }
 }
 
 impl Explorer<'_> {
@@ -65,11 +81,14 @@ impl Explorer<'_> {
     pub(crate) fn share_time(&mut self, work: u64, paths: u64, is_postponed: bool) {
         let ahead = if is_postponed { self.raise_allowance() } else { 0 };
         let (now, scouts) = (self.work(), &mut self.scouts);
-        if !self.states.has_needed() {
+        scouts.paths += if scouts.are_running { paths } else { 0 };
+        if self.duties.was_needed && !self.states.has_needed() {
             return;
         }
-        if scouts.are_running {
-            (scouts.due, scouts.paths) = (scouts.due - work as f64, scouts.paths + paths);
+        if scouts.resting.as_ref().is_some_and(|other| other.states.len() == 0) {
+            scouts.idle_work += if scouts.are_running { work } else { 0 };
+        } else if scouts.are_running {
+            scouts.due -= work as f64;
             if scouts.due < 0.0 {
                 self.change_sides();
             }
@@ -99,17 +118,41 @@ impl Explorer<'_> {
     }
 
     fn send_scouts(&mut self) {
-        let (image, mut states) = (self.engine.image, States::default());
-        let mut searcher = searcher(&self.options.search, image.program, self.options.seed);
-        for origin in &mut self.merger.origins {
-            let place = origin.place(image);
-            searcher.add(states.add(origin.copy()), None, place);
+        self.scouts.were_sent = self.crew.claim_scouts(self.duties.seat);
+        self.open_camp();
+        if self.scouts.were_sent {
+            // What was left out before the origins is left out of both sides.
+            let gaps = self.endings.gaps.clone();
+            let origins: Vec<Live> = self.merger.origins.iter_mut().map(Live::copy).collect();
+            self.change_sides();
+            self.endings.gaps = gaps;
+            origins.into_iter().for_each(|live| _ = self.admit(live));
         }
-        // What was left out before the origins is left out of both sides.
-        let (merger, gaps) = (Merger::off(), self.endings.gaps.clone());
-        self.scouts.resting =
-            Some(Side { states, searcher, merger, gaps, course: Course::default(), solver: Box::default() });
+    }
+
+    fn open_camp(&mut self) {
+        self.scouts.resting.get_or_insert_with(|| {
+            let (states, gaps, course, solver) = Default::default();
+            let searcher = searcher(&self.options.search, self.engine.image.program, self.seed);
+            Camp { states, searcher, merger: Merger::off(), gaps, course, solver }
+        });
+    }
+
+    /// The one that is running.
+    pub(crate) fn side(&self) -> Side {
+        if self.scouts.are_running { Side::Scouts } else { Side::Main }
+    }
+
+    /// Does something with a side as the running one.
+    pub(crate) fn on_side<T>(&mut self, side: Side, work: impl FnOnce(&mut Self) -> T) -> T {
+        if side == self.side() {
+            return work(self);
+        }
+        self.open_camp();
         self.change_sides();
+        let result = work(self);
+        self.change_sides();
+        result
     }
 
     pub(crate) fn change_sides(&mut self) {

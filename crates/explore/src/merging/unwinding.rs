@@ -7,6 +7,7 @@ use anabranch_ir::Inst;
 use anabranch_ir::graph::Rank;
 use anabranch_kernel::State;
 use anabranch_machine::{Barrier, Gap, Image, Process, Reason};
+use anabranch_pack::packed;
 use anabranch_search::StateId;
 
 /// From this turn on, a pending state is asked about each time that its turns have doubled.
@@ -15,6 +16,8 @@ const FIRST_QUESTION: u32 = 16;
 /// For each loop that a state is in, the depth of its frame, its end, and how often the state has been there.
 #[derive(Clone, Default)]
 pub struct Turns(Vec<(u32, Rank, u32)>);
+
+packed!(Turns(inner));
 
 impl Turns {
     pub fn absorb(&mut self, other: &Turns) {

@@ -50,7 +50,7 @@ impl Explorer<'_> {
             self.turns += 1;
             if let Event::Ended(outcome) = state.run(&mut self.engine, SLICE) {
                 // The run that was to stop at its first bug reports no other.
-                if !self.options.stop_on_bug || self.endings.bugs.is_empty() {
+                if !(self.options.stop_on_bug && self.deadline.is_due()) {
                     self.write_results(&mut state, launch, *outcome, false)?;
                 }
                 break;

@@ -5,6 +5,7 @@ use crate::Error;
 use crate::explorer::Explorer;
 use anabranch_kernel::{Event, State};
 use anabranch_machine::{Gap, Outcome, Reason};
+use anabranch_pack::packed;
 use anabranch_results::{self as results, Bug, BugKind, Frame};
 use anabranch_search::StateId;
 
@@ -22,6 +23,8 @@ pub struct Suspicion {
     acquittals: u32,
 }
 
+packed!(Suspicion { work, acquittals });
+
 pub fn is_long_start_up(instructions: u64) -> bool {
     instructions > LONGEST_START_UP
 }
@@ -36,7 +39,7 @@ impl Explorer<'_> {
         let (steps, end, gaps) = (tally.script.steps, tally.instructions + u64::from(WATCHED), self.engine.gaps.len());
         tally.script.outermost = None;
         let mut goes_on = true;
-        while goes_on && self.engine.tally.instructions < end && self.deadline.reason().is_none() {
+        while goes_on && self.engine.tally.instructions < end && !self.deadline.is_due() {
             goes_on = matches!(ahead.run(&mut self.engine, WATCHED / 8), Event::Paused);
         }
         self.engine.course = course;
@@ -52,7 +55,9 @@ impl Explorer<'_> {
     /// After a turn that took `work`: ends a state that has run long, if it hangs.
     pub(crate) fn try_for_hang(&mut self, id: StateId, work: u64) -> Result<(), Error> {
         let is_checked = !self.options.disabled.contains(&BugKind::Hang);
-        let Some(live) = self.states.get_mut(id).filter(|_| is_checked) else { return Ok(()) };
+        let Some(live) = self.states.get_mut(id).filter(|live| is_checked && live.outcome.is_none()) else {
+            return Ok(());
+        };
         live.suspicion.work += work;
         if live.suspicion.work < LONG << (3 * live.suspicion.acquittals).min(30) {
             return Ok(());
@@ -67,7 +72,7 @@ impl Explorer<'_> {
         if !self.endings.bugs.iter().any(|known| known.is(&bug)) {
             let State { path, output, .. } = &live.state;
             let test = self.endings.test(path, output, live.launch, results::Outcome::Bug(bug.clone()));
-            if !self.endings.observer.times_out(&test) {
+            if !(self.crew.times_out)(&test) {
                 return Ok(());
             }
             self.endings.write_script_test(&mut self.engine, &live.state, live.launch, results::Outcome::Bug(bug))?;

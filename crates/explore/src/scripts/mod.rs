@@ -5,7 +5,7 @@ mod hangs;
 mod outcomes;
 
 pub use hangs::Suspicion;
-pub use outcomes::Ledger;
+pub use outcomes::Places;
 
 use crate::Error;
 use crate::explorer::Explorer;
@@ -42,7 +42,7 @@ impl Explorer<'_> {
             self.starts[launch].watch = Watch::first_after(FIRST_WATCH);
         }
         if let Some(text) = self.engine.tally.script.announcement.take() {
-            self.endings.observer.announce(&text);
+            self.crew.ledger().observer().into_iter().for_each(|observer| observer.announce(&text));
         }
         Ok(())
     }
@@ -50,7 +50,7 @@ impl Explorer<'_> {
     fn run_start_up(&mut self, mut live: Live) -> Result<Live, Error> {
         for slice in SLICES {
             let mut finer = SLICES[0] / slice * 2;
-            while self.deadline.reason().is_none() && (slice == SLICES[0] || finer > 0) {
+            while !self.deadline.is_due() && (slice == SLICES[0] || finer > 0) {
                 let mut next = live.copy();
                 let before = self.engine.tally.instructions;
                 let event = next.state.run(&mut self.engine, slice);
@@ -62,7 +62,7 @@ impl Explorer<'_> {
                     Event::Paused if path.condition.is_empty() && !path.track.is_inexact && !path.follows_model() => {}
                     _ => break,
                 }
-                self.endings.note_gaps(&mut self.engine, &next.state, None);
+                self.endings.note_gaps(&mut self.engine, &next.state);
                 next.instructions += self.engine.tally.instructions - before;
                 if hangs::is_long_start_up(next.instructions) {
                     return Ok(next);

@@ -5,27 +5,24 @@ use crate::Error;
 use crate::endings::Endings;
 use crate::explorer::Explorer;
 use anabranch_kernel::State;
-use anabranch_machine::script::{Ending, LineId, Script};
+use anabranch_machine::script::{Ending, Script};
 use anabranch_machine::{self as machine, Engine, Gap, Outcome, Reason, Trace};
-use anabranch_results::{self as results, Bug, BugEntry, BugKind};
-use rustc_hash::FxHashSet;
+use anabranch_results::{self as results, Bug, BugKind};
 use std::path::{Path, PathBuf};
 
 /// The most frames of a traceback that are kept, beside the one of the bug.
 const MAX_FRAMES: usize = 64;
 const SIGABRT: u8 = 6;
 
-pub struct Ledger {
+/// How places in a script are told.
+pub struct Places {
     /// What file names are shown relative to.
     folder: PathBuf,
-    keeps_all: bool,
-    pub high_level_paths: u64,
-    pub reached: FxHashSet<LineId>,
 }
 
-impl Ledger {
-    pub fn new(folder: PathBuf, keeps_all: bool) -> Self {
-        Self { folder, keeps_all, high_level_paths: 0, reached: FxHashSet::default() }
+impl Places {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder }
     }
 
     pub fn shown(&self, file: &str) -> String {
@@ -68,15 +65,9 @@ impl Endings<'_> {
         launch: u32,
         outcome: results::Outcome,
     ) -> Result<(), Error> {
-        let Some(ledger) = &mut self.script else { return Ok(()) };
-        ledger.high_level_paths += 1;
-        let new_bug = outcome.bug().filter(|bug| !self.bugs.iter().any(|known| known.is(bug)));
-        let is_due = ledger.keeps_all && outcome.bug().is_none_or(|bug| bug.kind != BugKind::Hang);
-        if !(is_due || new_bug.is_some() || self.tests == 0 || engine.tally.untested(&state.path).next().is_some()) {
-            return Ok(());
-        }
-        self.bugs.extend(new_bug.map(|bug| BugEntry::new(bug, self.tests + 1)));
-        self.write(engine, &state.path, &state.output, launch, outcome)
+        let mut finding = self.finding(engine, &state.path, &state.output, launch, outcome);
+        (finding.entry.node, finding.is_due) = (Some(state.path.track.node), self.crew.options.all_tests);
+        self.enter(engine, finding)
     }
 }
 
@@ -119,18 +110,18 @@ impl Explorer<'_> {
             if let (_, Some(outcome)) = self.run_again(&mut live, Trace::default()) {
                 (live.state.path.track.is_inexact, live.state.path.was_concretized) = (false, false);
                 self.write_script_results(&mut live.state, launch, outcome)?;
+                self.engine.tally.script.finished.insert(track.node);
             }
         } else {
             let outcome = self.reported_outcome(state, outcome)?;
             self.endings.write_script_test(&mut self.engine, state, launch, outcome)?;
         }
-        self.engine.tally.script.finished.insert(track.node);
         Ok(())
     }
 
     /// A script can also end its process without a report.
     fn reported_outcome(&self, state: &State, outcome: Outcome) -> Result<results::Outcome, Error> {
-        let (path, Some(ledger)) = (&state.path, &self.endings.script) else { return Ok(results::Outcome::Exit(0)) };
+        let (path, Some(places)) = (&state.path, &self.endings.script) else { return Ok(results::Outcome::Exit(0)) };
         let Some(report) = path.result.as_ref().map(|bytes| bytes.eval(&path.model)) else {
             return Ok(match outcome {
                 Outcome::Signal(signal) => results::Outcome::Signal(signal),
@@ -144,7 +135,7 @@ impl Explorer<'_> {
                 results::Outcome::Raise { exception: bug.exception, message: bug.message }
             }
             results::Outcome::Bug(mut bug) => {
-                ledger.locate(&self.engine.tally.script, &mut bug);
+                places.locate(&self.engine.tally.script, &mut bug);
                 results::Outcome::Bug(bug)
             }
             outcome => outcome,

@@ -6,12 +6,15 @@ mod order;
 pub use live::Liveness;
 
 use crate::*;
+use anabranch_pack::packed;
 use std::ops::Range;
 
 /// A place in the order. A loop's blocks come before its end, where the edges back to its head arrive, and that comes
 /// before its exits. No two functions share a rank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Rank(pub u32);
+
+packed!(Rank(inner));
 
 pub struct Block {
     pub start: Pc,

@@ -4,6 +4,7 @@
 use crate::value::word;
 use crate::{Machine, Request, Stop, Value};
 use anabranch_expr::{Expr, Predicate, Width};
+use anabranch_pack::packed;
 
 const LEFT: u8 = 1;
 const PLUS: u8 = 2;
@@ -23,6 +24,8 @@ pub struct NumberFormat {
     width: usize,
     precision: Option<usize>,
 }
+
+packed!(NumberFormat { conversion, flags, width, precision });
 
 impl NumberFormat {
     fn has(self, flag: u8) -> bool {

@@ -2,6 +2,7 @@
 
 use crate::Value;
 use anabranch_expr::{Expr, Model, Width};
+use anabranch_pack::packed;
 use std::ops::Range;
 
 #[derive(Clone, Debug, Default)]
@@ -12,6 +13,8 @@ pub struct Bytes {
     pub(super) cells: Vec<Cell>,
 }
 
+packed!(Bytes { plain, cells });
+
 /// A value that was stored whole, so that loading it whole gives it back with its object.
 #[derive(Clone, Debug)]
 pub(super) struct Cell {
@@ -19,6 +22,8 @@ pub(super) struct Cell {
     size: usize,
     pub value: Value,
 }
+
+packed!(Cell { start, size, value });
 
 /// The width of `size` bytes, at most 16.
 pub fn width_of(size: usize) -> Width {

@@ -10,6 +10,7 @@ use crate::Value;
 use crate::address::PAGE;
 use crate::value::word;
 use anabranch_expr::{Expr, Width};
+use anabranch_pack::packed;
 use std::ops::{Range, RangeInclusive};
 use triomphe::Arc;
 
@@ -24,6 +25,8 @@ pub enum Offset {
     Known(u64),
     Within { expr: Expr, low: u64, high: u64 },
 }
+
+packed!(enum Offset { Known(a), Within { expr, low, high } });
 
 impl Offset {
     /// The expression, which the path keeps within `low..=high`.
@@ -96,6 +99,8 @@ pub struct Contents {
     /// The most bytes that the object can have.
     pub(super) capacity: u64,
 }
+
+packed!(Contents { pages, log, capacity });
 
 impl Contents {
     pub fn new(capacity: u64) -> Self {

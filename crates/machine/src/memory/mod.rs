@@ -18,6 +18,7 @@ use crate::List;
 use crate::address::{Region, Window};
 use anabranch_expr::Expr;
 use anabranch_ir::Pc;
+use anabranch_pack::packed;
 use std::convert::Infallible;
 use trie::Trie;
 use triomphe::Arc;
@@ -37,6 +38,8 @@ pub struct Memory {
     recent_count: u32,
 }
 
+packed!(Memory { program, objects, counters, recent_graves, older_graves, recent_count });
+
 /// What is remembered of an object that has ended, to explain a later use of it.
 #[derive(Clone, Copy)]
 pub struct Grave {
@@ -44,6 +47,8 @@ pub struct Grave {
     pub origin: Origin,
     pub ended: Pc,
 }
+
+packed!(Grave { base, origin, ended });
 
 impl Memory {
     #[inline]

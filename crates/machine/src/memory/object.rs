@@ -4,6 +4,7 @@ use super::{Bytes, Contents};
 use crate::Value;
 use anabranch_expr::Expr;
 use anabranch_ir::{GlobalId, LocalId, Pc};
+use anabranch_pack::packed;
 use triomphe::Arc;
 
 #[derive(Clone)]
@@ -22,6 +23,8 @@ pub struct Object {
     pub contents: Contents,
 }
 
+packed!(Object { base, size, limit, protection, in_scope, scope_has_begun, exists, origin, contents });
+
 /// A size that depends on the input.
 #[derive(Clone)]
 pub enum Limit {
@@ -33,12 +36,22 @@ pub enum Limit {
     },
 }
 
+packed!(enum Limit { Size(a), Argument { strings, index } });
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protection {
     None,
     Read,
     ReadWrite,
 }
+
+packed!(
+    enum Protection {
+        None,
+        Read,
+        ReadWrite,
+    }
+);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -52,6 +65,17 @@ pub enum Origin {
     /// The extra arguments of a variadic call.
     ExtraArguments,
 }
+
+packed!(
+    enum Origin {
+        Global(a),
+        Local(a),
+        Heap(a),
+        Mapping(a),
+        StartUp,
+        ExtraArguments,
+    }
+);
 
 impl Object {
     pub fn size_value(&self) -> Value {

@@ -5,6 +5,7 @@ use super::trie::Trie;
 use crate::Value;
 use crate::address::PAGE;
 use anabranch_expr::Expr;
+use anabranch_pack::packed;
 use std::ops::Range;
 use triomphe::Arc;
 
@@ -13,6 +14,13 @@ pub enum Pages {
     Small(Bytes),
     Large(Trie<Arc<Bytes>>),
 }
+
+packed!(
+    enum Pages {
+        Small(a),
+        Large(a),
+    }
+);
 
 /// The parts of `range` that lie in each page: the page's number, and the range within it.
 fn pieces(range: Range<u64>) -> impl Iterator<Item = (u32, Range<usize>)> {

@@ -2,6 +2,7 @@
 
 use crate::repeats::all;
 use anabranch_expr::Expr;
+use anabranch_pack::{Damaged, Pack, Packer, Unpacker};
 use triomphe::Arc;
 
 const STEP: u32 = 4;
@@ -159,6 +160,30 @@ impl<T> Trie<Arc<T>> {
             _ if self.keys() != other.keys() => Expr::bool(false),
             _ => all(self.keys().into_iter().filter_map(|key| Some(values(self.get(key)?, other.get(key)?)))),
         }
+    }
+}
+
+impl<V: Pack + 'static> Pack for Trie<V> {
+    fn pack(&self, packer: &mut Packer) {
+        match self {
+            Self::Empty => packer.number(0),
+            Self::Leaf(key, value) => {
+                packer.number(2 + u64::from(*key));
+                packer.put(value);
+            }
+            Self::Branch(children) => {
+                packer.number(1);
+                packer.put(children);
+            }
+        }
+    }
+
+    fn unpack(unpacker: &mut Unpacker) -> Result<Self, Damaged> {
+        Ok(match unpacker.number()? {
+            0 => Self::Empty,
+            1 => Self::Branch(unpacker.take()?),
+            key => Self::Leaf((key - 2).try_into().map_err(|_| Damaged)?, unpacker.take()?),
+        })
     }
 }
 

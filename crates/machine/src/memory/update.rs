@@ -5,6 +5,7 @@ use super::contents::{Contents, Offset};
 use crate::Value;
 use crate::value::word;
 use anabranch_expr::{Expr, Width};
+use anabranch_pack::packed;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 use triomphe::Arc;
@@ -22,12 +23,16 @@ pub struct Update {
     guard: Option<Expr>,
 }
 
+packed!(Update { offset, length, data, live, was_cut, guard });
+
 #[derive(Clone)]
 pub enum Data {
     Value(Value),
     Fill(Expr),
     Copy { source: Arc<Contents>, from: Offset },
 }
+
+packed!(enum Data { Value(a), Fill(a), Copy { source, from } });
 
 impl PartialEq for Data {
     fn eq(&self, other: &Self) -> bool {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use anabranch_expr::Expr;
+use anabranch_expr::{Expr, Width};
+use anabranch_pack::{Damaged, Node, Packer, Unpacker};
 
 use super::Index;
 
@@ -24,11 +25,10 @@ impl History {
         self.0.as_ref().map_or(0, |link| link.len)
     }
 
-    /// `before` is the index of the constraints so far.
-    pub fn push(&mut self, constraint: Expr, before: &Index) {
+    /// `before` gives the index of the constraints so far.
+    pub fn push(&mut self, constraint: Expr, before: impl FnOnce() -> Index) {
         let earlier = std::mem::take(self);
-        let checkpoint =
-            (earlier.len() > 0 && earlier.len().is_multiple_of(CHECKPOINT)).then(|| Box::new(before.clone()));
+        let checkpoint = (earlier.len() > 0 && earlier.len().is_multiple_of(CHECKPOINT)).then(|| Box::new(before()));
         self.0 = Some(Arc::new(Link { constraint, len: earlier.len() + 1, earlier, checkpoint }));
     }
 
@@ -40,6 +40,14 @@ impl History {
         let prefix = link(len + 1).map(|link| link.earlier.clone()).unwrap_or_default();
         prefix.since(start).into_iter().for_each(|constraint| index.add(constraint));
         (prefix, index)
+    }
+
+    /// The index of all its constraints.
+    pub fn index(&self) -> Index {
+        let last = self.newest_first().find_map(|link| Some((link.len - 1, link.checkpoint.as_deref()?.clone())));
+        let (start, mut index) = last.unwrap_or_default();
+        self.since(start).into_iter().for_each(|constraint| index.add(constraint));
+        index
     }
 
     fn newest_first(&self) -> impl Iterator<Item = &Link> {
@@ -57,6 +65,29 @@ impl History {
         let len = self.len().min(other.len());
         let [ours, theirs] = [self, other].map(|history| history.newest_first().skip(history.len() - len));
         ours.zip(theirs).find(|&(a, b)| std::ptr::eq(a, b)).map_or(0, |(link, _)| link.len)
+    }
+}
+
+/// Only one that is not empty is a node.
+impl Node for History {
+    fn key(&self) -> u128 {
+        self.0.as_ref().map_or(0, |link| Arc::as_ptr(link) as usize as u128)
+    }
+
+    fn children(&self) -> impl Iterator<Item = &Self> {
+        self.0.iter().map(|link| &link.earlier).filter(|earlier| earlier.len() > 0)
+    }
+
+    fn pack_own(&self, packer: &mut Packer) {
+        self.0.iter().for_each(|link| packer.put(&link.constraint));
+    }
+
+    fn unpack_own(children: &[Self], unpacker: &mut Unpacker) -> Result<Self, Damaged> {
+        let constraint = Some(unpacker.take::<Expr>()?).filter(|it| it.width() == Width::BOOL).ok_or(Damaged)?;
+        let earlier = children.first().cloned().unwrap_or_default();
+        let mut history = earlier.clone();
+        history.push(constraint, || earlier.index());
+        Ok(history)
     }
 }
 

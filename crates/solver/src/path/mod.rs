@@ -8,6 +8,7 @@ mod index;
 mod knowledge;
 
 use anabranch_expr::{ByteSet, Expr, Fingerprint, Width};
+use anabranch_pack::{Damaged, Pack, Packer, Unpacker};
 
 pub(crate) use bounds::keep_tightest;
 pub(crate) use conjuncts::conjuncts;
@@ -40,7 +41,7 @@ impl PathCondition {
 
     fn add(&mut self, part: Expr) {
         if !self.index.has(&part) {
-            self.history.push(part.clone(), &self.index);
+            self.history.push(part.clone(), || self.index.clone());
             self.index.add(&part);
         }
     }
@@ -132,6 +133,20 @@ impl PathCondition {
     pub(crate) fn by_facts(&self, condition: &Expr, fuel: u32) -> Option<bool> {
         let facts = self.index.facts(condition, fuel);
         (facts.min == facts.max).then_some(facts.min == 1)
+    }
+}
+
+impl Pack for PathCondition {
+    fn pack(&self, packer: &mut Packer) {
+        packer.put(&self.is_empty());
+        if !self.is_empty() {
+            packer.graph(&self.history);
+        }
+    }
+
+    fn unpack(unpacker: &mut Unpacker) -> Result<Self, Damaged> {
+        let history = if unpacker.take()? { History::default() } else { unpacker.graph()? };
+        Ok(Self { index: history.index(), history, latest: None })
     }
 }
 

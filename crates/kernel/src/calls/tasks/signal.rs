@@ -7,6 +7,7 @@ use crate::calls::process::{PARENT, PID};
 use crate::errno::{Errno, Failure, Result, require, unsupported};
 use anabranch_expr::Width;
 use anabranch_machine::{Bug, BugKind, Bytes, Stop, Value, word};
+use anabranch_pack::packed;
 
 const SIGABRT: u8 = 6;
 const SIGKILL: u8 = 9;
@@ -35,6 +36,8 @@ pub struct Action {
     restorer: u64,
     mask: u64,
 }
+
+packed!(Action { handler, flags, restorer, mask });
 
 impl Action {
     pub fn ignores(&self) -> bool {

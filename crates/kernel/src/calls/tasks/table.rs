@@ -8,6 +8,7 @@ use crate::descriptors::Descriptors;
 use crate::files::{InodeId, Name};
 use crate::state::System;
 use anabranch_machine::{Memory, Thread, Value};
+use anabranch_pack::packed;
 use std::collections::VecDeque;
 use triomphe::Arc;
 
@@ -26,6 +27,8 @@ pub struct Tasks {
     pub(super) stalls: usize,
 }
 
+packed!(Tasks { programs, task, process, queue, resting, zombies, next_id, stalls });
+
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Task {
     pub id: u64,
@@ -40,6 +43,8 @@ pub(super) struct Task {
     pub wait: Wait,
 }
 
+packed!(Task { id, process, blocked, pending, saved_masks, clear_on_exit, wait });
+
 /// What a call that waits remembers between its attempts.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Wait {
@@ -49,6 +54,8 @@ pub(super) struct Wait {
     /// The mask that `sigsuspend` replaced.
     pub mask: Option<u64>,
 }
+
+packed!(Wait { until, futex, woken, mask });
 
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Member {
@@ -62,12 +69,16 @@ pub(super) struct Member {
     pub alarm: Option<(u64, u64)>,
 }
 
+packed!(Member { id, parent, group, session, actions, pending, alarm });
+
 #[derive(Clone)]
 pub(super) struct Resting {
     pub member: Member,
     pub memory: Memory,
     pub own: Own,
 }
+
+packed!(Resting { member, memory, own });
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Zombie {
@@ -76,12 +87,16 @@ pub(super) struct Zombie {
     pub status: Value,
 }
 
+packed!(Zombie { member, status });
+
 /// The fields of a `System` that belong to the running process.
 #[derive(Clone)]
 pub(super) struct Own {
     descriptors: Descriptors,
     attributes: Attributes,
 }
+
+packed!(Own { descriptors, attributes });
 
 impl Own {
     pub fn of(system: &System) -> Self {

@@ -3,8 +3,13 @@
 //!
 //! The high-level tree is implicit. A node is a hash of the instructions that lead to it.
 
+mod chart;
+
+pub use chart::{Chart, Translation};
+
 use crate::{Path, Tally};
 use anabranch_ir::PointId;
+use anabranch_pack::packed;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -14,12 +19,16 @@ pub struct Track {
     pub node: u64,
     /// The instruction that is being executed. Number 0 stands before the first.
     pub instruction: u32,
+    /// The one before it.
+    previous: u32,
     /// The last line of the code under test.
     pub line: Option<LineId>,
     /// Whether a concrete run may do something in another order, so that a test must come from one.
     pub is_inexact: bool,
     pub ending: Option<Ending>,
 }
+
+packed!(Track { node, instruction, previous, line, is_inexact, ending });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -28,8 +37,17 @@ pub enum Ending {
     Repeat,
 }
 
+packed!(
+    enum Ending {
+        New,
+        Repeat,
+    }
+);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LineId(u32);
+
+packed!(LineId(inner));
 
 /// An edge of the graph, when it is first taken.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +61,7 @@ pub struct Edge {
 
 #[derive(Default)]
 struct Instruction {
+    pc: u64,
     opcode: u32,
     line: Option<LineId>,
     successors: SmallVec<[Successor; 2]>,
@@ -62,9 +81,10 @@ pub struct Script {
     instructions: Vec<Instruction>,
     files: FxHashMap<String, FxHashMap<u32, LineId>>,
     lines: Vec<(String, u32)>,
-    line_of_point: FxHashMap<PointId, LineId>,
-    /// The edge of the last step, until the interpreter has had its chance to locate it.
-    unlocated: Option<(u32, u64)>,
+    /// The edge of each point.
+    edges: FxHashMap<PointId, (u32, u32)>,
+    /// By their names. One that has no point yet was passed by a test of another engine.
+    points: FxHashMap<u64, Option<PointId>>,
     /// The edges that the explorer has not taken yet.
     pub new_edges: Vec<Edge>,
     /// The nodes at which a path has ended and was accounted for.
@@ -77,9 +97,13 @@ pub struct Script {
 
 impl Track {
     pub fn extend(&mut self, pc: u64) {
-        let product = u128::from(self.node ^ pc ^ 0x9e37_79b9_7f4a_7c15) * 0xd1b5_4a32_d192_ed03;
-        self.node = (product as u64 ^ (product >> 64) as u64).wrapping_add(self.node.rotate_left(17));
+        self.node = chain(self.node, pc);
     }
+}
+
+fn chain(hash: u64, next: u64) -> u64 {
+    let product = u128::from(hash ^ next ^ 0x9e37_79b9_7f4a_7c15) * 0xd1b5_4a32_d192_ed03;
+    (product as u64 ^ (product >> 64) as u64).wrapping_add(hash.rotate_left(17))
 }
 
 impl Script {
@@ -93,7 +117,32 @@ impl Script {
     }
 
     pub fn line_of(&self, point: PointId) -> Option<LineId> {
-        self.line_of_point.get(&point).copied()
+        self.instructions[self.edges.get(&point)?.1 as usize].line
+    }
+
+    /// The files under test, each with its number of lines.
+    pub fn files(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.files.iter().map(|(file, lines)| (&**file, lines.len()))
+    }
+
+    /// It is greater than the number of any point.
+    pub(crate) fn name_of(&self, point: PointId) -> Option<u64> {
+        let (from, to) = *self.edges.get(&point)?;
+        Some(chain(chain(0, self.instructions[from as usize].pc), self.instructions[to as usize].pc) | 1 << 63)
+    }
+
+    pub(crate) fn note_tested(&mut self, name: u64) -> Option<PointId> {
+        *self.points.entry(name).or_default()
+    }
+
+    /// An instruction's number, and whether it is new.
+    fn number(&mut self, pc: u64, opcode: u32) -> (u32, bool) {
+        let count = self.instructions.len().max(1);
+        let number = *self.numbers.entry(pc).or_insert(count as u32);
+        self.instructions.resize_with(count.max(number as usize + 1), Instruction::default);
+        let instruction = &mut self.instructions[number as usize];
+        (instruction.pc, instruction.opcode) = (pc, opcode);
+        (number, number as usize == count)
     }
 
     pub fn is_under_test(&self, file: &str) -> bool {
@@ -116,10 +165,13 @@ impl Tally {
         let successors = self.script.instructions.get(from as usize).map_or(&[][..], |it| &it.successors);
         let (next, is_new) = match successors.iter().find(|it| it.pc == pc) {
             Some(&next) => (next, false),
-            None => self.add_edge(from, pc, opcode),
+            None => {
+                let (to, is_new) = self.script.number(pc, opcode);
+                (self.connect(from, to), is_new)
+            }
         };
         path.track.extend(pc);
-        path.track.instruction = next.instruction;
+        (path.track.previous, path.track.instruction) = (from, next.instruction);
         self.script.steps += 1;
         if let Some(point) = next.point {
             self.pass_line(path, point, depth);
@@ -135,36 +187,34 @@ impl Tally {
         script.outermost = script.outermost.into_iter().chain(here).min_by_key(|&(depth, number, _)| (depth, number));
     }
 
+    /// The edge between two instructions, with a point if it leads to a line.
     #[cold]
-    fn add_edge(&mut self, from: u32, pc: u64, opcode: u32) -> (Successor, bool) {
+    fn connect(&mut self, from: u32, to: u32) -> Successor {
         let script = &mut self.script;
-        let count = script.instructions.len().max(1);
-        let to = *script.numbers.entry(pc).or_insert(count as u32);
-        let is_new = to as usize == count;
-        script.instructions.resize_with(count + usize::from(is_new), Instruction::default);
-        script.instructions[to as usize].opcode = opcode;
-        script.unlocated = is_new.then_some((from, pc));
-        let point = script.instructions[to as usize].line.map(|line| self.add_line_point(line));
-        let (next, source) = (Successor { pc, instruction: to, point }, &mut self.script.instructions[from as usize]);
-        source.successors.push(next);
-        self.script.new_edges.push(Edge { from, to, opcode: source.opcode, is_under_test: source.line.is_some() });
-        (next, is_new)
-    }
-
-    fn add_line_point(&mut self, line: LineId) -> PointId {
-        let point = self.add_point();
-        self.script.line_of_point.insert(point, line);
-        point
+        let Instruction { pc, line, .. } = script.instructions[to as usize];
+        let source = &mut script.instructions[from as usize];
+        let at = source.successors.iter().position(|it| it.pc == pc).unwrap_or_else(|| {
+            source.successors.push(Successor { pc, instruction: to, point: None });
+            script.new_edges.push(Edge { from, to, opcode: source.opcode, is_under_test: source.line.is_some() });
+            source.successors.len() - 1
+        });
+        if line.is_some() && source.successors[at].point.is_none() {
+            let point = self.add_point();
+            self.script.instructions[from as usize].successors[at].point = Some(point);
+            self.script.edges.insert(point, (from, to));
+            if self.script.points.insert(self.name_of(point), Some(point)).is_some() {
+                self.mark_tested(point);
+            }
+        }
+        self.script.instructions[from as usize].successors[at]
     }
 
     /// Gives the instruction of the last step its line.
     pub(crate) fn locate(&mut self, path: &mut Path, file: String, number: u32) {
-        let Some((from, pc)) = self.script.unlocated.take() else { return };
-        let line = self.script.declare(file, number);
-        let point = self.add_line_point(line);
-        self.script.instructions[path.track.instruction as usize].line = Some(line);
-        let mut successors = self.script.instructions[from as usize].successors.iter_mut();
-        successors.find(|it| it.pc == pc).into_iter().for_each(|it| it.point = Some(point));
-        self.pass_line(path, point, u64::MAX);
+        let Track { previous, instruction: instruction @ 1.., .. } = path.track else { return };
+        self.script.instructions[instruction as usize].line = Some(self.script.declare(file, number));
+        if let Some(point) = self.connect(previous, instruction).point {
+            self.pass_line(path, point, u64::MAX);
+        }
     }
 }

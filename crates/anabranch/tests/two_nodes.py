@@ -1,0 +1,71 @@
+"""Runs a command on a Ray cluster of two nodes, and kills one of them while it has a job.
+
+usage: two_nodes.py TESTS_FILE COMMAND...
+"""
+
+import os
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+
+def family(pid):
+    """A process and all its descendants."""
+    try:
+        tasks = list(Path(f"/proc/{pid}/task").iterdir())
+        children = [int(it) for task in tasks for it in (task / "children").read_text().split()]
+    except OSError:
+        return []
+    return [pid, *(member for child in children for member in family(child))]
+
+
+def is_job(pid):
+    try:
+        return Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")[1:2] == [b"work"]
+    except OSError:
+        return False
+
+
+def main():
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "this needs a network of its own"
+    tests, *command = sys.argv[1:]
+    with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as home:
+        # Without this file, Ray asks the network which cloud it is in.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
+        os.environ.update(
+            RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+            RAY_AUTH_MODE="token",
+            RAY_AUTH_TOKEN=secrets.token_hex(),
+        )
+        environment = dict(os.environ)
+        os.environ.update(HOME=home, RAY_TMPDIR=home, RAY_USAGE_STATS_ENABLED="0")
+        from ray.cluster_utils import Cluster
+
+        node = {
+            "num_cpus": 1,
+            "num_gpus": 0,
+            "resources": {"TPU": 0},
+            "object_store_memory": 256 << 20,
+            "include_dashboard": False,
+        }
+        cluster = Cluster(initialize_head=True, head_node_args=node)
+        victim = cluster.add_node(**node).all_processes["raylet"][0].process.pid
+        run = subprocess.Popen([*command, "--cluster", cluster.address], env=environment)
+        while run.poll() is None:
+            members = family(victim)
+            if Path(tests).exists() and Path(tests).stat().st_size and any(map(is_job, members)):
+                subprocess.run(["kill", f"-{signal.SIGKILL}", *map(str, members)], check=False)
+                print("killed a node", flush=True)
+                break
+            time.sleep(0.01)
+        status = run.wait()
+        cluster.shutdown()
+    return status
+
+
+sys.exit(main())
