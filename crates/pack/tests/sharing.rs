@@ -59,7 +59,8 @@ fn damage_gives_an_error_or_another_value() {
         assert!(from_bytes::<Arc<Tree>>(&bytes[..at]).is_err());
         for byte in [0, 1, 2, 0x7f, 0xff].into_iter().filter(|&byte| byte != bytes[at]) {
             let damaged = [&bytes[..at], &[byte], &bytes[at + 1..]].concat();
-            assert!(from_bytes::<Arc<Tree>>(&damaged).ok().is_none_or(|it| to_bytes(&it) != bytes));
+            // The first byte says whether the root is shared, which makes no difference.
+            assert!(from_bytes::<Arc<Tree>>(&damaged).ok().is_none_or(|it| at == 0 || to_bytes(&it) != bytes));
         }
     }
     assert!(from_bytes::<Arc<Tree>>(&[1, 2].repeat(1_000_000)).is_err());
