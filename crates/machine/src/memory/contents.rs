@@ -36,6 +36,13 @@ impl Offset {
         if low >= high { Self::Known(low) } else { Self::Within { expr, low, high } }
     }
 
+    pub fn at_most(self, most: u64) -> Self {
+        match self {
+            Self::Within { expr, low, high } if high > most => Self::new(expr, low, most),
+            _ => self,
+        }
+    }
+
     pub fn bounds(&self) -> (u64, u64) {
         match *self {
             Self::Known(value) => (value, value),

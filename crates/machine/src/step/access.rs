@@ -142,7 +142,11 @@ impl Machine<'_> {
             source.length.bounds().1.min(target.length.bounds().1),
         );
         let length = self.affordable_length(source.window, length)?;
-        self.copy_between((target.window, &target.offset), (source.window, &source.offset), &length);
+        // Each offset was bounded for the shortest length that was then in question.
+        let least = length.bounds().0;
+        let from = source.offset.at_most(self.contents(source.window)?.capacity().saturating_sub(least));
+        let to = target.offset.at_most(self.contents(target.window)?.capacity().saturating_sub(least));
+        self.copy_between((target.window, &to), (source.window, &from), &length);
         Ok(())
     }
 
