@@ -72,16 +72,18 @@ def folder_of(package: str, configuration: str) -> Path:
 
 def explore(options: argparse.Namespace, package: str, configuration: str) -> Result:
     (harness, params), folder = PACKAGES[package], folder_of(package, configuration)
-    shutil.rmtree(folder, ignore_errors=True)
     command: Command = [
         *(options.engine, "run", HARNESSES / harness, "-o", folder, "--function", "run"),
         *(f"--param={param}" for param in params),
-        *("--cover", package, "--jobs", "1", "--max-time", f"{options.seconds}s"),
+        *("--cover", package, "--jobs", "1", "--max-time", f"{options.seconds}s", "--no-save"),
         *CONFIGURATIONS[configuration].split(),
     ]
-    run = measure(command, options.seconds + 900)
-    if run.status not in (0, 1):
-        raise run.error(f"exit status {run.status}")
+    if not (options.go_on and (folder / "summary.json").exists()):
+        shutil.rmtree(folder, ignore_errors=True)
+        run = measure(command, options.seconds + 900)
+        if run.status not in (0, 1):
+            (folder / "summary.json").unlink(missing_ok=True)
+            raise run.error(f"exit status {run.status}")
     summary = json.loads((folder / "summary.json").read_text())
     coverage = summary["coverage"]
     result = Result(
@@ -105,6 +107,7 @@ def main(argv: list[str]) -> int:
     add = parser.add_argument
     add("packages", nargs="*", metavar="NAME", help=f"any of {', '.join(PACKAGES)} (default: all)")
     add("--seconds", type=suite.positive, default=120, help="for each run (default: 120)")
+    add("--go-on", action="store_true", help="keep the runs that an earlier call has finished")
     add("--plot", type=Path, default=suite.TARGET / "bench" / "scripts.svg", metavar="SVG")
     options = parser.parse_args(argv)
     for unknown in set(options.packages) - set(PACKAGES):
