@@ -15,6 +15,8 @@ usage: ./x COMMAND
   build        build target/release/anabranch
   run ...      build, then `anabranch run ...`
   test         check formatting and lints, and run all tests
+  deb          build a package for Debian, into target/debian
+  fuzz [TIME]  fuzz each of our readers of files, for 60 or so many seconds
   coreutils    build GNU Coreutils with `anabranch cc`, into target/coreutils/bin
   bench ...    run the benchmarks; see `./x bench --help`
 TEXT
@@ -42,6 +44,8 @@ installed() {
     python3-pytest) [[ -d /usr/lib/python3/dist-packages/pytest ]] ;;
     lua-busted) have busted ;;
     lua-*) dpkg -s "$1" >/dev/null 2>&1 ;;
+    groff-base) have groff ;;
+    dpkg-dev) have dpkg-shlibdeps ;;
     gnuplot-nox) have gnuplot ;;
     python3-pip) python3 -c 'import pip' 2>/dev/null ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
@@ -93,6 +97,13 @@ need_venv() {
   echo "$*" >"$home/installed"
 }
 
+# The tools that read our exports and our report.
+need_consumers() {
+  need lcov chromium groff-base python3-pytest lua-busted
+  need_venv consumers junitparser==5.0.3 playwright==1.66.1 sarif-pydantic==0.6.2 sarif-tools==3.0.5 TestCov==3.7
+  export ANABRANCH_CONSUMERS=$target/consumers
+}
+
 need_ray() {
   [[ -n ${ANABRANCH_RAY_PYTHON:-} ]] || need_venv ray ray==2.61.0
   export ANABRANCH_RAY_PYTHON=${ANABRANCH_RAY_PYTHON:-$target/ray/bin/python}
@@ -120,7 +131,8 @@ check_python() {
 test_all() {
   cd "$root"
   need_compilers
-  need z3 cmake make python3-pytest lua-busted
+  need z3 cmake make
+  need_consumers
   need_ray
   need_component fmt rustfmt
   need_component clippy clippy
@@ -181,6 +193,73 @@ MAKE
   say "${#programs[@]} programs are in $home/bin"
 }
 
+deb() {
+  build --quiet
+  need dpkg-dev
+  local home=$target/debian version libraries
+  local tree=$home/debian/anabranch
+  version=$("$anabranch" --version | cut -d' ' -f2)
+  rm -rf "$home"
+  umask 022
+  install -Ds -t "$tree/usr/bin" "${anabranch%/*}"/anabranch{,-llvm,-native}
+  install -D -m644 -t "$tree/usr/share/doc/anabranch" "$root/README.md"
+  cat "$root"/LICENSE-* >"$tree/usr/share/doc/anabranch/copyright"
+  cp -r "$root/docs" "$root/examples" "$tree/usr/share/doc/anabranch"
+  "$anabranch" man "$tree/usr/share/man/man1" >/dev/null
+  gzip -9n "$tree"/usr/share/man/man1/*
+  "$anabranch" completions bash | install -D -m644 /dev/stdin "$tree/usr/share/bash-completion/completions/anabranch"
+  "$anabranch" completions zsh | install -D -m644 /dev/stdin "$tree/usr/share/zsh/vendor-completions/_anabranch"
+  "$anabranch" completions fish | install -D -m644 /dev/stdin "$tree/usr/share/fish/vendor_completions.d/anabranch.fish"
+  mkdir "$tree/DEBIAN"
+  : >"$home/debian/control"
+  libraries=$(cd "$home" && dpkg-shlibdeps -O "$tree"/usr/bin/* 2>/dev/null) ||
+    die "dpkg-shlibdeps cannot tell the packages of our libraries; LLVM 22 must come from a package"
+  cat >"$tree/DEBIAN/control" <<CONTROL
+Package: anabranch
+Version: $version
+Architecture: amd64
+Section: devel
+Priority: optional
+Maintainer: The Anabranch project
+Installed-Size: $(du -sk "$tree/usr" | cut -f1)
+Depends: ${libraries#*=}, clang-22, lld-22, llvm-22, libclang-rt-22-dev, libc6-dev, libc++1-19, bubblewrap, xz-utils, ca-certificates, curl | wget
+Recommends: python3.11, lua5.4
+Description: symbolic execution engine for C, C++, Rust, Python and Lua
+ It runs a program on symbolic input, and hands back real inputs: one for each
+ bug, and a test suite that covers the code.
+CONTROL
+  dpkg-deb --root-owner-group --build "$tree" "$home/anabranch_${version}_amd64.deb" >/dev/null
+  say "install it with: sudo apt-get install $home/anabranch_${version}_amd64.deb"
+}
+
+# Each target starts from the files of a small run. What fails is left in target/fuzz/failures.
+fuzz() {
+  build --quiet
+  have cargo-fuzz || cargo install --locked cargo-fuzz
+  local home=$target/fuzz name
+  rm -rf "$home/run"
+  mkdir -p "$home"/{run,failures,corpus/{ktest,results,job,trace,program}}
+  cd "$home/run"
+  local example=("$root/examples/calculator.c" --sym-arg 4 --sym-stdin 2 --quiet)
+  "$anabranch" run "${example[@]}" -o out --stop-on-bug >/dev/null || true
+  "$anabranch" run "${example[@]}" -o concolic --mode dart --record-trace trace >/dev/null
+  "$anabranch" export out --format ktest -o ktest >/dev/null
+  cp ktest/*.ktest ../corpus/ktest
+  for name in run.json summary.json details.json tests.jsonl; do cat "out/$name" && printf '\0'; done >../corpus/results/run
+  # The targets put the frame around these, or its checksum would refuse every change.
+  tail -c +53 trace >../corpus/trace/run
+  for name in out/saved/*.job; do tail -c +51 "$name" >"../corpus/job/${name##*/}"; done
+  printf 'int g; int main(int c) { switch (c) { case 1: return g / c; } return main(c + 1); }' >small.c
+  "${ANABRANCH_LLVM:-/usr/lib/llvm-22}/bin/clang" -w -g -c -emit-llvm small.c
+  "${anabranch%/*}/anabranch-llvm" small.bc ../corpus/program/small
+  cd "$root"
+  for name in ktest results job trace program; do
+    say "fuzzing $name"
+    cargo fuzz run --sanitizer none --dev --features targets --target-dir "$home/build" "$name" "$home/corpus/$name" -- \
+      -max_total_time="${1:-60}" -timeout=20 -verbosity=0 -print_final_stats=1 -artifact_prefix="$home/failures/$name-"
+  done
+}
+
 command=${1:-}
 shift || true
 case $command in
@@ -190,6 +269,8 @@ case $command in
     exec "$anabranch" run "$@"
     ;;
   test) test_all ;;
+  deb) deb ;;
+  fuzz) fuzz "$@" ;;
   coreutils) coreutils ;;
   bench)
     build --quiet

@@ -5,7 +5,7 @@ Exit status: 0 if everything was measured (even if a target was missed), 1 if a 
 incomplete, 2 for wrong usage.
 
 The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
-coreutils, csmith, differential, interpreters or torture. So have `./x bench merging`, `corpus`,
+coreutils, csmith, differential, install, interpreters or torture. So have `./x bench merging`, `corpus`,
 `scaling` and `scripts`.
 """
 
@@ -46,6 +46,7 @@ SUITES = [
     "corpus",
     "csmith",
     "differential",
+    "install",
     "interpreters",
     "merging",
     "scaling",

@@ -53,6 +53,13 @@ impl Corpus {
                     let is_hidden = it.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
                     !(is_hidden || it.is_symlink() && it.is_dir())
                 });
+                // KLEE's folders have its logs beside the tests.
+                let is_ktest = |path: &PathBuf| path.extension().is_some_and(|it| it == "ktest");
+                if paths.iter().any(|it| {
+                    is_ktest(it) && it.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"test0"))
+                }) {
+                    paths.retain(is_ktest);
+                }
                 paths.sort();
                 return paths.iter().for_each(|path| self.add(path));
             }

@@ -2,7 +2,7 @@
 //! covers the code.
 //!
 //! [`Exploration`] does what the command `anabranch run` does, without printing. It needs the same installation:
-//! clang 22, and the program `anabranch-llvm` beside the running executable.
+//! clang 22, and the program `anabranch-llvm` on `PATH` or beside the running executable.
 //!
 //! ```no_run
 //! use std::time::Duration;

@@ -161,10 +161,6 @@ impl Plan {
             prepared = anabranch_toolchain::prepare(&request).map_err(Error::toolchain)?;
         }
         corpus.sow(&prepared, &mut options);
-        let group = |argument: &Argument| match *argument {
-            Argument::Symbolic { min, max, length } => Some([min, max, length]),
-            Argument::Concrete(_) => None,
-        };
         let symbolic_arguments: Vec<_> = options.arguments.iter().filter_map(group).collect();
         scripts::adapt(&mut options, &prepared, &symbolic_arguments, is_plain);
         prepared.origin.libraries = libraries.into_iter().map(locate_library).collect::<Result<_, _>>()?;
@@ -198,6 +194,13 @@ impl Plan {
     }
 }
 
+fn group(argument: &Argument) -> Option<[usize; 3]> {
+    match *argument {
+        Argument::Symbolic { min, max, length } => Some([min, max, length]),
+        Argument::Concrete(_) => None,
+    }
+}
+
 /// The absolute path of a library. A bare name that is no file here is left for the loader to find.
 fn locate_library(path: PathBuf) -> Result<PathBuf, Error> {
     match path.canonicalize() {
@@ -218,6 +221,7 @@ impl Session {
             name: self.options.name.clone(),
             environment: self.options.environment.clone(),
             mounts: self.options.mounts.clone(),
+            arguments: self.options.arguments.iter().map(group).collect(),
             disabled: self.options.disabled.clone(),
             resume: env::args_os().map(OsString::into_vec).filter(|_| self.options.saves).collect(),
             origin: serde_json::to_value(&self.prepared.origin)
@@ -262,7 +266,7 @@ impl Session {
         let explore = || anabranch_explore::explore(&self.prepared.program, &self.options, host);
         let result = panic::catch_unwind(AssertUnwindSafe(explore)).map_err(Error::panic);
         let (mut summary, error) = match result.and_then(|result| result.map_err(Error::explore)) {
-            Ok(summary) => (summary, None),
+            Ok((summary, details)) => (summary, recorder.writer.details(&details).err().map(Error::input)),
             Err(error) if !recorder.has_begun => return Err(error),
             // A script shows only when it starts that it cannot be loaded.
             Err(error)

@@ -39,6 +39,7 @@ def main():
         Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
         os.environ.update(
             RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+            RAY_worker_niceness="0",
             RAY_AUTH_MODE="token",
             RAY_AUTH_TOKEN=secrets.token_hex(),
         )

@@ -2,10 +2,11 @@
 
 use crate::explorer::Explorer;
 use crate::gaps::Gaps;
+use crate::history::History;
 use crate::jobs::Side;
 use anabranch_results::{Counter, Seconds, Summary};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Account {
@@ -13,8 +14,9 @@ pub struct Account {
     pub figures: Summary,
     /// What each side has left out.
     pub gaps: [Gaps; 2],
-    /// A script's files under test, each with its number of lines.
-    pub files: BTreeMap<String, u64>,
+    /// A script's files under test, each with its lines.
+    pub files: BTreeMap<String, BTreeSet<u32>>,
+    pub history: History,
 }
 
 /// Adds each of `more` to the entry that is the same as it, or else as a new one.
@@ -52,9 +54,13 @@ impl Account {
         hot.sort_by_key(|it| std::cmp::Reverse(it.states));
         self.gaps.iter_mut().zip(other.gaps).for_each(|(gaps, more)| gaps.add_all(more));
         for (file, lines) in other.files {
-            let known = self.files.entry(file).or_default();
-            *known = lines.max(*known);
+            self.files.entry(file).or_default().extend(lines);
         }
+        self.history.add(other.history);
+    }
+
+    pub fn script_lines(&self) -> u64 {
+        self.files.values().map(|lines| lines.len() as u64).sum()
     }
 }
 
@@ -82,7 +88,7 @@ impl Explorer<'_> {
         if self.side() == Side::Scouts {
             gaps.reverse();
         }
-        let files = self.engine.tally.script.files().map(|(file, lines)| (file.to_owned(), lines as u64));
-        Account { figures, gaps, files: files.collect() }
+        let files = self.engine.tally.script.files().map(|(file, lines)| (file.to_owned(), lines.collect()));
+        Account { figures, gaps, files: files.collect(), history: self.history() }
     }
 }

@@ -1,8 +1,14 @@
 //! The lines of the user's code, by names that do not depend on the build.
 
-use crate::envelope;
+use crate::account::Account;
+use crate::ledger::Known;
+use crate::scripts::Places;
+use crate::{Options, envelope};
 use anabranch_ir::{FileId, Inst, Pc, PointId, Program};
-use rustc_hash::FxHashSet;
+use anabranch_results::{Line, SourceFile};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 pub fn line_name(file: &str, line: u32) -> u64 {
     envelope::name(file.bytes().chain(line.to_le_bytes()))
@@ -11,6 +17,26 @@ pub fn line_name(file: &str, line: u32) -> u64 {
 pub fn lines_total(program: &Program) -> u64 {
     let lines = program.points.values().filter(|point| point.user).flat_map(|point| &point.lines);
     names(program, lines.collect::<FxHashSet<_>>()).collect::<FxHashSet<_>>().len() as u64
+}
+
+/// Every line of the user's, with the first test that covers it.
+pub fn files(program: &Program, options: &Options, account: &Account, known: &Known) -> Vec<SourceFile> {
+    let reaches: FxHashMap<_, _> = known.lines.names.iter().zip(&known.reaches).collect();
+    let file = |name: &str, folder: &str, lines: &BTreeSet<u32>| {
+        let line = |&line: &u32| Line { line, reached: reaches.get(&line_name(name, line)).map(|&&reach| reach) };
+        let shown = options.script.as_ref().map(|script| Places::new(script.folder.clone()).shown(name));
+        let path = Path::new(folder).join(name).components().collect();
+        SourceFile { name: shown.unwrap_or(name.to_owned()), path, lines: lines.iter().map(line).collect() }
+    };
+    let mut compiled: BTreeMap<&str, (&str, BTreeSet<u32>)> = BTreeMap::new();
+    for &(file, line) in program.points.values().filter(|point| point.user).flat_map(|point| &point.lines) {
+        let file = &program.files[file];
+        compiled.entry(&file.name).or_insert((&file.folder, BTreeSet::new())).1.insert(line);
+    }
+    match options.script {
+        Some(_) => account.files.iter().map(|(name, lines)| file(name, "", lines)).collect(),
+        None => compiled.iter().map(|(name, (folder, lines))| file(name, folder, lines)).collect(),
+    }
 }
 
 pub fn names<'p>(

@@ -30,6 +30,8 @@ pub struct Endings<'a> {
     pub has_earlier_test: bool,
     /// Whether the end of the run has kept it from getting all its tests.
     pub was_cut_short: bool,
+    /// Whether the last test of a script was a bug's.
+    pub has_raised: bool,
     sieve: Sieve,
     /// Where bugs were met, so that meeting one again costs little.
     met: FxHashSet<(machine::BugKind, Pc)>,
@@ -52,6 +54,7 @@ impl<'a> Endings<'a> {
             heard,
             has_earlier_test,
             was_cut_short,
+            has_raised: false,
             sieve,
             met,
         }

@@ -4,6 +4,7 @@ use crate::budgets::Deadline;
 use crate::crew::{Crew, Duties};
 use crate::dart::Dart;
 use crate::endings::Endings;
+use crate::history::Twigs;
 use crate::jobs::Foundation;
 use crate::merging::{Merger, Scouts};
 use crate::states::{Live, States};
@@ -40,6 +41,7 @@ pub(crate) struct Explorer<'a> {
     /// The states that follow the inputs of the corpus, the next last. Some have ended.
     seeded: Vec<StateId>,
     seeds_work: u64,
+    pub twigs: Twigs,
     pub divergences: u64,
     pub seed: u64,
     pub rng: Rng,
@@ -75,6 +77,7 @@ impl<'a> Explorer<'a> {
             foundation: Foundation::default(),
             seeded: Vec::new(),
             seeds_work: 0,
+            twigs: Twigs::default(),
             divergences: 0,
             seed,
             rng: Rng::with_seed(seed),
@@ -107,7 +110,10 @@ impl<'a> Explorer<'a> {
             let live = self.starts[launch].copy();
             match &mut self.dart {
                 Some(dart) => dart.begin(&live),
-                None => drop(self.admit(live)),
+                None => {
+                    let twig = self.twigs.sprout(0, "start");
+                    self.admit(Live { twig, ..live });
+                }
             }
         }
         self.seeded.reverse();

@@ -2,9 +2,10 @@
 
 use crate::saved::{Entry, Journal};
 use crate::{Error, Observer};
-use anabranch_results::{BugEntry, BugKind, Test};
+use anabranch_results::{BugEntry, BugKind, Reach, Test};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
+use std::time::Instant;
 
 /// A path that has ended.
 #[derive(Default, Serialize, Deserialize)]
@@ -32,6 +33,8 @@ pub struct Known {
     pub bugs: Vec<BugEntry>,
     pub points: Roll,
     pub lines: Roll,
+    /// One for each of the lines.
+    pub reaches: Vec<Reach>,
     /// The nodes of the high-level tree that are accounted for. Several may have one test.
     pub nodes: Roll,
     pub high_level_paths: u64,
@@ -48,6 +51,9 @@ pub struct Ledger<'a> {
     pub sink: Sink<'a>,
     /// The inputs of the tests from before a resume whose paths may end again.
     pub earlier_inputs: FxHashSet<u64>,
+    /// How long the run had explored before it was resumed.
+    pub seconds_before: f64,
+    started: Instant,
     /// After a failed write the files may end in half a line, and nothing must follow that.
     failure: Option<String>,
 }
@@ -81,16 +87,28 @@ impl From<Roll> for Vec<u64> {
 }
 
 impl Known {
-    pub fn add(&mut self, entry: &Entry) {
+    pub fn add_lines(&mut self, test: u64, entry: &Entry) {
+        let new = entry.lines.iter().filter(|&&line| self.lines.add(line));
+        self.reaches.extend(new.map(|_| Reach { test, seconds: entry.seconds.unwrap_or(0.0) }));
+    }
+
+    pub fn add(&mut self, test: u64, entry: &Entry) {
         self.points.add_all(&entry.points);
-        self.lines.add_all(&entry.lines);
+        self.add_lines(test, entry);
         self.high_level_paths += u64::from(entry.node.is_some_and(|node| self.nodes.add(node)));
     }
 }
 
 impl<'a> Ledger<'a> {
     pub fn new(known: Known, sink: Sink<'a>) -> Self {
-        Self { known, sink, earlier_inputs: FxHashSet::default(), failure: None }
+        Self {
+            known,
+            sink,
+            earlier_inputs: FxHashSet::default(),
+            seconds_before: 0.0,
+            started: Instant::now(),
+            failure: None,
+        }
     }
 
     pub fn observer(&mut self) -> Option<&mut (dyn Observer + 'a)> {
@@ -118,6 +136,8 @@ impl<'a> Ledger<'a> {
         if finding.test.take_if(|_| !is_wanted).is_some() && !is_repeat {
             finding.entry.lines.clear();
         }
+        let seconds = || (self.seconds_before + self.started.elapsed().as_secs_f64()) as f32;
+        finding.entry.seconds = (!finding.entry.lines.is_empty()).then(seconds);
         let entry = &finding.entry;
         if let Some(test) = &mut finding.test {
             test.id = known.tests + 1;
@@ -128,7 +148,7 @@ impl<'a> Ledger<'a> {
             }
             known.tests += 1;
         }
-        known.add(entry);
+        known.add(known.tests, entry);
         if let Sink::Head(findings) = &mut self.sink {
             findings.push(finding);
         }

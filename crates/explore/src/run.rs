@@ -10,7 +10,7 @@ use crate::merging::MOST_HOT;
 use crate::saved::{EarlierTests, Entry, Outset, Saver, Shelf};
 use crate::{Error, Observer, Options, coverage, programs};
 use anabranch_ir::Program;
-use anabranch_results::{Coverage, Summary, Test};
+use anabranch_results::{Coverage, Details, Summary, Test};
 use std::path::PathBuf;
 
 /// What a run needs of its caller.
@@ -26,7 +26,7 @@ pub struct Host<'a> {
 }
 
 /// Explores a program until every path has ended or a budget is used up.
-pub fn explore(program: &Program, options: &Options, host: Host) -> Result<Summary, Error> {
+pub fn explore(program: &Program, options: &Options, host: Host) -> Result<(Summary, Details), Error> {
     let (images, shelf) = (programs::images(program, options), Shelf::new(host.folder));
     let mut saver = options.saves.then(|| Saver::new(&shelf, program, options));
     let opened = saver.as_mut().map(|saver| saver.open(&host.so_far)).transpose()?;
@@ -35,6 +35,7 @@ pub fn explore(program: &Program, options: &Options, host: Host) -> Result<Summa
 
     let mut ledger = Ledger::new(outset.known, Sink::Folder(host.observer, journal));
     ledger.earlier_inputs = outset.earlier.iter().map(Entry::input_name).collect();
+    ledger.seconds_before = outset.snapshot.account.figures.seconds.explore;
     let mut pool = Pool::default();
     pool.seats = vec![Seat::default(); if host.cluster.is_some() { 1 } else { options.jobs.max(1) }];
     // The first worker answers for all inputs until it has reported.
@@ -71,12 +72,15 @@ pub fn explore(program: &Program, options: &Options, host: Host) -> Result<Summa
             saver.as_mut().map_or(Ok(()), |saver| crew.save(saver, snapshot))?;
         }
     }
-    Ok(Summary { resumable: options.saves && exhausted.is_none(), ..summary(&crew, account, gaps, lines_total) })
+    let files = coverage::files(program, options, &account, &crew.ledger().known);
+    let details = Details { files, spots: account.history.spots(), tree: account.history.tree() };
+    let resumable = options.saves && exhausted.is_none();
+    Ok((Summary { resumable, ..summary(&crew, account, gaps, lines_total) }, details))
 }
 
 fn summary(crew: &Crew, account: Account, gaps: Gaps, lines_total: u64) -> Summary {
     let (known, is_script) = (&crew.ledger().known, crew.options.script.is_some());
-    let lines_total = if is_script { account.files.values().sum() } else { lines_total };
+    let lines_total = if is_script { account.script_lines() } else { lines_total };
     let mut figures = account.figures;
     figures.hot_variables.truncate(MOST_HOT);
     Summary {
@@ -85,6 +89,7 @@ fn summary(crew: &Crew, account: Account, gaps: Gaps, lines_total: u64) -> Summa
         high_level_paths: is_script.then_some(known.high_level_paths),
         unwind: crew.options.merging.unwind,
         coverage: Coverage { lines: known.lines.names.len() as u64, lines_total },
+        hot_spots: account.history.hot_spots(),
         tests: known.tests,
         bugs: known.bugs.clone(),
         ..figures

@@ -19,6 +19,8 @@ pub struct Live {
     /// Which launch it comes from.
     pub launch: u32,
     pub depth: u32,
+    /// Its place in the tree of forks.
+    pub twig: u64,
     pub steps_since_new_coverage: u64,
     pub instructions: u64,
     pub watch: Watch,
@@ -48,6 +50,7 @@ packed!(Live {
     state,
     launch,
     depth,
+    twig,
     steps_since_new_coverage,
     instructions,
     watch,
@@ -72,6 +75,7 @@ impl Live {
             state,
             launch,
             depth,
+            twig: 0,
             steps_since_new_coverage,
             instructions,
             watch,

@@ -68,15 +68,19 @@ fn stack(program: &Program, process: &Process) -> Vec<Frame> {
 /// Where in the user's code a process stands, as `file:line`.
 pub fn whereabouts(program: &Program, process: &Process) -> Option<String> {
     let (function, pc) = process.backtrace().find(|&(function, _)| program.functions[function].user)?;
-    line_in(program, function, pc)
+    place_in(program, function, pc).map(|(file, line)| format!("{file}:{line}"))
 }
 
 pub fn line_at(program: &Program, pc: Pc) -> Option<String> {
-    line_in(program, program.function_at(pc)?, pc)
+    place_at(program, pc).map(|(file, line)| format!("{file}:{line}"))
 }
 
-fn line_in(program: &Program, function: FuncId, pc: Pc) -> Option<String> {
-    frames(program, function, pc).into_iter().find_map(|frame| Some(format!("{}:{}", frame.file?, frame.line)))
+pub fn place_at(program: &Program, pc: Pc) -> Option<(String, u32)> {
+    place_in(program, program.function_at(pc)?, pc)
+}
+
+fn place_in(program: &Program, function: FuncId, pc: Pc) -> Option<(String, u32)> {
+    frames(program, function, pc).into_iter().find_map(|frame| Some((frame.file?, frame.line)))
 }
 
 pub fn tell(program: &Program, process: &Process, bug: machine::Bug) -> Bug {

@@ -5,7 +5,7 @@ use crate::explorer::Explorer;
 use crate::states::Live;
 use anabranch_kernel::{Event, State};
 use anabranch_machine::script::Ending;
-use anabranch_machine::{Halt, Outcome, Stop};
+use anabranch_machine::{Halt, Locus, Outcome, Stop};
 use anabranch_search::StateId;
 
 /// What a turn costs beside its instructions and its queries.
@@ -126,10 +126,12 @@ impl Explorer<'_> {
     pub(crate) fn branch_off(&mut self, parent: StateId, state: State) -> StateId {
         let child = self.states[parent].branch_off(state);
         let place = child.place(self.engine.image);
+        let locus = Locus::of(&child.state.path, place.user_pc);
         let child = self.states.add(child);
         self.searcher.add(child, Some(parent), place);
         self.searcher.update(parent, place);
         self.note_fork(parent, child);
+        self.record_fork(locus, [parent, child]);
         child
     }
 
@@ -147,8 +149,12 @@ impl Explorer<'_> {
         // Only these need a query or another run for their tests.
         let may_be_cut = path.is_merged() || path.was_concretized || path.is_inexact || path.track.is_inexact;
         let spare = may_be_cut.then(|| Live { outcome: Some(outcome.clone().into()), ..live.copy() });
+        let paths = self.endings.paths;
+        let is_bug = self.options.script.is_none() && matches!(outcome, Outcome::Bug(_) | Outcome::Leaks(_));
         if !self.conclude(&mut live, outcome, true)? {
             spare.into_iter().for_each(|live| _ = self.admit(live));
+        } else if self.endings.paths > paths {
+            self.twigs.note_end(live.twig, is_bug || std::mem::take(&mut self.endings.has_raised));
         }
         Ok(())
     }

@@ -34,7 +34,7 @@ impl Oracle<'_> {
         self.need_model()?;
         let simplified = self.simplify(&value.map(unwritten::as_zeros));
         let inputs = simplified.symbolic().map(Expr::inputs).unwrap_or_default();
-        if !inputs.is_empty() && self.concretize_for("an expression is deeper than --max-depth")? {
+        if !inputs.is_empty() && self.concretize_for("an expression is deeper than --max-expression-depth")? {
             inputs.into_iter().for_each(|input| self.path.condition.fix(input, self.path.model.byte(input)));
         }
         Ok(simplified.map(|expr| expr.with_value(expr.eval(&self.path.model))))

@@ -45,7 +45,7 @@ pub use oracle::Oracle;
 pub use outcome::{Bug, BugKind, Gap, Note, Outcome, Reason, Site, Stop};
 pub use path::{Input, Path};
 pub use process::{Process, Thread};
-pub use tally::Tally;
+pub use tally::{Cost, Locus, Tally};
 pub use trace::{Decision, Trace};
 pub use untested::{Passage, Untested};
 pub use value::{Value, word};

@@ -4,7 +4,8 @@ use crate::image::width;
 use crate::memory::{Cache, Space};
 use crate::process::Thread;
 use crate::{
-    Bug, BugKind, Concretization, Course, Foreign, Gap, Image, NumberFormat, Oracle, Path, Process, Stop, Tally, Value,
+    Bug, BugKind, Concretization, Course, Foreign, Gap, Image, Locus, NumberFormat, Oracle, Path, Process, Stop, Tally,
+    Value,
 };
 use anabranch_expr::Expr;
 use anabranch_ir::{Bits, Operand, OperandKind, Pc, PointId, Reg};
@@ -148,8 +149,12 @@ impl Machine<'_> {
             }
             let (pc, gaps) = (self.thread.stack.pc, self.oracle.gaps.len());
             let (counted, calls) = (self.tally.instructions, self.oracle.solver_calls());
-            let effort = anabranch_expr::effort();
-            if let Err(stop) = if is_steered { self.steered_step() } else { self.step() } {
+            let (effort, seconds) = (anabranch_expr::effort(), self.oracle.solver.statistics().seconds);
+            let stepped = if is_steered { self.steered_step() } else { self.step() };
+            if self.oracle.solver.statistics().seconds > seconds {
+                self.charge(pc, seconds);
+            }
+            if let Err(stop) = stepped {
                 // A call that waits executes nothing, and must still use up the slice.
                 self.limit = self.limit.saturating_sub(GENERAL_STEP);
                 return stop;
@@ -164,12 +169,26 @@ impl Machine<'_> {
         }
     }
 
+    /// Where the user's code is, after the instruction at `pc` has run. Only the program under test has any.
+    fn site_after(&self, pc: Pc) -> Option<Pc> {
+        let is_users = self.image.program.functions[self.thread.stack.top.function].user;
+        (self.space.program == 0).then(|| if is_users { pc } else { self.thread.user_pc(self.image) })
+    }
+
+    /// Notes the solver's time since it had taken so many seconds.
+    #[cold]
+    fn charge(&mut self, pc: Pc, seconds: f64) {
+        if let Some(site) = self.site_after(pc) {
+            let cost = self.tally.costs.entry(Locus::of(self.oracle.path, site)).or_default();
+            cost.solver_seconds += self.oracle.solver.statistics().seconds - seconds;
+        }
+    }
+
     /// Places the gaps from `first` on, which the instruction at `pc` has just left.
     #[cold]
     fn locate_gaps(&mut self, first: usize, pc: Pc) {
-        let is_users = self.image.program.functions[self.thread.stack.top.function].user;
-        let site = if is_users { pc } else { self.thread.user_pc(self.image) };
-        self.oracle.gaps[first..].iter_mut().for_each(|gap| gap.site = Some(site).filter(|_| self.space.program == 0));
+        let site = self.site_after(pc);
+        self.oracle.gaps[first..].iter_mut().for_each(|gap| gap.site = site);
     }
 
     fn is_steered(&self) -> bool {

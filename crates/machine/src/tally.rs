@@ -1,9 +1,10 @@
 //! Counts instructions and notices coverage, at the cost of one comparison for each straight run of code.
 
-use crate::script::Script;
+use crate::script::{LineId, Script};
 use crate::{Passage, Path};
-use anabranch_ir::{PointId, Program};
+use anabranch_ir::{Pc, PointId, Program};
 use cranelift_entity::{EntityRef, EntitySet};
+use rustc_hash::FxHashMap;
 
 /// The stamp of a point that no path needs to record.
 const SETTLED: u32 = u32::MAX;
@@ -14,6 +15,7 @@ pub struct Tally {
     /// The points that were passed for the first time on any path, until the explorer takes them.
     pub discovered: Vec<PointId>,
     pub script: Script,
+    pub costs: FxHashMap<Locus, Cost>,
     /// Those of the running program.
     marks: Vec<Mark>,
     running: usize,
@@ -23,6 +25,25 @@ pub struct Tally {
     epoch: u32,
     seen: EntitySet<PointId>,
     user: EntitySet<PointId>,
+}
+
+/// A place in the user's code.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Locus {
+    Code(Pc),
+    Script(LineId),
+}
+
+#[derive(Default)]
+pub struct Cost {
+    pub forks: u64,
+    pub solver_seconds: f64,
+}
+
+impl Locus {
+    pub fn of(path: &Path, user_pc: Pc) -> Self {
+        path.track.line.map_or(Self::Code(user_pc), Self::Script)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +66,18 @@ impl Tally {
         }
         let idle = std::iter::once(Vec::new()).chain(others.map(|other| marks(other, SETTLED))).collect();
         let (marks, seen, script) = (marks(program, 0), EntitySet::new(), Script::default());
-        Self { instructions: 0, discovered: Vec::new(), script, marks, running: 0, idle, epoch: 0, seen, user }
+        Self {
+            instructions: 0,
+            discovered: Vec::new(),
+            script,
+            costs: FxHashMap::default(),
+            marks,
+            running: 0,
+            idle,
+            epoch: 0,
+            seen,
+            user,
+        }
     }
 
     fn run(&mut self, program: usize) {

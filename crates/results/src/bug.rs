@@ -86,6 +86,16 @@ pub struct Frame {
     pub column: u32,
 }
 
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.function.as_str()) {
+            (Some(file), "") => write!(f, "{file}:{}", self.line),
+            (Some(file), function) => write!(f, "{function} at {file}:{}", self.line),
+            (None, function) => f.write_str(function),
+        }
+    }
+}
+
 /// A further fact about a bug, such as "allocated here".
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note {

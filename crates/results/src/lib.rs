@@ -5,26 +5,32 @@
 //! | `run.json` | [`Run`] | before exploration starts |
 //! | `tests.jsonl` | one [`Test`] a line | as tests are found |
 //! | `summary.json` | [`Summary`] | at the end |
+//! | `details.json` | [`Details`] | at the end |
 //! | `saved` | the states that are left, in the explorer's formats | while there are any |
 //!
 //! This crate is internal to Anabranch, and its API may change in any release.
 
 mod bug;
 mod bytes;
+mod details;
 mod error;
+pub mod export;
 mod input;
 pub mod ktest;
 pub mod quote;
 mod reader;
+mod report;
 mod run;
 mod summary;
 mod test;
 mod writer;
 
 pub use bug::{Bug, BugKind, Frame, Note, UnknownKind};
+pub use details::{Details, Line, Reach, SourceFile, Spot, Twig};
 pub use error::Error;
 pub use input::{Input, Passing, Value};
 pub use reader::Reader;
+pub use report::report;
 pub use run::Run;
 pub use summary::{BugEntry, Counter, Coverage, HotVariable, Incomplete, Jobs, Seconds, Summary};
 pub use test::{Outcome, Stimulus, Test};
@@ -33,6 +39,7 @@ pub use writer::Writer;
 /// The version of the folder's format. New fields do not change it; a change of meaning does.
 pub const FORMAT: u32 = 1;
 
+const DETAILS_FILE: &str = "details.json";
 const RUN_FILE: &str = "run.json";
 const SAVED_FOLDER: &str = "saved";
 const TESTS_FILE: &str = "tests.jsonl";

@@ -1,4 +1,4 @@
-//! Bytes as they are written in C and in a shell. All output is printable ASCII.
+//! Bytes as they are written in C and in a shell. No output has a control character.
 
 pub fn is_printable(byte: u8) -> bool {
     (b' '..=b'~').contains(&byte)
@@ -46,6 +46,15 @@ pub fn shell_word(bytes: &[u8]) -> String {
             "$'{}'",
             escape(bytes, |byte, next| if byte == b'\'' { Some(r"\'".into()) } else { hex_escape(byte, next) })
         )
+    }
+}
+
+/// The same for a word that the user has typed, whose letters stay letters.
+pub fn own_word(bytes: &[u8]) -> String {
+    let is_tame = |it: char| it.is_alphanumeric() || it != '\'' && u8::try_from(it).is_ok_and(is_printable);
+    match std::str::from_utf8(bytes) {
+        Ok(text) if !text.is_ascii() && text.chars().all(is_tame) => format!("'{text}'"),
+        _ => shell_word(bytes),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Reads a results folder, also one whose run is still going on or was killed.
 
-use crate::{Error, FORMAT, RUN_FILE, Run, SUMMARY_FILE, Summary, TESTS_FILE, Test};
+use crate::{DETAILS_FILE, Details, Error, FORMAT, RUN_FILE, Run, SUMMARY_FILE, Summary, TESTS_FILE, Test};
 use serde::{Deserialize, de::DeserializeOwned};
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, ErrorKind};
@@ -29,6 +29,10 @@ impl Reader {
     /// `None` if the run has not ended, or was killed.
     pub fn summary(&self) -> Result<Option<Summary>, Error> {
         load(&self.folder.join(SUMMARY_FILE))
+    }
+
+    pub fn details(&self) -> Result<Option<Details>, Error> {
+        load(&self.folder.join(DETAILS_FILE))
     }
 
     /// The tests in their order, read as they are asked for. A last line that was cut short is left out.

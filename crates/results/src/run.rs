@@ -21,6 +21,10 @@ pub struct Run {
     /// The host's files and folders that the program saw, as the user named them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub mounts: Vec<PathBuf>,
+    /// For each concrete argument `None`, and for each group of symbolic ones its least and greatest number and their
+    /// length.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<Option<[usize; 3]>>,
     /// The kinds of bug that were not looked for.
     pub disabled: Vec<BugKind>,
     /// The exact words of the command line, if the run saves its states.

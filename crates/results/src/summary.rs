@@ -1,7 +1,8 @@
 //! The verdict and the figures of a whole run.
 
-use crate::{Bug, BugKind, Test};
+use crate::{Bug, BugKind, Spot, Test};
 use serde::{Deserialize, Serialize};
+use std::fmt;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,6 +25,9 @@ pub struct Summary {
     /// The variables that kept states apart, the most often first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub hot_variables: Vec<HotVariable>,
+    /// The lines that forked most, and those that cost the solver most.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hot_spots: Vec<Spot>,
     /// The bound, if this was bounded model checking.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unwind: Option<u32>,
@@ -127,7 +131,38 @@ pub struct BugEntry {
     pub test: u64,
 }
 
+impl fmt::Display for Incomplete {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.reason.as_str() {
+            "max-time" => "the time ran out; --max-time sets it",
+            "interrupted" => "the run was interrupted",
+            "stop-on-bug" => "the run stopped at its first bug",
+            "solver-timeout" => "a query was too hard; see --max-conflicts and --external-solver",
+            "recorded" => "one run was recorded; `anabranch derive` makes new inputs from its trace",
+            "unwind" => "the bound was not enough",
+            other => other,
+        })?;
+        self.detail.iter().try_for_each(|detail| write!(f, ": {detail}"))
+    }
+}
+
 impl Summary {
+    /// Why a run is incomplete. One without a summary has not ended.
+    pub fn shortfalls(summary: Option<&Self>) -> Vec<String> {
+        match summary {
+            Some(summary) if summary.complete => Vec::new(),
+            Some(summary) if summary.incomplete_because.is_empty() => vec!["the summary gives no reason".to_owned()],
+            Some(summary) => summary.incomplete_because.iter().map(Incomplete::to_string).collect(),
+            None => vec!["the run is still going on, or was killed".to_owned()],
+        }
+    }
+
+    /// The same as a sentence, if it is.
+    pub fn shortfall(summary: Option<&Self>) -> Option<String> {
+        let reasons = Some(Self::shortfalls(summary)).filter(|all| !all.is_empty())?;
+        Some(format!("Incomplete: {}", reasons.join(". ")))
+    }
+
     /// Enters the bug of `test`, and returns it, if it has one of a kind and place that is not yet known.
     pub fn add_bug<'t>(&mut self, test: &'t Test) -> Option<&'t Bug> {
         let bug = test.outcome.bug()?;

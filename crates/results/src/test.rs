@@ -1,8 +1,8 @@
 //! A test: the inputs of one whole run of the program, and what it does on them.
 
-use crate::{Bug, Input, bytes};
+use crate::{Bug, Input, Value, bytes};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Test {
@@ -39,6 +39,26 @@ impl From<Test> for Stimulus {
     }
 }
 
+impl Stimulus {
+    /// The bytes, if they all come from one place: stdin, a file, or the harness. Arguments do not count.
+    pub fn raw(&self) -> Option<Vec<u8>> {
+        let is_number = |input: &Input| !matches!(input.value, Value::Bytes(_) | Value::Str(_));
+        // A fuzz target's test has the length after the bytes.
+        let inputs = match &self.inputs[..] {
+            [bytes, length]
+                if length.value == Value::Int { negative: false, magnitude: bytes.bytes().len() as u128 } =>
+            {
+                &self.inputs[..1]
+            }
+            all => all,
+        };
+        let harness = (!inputs.is_empty()).then(|| inputs.iter().flat_map(Input::bytes).copied().collect());
+        let stdin = Some(self.stdin.clone()).filter(|bytes| !bytes.is_empty());
+        let mut parts = self.files.values().cloned().chain(harness).chain(stdin);
+        parts.next().filter(|_| parts.next().is_none() && !inputs.iter().any(is_number))
+    }
+}
+
 /// How a run of the program ends.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -61,6 +81,22 @@ impl Outcome {
             Self::Bug(bug) => Some(bug),
             Self::Exit(_) | Self::Signal(_) | Self::Return(_) | Self::Raise { .. } => None,
         }
+    }
+}
+
+/// What a test says that the program does.
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = match self {
+            Self::Exit(code) => format!("exits with status {code}"),
+            Self::Signal(signal) => format!("is killed by signal {signal}"),
+            Self::Return(repr) if repr == "void" || repr.is_empty() => "returns".to_owned(),
+            Self::Return(repr) => format!("returns {repr}"),
+            Self::Raise { message, .. } => format!("raises the allowed `{message}`"),
+            Self::Bug(bug) if bug.file.is_empty() => format!("has a bug[{}]", bug.kind),
+            Self::Bug(bug) => format!("has a bug[{}] at {}:{}", bug.kind, bug.file, bug.line),
+        };
+        f.write_str(&text.replace(char::is_control, "?"))
     }
 }
 

@@ -1,6 +1,8 @@
 //! Claims a results folder and fills it, so that a run that is killed still leaves its tests.
 
-use crate::{Error, FORMAT, RUN_FILE, Run, SAVED_FOLDER, SUMMARY_FILE, Summary, TESTS_FILE, Test};
+use crate::{
+    DETAILS_FILE, Details, Error, FORMAT, RUN_FILE, Run, SAVED_FOLDER, SUMMARY_FILE, Summary, TESTS_FILE, Test,
+};
 use serde::Serialize;
 use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
@@ -121,7 +123,11 @@ impl Writer {
 
     /// For a run that goes on. If the summary stays, the next one replaces it.
     pub fn withdraw_summary(&self) {
-        drop(fs::remove_file(self.folder.join(SUMMARY_FILE)));
+        [SUMMARY_FILE, DETAILS_FILE].into_iter().for_each(|name| drop(fs::remove_file(self.folder.join(name))));
+    }
+
+    pub fn details(&self, details: &Details) -> Result<(), Error> {
+        self.store(DETAILS_FILE, details)
     }
 
     /// Takes away what was written, for a run that has turned out to be wrong input before its first test.

@@ -46,7 +46,9 @@ pub enum Error {
     Fetch { url: String, reasons: String, path: PathBuf },
     #[error("there is no folder for the cache; set HOME, XDG_CACHE_HOME or ANABRANCH_CACHE")]
     NoCache,
-    #[error("replay runs only in a sandbox, and bubblewrap cannot make one here: {0}")]
+    #[error(
+        "replay runs only in a sandbox, and bubblewrap cannot make one here: {0}. It needs user namespaces: see `sysctl user.max_user_namespaces`, or your container's settings"
+    )]
     Sandbox(String),
     #[error("cannot use {}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },

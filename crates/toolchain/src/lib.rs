@@ -9,6 +9,7 @@ mod cc;
 mod checks;
 mod compile;
 mod cxx;
+mod doctor;
 mod embedded;
 mod error;
 mod guest;
@@ -31,6 +32,7 @@ mod upstream;
 
 pub use cache::cache_folder;
 pub use cc::{cc, cxx};
+pub use doctor::{Need, needs};
 pub use error::Error;
 pub use harness::{Harness, Param};
 pub use origin::Origin;

@@ -59,6 +59,12 @@ impl Origin {
         self.executable.clone().unwrap_or_else(|| stem.to_string_lossy().into_owned())
     }
 
+    /// As it was named, with its SHA-256.
+    pub fn first_input(&self) -> Option<(PathBuf, &str)> {
+        let name = self.inputs.first()?;
+        Some((name.clone(), self.files.get(&self.folder.join(name))?))
+    }
+
     /// The files that are gone, or no longer what they were when the program was prepared.
     pub fn changed_files(&self) -> Vec<PathBuf> {
         let same = |path: &Path, digest: &str| fs::read(path).is_ok_and(|bytes| cache::sha256(&bytes) == digest);

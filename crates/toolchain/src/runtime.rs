@@ -135,14 +135,16 @@ impl Runtime {
     }
 
     fn find_compiler_library(&self) -> Result<()> {
-        let mut clang = Tool::Clang.command()?;
-        let answer = tools::run_step("asking clang", clang.args(["--rtlib=compiler-rt", "-print-libgcc-file-name"]))?;
-        let path = PathBuf::from(String::from_utf8_lossy(&answer.stdout).trim());
-        if !path.is_file() {
-            return Err(tools::not_installed("clang's runtime", "libclang-rt-22-dev"));
-        }
+        let path = compiler_library()?;
         symlink(&path, self.compiler_library()).at(&path)
     }
+}
+
+pub(crate) fn compiler_library() -> Result<PathBuf> {
+    let mut clang = Tool::Clang.command()?;
+    let answer = tools::run_step("asking clang", clang.args(["--rtlib=compiler-rt", "-print-libgcc-file-name"]))?;
+    let path = PathBuf::from(String::from_utf8_lossy(&answer.stdout).trim());
+    if path.is_file() { Ok(path) } else { Err(tools::not_installed("clang's runtime", "libclang-rt-22-dev")) }
 }
 
 pub(crate) fn link_kernel_headers(headers: &Path) -> Result<()> {

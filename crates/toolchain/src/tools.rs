@@ -62,7 +62,7 @@ pub fn own_program(name: &str) -> Result<PathBuf> {
     let beside = program.ancestors().skip(1).take(2).map(|folder| folder.join(name)).find(|path| path.is_file());
     beside.or_else(|| on_path(name)).ok_or_else(|| Error::MissingTool {
         name: name.to_owned(),
-        cure: "`./x build` makes it, and it belongs beside `anabranch`".to_owned(),
+        cure: "it is built with `anabranch`, and belongs in the same folder or on PATH".to_owned(),
     })
 }
 

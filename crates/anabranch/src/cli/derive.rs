@@ -4,18 +4,8 @@ use super::SUCCESS;
 use super::terminal::say;
 use crate::Error;
 use crate::render::count;
-use anabranch_results::{Stimulus, Writer, ktest};
+use anabranch_results::{Writer, ktest};
 use std::{fs, path::Path};
-
-/// The bytes, if they are all that there is to an input.
-fn raw(stimulus: &Stimulus) -> Option<&[u8]> {
-    let Stimulus { args, stdin, files, inputs } = stimulus;
-    let parts = files.values().map(Vec::as_slice).chain(inputs.iter().map(|input| input.bytes())).chain([&stdin[..]]);
-    match parts.filter(|part| !part.is_empty()).collect::<Vec<_>>()[..] {
-        [only] if args.is_empty() && !ktest::is_ktest(only) => Some(only),
-        _ => None,
-    }
-}
 
 pub fn derive(trace: &Path, folder: &Path, conflicts: u64) -> Result<u8, Error> {
     Writer::check_free(folder).map_err(Error::input)?;
@@ -23,9 +13,9 @@ pub fn derive(trace: &Path, folder: &Path, conflicts: u64) -> Result<u8, Error> 
     let cannot = |error| Error::input(format!("cannot write to {}: {error}", folder.display()));
     fs::create_dir_all(folder).map_err(cannot)?;
     for (number, stimulus) in (1..).zip(&derived.stimuli) {
-        let written = match raw(stimulus) {
+        let written = match stimulus.raw().filter(|bytes| stimulus.args.is_empty() && !ktest::is_ktest(bytes)) {
             Some(bytes) => fs::write(folder.join(format!("{number:06}")), bytes),
-            None => fs::write(folder.join(format!("{number:06}.ktest")), ktest::write(&derived.program, stimulus)),
+            None => fs::write(folder.join(format!("{number:06}.ktest")), ktest::write(&derived.program, &[], stimulus)),
         };
         written.map_err(cannot)?;
     }

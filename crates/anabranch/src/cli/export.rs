@@ -1,34 +1,139 @@
-//! `anabranch export`: a run's tests in the format of another tool.
+//! `anabranch export`: a run in the format of another tool.
 
 use super::grammar::Format;
 use super::terminal::say;
 use super::{SUCCESS, replay::origin_of};
-use crate::{Error, render::count};
-use anabranch_results::Reader;
+use crate::Error;
+use crate::render::{Inputs, count};
+use anabranch_results::{Reader, Stimulus, Test, Writer, export, ktest};
+use anabranch_toolchain::Origin;
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use zip::{ZipWriter, write::SimpleFileOptions};
+
+/// A message shows this many bytes of an input.
+const LONGEST_INPUT: usize = 1000;
+
+/// Each with its name.
+type Files = Vec<(String, Vec<u8>)>;
 
 pub fn export(folder: &Path, format: Format, output: &Path) -> Result<u8, Error> {
     let reader = Reader::open(folder).map_err(Error::input)?;
-    let name = match format {
-        Format::Pytest => "pytest",
-        Format::Busted => "busted",
-    };
-    let script = match origin_of(&reader)?.script {
-        Some(script) if script.export_format() == name => script,
-        Some(script) => return Err(Error::input(format!("this run needs --format {}", script.export_format()))),
-        None => return Err(Error::input(format!("--format {name} is for a run of a script"))),
-    };
+    let (run, inputs) = (reader.run(), Inputs::new(reader.run()));
+    let (summary, details) = (reader.summary().map_err(Error::input)?, reader.details().map_err(Error::input)?);
     let tests: Vec<_> = reader.tests().and_then(Iterator::collect).map_err(Error::input)?;
-    let failed = |error: std::io::Error| match error.kind() {
-        ErrorKind::AlreadyExists => Error::input(format!("{} exists; name a new file", output.display())),
-        _ => Error::input(format!("cannot write {}: {error}", output.display())),
-    };
-    let home = output.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let home = fs::create_dir_all(home).and_then(|()| home.canonicalize()).map_err(failed)?;
-    let text = script.export(&tests, &home);
-    File::create_new(output).and_then(|mut file| file.write_all(text.as_bytes())).map_err(failed)?;
-    say(&format!("{} in {}", count(tests.len() as u64, "test"), output.display()));
+    let describe = |test: &Test| inputs.describe(test, LONGEST_INPUT);
+    let mut what = count(tests.len() as u64, "test");
+    match format {
+        Format::Pytest => write_file(output, |home| script_tests(&reader, "pytest", &tests, home)),
+        Format::Busted => write_file(output, |home| script_tests(&reader, "busted", &tests, home)),
+        Format::Junit => write_file(output, |_| Ok(export::junit(run, summary.as_ref(), &tests, &describe))),
+        Format::Sarif => {
+            let details = details.unwrap_or_default();
+            what = "The bugs".to_owned();
+            write_file(output, |_| Ok(export::sarif(run, summary.as_ref(), &tests, &describe, &details)))
+        }
+        Format::Lcov => {
+            let unended = || Error::input("coverage is written when a run ends; let it end, or resume it");
+            what = "The coverage".to_owned();
+            write_file(output, |_| details.as_ref().map(export::lcov).ok_or_else(unended))
+        }
+        Format::Ktest => write_folder(output, ktests(&reader, &tests)?),
+        Format::Corpus => write_folder(output, tests.iter().map(raw_input).collect::<Result<_, _>>()?),
+        Format::Testcomp if output.extension().is_some_and(|it| it == "zip") => {
+            write_file(output, |_| zipped(test_suite(&reader, &tests)?).map_err(Error::input))
+        }
+        Format::Testcomp => write_folder(output, test_suite(&reader, &tests)?),
+    }?;
+    say(&format!("{what} in {}", output.display()));
     Ok(SUCCESS)
+}
+
+fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| match error.kind() {
+        ErrorKind::AlreadyExists => Error::input(format!("{} exists; name a new file", path.display())),
+        _ => Error::input(format!("cannot write {}: {error}", path.display())),
+    }
+}
+
+/// `make` gets the absolute path of the folder that the file will be in.
+fn write_file<T: AsRef<[u8]>>(path: &Path, make: impl FnOnce(&Path) -> Result<T, Error>) -> Result<(), Error> {
+    let home = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let bytes = make(&fs::create_dir_all(home).and_then(|()| home.canonicalize()).map_err(cannot_write(path))?)?;
+    File::create_new(path).and_then(|mut file| file.write_all(bytes.as_ref())).map_err(cannot_write(path))
+}
+
+fn write_folder(folder: &Path, files: Files) -> Result<(), Error> {
+    Writer::check_free(folder)
+        .map_err(|_| Error::input(format!("{} is in use; name a new or empty folder", folder.display())))?;
+    fs::create_dir_all(folder).map_err(cannot_write(folder))?;
+    files.into_iter().try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes)).map_err(cannot_write(folder))
+}
+
+fn zipped(files: Files) -> io::Result<Vec<u8>> {
+    let mut archive = ZipWriter::new(io::Cursor::new(Vec::new()));
+    for (name, bytes) in files {
+        archive.start_file(format!("test-suite/{name}"), SimpleFileOptions::default())?;
+        archive.write_all(&bytes)?;
+    }
+    Ok(archive.finish()?.into_inner())
+}
+
+fn script_tests(reader: &Reader, format: &str, tests: &[Test], home: &Path) -> Result<String, Error> {
+    match origin_of(reader)?.script {
+        Some(script) if script.export_format() == format => Ok(script.export(tests, home)),
+        Some(script) => Err(Error::input(format!("this run needs --format {}", script.export_format()))),
+        None => Err(Error::input(format!("--format {format} is for a run of a script"))),
+    }
+}
+
+fn compiled(reader: &Reader, format: &str) -> Result<Origin, Error> {
+    let origin = origin_of(reader)?;
+    match &origin.script {
+        Some(script) => {
+            Err(Error::input(format!("--format {format} is not for a script; use {}", script.export_format())))
+        }
+        None => Ok(origin),
+    }
+}
+
+/// A bug's test has an `.err` file beside it, as in KLEE's folders.
+fn ktests(reader: &Reader, tests: &[Test]) -> Result<Files, Error> {
+    let (origin, run, mut files) = (compiled(reader, "ktest")?, reader.run(), Files::new());
+    for test in tests {
+        let unfit = || Error::input(format!("test {} does not fit the function's parameters", test.id));
+        let stimulus = Stimulus::from(origin.harness.encode(test).ok_or_else(unfit)?);
+        files.push((format!("test{:06}.ktest", test.id), ktest::write(&run.name, &run.arguments, &stimulus)));
+        files.extend(test.outcome.bug().map(|bug| {
+            let story = format!("Error: {}\nFile: {}\nLine: {}\n", bug.message, bug.file, bug.line);
+            (format!("test{:06}.{}.err", test.id, bug.kind), story.into_bytes())
+        }));
+    }
+    Ok(files)
+}
+
+fn raw_input(test: &Test) -> Result<(String, Vec<u8>), Error> {
+    let bytes = Stimulus::from(test.clone()).raw().ok_or_else(|| {
+        let cure = "--format corpus needs a fuzz target, stdin, one file or a harness; use ktest for others";
+        Error::input(format!("the input of test {} is more than one run of bytes. {cure}", test.id))
+    })?;
+    let kind = test.outcome.bug().map(|bug| format!("-{}", bug.kind));
+    Ok((format!("{:06}{}", test.id, kind.unwrap_or_default()), bytes))
+}
+
+fn test_suite(reader: &Reader, tests: &[Test]) -> Result<Files, Error> {
+    let origin = compiled(reader, "testcomp")?;
+    let (file, sha256): (PathBuf, _) = origin.first_input().unwrap_or_default();
+    let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+    let task = export::Task { file: &file.to_string_lossy(), sha256, version: &reader.run().version, time: &time };
+    let case = |test: &Test| {
+        let need = "--format testcomp needs a program whose only inputs are from __VERIFIER_nondet_ functions";
+        let text = export::test_case(test).ok_or_else(|| Error::input(format!("{need}; use ktest for others")))?;
+        Ok((format!("testcase-{}.xml", test.id), text.into_bytes()))
+    };
+    std::iter::once(Ok(("metadata.xml".to_owned(), task.metadata().into_bytes())))
+        .chain(tests.iter().map(case))
+        .collect()
 }

@@ -7,19 +7,38 @@ use anabranch_results::BugKind;
 use anabranch_search::Strategy;
 use anabranch_toolchain::Param;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::ops::Range;
 use std::{ffi::OsString, os::unix::ffi::OsStringExt, path::PathBuf, time::Duration};
 
-/// Commands and options whose names are reserved. Each gets a refusal that is clearer than "unknown".
-pub const NOT_AVAILABLE: &[&str] = &["report", "doctor"];
+const EXAMPLES: &str = "\
+Examples:
+  anabranch run parser.c --function parse       Test one function
+  anabranch run tool.c --sym-args 0 2 4         Test a whole program
+  anabranch report anabranch-out/1              See the results on one page
+  anabranch replay anabranch-out/1              Repeat each test natively";
 
-const RUN_STATUS: &str = "Exit status: 0 no bug found, 1 a bug found, 2 wrong usage or input, 3 a fault of the engine, \
-                          4 incomplete under --require-complete.";
+const RUN_EXAMPLES: &str = "\
+Examples:
+  anabranch run harness.c library.c -Iinclude   A harness marks the inputs, with <anabranch.h> or <klee/klee.h>
+  anabranch run parser.c --function parse       The function's parameters are the inputs
+  anabranch run tool.c --sym-stdin 8 -- -v      Eight bytes on stdin are, and -v is a concrete argument
+  anabranch run codec.py --function decode --param bytes:6 --allow ValueError --max-time 1m
+
+KLEE's common options are accepted in its spelling.
+
+Exit status: 0 no bug found, 1 a bug found, 2 wrong usage or input, 3 a fault of the engine, 4 incomplete under \
+--require-complete.";
+
+const EXPORT_EXAMPLES: &str = "\
+Examples:
+  anabranch export anabranch-out/1 --format lcov -o coverage.info
+  anabranch export anabranch-out/1 --format corpus -o seeds";
 
 /// Runs a program on symbolic input, and hands back an input for each bug and tests that cover the code
 #[derive(Parser)]
-#[command(name = "anabranch", version, args_override_self = true)]
+#[command(name = "anabranch", version, args_override_self = true, after_help = EXAMPLES)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -28,10 +47,9 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Explore a program's paths, report its bugs and write tests
-    #[command(after_help = RUN_STATUS)]
+    #[command(after_help = RUN_EXAMPLES)]
     Run(Box<Run>),
     /// Go on with a run that was stopped or killed. Its --max-time and --stop-on-bug no longer hold
-    #[command(after_help = RUN_STATUS)]
     Resume {
         /// A results folder
         #[arg(value_name = "DIR")]
@@ -63,15 +81,25 @@ pub enum Command {
         #[arg(long, value_name = "PATH")]
         binary: Option<PathBuf>,
     },
-    /// Write a run's tests for another tool
+    /// Write a run's bugs, coverage and tests as one web page
+    Report {
+        /// A results folder
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// A new file [default: DIR/report.html]
+        #[arg(short, value_name = "PATH")]
+        output: Option<PathBuf>,
+    },
+    /// Write a run's tests, bugs or coverage for another tool
+    #[command(after_help = EXPORT_EXAMPLES)]
     Export {
         /// A results folder
         #[arg(value_name = "DIR")]
         folder: PathBuf,
-        /// pytest for a Python script, or busted for a Lua script
+        /// What to write
         #[arg(long, value_name = "F")]
         format: Format,
-        /// A new file
+        /// A new file, or a new or empty folder
         #[arg(short, value_name = "PATH")]
         output: PathBuf,
     },
@@ -98,6 +126,18 @@ pub enum Command {
         /// The arguments of a C++ compiler
         #[arg(value_name = "ARGS", trailing_var_arg = true, allow_hyphen_values = true)]
         words: Vec<OsString>,
+    },
+    /// Say what is installed, what is missing, and the command that mends it
+    Doctor,
+    /// Print the completions for a shell
+    Completions {
+        /// For bash: source <(anabranch completions bash)
+        shell: Shell,
+    },
+    /// Write the manual pages into a folder
+    Man {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
     },
     /// Fetch a pinned upstream tarball into the cache, and print its path
     #[command(hide = true)]
@@ -173,6 +213,9 @@ pub struct Sitting {
     /// Show where the time went, and what each stage of the solver answered
     #[arg(long)]
     pub stats: bool,
+    /// Print only the bugs, the verdict and errors
+    #[arg(long, short)]
+    pub quiet: bool,
 
     /// Stop after this much exploration, such as 30s, 5m or 1h
     #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Budgets")]
@@ -288,7 +331,7 @@ pub struct Run {
     pub concretize: Concretization,
     /// Make an expression concrete once it is N operations deep [default: 100000]
     #[arg(long, value_name = "N", help_heading = "Solver")]
-    pub max_depth: Option<NonZeroU32>,
+    pub max_expression_depth: Option<NonZeroU32>,
     /// Pass each query that is given up, as an SMT-LIB file, to this command, such as z3
     #[arg(long, value_name = "CMD", help_heading = "Solver")]
     pub external_solver: Option<String>,
@@ -308,8 +351,22 @@ pub enum Tests {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Format {
+    /// A folder of KLEE's .ktest files
+    Ktest,
+    /// A folder of raw inputs, for a fuzzer
+    Corpus,
+    /// A test suite of Test-Comp, as a folder or a .zip file
+    Testcomp,
+    /// A file of tests for a Python script
     Pytest,
+    /// A file of tests for a Lua script
     Busted,
+    /// The coverage, for genhtml and editors
+    Lcov,
+    /// The bugs, for code scanning
+    Sarif,
+    /// The tests and the verdict as XML, for CI servers
+    Junit,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,10 +1,14 @@
 //! The command line: which command runs, and how its end becomes an exit status.
 
 mod derive;
+mod doctor;
 mod exec;
 mod export;
 mod grammar;
+mod klee;
+mod manual;
 mod replay;
+mod report;
 mod resume;
 mod run;
 mod show;
@@ -13,7 +17,6 @@ mod values;
 mod work;
 
 use crate::{Error, error::Cause};
-use clap::error::{ContextKind, ErrorKind};
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use grammar::{Cli, Command};
 use std::{env, ffi::OsString, panic, process::ExitCode};
@@ -45,10 +48,14 @@ fn dispatch(words: Vec<OsString>) -> Result<u8, Error> {
         Some("c++") => return Ok(anabranch_toolchain::cxx(&words[2..])),
         _ => {}
     }
+    let (words, needless) = in_our_spelling(words)?;
     let (command, matches) = match parse(words) {
         Ok(parsed) => parsed,
-        Err(error) => return usage(&error),
+        Err(error) => return Ok(usage(&error)),
     };
+    if matches!(&command, Command::Run(arguments) if !arguments.sitting.quiet && !needless.is_empty()) {
+        complain(&format!("note: these options of KLEE's have no effect here: {}", needless.join(" ")));
+    }
     match command {
         Command::Run(arguments) => run::run(*arguments, &matches),
         Command::Resume { folder, sitting } => resume::resume(&folder, sitting),
@@ -56,6 +63,10 @@ fn dispatch(words: Vec<OsString>) -> Result<u8, Error> {
         Command::Exec(program) => exec::exec(*program),
         Command::Show { folder, id, stats } => show::show(&folder, id, stats),
         Command::Replay { folder, id, binary } => replay::replay(&folder, id, binary.as_deref()),
+        Command::Report { folder, output } => report::report(&folder, output.as_deref()),
+        Command::Doctor => Ok(doctor::doctor()),
+        Command::Completions { shell } => Ok(manual::completions(shell)),
+        Command::Man { folder } => manual::man(&folder),
         Command::Export { folder, format, output } => export::export(&folder, format, &output),
         Command::Derive { trace, output, max_conflicts } => derive::derive(&trace, &output, max_conflicts),
         Command::Cc { words } => Ok(anabranch_toolchain::cc(&words)),
@@ -67,28 +78,25 @@ fn dispatch(words: Vec<OsString>) -> Result<u8, Error> {
     }
 }
 
-/// The command, with where its words stood.
-fn parse(mut words: Vec<OsString>) -> Result<(Command, ArgMatches), clap::Error> {
-    // Compilers spell this one long option with one dash.
-    for word in words.iter_mut().take_while(|word| *word != "--") {
-        if let Some(standard) = word.to_str().and_then(|word| word.strip_prefix("-std=")) {
-            *word = format!("--std={standard}").into();
-        }
+/// Compilers spell `-std=` with one dash, and KLEE any option. Also returns those of KLEE's that were left out.
+fn in_our_spelling(words: Vec<OsString>) -> Result<(Vec<OsString>, Vec<String>), Error> {
+    let grammar = Cli::command();
+    match words.get(1).filter(|&name| name == "run" || name == "exec").and_then(|name| grammar.find_subcommand(name)) {
+        Some(command) => klee::translate(words, |name| command.get_arguments().any(|it| it.get_long() == Some(name))),
+        None => Ok((words, Vec::new())),
     }
+}
+
+/// The command, with where its words stood.
+fn parse(words: Vec<OsString>) -> Result<(Command, ArgMatches), clap::Error> {
     let mut all = Cli::command().try_get_matches_from(words)?;
     let command = Cli::from_arg_matches(&all)?.command;
     Ok((command, all.remove_subcommand().map_or(all, |(_, own)| own)))
 }
 
 /// Prints help, the version or a mistake of usage.
-fn usage(error: &clap::Error) -> Result<u8, Error> {
-    if let ErrorKind::UnknownArgument | ErrorKind::InvalidSubcommand = error.kind()
-        && let Some(word) = error.get(ContextKind::InvalidArg).or(error.get(ContextKind::InvalidSubcommand))
-        && grammar::NOT_AVAILABLE.contains(&word.to_string().as_str())
-    {
-        return Err(Error::input(format!("`{word}` is not available in this version; `--help` lists what is")));
-    }
+fn usage(error: &clap::Error) -> u8 {
     // Nobody is left to tell if this fails.
     let _ = error.print();
-    Ok(if error.use_stderr() { BAD_INPUT } else { SUCCESS })
+    if error.use_stderr() { BAD_INPUT } else { SUCCESS }
 }

@@ -3,7 +3,7 @@
 use super::terminal::{StatusLine, complain, say};
 use super::{FOUND, SUCCESS, show::find_test};
 use crate::Error;
-use crate::render::{self, count, grouped};
+use crate::render::{count, grouped};
 use anabranch_results::{Reader, Summary, Test};
 use anabranch_toolchain::{Origin, Replayer, Verdict};
 use std::sync::{Mutex, PoisonError, mpsc};
@@ -52,7 +52,7 @@ fn replayer(reader: &Reader, binary: Option<&Path>) -> Result<Replayer, Error> {
 
 fn describe(test: &Test, verdict: &Verdict) -> String {
     match verdict {
-        Verdict::Agrees => format!("test {} repeats natively: the program {}", test.id, render::outcome(&test.outcome)),
+        Verdict::Agrees => format!("test {} repeats natively: the program {}", test.id, test.outcome),
         Verdict::Disagrees(reason) => format!("test {} does not repeat: {reason}", test.id),
         Verdict::Unchecked(reason) => format!("test {} cannot be checked natively: {reason}", test.id),
     }

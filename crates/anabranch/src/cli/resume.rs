@@ -2,7 +2,7 @@
 
 use super::grammar::{Command, Sitting};
 use super::terminal::say;
-use super::{parse, run};
+use super::{in_our_spelling, parse, run};
 use crate::Error;
 use crate::render::{Renderer, count};
 use crate::session::Earlier;
@@ -29,7 +29,7 @@ pub fn resume(folder: &Path, sitting: Sitting) -> Result<u8, Error> {
     if let Some(file) = origin.changed_files().first() {
         return Err(refuse(&format!("{} has changed; restore it, or start a new run", file.display())));
     }
-    let words = run.resume.into_iter().map(OsString::from_vec).collect();
+    let (words, _) = in_our_spelling(run.resume.into_iter().map(OsString::from_vec).collect())?;
     let Ok((Command::Run(mut arguments), matches)) = parse(words) else {
         return Err(refuse("its run.json is damaged"));
     };
@@ -47,7 +47,9 @@ pub fn resume(folder: &Path, sitting: Sitting) -> Result<u8, Error> {
         return Err(refuse(&format!("{what}; restore that, or start a new run")));
     }
     let (tests, bugs) = (count(so_far.tests, "test"), count(so_far.bugs.len() as u64, "bug"));
-    say(&format!("Going on from {tests} and {bugs}\n"));
+    if !sitting.quiet {
+        say(&format!("Going on from {tests} and {bugs}\n"));
+    }
     run::explore(&session, &sitting, Some(Earlier { writer, so_far }))
 }
 

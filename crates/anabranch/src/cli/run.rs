@@ -21,6 +21,9 @@ const UNWIND: u32 = 32;
 pub fn run(arguments: Run, matches: &ArgMatches) -> Result<u8, Error> {
     let sitting = arguments.sitting.clone();
     let session = plan(arguments, matches)?.prepare()?;
+    if sitting.quiet {
+        return explore(&session, &sitting, None);
+    }
     if !session.prepared.warnings.is_empty() {
         complain(session.prepared.warnings.trim_end());
     }
@@ -41,9 +44,14 @@ pub fn explore(session: &Session, sitting: &Sitting, earlier: Option<Earlier>) -
 
     let colour = terminal::has_colour(&io::stdout());
     let renderer = Renderer { run: Default::default(), folder: Default::default(), colour };
-    let mut reporter = Reporter { renderer, status: StatusLine::new(), saw_input: earlier.is_some() };
+    let mut reporter = Reporter {
+        renderer,
+        status: StatusLine::unless(sitting.quiet),
+        is_quiet: sitting.quiet,
+        saw_input: earlier.is_some(),
+    };
     let result = session.explore(&mut reporter, earlier);
-    let Reporter { renderer, status, saw_input } = reporter;
+    let Reporter { renderer, status, saw_input, .. } = reporter;
     drop(status);
     let (_, summary) = result.inspect_err(|error| {
         if error.is_fault() && renderer.folder.is_dir() {
@@ -53,7 +61,7 @@ pub fn explore(session: &Session, sitting: &Sitting, earlier: Option<Earlier>) -
         }
     })?;
 
-    say(&renderer.summary(&summary));
+    say(&if sitting.quiet { renderer.verdict(&summary) } else { renderer.summary(&summary) });
     let has_call = session.prepared.origin.harness.has_call()
         || session.prepared.origin.script.as_ref().is_some_and(Script::has_call);
     let had_input = saw_input || !session.symbolic_arguments.is_empty() || has_call;
@@ -98,7 +106,7 @@ pub fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
     options.record_trace = arguments.record_trace;
     options.corpus.kept = arguments.keep_concrete;
     options.concretization = arguments.concretize;
-    options.max_depth = arguments.max_depth.map(u32::from);
+    options.max_depth = arguments.max_expression_depth.map(u32::from);
     options.all_tests = arguments.tests.map_or(options.all_tests, |tests| tests == Tests::All);
     options.max_instructions = arguments.max_instructions.map(u64::from);
     options.seed = arguments.seed;
@@ -169,6 +177,7 @@ fn symbolic_arguments(arguments: &Run, matches: &ArgMatches) -> Vec<Argument> {
 struct Reporter {
     renderer: Renderer,
     status: StatusLine,
+    is_quiet: bool,
     saw_input: bool,
 }
 
@@ -185,7 +194,9 @@ impl Listener for Reporter {
     }
 
     fn announce(&mut self, text: &str) {
-        self.status.say(&format!("Testing {}\n", text.replace(char::is_control, "?")));
+        if !self.is_quiet {
+            self.status.say(&format!("Testing {}\n", text.replace(char::is_control, "?")));
+        }
     }
 
     fn starts_again(&mut self, why: &str) {

@@ -3,7 +3,7 @@
 use super::terminal::{has_colour, say};
 use super::{SUCCESS, run::LONGEST_INPUT};
 use crate::Error;
-use crate::render::{Renderer, count, shell_word};
+use crate::render::{Renderer, count, own_word};
 use anabranch_results::{Reader, Summary, Test};
 use std::{io, path::Path};
 
@@ -16,7 +16,7 @@ pub fn show(folder: &Path, id: Option<u64>, stats: bool) -> Result<u8, Error> {
     }
 
     let summary = reader.summary().map_err(Error::input)?;
-    let command: Vec<_> = reader.run().command.iter().map(|word| shell_word(word.as_bytes())).collect();
+    let command: Vec<_> = reader.run().command.iter().map(|word| own_word(word.as_bytes())).collect();
     say(&format!("$ {}\n", command.join(" ")));
     let mut so_far = Summary::default();
     for test in reader.tests().map_err(Error::input)? {

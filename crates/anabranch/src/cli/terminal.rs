@@ -41,6 +41,10 @@ impl StatusLine {
         Self(bar)
     }
 
+    pub fn unless(is_quiet: bool) -> Self {
+        if is_quiet { Self(ProgressBar::hidden()) } else { Self::new() }
+    }
+
     pub fn set(&self, text: impl FnOnce() -> String) {
         if !self.0.is_hidden() {
             self.0.set_message(text());

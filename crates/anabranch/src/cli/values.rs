@@ -6,10 +6,10 @@ use anabranch_search::Strategy;
 use std::ops::Range;
 use std::time::Duration;
 
-/// A number with `ms`, `s`, `m`, `min` or `h`. A bare number is seconds.
+/// Such as `30s`, `1.5 hours` or `1h30min`. A bare number is seconds.
 pub fn duration(text: &str) -> Result<Duration, String> {
-    let units = [("ms", 0.001), ("s", 1.0), ("min", 60.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)];
-    let seconds = units.iter().find_map(|(unit, scale)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * scale));
+    let spelled = || humantime::parse_duration(&text.to_ascii_lowercase()).ok().map(|time| time.as_secs_f64());
+    let seconds = text.trim().parse::<f64>().ok().or_else(spelled);
     // The bound keeps a deadline within the clock's range.
     seconds
         .filter(|seconds| *seconds > 0.0 && seconds.is_finite())
@@ -48,6 +48,13 @@ pub fn strategy(text: &str) -> Result<Search, String> {
         ("cupa-coverage", Search::States(Strategy::CupaCoverage)),
         ("generational", Search::Generational),
     ];
+    // The nearest to each of KLEE's weighted searches.
+    let text = match text.strip_prefix("nurs:") {
+        Some("covnew" | "md2u" | "icnt" | "cpicnt") => "coverage",
+        Some("depth" | "rp") => "random-path",
+        Some("qc") => "random-state",
+        _ => text,
+    };
     choice(text, &choices)
 }
 
@@ -94,10 +101,11 @@ mod tests {
 
     #[test]
     fn durations_have_units() {
-        let seconds = ["250ms", "30s", "1.5m", "2min", "1h", "7"].map(|text| duration(text).unwrap().as_secs_f64());
-        assert_eq!(seconds, [0.25, 30.0, 90.0, 120.0, 3600.0, 7.0]);
-        assert!(std::time::Instant::now().checked_add(duration("1e300h").unwrap()).is_some());
-        for text in ["", "s", "0", "-1s", "nan", "infs", "3 days"] {
+        let seconds = ["250ms", "30s", "1.5m", "2min", "1h", "7", "1h30min", "2 Minutes", "1 day"]
+            .map(|text| duration(text).unwrap().as_secs_f64());
+        assert_eq!(seconds, [0.25, 30.0, 90.0, 120.0, 3600.0, 7.0, 5400.0, 120.0, 86400.0]);
+        assert!(std::time::Instant::now().checked_add(duration("1e300").unwrap()).is_some());
+        for text in ["", "s", "0", "-1s", "nan", "infs", "3 cows"] {
             assert!(duration(text).is_err(), "{text}");
         }
     }

@@ -51,6 +51,7 @@ def keep_private(home: str) -> None:
         HOME=home,
         PYTHONUSERBASE=site.getuserbase(),
         RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+        RAY_worker_niceness="0",
         RAY_AUTH_MODE="token",
         RAY_AUTH_TOKEN=secrets.token_hex(),
     )

@@ -7,8 +7,10 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, ffi::OsString, os::unix::ffi::OsStringExt, path::PathBuf, thread};
 
+/// A module in the working folder must not stand in for one of Ray's.
+const PREAMBLE: &str = "import sys; sys.path[:] = filter(None, sys.path)\n";
 const DRIVER: &str = include_str!("driver.py");
 /// How long Ray may take to start or to answer at first, and to stop.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -26,6 +28,20 @@ pub struct Ray {
     slots: usize,
 }
 
+fn python() -> OsString {
+    env::var_os("ANABRANCH_RAY_PYTHON").unwrap_or_else(|| "python3".into())
+}
+
+/// Ray's folder, or the cure.
+pub fn installed() -> Result<PathBuf, String> {
+    let question = format!(
+        "{PREAMBLE}import importlib.util as it; print(*it.find_spec('ray').submodule_search_locations, end='')"
+    );
+    let answer = Command::new(python()).args(["-c", &question]).output().ok().filter(|it| it.status.success());
+    let cure = "run `pip install ray`, or set ANABRANCH_RAY_PYTHON to a Python that has it";
+    answer.map(|it| OsString::from_vec(it.stdout).into()).ok_or_else(|| format!("Ray is not installed; {cure}"))
+}
+
 fn read_frame(stream: &mut ChildStdout) -> io::Result<Frame> {
     let (mut kind, mut number, mut length, mut body) = ([0], [0; 8], [0; 8], Vec::new());
     [&mut kind[..], &mut number, &mut length].into_iter().try_for_each(|field| stream.read_exact(field))?;
@@ -36,11 +52,10 @@ fn read_frame(stream: &mut ChildStdout) -> io::Result<Frame> {
 impl Ray {
     /// The address `local` starts a private cluster with so many slots.
     pub fn connect(address: &str, slots: usize) -> Result<Self, Error> {
-        let python = env::var_os("ANABRANCH_RAY_PYTHON").unwrap_or_else(|| "python3".into());
+        let python = python();
         let engine = env::current_exe().map_err(|error| Error::input(format!("cannot find the engine: {error}")))?;
         let mut command = Command::new(&python);
-        // A module in the working folder must not stand in for one of Ray's.
-        command.arg("-c").arg(format!("import sys; sys.path[:] = filter(None, sys.path)\n{DRIVER}"));
+        command.arg("-c").arg(format!("{PREAMBLE}{DRIVER}"));
         command.arg(address).arg(engine).arg(slots.to_string());
         // Ctrl-C is for us. The driver ends when we close its stdin, or die.
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0);

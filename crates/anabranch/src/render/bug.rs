@@ -1,6 +1,6 @@
 //! A bug, in the form of a compiler's message.
 
-use super::{Renderer, input};
+use super::{Inputs, Renderer};
 use anabranch_results::{Bug, Frame, Note, Test};
 use annotate_snippets::{AnnotationKind, Level, Renderer as Painter, Snippet, renderer::DEFAULT_LINE_NUM_STYLE};
 use std::{fs, path::Path};
@@ -32,7 +32,7 @@ impl Renderer {
         facts.extend(calls(callers, own.is_some()));
         facts.extend(bug.notes.iter().map(note));
         if let Some(test) = test {
-            facts.extend(input::describe(&self.run, test, longest).iter().map(|input| format!("input: {input}")));
+            facts.extend(Inputs::new(&self.run).describe(test, longest).iter().map(|input| format!("input: {input}")));
             facts.push(format!("repeat it: anabranch replay {} {}", self.folder_word(), test.id));
         }
 
@@ -63,7 +63,8 @@ impl Renderer {
             let arrow = self.paint(DEFAULT_LINE_NUM_STYLE, "-->");
             let column = if bug.column > 0 { format!(":{}", bug.column) } else { String::new() };
             let function = if function.is_empty() { String::new() } else { format!(" in {function}") };
-            lines.insert(1, format!("{}{arrow} {}:{}{column}{function}", gutter(bug), bug.file, bug.line));
+            let place = format!("{}:{}{column}{function}", bug.file, bug.line).replace(char::is_control, "?");
+            lines.insert(1, format!("{}{arrow} {place}", gutter(bug)));
         }
         lines
     }
@@ -76,23 +77,16 @@ fn gutter(bug: &Bug) -> String {
 
 fn source_line(path: &Path, line: usize) -> Option<String> {
     let source = fs::read(Some(path).filter(|path| path.is_file())?).ok()?;
-    let text = source.split(|&byte| byte == b'\n').nth(line.checked_sub(1)?)?;
-    Some(String::from_utf8_lossy(text).trim_end().to_owned()).filter(|text| !text.is_empty())
-}
-
-fn place(frame: &Frame) -> String {
-    match (&frame.file, frame.function.as_str()) {
-        (Some(file), "") => format!("{file}:{}", frame.line),
-        (Some(file), function) => format!("{function} at {file}:{}", frame.line),
-        (None, function) => function.to_owned(),
-    }
+    let source = String::from_utf8_lossy(&source).replace("\r\n", "\n");
+    let text = source.split(['\n', '\r']).nth(line.checked_sub(1)?)?;
+    Some(text.trim_end().to_owned()).filter(|text| !text.is_empty())
 }
 
 fn note(note: &Note) -> String {
     let event = note.message.trim_end_matches(" here");
     match &note.frame {
-        Some(frame) if frame.function.is_empty() => format!("{event} at {}", place(frame)),
-        Some(frame) => format!("{event} in {}", place(frame)),
+        Some(frame) if frame.function.is_empty() => format!("{event} at {frame}"),
+        Some(frame) => format!("{event} in {frame}"),
         None => note.message.clone(),
     }
 }
@@ -108,8 +102,8 @@ fn calls(callers: &[Frame], has_own_frames: bool) -> Vec<String> {
     let mut lines: Vec<_> = shown
         .chunk_by(|a, b| a == b)
         .map(|run| match run.len() {
-            1 => format!("called from {}", place(run[0])),
-            _ => format!("called from {} (recursively)", place(run[0])),
+            1 => format!("called from {}", run[0]),
+            _ => format!("called from {} (recursively)", run[0]),
         })
         .collect();
     if let (false, Some(first)) = (has_own_frames, lines.first_mut()) {

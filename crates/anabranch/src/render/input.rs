@@ -6,17 +6,32 @@ use anabranch_results::quote::{c_string, is_printable, printf_command, shell_wor
 use anabranch_results::{Input, Run, Test};
 use anabranch_toolchain::Origin;
 
-/// One entry for the command line if the test has one, one for the call of the function under test, and one for each
-/// other symbolic object. An object of more than `longest` bytes is cut short.
-pub fn describe(run: &Run, test: &Test, longest: usize) -> Vec<String> {
-    let origin = serde_json::from_value::<Origin>(run.origin.clone()).ok();
+/// Tells the inputs of one run's tests.
+pub struct Inputs<'a> {
+    run: &'a Run,
+    pub origin: Option<Origin>,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(run: &'a Run) -> Self {
+        Self { run, origin: serde_json::from_value(run.origin.clone()).ok() }
+    }
+
+    /// One entry for the command line if the test has one, one for the call of the function under test, and one for
+    /// each other symbolic object. An object of more than `longest` bytes is cut short.
+    pub fn describe(&self, test: &Test, longest: usize) -> Vec<String> {
+        describe(self.run, self.origin.as_ref(), test, longest)
+    }
+}
+
+fn describe(run: &Run, origin: Option<&Origin>, test: &Test, longest: usize) -> Vec<String> {
     let is_plain = test.args.is_empty() && test.stdin.is_empty() && test.files.is_empty();
     // A byte takes up to four characters.
     let cut = |call: String| match call.char_indices().nth(longest.saturating_mul(4)) {
         Some((end, _)) => format!("{}...", &call[..end]),
         None => call,
     };
-    if let Some(script) = origin.as_ref().and_then(|origin| origin.script.as_ref()) {
+    if let Some(script) = origin.and_then(|origin| origin.script.as_ref()) {
         let (values, program) = (script.describe(test), script.command(&run.folder));
         let command = (!is_plain || values.is_empty()).then(|| command(run, &program, test, longest));
         return command.into_iter().chain(values.into_iter().map(cut)).collect();
@@ -157,6 +172,6 @@ mod tests {
             outcome: Outcome::Exit(0),
         };
         let command = r"printf '\0\310' > A; printf 'x\n' | env 'A=b c' ./tool -w '' $'\x01'";
-        assert_eq!(describe(&run, &test, 5), [command, r#"key = "01234"... (10 bytes)"#]);
+        assert_eq!(describe(&run, None, &test, 5), [command, r#"key = "01234"... (10 bytes)"#]);
     }
 }

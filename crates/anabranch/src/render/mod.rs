@@ -4,10 +4,11 @@ mod bug;
 mod input;
 mod summary;
 
-pub use anabranch_results::quote::{c_string, shell_word};
+pub use anabranch_results::quote::{c_string, own_word};
+pub use input::Inputs;
 pub use summary::{count, grouped};
 
-use anabranch_results::{Outcome, Run, Test};
+use anabranch_results::{Run, Test};
 use anstyle::Style;
 use std::path::PathBuf;
 
@@ -25,7 +26,7 @@ impl Renderer {
     }
 
     fn folder_word(&self) -> String {
-        shell_word(self.folder.as_os_str().as_encoded_bytes())
+        own_word(self.folder.as_os_str().as_encoded_bytes())
     }
 
     pub fn resume_command(&self) -> String {
@@ -37,26 +38,17 @@ impl Renderer {
         if let Some(bug) = test.outcome.bug() {
             return self.bug(bug, Some(test), usize::MAX);
         }
-        let mut lines = vec![format!("test {}: {}", test.id, outcome(&test.outcome))];
-        lines.extend(input::describe(&self.run, test, usize::MAX).iter().map(|input| format!("  input: {input}")));
+        let mut lines = vec![format!("test {}: {}", test.id, test.outcome)];
+        lines.extend(
+            Inputs::new(&self.run)
+                .describe(test, usize::MAX)
+                .iter()
+                .map(|input| format!("  input: {}", input.replace(char::is_control, "?"))),
+        );
         if !test.stdout.is_empty() {
             lines.push(format!("  stdout: {}", c_string(&test.stdout)));
         }
         lines.push(format!("  repeat it: anabranch replay {} {}", self.folder_word(), test.id));
         lines.join("\n")
-    }
-}
-
-/// What a test says that the program does.
-pub fn outcome(outcome: &Outcome) -> String {
-    match outcome {
-        Outcome::Exit(code) => format!("exits with status {code}"),
-        Outcome::Signal(signal) => format!("is killed by signal {signal}"),
-        Outcome::Return(repr) if repr == "void" => "returns".to_owned(),
-        Outcome::Return(repr) if repr.is_empty() => "returns".to_owned(),
-        Outcome::Return(repr) => format!("returns {}", repr.replace(char::is_control, "?")),
-        Outcome::Raise { message, .. } => format!("raises the allowed `{}`", message.replace(char::is_control, "?")),
-        Outcome::Bug(bug) if bug.file.is_empty() => format!("has a bug[{}]", bug.kind),
-        Outcome::Bug(bug) => format!("has a bug[{}] at {}:{}", bug.kind, bug.file, bug.line),
     }
 }

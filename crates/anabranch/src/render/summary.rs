@@ -1,12 +1,13 @@
 //! The closing lines of a run: its verdict and its figures.
 
 use super::Renderer;
-use anabranch_results::{HotVariable, Incomplete, Jobs, Summary};
+use anabranch_results::{HotVariable, Incomplete, Jobs, Spot, Summary};
 use anstyle::AnsiColor;
 
 /// The summary names at most this many reasons. `summary.json` has them all.
 const MOST_REASONS: usize = 8;
 const MOST_HOT_VARIABLES: usize = 5;
+const MOST_HOT_SPOTS: usize = 3;
 
 /// With commas between the thousands.
 pub fn grouped(number: u64) -> String {
@@ -18,19 +19,24 @@ pub fn count(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
-fn reason(Incomplete { reason, states, detail }: &Incomplete) -> String {
-    let phrase = match reason.as_str() {
-        "max-time" => "the time ran out; --max-time sets it",
-        "interrupted" => "the run was interrupted",
-        "stop-on-bug" => "the run stopped at its first bug",
-        "solver-timeout" => "a query was too hard; see --max-conflicts and --external-solver",
-        "recorded" => "one run was recorded; `anabranch derive` makes new inputs from its trace",
-        "unwind" => "the bound was not enough",
-        other => other,
+fn reason(reason: &Incomplete) -> String {
+    let states = if reason.states > 0 { format!(" ({})", count(reason.states, "state")) } else { String::new() };
+    format!("  - {reason}{states}")
+}
+
+/// The lines that a user can simplify, or bound more tightly, to get further.
+fn hot_spots(summary: &Summary) -> Vec<String> {
+    let ranking = |title: &str, least: f64, cost: fn(&Spot) -> f64, spell: fn(f64) -> String| {
+        let mut spots: Vec<_> = summary.hot_spots.iter().filter(|spot| cost(spot) >= least).collect();
+        spots.sort_by(|a, b| cost(b).total_cmp(&cost(a)));
+        let name = |spot: &&Spot| format!("{}:{} ({})", spot.file, spot.line, spell(cost(spot)));
+        let names: Vec<_> = spots.iter().take(MOST_HOT_SPOTS).map(name).collect();
+        (!names.is_empty()).then(|| format!("{title}: {}", names.join(", ")))
     };
-    let detail = detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
-    let states = if *states > 0 { format!(" ({})", count(*states, "state")) } else { String::new() };
-    format!("  - {phrase}{detail}{states}")
+    let forks = ranking("Forked most", 1.0, |spot| spot.forks as f64, |forks| grouped(forks as u64));
+    let solver =
+        ranking("Cost the solver most", 0.005, |spot| spot.solver_seconds, |seconds| format!("{seconds:.2} s"));
+    forks.into_iter().chain(solver).collect()
 }
 
 /// What merging did, if it did anything.
@@ -56,19 +62,24 @@ fn merging(summary: &Summary) -> Vec<String> {
 }
 
 impl Renderer {
-    pub fn summary(&self, summary: &Summary) -> String {
+    /// One line.
+    pub fn verdict(&self, summary: &Summary) -> String {
         let paint = |colour: AnsiColor, text: &str| self.paint(colour.on_default().bold(), text);
         let bugs = match summary.bugs.len() {
             0 => paint(AnsiColor::Green, "No bug found."),
             bugs => paint(AnsiColor::Red, &format!("{} found.", count(bugs as u64, "bug"))),
         };
-        let mut lines = vec![match summary.complete {
+        match summary.complete {
             true => format!(
                 "{bugs} {} every input within the bounds is accounted for.",
                 paint(AnsiColor::Green, "Complete:")
             ),
             false => format!("{bugs} {} some inputs were left out.", paint(AnsiColor::Yellow, "Incomplete:")),
-        }];
+        }
+    }
+
+    pub fn summary(&self, summary: &Summary) -> String {
+        let mut lines = Vec::new();
         lines.extend(summary.incomplete_because.iter().take(MOST_REASONS).map(reason));
         if let Some(more @ 1..) = summary.incomplete_because.len().checked_sub(MOST_REASONS) {
             lines.push(format!("  - and {more} more in summary.json"));
@@ -89,8 +100,12 @@ impl Renderer {
         lines.extend(merging(summary));
         lines
             .extend(summary.divergences.map(|runs| format!("{} took another path than predicted", count(runs, "run"))));
+        if !summary.complete {
+            lines.extend(hot_spots(summary));
+        }
         lines.extend(summary.resumable.then(|| format!("To go on: {}", self.resume_command())));
-        lines.join("\n")
+        lines.push(format!("To see it all on one page: anabranch report {}", self.folder_word()));
+        lines.iter().fold(self.verdict(summary), |text, line| text + "\n" + &line.replace(char::is_control, "?"))
     }
 
     /// Where the time went, and what each stage of the solver answered.

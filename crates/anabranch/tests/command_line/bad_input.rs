@@ -62,12 +62,6 @@ fn bounds_that_make_no_sense() {
 }
 
 #[test]
-fn reserved_names_are_refused_as_such() {
-    let project = Project::new(DIVIDE);
-    refuses(&project, "report out", "`report` is not available in this version");
-}
-
-#[test]
 fn folders_that_are_no_results() {
     let project = Project::new(DIVIDE);
     refuses(&project, "show absent", "absent is not a results folder");

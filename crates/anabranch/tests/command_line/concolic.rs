@@ -106,7 +106,10 @@ fn a_deep_expression_loses_only_its_own_inputs() {
     let source = "#include <anabranch.h>\nint main(void) {\n unsigned sum = anabranch_unsigned(\"a\");\n\
                   for (int i = 0; i < 500; i++) sum = sum * sum + i;\n return 1 / (anabranch_unsigned(\"b\") != sum);\n}";
     let project = Project::new(source);
-    project.anabranch("run main.c -o out --max-depth 100").exits(1).says("deeper than --max-depth, at main.c:4");
+    project
+        .anabranch("run main.c -o out --max-expression-depth 100")
+        .exits(1)
+        .says("deeper than --max-expression-depth, at main.c:4");
     project.anabranch("replay out").exits(0);
 }
 

@@ -64,7 +64,7 @@ fn earlier_results_and_ktest_files_are_inputs() {
     let (args, inputs) = (vec![b"abc".to_vec()], vec![Input::new("x", [7])]);
     project.write(
         "one.ktest",
-        ktest::write("main", &Stimulus { args, inputs, stdin: b"s".to_vec(), ..Stimulus::default() }),
+        ktest::write("main", &[], &Stimulus { args, inputs, stdin: b"s".to_vec(), ..Stimulus::default() }),
     );
     project.anabranch("run main.c -o first --mode dart --corpus one.ktest --record-trace trace").exits(0);
     project.anabranch("run main.c -o second --corpus first --require-complete").exits(0);

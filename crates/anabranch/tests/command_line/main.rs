@@ -4,16 +4,21 @@ mod bad_input;
 mod budgets;
 mod concolic;
 mod corpus;
+mod docs;
+mod exports;
 mod functions;
 mod inputs;
+mod limits;
 mod long_runs;
 mod merging;
 mod native;
 mod options;
 mod replays;
+mod report;
 mod results;
 mod rust;
 mod scripts;
+mod terminal;
 
 use anabranch_results::{Reader, Summary, Test};
 use std::fs;
@@ -52,6 +57,20 @@ int main(void) {
   return count;
 }
 "#;
+
+/// Markup and control characters in its source, its output and its bug's input and message.
+const UNRULY: &str = "#include <assert.h>
+#include <stdio.h>
+#include <string.h>
+int main(void) {
+  char text[13] = {0};
+  fread(text, 1, 12, stdin);
+  puts(\"<img src=x onerror=alert(1)> <!-- \\x1b[2J \\xff \\1 &amp;\");
+  fputs(\"\\x1b[2J\", stderr);
+  if (text[0] == 1) return 1;
+  assert(strcmp(text, \"</script>]]>\") /* \x1b[2J <img src=x> */ || !\"\x1b\x07\");
+}
+";
 
 struct Project(TempDir);
 
@@ -121,6 +140,12 @@ impl Project {
         let mut shell = Command::new("sh");
         shell.args(["-c", line]).env("ANABRANCH", env!("CARGO_BIN_EXE_anabranch")).current_dir(&self.0);
         shell.output().unwrap().into()
+    }
+
+    /// The same, with the Python tools that read our exports. `./x test` installs them.
+    fn consumer(&self, line: &str) -> Ended {
+        let folder = std::env::var("ANABRANCH_CONSUMERS").expect("set ANABRANCH_CONSUMERS, or run `./x test`");
+        self.shell(&format!("PATH='{folder}/bin':$PATH; {line}"))
     }
 
     fn summary(&self, folder: &str) -> Summary {

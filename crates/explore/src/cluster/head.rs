@@ -6,11 +6,11 @@ use crate::account::Account;
 use crate::crew::{Crew, End, Leaving, Parting, Pool, Seat};
 use crate::explorer::Explorer;
 use crate::jobs::{Job, Load, Side};
-use crate::ledger::Finding;
+use crate::ledger::{Finding, Known};
 use crate::saved::Snapshot;
 use std::collections::BTreeMap;
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering};
 use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(20);
@@ -81,8 +81,7 @@ impl Head<'_, '_> {
     fn report(&self, pool: &mut Pool) {
         let (mut loads, figures) = ([Load::default(); 2], &self.account.figures);
         self.out.values().for_each(|Errand { job, .. }| loads[job.label.side as usize].add(job.label.load));
-        let (paths, instructions, script_lines) =
-            (figures.paths, figures.instructions, self.account.files.values().sum());
+        let (paths, instructions, script_lines) = (figures.paths, figures.instructions, self.account.script_lines());
         pool.seats[0] = Seat { is_taken: true, loads, paths, instructions, script_lines };
         pool.is_open[Side::Scouts as usize] |= self.has_scouts;
     }
@@ -111,7 +110,8 @@ impl Head<'_, '_> {
             drop(pool);
             self.slice = if free > 0 { SHORT_SLICE } else { self.slice };
             let terms = Terms {
-                known: crew.ledger().known.clone(),
+                known: Known { reaches: Vec::new(), ..crew.ledger().known.clone() },
+                twigs: self.account.history.room().min(crew.twigs.load(Ordering::Relaxed)) / slots,
                 slice: self.slice,
                 max_time: crew.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())),
                 pieces: (2 * (free + 1)).min(MOST_PIECES),

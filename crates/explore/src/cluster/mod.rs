@@ -58,6 +58,8 @@ packed!(SetUp { options, programs, base, earlier });
 #[derive(Serialize, Deserialize)]
 struct Terms {
     known: Known,
+    /// The room that it has in the tree of forks.
+    twigs: usize,
     slice: Duration,
     max_time: Option<Duration>,
     /// Into how many jobs the rest is divided.

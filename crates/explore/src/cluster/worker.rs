@@ -48,6 +48,7 @@ fn run(set_up: &[u8], request: &[u8], max_memory: Option<u64>) -> Result<(Result
     let (images, shelf) = (programs::images(program, &options), Shelf::new(scratch.path().to_owned()));
     let mut crew = Crew::new(&options, &shelf, Ledger::new(terms.known, Sink::Head(Vec::new())), pool);
     (crew.earlier, crew.times_out, crew.parting) = (earlier, &suspect, Parting::Returned(terms.pieces));
+    crew.twigs = terms.twigs.into();
     crew.publish_base(base);
     let shift = Shift { images: &images, saver: None, cluster: None, slice: Some(terms.slice), lines_total: 0 };
     let Ended { end, snapshot, account } = crew.work(shift);

@@ -15,7 +15,7 @@ use crate::ledger::{Finding, Ledger};
 use crate::saved::{EarlierTests, Shelf};
 use crate::{Error, Options};
 use anabranch_results::Test;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -27,6 +27,8 @@ pub struct Crew<'a> {
     /// Whether a test runs out of time natively.
     pub times_out: &'a (dyn Fn(&Test) -> bool + Sync),
     pub parting: Parting,
+    /// How many more the tree of forks may have.
+    pub twigs: AtomicUsize,
     ledger: Mutex<Ledger<'a>>,
     pool: Mutex<Pool>,
     changed: Condvar,
@@ -56,6 +58,7 @@ impl<'a> Crew<'a> {
             earlier,
             times_out: &|_| false,
             parting: Parting::Dropped,
+            twigs: pool.inherited.history.room().into(),
             ledger: ledger.into(),
             pool: pool.into(),
             changed,

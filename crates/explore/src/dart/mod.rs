@@ -5,7 +5,7 @@ mod jobs;
 mod runs;
 mod stored;
 
-pub use stored::{Derived, derive};
+pub use stored::{Derived, TRACE, derive, derive_from};
 
 use crate::crew::End;
 use crate::explorer::{Explorer, SLICE};
@@ -13,7 +13,7 @@ use crate::states::Live;
 use crate::{Error, stories};
 use anabranch_expr::{Expr, Model};
 use anabranch_kernel::Event;
-use anabranch_machine::{Concretization, Decision, Path, Trace};
+use anabranch_machine::{Concretization, Decision, Locus, Path, Trace};
 use anabranch_search::{Flip, Flips, Order};
 use anabranch_solver::Answer;
 use runs::{Recording, Run, Runs, digest};
@@ -257,7 +257,12 @@ impl Explorer<'_> {
         let mut path = Path::default();
         (path.condition, path.model) = (recording.condition.prefix(flipped.constraints), run.model.clone());
         let question = run.excluded.newest_first().fold(flipped.taken.not(), |all, next: &Expr| all.and(next));
-        match self.solve(&mut path, &question, is_first_try) {
+        let seconds = self.engine.solver.statistics().seconds;
+        let answer = self.solve(&mut path, &question, is_first_try);
+        let cost = self.engine.tally.costs.entry(Locus::Code(flipped.site.1)).or_default();
+        cost.solver_seconds += self.engine.solver.statistics().seconds - seconds;
+        cost.forks += u64::from(matches!(answer, Answer::Sat(_)));
+        match answer {
             Answer::Sat(_) if run.values_tried(index) >= MOST_VALUES => {
                 self.lose(flipped, "concretization", &format!("a value has more than {MOST_VALUES} possibilities"));
             }

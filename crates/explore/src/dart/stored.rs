@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// Around [`Stored`] in postcard.
-const TRACE: Envelope = Envelope { magic: b"anabranch trace\n", version: 1 };
+pub const TRACE: Envelope = Envelope { magic: b"anabranch trace\n", version: 1 };
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -100,7 +100,11 @@ impl Stored {
 pub fn derive(file: &std::path::Path, conflicts: u64) -> Result<Derived, Error> {
     let bytes =
         std::fs::read(file).map_err(|error| Error::Input(format!("cannot read {}: {error}", file.display())))?;
-    let (stored, conditions) = read(&bytes).map_err(|what| Error::Input(format!("{} {what}", file.display())))?;
+    derive_from(&bytes, conflicts).map_err(|what| Error::Input(format!("{} {what}", file.display())))
+}
+
+pub fn derive_from(bytes: &[u8], conflicts: u64) -> Result<Derived, &'static str> {
+    let (stored, conditions) = read(bytes)?;
     let (constraints, taken) = conditions.split_at(conditions.len() - stored.decisions.len());
     let mut solver = Solver::new(Config { conflict_limit: Some(conflicts), ..Config::default() });
     let (mut path, mut model, mut pushed) = (PathCondition::default(), Model::default(), 0);

@@ -275,6 +275,7 @@ impl Explorer<'_> {
         [partner.forked_in, live.forked_in].into_iter().flatten().for_each(|it| self.merger.prospects.note_merge(it));
         partner.state.absorb(&live.state, contrast, &mut self.engine);
         partner.absorb(&live);
+        self.twigs.note_merge(live.twig, partner.twig);
         self.merger.merges += 1;
         self.merger.most_paths = self.merger.most_paths.max(partner.state.path.multiplicity());
         Ok(true)
@@ -328,7 +329,7 @@ impl Explorer<'_> {
         let (path, own) = (&mut again.state.path, &live.state.path);
         (path.condition, path.model) = (own.condition.clone(), own.model.clone());
         let apart_until = 2 * live.instructions.max(live.apart_until) + LEAST_APART;
-        *live = Live { depth: live.depth, apart_until, is_seeded: false, ..again };
+        *live = Live { depth: live.depth, twig: live.twig, apart_until, is_seeded: false, ..again };
         self.merger.rewinds += 1;
     }
 }

@@ -126,7 +126,10 @@ impl Explorer<'_> {
             let origins: Vec<Live> = self.merger.origins.iter_mut().map(Live::copy).collect();
             self.change_sides();
             self.endings.gaps = gaps;
-            origins.into_iter().for_each(|live| _ = self.admit(live));
+            for live in origins {
+                let twig = self.twigs.sprout(0, "scouts");
+                self.admit(Live { twig, ..live });
+            }
         }
     }
 

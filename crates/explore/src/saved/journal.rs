@@ -19,6 +19,9 @@ pub struct Entry {
     pub points: Vec<u64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lines: Vec<u64>,
+    /// When it was written, if it has lines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f32>,
     /// The high-level path, if it is a script's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node: Option<u64>,

@@ -149,9 +149,9 @@ impl<'a> Saver<'a> {
         self.sweep();
         let visit = |number, entry: Entry| {
             match outset.base {
-                Some(_) if number >= outset.known.tests => outset.known.add(&entry),
+                Some(_) if number >= outset.known.tests => outset.known.add(number + 1, &entry),
                 // Points and nodes may be another build's. They are learned again as the tests' paths end.
-                _ => outset.known.lines.add_all(&entry.lines),
+                _ => outset.known.add_lines(number + 1, &entry),
             }
             outset.earlier.extend(Some(entry).filter(|_| self.earlier.iter().any(|range| range.contains(&number))));
         };

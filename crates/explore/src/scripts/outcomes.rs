@@ -65,6 +65,7 @@ impl Endings<'_> {
         launch: u32,
         outcome: results::Outcome,
     ) -> Result<(), Error> {
+        self.has_raised = outcome.bug().is_some();
         let mut finding = self.finding(engine, &state.path, &state.output, launch, outcome);
         (finding.entry.node, finding.is_due) = (Some(state.path.track.node), self.crew.options.all_tests);
         self.enter(engine, finding)

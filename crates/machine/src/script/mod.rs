@@ -120,9 +120,9 @@ impl Script {
         self.instructions[self.edges.get(&point)?.1 as usize].line
     }
 
-    /// The files under test, each with its number of lines.
-    pub fn files(&self) -> impl Iterator<Item = (&str, usize)> {
-        self.files.iter().map(|(file, lines)| (&**file, lines.len()))
+    /// The files under test, each with its lines.
+    pub fn files(&self) -> impl Iterator<Item = (&str, impl Iterator<Item = u32>)> {
+        self.files.iter().map(|(file, lines)| (&**file, lines.keys().copied()))
     }
 
     /// It is greater than the number of any point.

@@ -13,7 +13,7 @@ use crate::{
 };
 use serde::{Deserialize, Serialize};
 use std::{
-    env, fs,
+    fs,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -92,10 +92,14 @@ pub(crate) fn redirect_panics(folder: &Path, module: &Path) -> Result<PathBuf> {
     Ok(Rustc::find(folder)?.support()?.join("engine.bc"))
 }
 
+pub(crate) fn compiler() -> Result<PathBuf> {
+    Rustc::find(Path::new(".")).map(|rustc| rustc.program)
+}
+
 fn on_path(name: &str) -> Result<PathBuf> {
-    let paths = env::var_os("PATH").unwrap_or_default();
-    env::split_paths(&paths).map(|folder| folder.join(name)).find(|path| path.is_file()).ok_or_else(|| {
-        Error::MissingTool { name: name.to_owned(), cure: "install Rust with rustup, and put it on your PATH".into() }
+    tools::on_path(name).ok_or_else(|| Error::MissingTool {
+        name: name.to_owned(),
+        cure: "install Rust with rustup, and put it on your PATH".into(),
     })
 }
 

@@ -1,0 +1,67 @@
+//! The test suites of Test-Comp, in version 1.1 of its format.
+
+use super::xml;
+use crate::{BugKind, Input, Test};
+
+/// The program that a suite is for.
+pub struct Task<'a> {
+    pub file: &'a str,
+    pub sha256: &'a str,
+    pub version: &'a str,
+    /// As in RFC 3339.
+    pub time: &'a str,
+}
+
+fn document(root: &str, attributes: &str, body: &str) -> String {
+    format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"no\"?>\n\
+         <!DOCTYPE {root} PUBLIC \"+//IDN sosy-lab.org//DTD test-format {root} 1.1//EN\" \
+         \"https://sosy-lab.org/test-format/{root}-1.1.dtd\">\n<{root}{attributes}>\n{body}</{root}>\n"
+    )
+}
+
+impl Task<'_> {
+    pub fn metadata(&self) -> String {
+        let fields = [
+            ("sourcecodelang", "C"),
+            ("producer", &format!("Anabranch {}", self.version)),
+            ("specification", "COVER( init(main()), FQL(COVER EDGES(@DECISIONEDGE)) )"),
+            ("programfile", self.file),
+            ("programhash", self.sha256),
+            ("entryfunction", "main"),
+            ("architecture", "64bit"),
+            ("creationtime", self.time),
+        ];
+        document(
+            "test-metadata",
+            "",
+            &fields.map(|(name, text)| format!("  <{name}>{}</{name}>\n", xml(text))).concat(),
+        )
+    }
+}
+
+/// `None` if the test has an input that does not come from a `__VERIFIER_nondet_` function.
+pub fn test_case(test: &Test) -> Option<String> {
+    let has_others = !(test.args.is_empty() && test.stdin.is_empty() && test.files.is_empty());
+    let values: Vec<_> = test.inputs.iter().map(values).collect::<Option<_>>().filter(|_| !has_others)?;
+    let inputs: String = values.concat().iter().map(|value| format!("  <input>{value}</input>\n")).collect();
+    let is_error = test.outcome.bug().is_some_and(|bug| bug.kind == BugKind::Assertion);
+    Some(document("testcase", if is_error { " coversError=\"true\"" } else { "" }, &inputs))
+}
+
+fn values(input: &Input) -> Option<Vec<String>> {
+    let (kind, bytes) = (input.name.strip_prefix("nondet_")?, input.bytes());
+    if kind == "memory" {
+        return Some(bytes.iter().map(u8::to_string).collect());
+    }
+    let spare = 128u32.checked_sub(8 * u32::try_from(bytes.len()).ok().filter(|size| (1..=16).contains(size))?)?;
+    let bits = bytes.iter().rev().fold(0u128, |high, &byte| high << 8 | u128::from(byte));
+    Some(vec![match kind {
+        "float" => format!("{:?}", f32::from_bits(bits as u32)).to_lowercase(),
+        "double" => format!("{:?}", f64::from_bits(bits as u64)).to_lowercase(),
+        "char" | "schar" | "short" | "int" | "long" | "longlong" | "int128" | "loff_t" => {
+            ((bits << spare) as i128 >> spare).to_string()
+        }
+        _ => bits.to_string(),
+    }])
+}

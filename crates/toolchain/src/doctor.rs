@@ -1,0 +1,76 @@
+//! What the toolchain needs of the machine, and whether that is there and works.
+
+use crate::error::{At, Error, Result};
+use crate::scripts::Stock;
+use crate::tools::{self, Tool};
+use crate::{Language, cache_folder, cxx, runtime, rust};
+use std::path::PathBuf;
+use std::{fs, process::Command};
+
+pub struct Need {
+    pub name: &'static str,
+    /// What does not work without it, unless that is everything.
+    pub only_for: Option<&'static str>,
+    /// Where it is, or an error with the cure.
+    pub found: Result<PathBuf>,
+}
+
+pub fn needs() -> Vec<Need> {
+    let need = |name, only_for, found| Need { name, only_for, found };
+    let program = |name, package| tools::on_path(name).ok_or_else(|| tools::not_installed(name, package));
+    let stock = |language| Stock::find(language).map(|stock| stock.program);
+    vec![
+        need("clang", None, Tool::Clang.path()),
+        need("clang's runtime", None, runtime::compiler_library()),
+        need("lld", None, Tool::Linker.path()),
+        need(
+            "LLVM's tools",
+            None,
+            [Tool::Archiver, Tool::ObjectCopier, Tool::Symbolizer]
+                .into_iter()
+                .try_for_each(|it| it.path().map(drop))
+                .and(Tool::Optimizer.path()),
+        ),
+        need("anabranch-llvm", None, translator()),
+        need("Linux's headers", None, file("/usr/include/linux/types.h", "linux-libc-dev")),
+        need("tar", None, program("tar", "tar")),
+        need("the cache", None, cache()),
+        need(
+            "a downloader",
+            Some("a first run"),
+            program("apt-get", "curl").or(program("wget", "curl")).or(program("curl", "curl")),
+        ),
+        need("xz", Some("C++ and Python"), program("xz", "xz-utils")),
+        need("bubblewrap", Some("replay"), sandbox()),
+        need("glibc's headers", Some("replay"), file("/usr/include/stdio.h", "libc6-dev")),
+        need("libc++", Some("replay of C++"), cxx::system_libraries().map(|mut all| all.swap_remove(0))),
+        need("Rust", Some("Rust"), rust::compiler()),
+        need("Python 3.11", Some("Python"), stock(Language::Python)),
+        need("Lua 5.4", Some("Lua"), stock(Language::Lua)),
+        need("anabranch-native", Some("--native"), tools::own_program("anabranch-native")),
+    ]
+}
+
+fn file(path: &str, package: &str) -> Result<PathBuf> {
+    Some(PathBuf::from(path)).filter(|it| it.exists()).ok_or_else(|| tools::not_installed(path, package))
+}
+
+/// It says how it is used, unless the loader cannot find LLVM's library.
+fn translator() -> Result<PathBuf> {
+    let path = Tool::Translator.path()?;
+    let starts = tools::messages(&tools::output(&mut Command::new(&path))?).starts_with("usage:");
+    if starts { Ok(path) } else { Err(tools::not_installed("the library of LLVM 22", "libllvm22")) }
+}
+
+fn cache() -> Result<PathBuf> {
+    let folder = cache_folder()?;
+    let probe = fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).at(&folder);
+    let cure = |error| Error::Rejected(format!("{error}; set ANABRANCH_CACHE to a folder that you can write"));
+    probe.map(|_| folder).map_err(cure)
+}
+
+fn sandbox() -> Result<PathBuf> {
+    let mut bwrap = Tool::Sandbox.command()?;
+    let ended = tools::output(bwrap.args(["--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "/bin/true"]))?;
+    if ended.status.success() { Tool::Sandbox.path() } else { Err(Error::Sandbox(tools::messages(&ended))) }
+}
