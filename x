@@ -256,7 +256,7 @@ fuzz() {
   for name in ktest results job trace program; do
     say "fuzzing $name"
     cargo fuzz run --sanitizer none --dev --features targets --target-dir "$home/build" "$name" "$home/corpus/$name" -- \
-      -max_total_time="${1:-60}" -timeout=20 -verbosity=0 -print_final_stats=1 -artifact_prefix="$home/failures/$name-"
+      -max_total_time="${1:-60}" -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix="$home/failures/$name-"
   done
 }
 

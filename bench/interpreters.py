@@ -92,14 +92,17 @@ def main(argv: list[str]) -> int:
         ours = verdicts(engine, options, HOME / f"{module}.log")
         if not native:
             raise BenchError(f"the tests of {module} do not run natively: see {HOME}")
-        differing = [test for test in native if ours.get(test) != native[test]]
-        for test in differing[:20]:
+        unequal = [test for test in native if ours.get(test) != native[test]]
+        # Some tests skip themselves under root, or on the engine's clock.
+        differing = [it for it in unequal if {native[it], ours.get(it)} != {"passed", "skipped"}]
+        for test in (differing or unequal)[:20]:
             suite.say(f"{test}: {native[test]} natively, and {ours.get(test, 'not run')} here")
         passed = sum(verdict == "passed" for verdict in native.values())
         suite.say(f"{module}: {len(differing)} of {len(native)} differ")
-        return [module, f"{len(native):,}", f"{passed:,}", str(len(differing))]
+        counts = [len(native), passed, len(unequal) - len(differing), len(differing)]
+        return [module, *(f"{count:,}" for count in counts)]
 
     rows = list(suite.each(compare, options.modules or list(MODULES), options.jobs))
-    header = ["Module", "Tests", "Pass natively", "Differ in the engine"]
+    header = ["Module", "Tests", "Pass natively", "Skipped on one side", "Differ"]
     print(table("CPython's tests", header, rows))
     return int(any(row[-1] != "0" for row in rows))

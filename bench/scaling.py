@@ -16,6 +16,7 @@ from typing import Any
 
 import suite
 from cases import ECHO, MIB, WORKLOADS
+from engines import Anabranch
 from process import BenchError, Command, Finished, measure
 from report import table
 
@@ -66,12 +67,11 @@ def same_paths(*runs: Run) -> str:
 def threads(options: argparse.Namespace, name: str) -> list[str]:
     """Two whole runs at once show the most that this machine's second core can give."""
     program, ones, twos = PROGRAMS[name], [], []
-    pairs: list[Run] = []
-    explore(options, program, "--jobs 2")
+    Anabranch(options.engine, options.timeout).warm_up(program)
     for _ in range(options.repeat):
         ones.append(explore(options, program, "--jobs 1"))
         twos.append(explore(options, program, "--jobs 2"))
-        pairs.extend(suite.each(lambda how: explore(options, program, how), ["--jobs 1"] * 2, 2))
+    pairs = list(suite.each(lambda how: explore(options, program, how), ["--jobs 1"] * 2, 2))
     one, two, pair = (
         median(it.process.wall_seconds for it in runs) for runs in (ones, twos, pairs)
     )

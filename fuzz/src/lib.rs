@@ -1,5 +1,5 @@
 //! Each reader of files, as a function that must not panic on any bytes. It returns whether it accepts them.
-//! `./x fuzz` runs them under `cargo fuzz`, and `failures/` has the inputs that one of them once failed on.
+//! `./x fuzz` runs them under `cargo fuzz`. An input that one fails on becomes a test in `tests/`.
 
 use anabranch_results::{Reader, Test, export, ktest};
 use std::fs;

@@ -14,8 +14,9 @@ const EFFORT_PER_STEP: u64 = 4096;
 const LEAST_STEPS: u64 = 256;
 /// What a fork counts as.
 const FORK_EFFORT: u64 = 1000;
-/// The most steps in one turn.
+/// The most steps in one turn, and the most work on expressions.
 const STEPS_PER_TURN: u32 = 2000;
+const WORK_PER_TURN: u64 = 2_000_000;
 
 #[derive(Clone, Default)]
 pub struct Watch {
@@ -87,7 +88,7 @@ impl Watch {
     }
 
     fn observe(&mut self, state: &mut State, engine: &mut Engine, instructions: u32) -> Event {
-        let calls = engine.solver.statistics().solver_calls;
+        let (calls, work) = (engine.solver.statistics().solver_calls, anabranch_expr::effort());
         for _ in 0..STEPS_PER_TURN.min(instructions) {
             if !state.is_alone() {
                 // Short slices would change the schedule.
@@ -109,7 +110,9 @@ impl Watch {
                 }
                 (event, _) => return event,
             }
-            if engine.course.halt.is_some() || engine.solver.statistics().solver_calls > calls + 16 {
+            let is_dear =
+                engine.solver.statistics().solver_calls > calls + 16 || anabranch_expr::effort() > work + WORK_PER_TURN;
+            if engine.course.halt.is_some() || is_dear {
                 break;
             }
         }

@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = anabranch_fuzz::job(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    anabranch_fuzz::job(bytes);
+});
