@@ -12,7 +12,7 @@ use std::sync::{Arc, MutexGuard};
 use std::time::{Duration, Instant};
 
 /// The work that the first worker does alone, so that a small run is the same with any number of threads.
-const ALONE: u64 = 5_000_000;
+const ALONE: u64 = 2_000_000;
 /// A worker runs for this many times as long as it took to give work away, before it does so again.
 const GIVING_COST: u32 = 8;
 /// No worker is asked to keep fewer states in memory.

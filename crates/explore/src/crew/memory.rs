@@ -8,8 +8,8 @@ use std::fs;
 use std::path::Path;
 
 /// Shares of the limit.
-const ALARM: f64 = 0.88;
-const HIGH: f64 = 0.7;
+const ALARM: f64 = 0.8;
+const HIGH: f64 = 0.65;
 const MEDIUM: f64 = 0.5;
 /// The growth from one alarm to the next.
 const STEP: f64 = 0.02;

@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 /// The most states in a job. More would share more, and take more memory to pack.
 const LARGEST: usize = 4096;
 /// The most cohorts and lone states that another worker is given at once.
-const MOST_GIVEN: usize = 256;
+const MOST_GIVEN: usize = 64;
 
 /// Which of a worker's work is meant.
 #[derive(Clone, Copy)]
