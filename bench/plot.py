@@ -44,7 +44,7 @@ def bars(
 ) -> None:
     """One chart for each title, with a group of bars for each name, and whether it is logarithmic."""
     script = [
-        f"set terminal svg size 900,{320 * len(charts)} font 'sans,13' background 'white' noenhanced",
+        f"set terminal svg size 1200,{320 * len(charts)} font 'sans,13' background 'white' noenhanced",
         f"set multiplot layout {len(charts)},1",
         "set style data histogram; set style fill solid; set grid y; set border 3; set tics nomirror",
         "set key outside right",
