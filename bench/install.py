@@ -111,6 +111,8 @@ def main(argv: list[str]) -> int:
 
         must(["git", "clone", "--quiet", suite.ROOT, scratch / "clone"])
         cargo: Command = ["cargo", "install", "--locked", "--root", scratch / "cargo"]
+        # In our own target folder, Cargo would take the checkout's build for that of the clone.
+        cargo = [*cargo, "--target-dir", scratch / "target"]
         must([*cargo, "--git", (scratch / "clone").as_uri(), "anabranch"], scratch)
         shutil.rmtree(scratch / "clone")
         use(User(home, scratch / "cargo/bin"), "cargo")
