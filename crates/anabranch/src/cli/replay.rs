@@ -20,7 +20,7 @@ pub fn replay(folder: &Path, id: Option<u64>, binary: Option<&Path>) -> Result<u
         Some(test) => {
             let (verdict, report) = replayer.replay_with_report(&test).map_err(Error::toolchain)?;
             if !report.is_empty() {
-                say(&format!("{report}\n"));
+                say(&format!("{}\n", as_text(&report)));
             }
             say(&describe(&test, &verdict));
             verdict == Verdict::Agrees
@@ -50,12 +50,17 @@ fn replayer(reader: &Reader, binary: Option<&Path>) -> Result<Replayer, Error> {
     Ok(replayer.with_environment(reader.run().environment.clone()).with_mounts(reader.run().mounts.clone()))
 }
 
+/// What a native run has printed must not steer the terminal.
+fn as_text(text: &str) -> String {
+    text.replace(|it: char| it.is_control() && it != '\n' && it != '\t', "?")
+}
+
 fn describe(test: &Test, verdict: &Verdict) -> String {
-    match verdict {
+    as_text(&match verdict {
         Verdict::Agrees => format!("test {} repeats natively: the program {}", test.id, test.outcome),
         Verdict::Disagrees(reason) => format!("test {} does not repeat: {reason}", test.id),
         Verdict::Unchecked(reason) => format!("test {} cannot be checked natively: {reason}", test.id),
-    }
+    })
 }
 
 fn replay_all(reader: &Reader, replayer: &Replayer) -> Result<bool, Error> {

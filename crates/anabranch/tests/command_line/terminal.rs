@@ -60,7 +60,7 @@ fn the_programs_bytes_stay_text() {
         );
         let ended = project.shell(&format!("rm -rf out; {lines}")).says("bug[").says("repeated natively");
         let text = ended.stdout + &ended.stderr;
-        assert!(!text.contains(|it: char| it.is_control() && it != '\n'), "{text:?}");
+        assert!(!text.contains(|it: char| it.is_control() && it != '\n' && it != '\t'), "{text:?}");
     }
 }
 
