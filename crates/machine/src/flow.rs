@@ -1,28 +1,36 @@
-//! The analyses of each function's control flow, made when they are first needed.
+//! What is worked out for each function when it is first needed: its form for the fast path, and its control flow.
 
 use crate::Image;
 use crate::builtins::Builtin;
+use crate::step::Routine;
 use anabranch_ir::graph::{Graph, Liveness};
-use anabranch_ir::{Bits, FuncId, Inst, Pc};
+use anabranch_ir::{Bits, Body, FuncId, Inst, Pc};
 use std::sync::OnceLock;
 
 type Sizes = OnceLock<Box<[Option<Bits>]>>;
 
 #[derive(Default)]
 pub(crate) struct Flow {
+    routine: OnceLock<Routine>,
     graph: OnceLock<Box<Graph>>,
     /// With the answers for each instruction: before it, and while it is a call under way.
     liveness: OnceLock<Box<(Liveness, Vec<[Sizes; 2]>)>>,
 }
 
 impl Image<'_> {
+    fn body(&self, function: FuncId) -> Body {
+        self.program.functions[function].body.expect("only a function with a body has a frame")
+    }
+
+    #[inline(always)]
+    pub(crate) fn routine(&self, function: FuncId) -> &Routine {
+        self.flows[function].routine.get_or_init(|| Routine::new(self, self.body(function)))
+    }
+
     /// Of a function that has a body.
     #[inline]
     pub fn graph(&self, function: FuncId) -> &Graph {
-        self.flows[function].graph.get_or_init(|| {
-            let body = self.program.functions[function].body.expect("only a function with a body has a frame");
-            Box::new(Graph::new(self.program, body))
-        })
+        self.flows[function].graph.get_or_init(|| Box::new(Graph::new(self.program, self.body(function))))
     }
 
     /// The size of each register that the function may still read, at `pc` or after the call that is under way there.

@@ -2,14 +2,15 @@
 //! builds no expression, and leaves anything else, untouched, to the general path.
 
 use super::arithmetic::{concrete_binary, float_binary, float_format, float_unary, predicate_of, unary_of};
+use super::decode::{Access, At, Binary, Op, Routine, Sides};
 use crate::address::function_at;
 use crate::builtins::{Builtin, Hook};
 use crate::image::width;
 use crate::memory::Space;
 use crate::{Machine, Value};
-use anabranch_expr::{FloatOp, Width, sign_extend64};
+use anabranch_expr::{FloatOp, Predicate, Width, sign_extend64};
 use anabranch_ir::graph::{Arrival, Graph, Rank};
-use anabranch_ir::{Bits, CallId, CallSite, FloatType, FuncId, Inst, Operand, OperandKind, Pc, PointId, Reg};
+use anabranch_ir::{BinaryOp, Bits, CallId, CallSite, FloatType, FuncId, Inst, Operand, OperandKind, PointId, Reg};
 use cranelift_entity::EntityRef;
 
 /// What an instruction can read.
@@ -46,8 +47,8 @@ impl Operands<'_> {
     }
 
     #[inline(always)]
-    fn address(&self, base: Operand, offset: i32) -> Option<u64> {
-        Value::concrete_offset(self.get(base)?, i64::from(offset) as u64)
+    fn reg(&self, reg: Reg) -> Option<u64> {
+        self.registers[reg.index()].as_concrete()
     }
 
     #[inline(always)]
@@ -56,8 +57,8 @@ impl Operands<'_> {
     }
 
     #[inline(always)]
-    fn copy(&mut self, reg: Reg, operand: Operand) {
-        match read(self.registers, self.constants, operand) {
+    fn copy(&mut self, reg: Reg, src: Reg) {
+        match &self.registers[src.index()] {
             &Value::Concrete(value) => self.set(reg, value),
             value => {
                 let value = value.clone();
@@ -66,11 +67,118 @@ impl Operands<'_> {
         }
     }
 
+    fn choose(&mut self, reg: Reg, operand: Operand) {
+        self.registers[reg.index()] = read(self.registers, self.constants, operand).clone();
+    }
+
     #[inline(always)]
     fn float(&self, op: FloatOp, a: Operand, b: Operand) -> Option<u64> {
         let (a, b) = (self.get(a)?, self.get(b)?);
         (op.result_width().bits() <= 64).then(|| op.apply(a.into(), b.into()) as u64)
     }
+
+    #[inline(always)]
+    fn binary(&mut self, op: BinaryOp, Binary { bits, dst, a, b }: Binary<Reg>) -> Option<()> {
+        self.with_constant(op, Binary { bits, dst, a, b: self.reg(b)? })
+    }
+
+    #[inline(always)]
+    fn with_constant(&mut self, op: BinaryOp, Binary { bits, dst, a, b }: Binary<u64>) -> Option<()> {
+        self.set(dst, concrete_binary(op, bits, self.reg(a)?, b)?);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn load(&mut self, space: &mut Space, bits: u8, Access { value, base, offset }: Access) -> Option<()> {
+        self.set(value, load(space, near(self.reg(base)?, offset), Bits(bits))?);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn store(&self, space: &mut Space, bits: u8, Access { value, base, offset }: Access) -> Option<()> {
+        store(space, near(self.reg(base)?, offset), Bits(bits), self.reg(value)?)
+    }
+
+    /// An instruction that goes on with the next one, in any of its forms.
+    #[inline(never)]
+    fn other(&mut self, inst: &Inst, space: &mut Space, tracks_unwritten: bool) -> Option<()> {
+        match *inst {
+            Inst::Move { dst, src } => self.choose(dst, src),
+            Inst::Unwritten { bits: Bits(..=64), dst } if !tracks_unwritten => self.set(dst, 0),
+            Inst::Binary { op, bits, dst, a, b } => {
+                self.set(dst, concrete_binary(op, bits, self.get(a)?, self.get(b)?)?)
+            }
+            Inst::Compare { predicate, bits, dst, a, b } => {
+                self.set(dst, predicate_of(predicate).apply64(width(bits), self.get(a)?, self.get(b)?).into());
+            }
+            Inst::Unary { op, bits, dst, a } => self.set(dst, unary_of(op).apply64(width(bits), self.get(a)?)),
+            Inst::Resize { signed, from, to: Bits(to @ 1..=64), dst, a } => {
+                let a = self.get(a)?;
+                let extended = if signed { sign_extend64(a, width(from), Width::W64) } else { a };
+                self.set(dst, extended & u64::MAX >> (64 - to));
+            }
+            Inst::Select { dst, condition, a, b, .. } => {
+                self.choose(dst, if self.get(condition)? != 0 { a } else { b })
+            }
+
+            Inst::FloatBinary { op, ty: FloatType::Double, dst, a, b } => {
+                self.set(dst, self.float(float_binary(op, FloatType::Double), a, b)?);
+            }
+            Inst::FloatBinary { op, ty, dst, a, b } => self.set(dst, self.float(float_binary(op, ty), a, b)?),
+            Inst::FloatUnary { op, ty, dst, a } => self.set(dst, self.float(float_unary(op, ty), a, a)?),
+            Inst::FloatCompare { orderings, ty, dst, a, b } => {
+                let op = FloatOp::Compare { format: float_format(ty), orderings: orderings.0 };
+                self.set(dst, self.float(op, a, b)?);
+            }
+            Inst::FloatResize { from, to, dst, a } => {
+                self.set(dst, self.float(FloatOp::Resize { from: float_format(from), to: float_format(to) }, a, a)?);
+            }
+            Inst::FloatToInt { signed, from, to, dst, a } => {
+                self.set(dst, self.float(FloatOp::ToInt { signed, from: float_format(from), to: width(to) }, a, a)?);
+            }
+            Inst::IntToFloat { signed, from, to, dst, a } => {
+                self.set(dst, self.float(FloatOp::FromInt { signed, from: width(from), to: float_format(to) }, a, a)?);
+            }
+
+            Inst::Offset { dst, base, offset } => {
+                self.set(dst, Value::concrete_offset(self.get(base)?, offset as u64)?)
+            }
+            Inst::Index { bits, dst, base, index, scale, offset } => {
+                self.set(dst, indexed(self.get(base)?, self.get(index)?, bits, scale, offset)?)
+            }
+            Inst::Load { bits, dst, address, offset } => {
+                self.set(dst, load(space, near(self.get(address)?, offset), bits)?)
+            }
+            Inst::Store { bits, value, address, offset } => {
+                store(space, near(self.get(address)?, offset), bits, self.get(value)?)?;
+            }
+            Inst::Copy { may_overlap, to, from, length } => {
+                let (to, from, length) = (self.get(to)?, self.get(from)?, self.get(length)?);
+                if !may_overlap && to.abs_diff(from) < length {
+                    return None;
+                }
+                space.copy_plain(to, from, length)?;
+            }
+            Inst::Fill { to, byte, length } => {
+                space.fill_plain(self.get(to)?, self.get(byte)? as u8, self.get(length)?)?
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
+/// The address of an access. Every object lies more than 2^31 bytes from the ends of its window, so this one is in the
+/// object of `base` or in none.
+#[inline(always)]
+fn near(base: u64, offset: i32) -> u64 {
+    base.wrapping_add_signed(offset.into())
+}
+
+#[inline(always)]
+fn indexed(base: u64, index: u64, bits: Bits, scale: u32, offset: i32) -> Option<u64> {
+    let index = sign_extend64(index, width(bits), Width::W64);
+    Value::concrete_offset(base, index.wrapping_mul(scale.into()).wrapping_add_signed(offset.into()))
 }
 
 #[inline(always)]
@@ -99,24 +207,20 @@ fn store(space: &mut Space, address: u64, bits: Bits, value: u64) -> Option<()> 
 impl Machine<'_> {
     /// Runs until an instruction needs the general path or the time slice ends. With `STEERED` it also heeds its course.
     pub(crate) fn run_concrete<const STEERED: bool>(&mut self) {
-        let program = self.image.program;
         while self.tally.instructions < self.limit && !(STEERED && self.oracle.course.halt.is_some()) {
-            let (mut pc, mut executed) = (self.thread.stack.pc, self.tally.instructions);
+            let routine = self.image.routine(self.thread.stack.top.function);
+            let (mut at, mut executed) = (routine.at(self.thread.stack.pc), self.tally.instructions);
             let barrier = if STEERED { self.near_barrier() } else { None };
-            let arrival = self.run_within_frame(&mut pc, &mut executed, barrier);
-            (self.thread.stack.pc, self.tally.instructions) = (pc, executed);
+            let arrival = self.run_within_frame(routine, &mut at, &mut executed, barrier);
+            (self.thread.stack.pc, self.tally.instructions) = (routine.pc(at), executed);
             if let Some(arrival) = arrival {
                 return self.arrive(arrival);
             }
             let (depth, was_past) = (self.thread.stack.depth, STEERED && self.is_past_barrier());
-            let done = match program.code[pc] {
-                Inst::Call { callee, site, point } => self.plain_call(callee, site, point),
-                Inst::CallIndirect { callee, site, point } => {
-                    let address = read(self.thread.stack.registers(), &self.image.constants, callee).as_concrete();
-                    let callee = address.and_then(|address| function_at(address, program.functions.len()));
-                    callee.and_then(|callee| self.plain_call(callee, site, point))
-                }
-                Inst::Return { first, count, point } => self.plain_return(first, count, point),
+            let done = match routine.ops[at as usize] {
+                Op::Call { callee, site, point } => self.plain_call(callee, site, point),
+                Op::Return { value, point } => self.plain_return(value, point),
+                Op::Other => self.other_call(),
                 _ => None,
             };
             if done.is_none() {
@@ -128,21 +232,21 @@ impl Machine<'_> {
         }
     }
 
-    /// Leaves `pc` at the first instruction that it does not do. Returns an edge's end if that is at the barrier.
+    /// Leaves `at` at the first instruction that it does not do. Returns an edge's end if that is at the barrier.
     #[inline(always)]
     fn run_within_frame(
         &mut self,
-        pc: &mut Pc,
+        routine: &Routine,
+        at: &mut At,
         executed: &mut u64,
         barrier: Option<(&Graph, Rank)>,
     ) -> Option<Arrival> {
-        let (program, settings, limit) = (self.image.program, self.settings, self.limit);
-        let code = program.code.as_values_slice();
+        let (program, settings, limit, ops) = (self.image.program, self.settings, self.limit, &routine.ops[..]);
         let mut frame = Operands { registers: self.thread.stack.registers_mut(), constants: &self.image.constants };
         let (space, tally, path) = (&mut self.space, &mut *self.tally, &mut *self.oracle.path);
         macro_rules! jump {
             ($to:expr, $point:expr) => {{
-                *pc = $to;
+                *at = $to;
                 *executed += u64::from(tally.pass($point, path));
                 if let Some((graph, bound)) = barrier
                     && graph.arrival($point).rank >= bound
@@ -155,119 +259,124 @@ impl Machine<'_> {
                 continue;
             }};
         }
+        macro_rules! branch {
+            ($sides:expr, $holds:expr) => {{
+                let Sides { yes, no, point } = $sides;
+                if $holds { jump!(yes, point) } else { jump!(no, point.next()) }
+            }};
+            ($sides:expr, $predicate:ident, $bits:expr, $a:expr, $b:expr) => {
+                branch!($sides, Predicate::$predicate.apply64(width($bits), frame.reg($a)?, frame.reg($b)?))
+            };
+        }
         loop {
-            match code[pc.index()] {
-                Inst::Move { dst, src } => frame.copy(dst, src),
-                Inst::Unwritten { bits: Bits(..=64), dst } if !settings.tracks_unwritten() => frame.set(dst, 0),
-                Inst::Binary { op, bits, dst, a, b } => {
-                    frame.set(dst, concrete_binary(op, bits, frame.get(a)?, frame.get(b)?)?)
-                }
-                Inst::Compare { predicate, bits, dst, a, b } => {
-                    frame.set(dst, predicate_of(predicate).apply64(width(bits), frame.get(a)?, frame.get(b)?).into());
-                }
-                Inst::Unary { op, bits, dst, a } => frame.set(dst, unary_of(op).apply64(width(bits), frame.get(a)?)),
-                Inst::Resize { signed, from, to: Bits(to @ 1..=64), dst, a } => {
-                    let a = frame.get(a)?;
-                    let extended = if signed { sign_extend64(a, width(from), Width::W64) } else { a };
-                    frame.set(dst, extended & u64::MAX >> (64 - to));
-                }
-                Inst::Select { dst, condition, a, b, .. } => {
-                    frame.copy(dst, if frame.get(condition)? != 0 { a } else { b })
-                }
-
-                Inst::FloatBinary { op, ty: FloatType::Double, dst, a, b } => {
-                    frame.set(dst, frame.float(float_binary(op, FloatType::Double), a, b)?);
-                }
-                Inst::FloatBinary { op, ty, dst, a, b } => frame.set(dst, frame.float(float_binary(op, ty), a, b)?),
-                Inst::FloatUnary { op, ty, dst, a } => frame.set(dst, frame.float(float_unary(op, ty), a, a)?),
-                Inst::FloatCompare { orderings, ty, dst, a, b } => {
-                    let op = FloatOp::Compare { format: float_format(ty), orderings: orderings.0 };
-                    frame.set(dst, frame.float(op, a, b)?);
-                }
-                Inst::FloatResize { from, to, dst, a } => {
-                    frame.set(
-                        dst,
-                        frame.float(FloatOp::Resize { from: float_format(from), to: float_format(to) }, a, a)?,
-                    );
-                }
-                Inst::FloatToInt { signed, from, to, dst, a } => {
-                    frame.set(
-                        dst,
-                        frame.float(FloatOp::ToInt { signed, from: float_format(from), to: width(to) }, a, a)?,
-                    );
-                }
-                Inst::IntToFloat { signed, from, to, dst, a } => {
-                    frame.set(
-                        dst,
-                        frame.float(FloatOp::FromInt { signed, from: width(from), to: float_format(to) }, a, a)?,
-                    );
-                }
-
-                Inst::Offset { dst, base, offset } => {
-                    frame.set(dst, Value::concrete_offset(frame.get(base)?, offset as u64)?)
-                }
-                Inst::Index { bits, dst, base, index, scale, offset } => {
-                    let index = sign_extend64(frame.get(index)?, width(bits), Width::W64);
-                    let offset = index.wrapping_mul(scale.into()).wrapping_add_signed(offset.into());
-                    frame.set(dst, Value::concrete_offset(frame.get(base)?, offset)?);
-                }
-                Inst::Load { bits, dst, address, offset } => {
-                    frame.set(dst, load(space, frame.address(address, offset)?, bits)?)
-                }
-                Inst::Store { bits, value, address, offset } => {
-                    store(space, frame.address(address, offset)?, bits, frame.get(value)?)?;
-                }
-                Inst::Copy { may_overlap, to, from, length } => {
-                    let (to, from, length) = (frame.get(to)?, frame.get(from)?, frame.get(length)?);
-                    if !may_overlap && to.abs_diff(from) < length {
-                        return None;
-                    }
-                    space.copy_plain(to, from, length)?;
-                }
-                Inst::Fill { to, byte, length } => {
-                    space.fill_plain(frame.get(to)?, frame.get(byte)? as u8, frame.get(length)?)?
-                }
-
-                Inst::Goto { to } => {
-                    *pc = to;
+            match ops[*at as usize] {
+                Op::Move { dst, src } => frame.copy(dst, src),
+                Op::MoveAndGo { dst, src, to } => {
+                    frame.copy(dst, src);
+                    *at = to;
                     continue;
                 }
-                Inst::Jump { to, point } => jump!(to, point),
-                Inst::Branch { condition, yes, no, point } => match frame.get(condition)? {
-                    0 => jump!(no, point.next()),
-                    _ => jump!(yes, point),
-                },
-                Inst::BranchIf { predicate, bits, a, b, yes, no, point } => {
-                    match predicate_of(predicate).apply64(width(bits), frame.get(a)?, frame.get(b)?) {
-                        true => jump!(yes, point),
-                        false => jump!(no, point.next()),
+                Op::Set { dst, value } => frame.set(dst, value),
+
+                Op::Add(it) => frame.binary(BinaryOp::Add, it)?,
+                Op::Sub(it) => frame.binary(BinaryOp::Sub, it)?,
+                Op::Mul(it) => frame.binary(BinaryOp::Mul, it)?,
+                Op::And(it) => frame.binary(BinaryOp::And, it)?,
+                Op::Or(it) => frame.binary(BinaryOp::Or, it)?,
+                Op::Xor(it) => frame.binary(BinaryOp::Xor, it)?,
+                Op::AddConstant(it) => frame.with_constant(BinaryOp::Add, it)?,
+                Op::SubConstant(it) => frame.with_constant(BinaryOp::Sub, it)?,
+                Op::MulConstant(it) => frame.with_constant(BinaryOp::Mul, it)?,
+                Op::AndConstant(it) => frame.with_constant(BinaryOp::And, it)?,
+                Op::OrConstant(it) => frame.with_constant(BinaryOp::Or, it)?,
+                Op::XorConstant(it) => frame.with_constant(BinaryOp::Xor, it)?,
+                Op::ShlConstant(it) => frame.with_constant(BinaryOp::Shl, it)?,
+                Op::LShrConstant(it) => frame.with_constant(BinaryOp::LShr, it)?,
+                Op::AShrConstant(it) => frame.with_constant(BinaryOp::AShr, it)?,
+                Op::SignExtend { from, to, dst, a } => {
+                    frame.set(dst, sign_extend64(frame.reg(a)?, width(from), width(to)))
+                }
+                Op::IsIn { dst, a, range } => {
+                    frame.set(dst, routine.ranges[range as usize].holds(frame.reg(a)?).into())
+                }
+
+                Op::Offset { dst, base, offset } => {
+                    frame.set(dst, Value::concrete_offset(frame.reg(base)?, offset as u64)?)
+                }
+                Op::Index { bits, dst, base, index, scale, offset } => {
+                    frame.set(dst, indexed(frame.reg(base)?, frame.reg(index)?, bits, scale, offset)?)
+                }
+                Op::Load8(it) => frame.load(space, 8, it)?,
+                Op::Load32(it) => frame.load(space, 32, it)?,
+                Op::Load64(it) => frame.load(space, 64, it)?,
+                Op::Store8(it) => frame.store(space, 8, it)?,
+                Op::Store32(it) => frame.store(space, 32, it)?,
+                Op::Store64(it) => frame.store(space, 64, it)?,
+                Op::LoadFrom { bits, dst, address } => frame.set(dst, load(space, address, bits)?),
+                Op::StoreConstant { bits, base, offset, value } => {
+                    store(space, near(frame.reg(base)?, offset), bits, value)?
+                }
+
+                Op::Goto { to } => {
+                    *at = to;
+                    continue;
+                }
+                Op::Jump { to, point } => jump!(to, point),
+                Op::BranchIn { a, range, sides } => branch!(sides, routine.ranges[range as usize].holds(frame.reg(a)?)),
+                Op::BranchEq { a, b, sides } => branch!(sides, Eq, Bits::ADDRESS, a, b),
+                Op::BranchNe { a, b, sides } => branch!(sides, Ne, Bits::ADDRESS, a, b),
+                Op::BranchUlt { a, b, sides } => branch!(sides, Ult, Bits::ADDRESS, a, b),
+                Op::BranchSlt { bits, a, b, sides } => branch!(sides, Slt, bits, a, b),
+                Op::BranchIf { predicate, bits, a, b, sides } => {
+                    branch!(sides, predicate.apply64(width(bits), frame.get(a)?, frame.get(b)?))
+                }
+                Op::Table { value, low, first, count } => {
+                    let index = frame.reg(value)?.wrapping_sub(low.into()).min(count.into());
+                    let (to, point) = routine.edges[first as usize + index as usize];
+                    jump!(to, point)
+                }
+                Op::Call { .. } | Op::Return { .. } => return None,
+                Op::Other => match &program.code[routine.pc(*at)] {
+                    &Inst::Switch { value, table, .. } => {
+                        let edge = super::control::edge_for(&program.switches[table], frame.get(value)?.into());
+                        jump!(routine.at(edge.to), edge.point)
                     }
-                }
-                Inst::Switch { value, table, .. } => {
-                    let edge = super::control::edge_for(&program.switches[table], frame.get(value)?.into());
-                    jump!(edge.to, edge.point)
-                }
-                _ => return None,
+                    inst => {
+                        // A frame of its own, so that this one can stay in the processor's registers.
+                        let mut frame = Operands { registers: &mut *frame.registers, constants: frame.constants };
+                        frame.other(inst, space, settings.tracks_unwritten())?
+                    }
+                },
             }
-            *pc = pc.next();
+            *at += 1;
         }
     }
 
-    /// A call of a defined function with just the arguments that it declares.
+    /// A call through a pointer, or of a function that the engine is.
+    #[inline(never)]
+    fn other_call(&mut self) -> Option<()> {
+        let program = self.image.program;
+        match program.code[self.thread.stack.pc] {
+            Inst::Call { callee, site, point } => self.plain_builtin(callee, &program.calls[site], point),
+            Inst::CallIndirect { callee, site, point } => {
+                let address = read(self.thread.stack.registers(), &self.image.constants, callee).as_concrete()?;
+                let callee = function_at(address, program.functions.len())?;
+                self.image.is_plain_call(callee, site).then(|| self.plain_call(callee, site, point))?
+            }
+            _ => None,
+        }
+    }
+
     #[inline(always)]
     fn plain_call(&mut self, callee: FuncId, site: CallId, point: PointId) -> Option<()> {
         let program = self.image.program;
-        let (function, site) = (&program.functions[callee], &program.calls[site]);
-        let Some(body) = &function.body else { return self.plain_builtin(callee, site, point) };
-        if function.signature != site.signature
-            || program.signatures[site.signature].variadic
-            || !self.thread.stack.has_room(body.native_frame.into())
-        {
+        let body = program.functions[callee].body.as_ref()?;
+        if !self.thread.stack.has_room(body.native_frame.into()) {
             return None;
         }
         self.pass(point);
         let (caller, parameters) = self.thread.stack.push(callee, body);
-        for (parameter, argument) in parameters.iter_mut().zip(&site.arguments) {
+        for (parameter, argument) in parameters.iter_mut().zip(&program.calls[site].arguments) {
             match read(caller, &self.image.constants, argument.value) {
                 &Value::Concrete(value) => assign(parameter, value),
                 value => replace(parameter, value.clone()),
@@ -297,24 +406,21 @@ impl Machine<'_> {
 
     /// A return of at most one value, from a frame without objects, to a caller that expects just that.
     #[inline(always)]
-    fn plain_return(&mut self, first: u32, count: u32, point: PointId) -> Option<()> {
+    fn plain_return(&mut self, value: Option<Operand>, point: PointId) -> Option<()> {
         let (program, stack) = (self.image.program, &self.thread.stack);
         let (Inst::Call { site, .. } | Inst::CallIndirect { site, .. }) = program.code[stack.top.call] else {
             return None;
         };
         let site = &program.calls[site];
-        if count > 1
-            || stack.top.locals != 0
+        if stack.top.locals != 0
             || stack.depth == 0
             || stack.top.interrupts
             || site.signature != program.functions[stack.top.function].signature
         {
             return None;
         }
-        let result = match site.results[..] {
-            [dst] if count == 1 => {
-                Some((dst, read(stack.registers(), &self.image.constants, program.returned[first as usize]).clone()))
-            }
+        let result = match (&site.results[..], value) {
+            (&[dst], Some(value)) => Some((dst, read(stack.registers(), &self.image.constants, value).clone())),
             _ => None,
         };
         self.pass(point);

@@ -7,10 +7,12 @@ mod bounds;
 mod calls;
 mod concrete;
 mod control;
+mod decode;
 mod faults;
 mod locals;
 mod variadic;
 
+pub use decode::Routine;
 pub use faults::bytes;
 
 use crate::image::width;
