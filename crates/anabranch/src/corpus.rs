@@ -4,6 +4,7 @@ use crate::Error;
 use anabranch_explore::{Argument, Options, Seed, Source};
 use anabranch_results::{Input, Reader, Stimulus, Test, ktest};
 use anabranch_toolchain::{Prepared, Script};
+use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -49,16 +50,9 @@ impl Corpus {
             Ok(entries) => {
                 // Links to folders are not followed, since they can lead in a circle.
                 let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
-                paths.retain(|it| {
-                    let is_hidden = it.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-                    !(is_hidden || it.is_symlink() && it.is_dir())
-                });
-                // KLEE's folders have its logs beside the tests.
-                let is_ktest = |path: &PathBuf| path.extension().is_some_and(|it| it == "ktest");
-                if paths.iter().any(|it| {
-                    is_ktest(it) && it.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"test0"))
-                }) {
-                    paths.retain(is_ktest);
+                paths.retain(|it| !(name_of(it).starts_with('.') || it.is_symlink() && it.is_dir()));
+                if paths.iter().any(|it| name_of(it).starts_with("test0") && name_of(it).ends_with(".ktest")) {
+                    paths.retain(|it| !is_log_of_klee(&name_of(it)));
                 }
                 paths.sort();
                 return paths.iter().for_each(|path| self.add(path));
@@ -146,6 +140,24 @@ impl Corpus {
             }
         }
         options.corpus.source = source;
+    }
+}
+
+fn name_of(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
+}
+
+/// Whether KLEE writes a file of this name beside its tests.
+fn is_log_of_klee(name: &str) -> bool {
+    let (stem, extension) = name.split_once('.').unwrap_or((name, ""));
+    let is_numbered = stem.strip_prefix("test").is_some_and(|number| number.parse::<u32>().is_ok());
+    match stem {
+        "info" => extension.is_empty(),
+        "messages" | "warnings" | "instructions" => extension.starts_with("txt"),
+        "assembly" | "final" | "run" | "exec_tree" | "all-queries" | "solver-queries" | "paths" | "symPaths" => {
+            ["ll", "bc", "stats", "istats", "db", "kquery", "smt2", "ts"].iter().any(|it| extension.starts_with(it))
+        }
+        _ => is_numbered && !matches!(extension, "" | "ktest"),
     }
 }
 

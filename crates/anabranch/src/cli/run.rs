@@ -21,13 +21,13 @@ const UNWIND: u32 = 32;
 pub fn run(arguments: Run, matches: &ArgMatches) -> Result<u8, Error> {
     let sitting = arguments.sitting.clone();
     let session = plan(arguments, matches)?.prepare()?;
+    session.skipped.iter().for_each(|line| complain(&format!("warning: {line}")));
     if sitting.quiet {
         return explore(&session, &sitting, None);
     }
     if !session.prepared.warnings.is_empty() {
         complain(session.prepared.warnings.trim_end());
     }
-    session.skipped.iter().for_each(|line| complain(&format!("warning: {line}")));
     let harness = &session.prepared.origin.harness;
     if let Some(bounds) = harness.bounds() {
         say(&format!("Testing {bounds}\n"));

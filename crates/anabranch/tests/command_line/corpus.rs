@@ -96,3 +96,17 @@ fn bad_files_are_named_and_skipped() {
     project.anabranch("run main.c --corpus absent").exits(2).complains("absent does not exist");
     project.anabranch("run main.c --corpus corpus --keep-concrete 9-3").exits(2).complains("such as");
 }
+
+#[test]
+fn a_folder_of_klees_loses_only_its_logs() {
+    let project = Project::new("#include <stdio.h>\nint main(void) { return getchar(); }");
+    let stimulus = Stimulus { stdin: b"k".to_vec(), ..Stimulus::default() };
+    project.write("corpus/test000001.ktest", ktest::write("main", &[], &stimulus));
+    ["info", "run.stats", "test000001.ptr.err"].iter().for_each(|log| project.write(&format!("corpus/{log}"), "l"));
+    project.write("corpus/own", "o");
+    project.write("corpus/empty", "");
+    let ended = project.anabranch("run main.c -o out --corpus corpus --keep-concrete 0-0 --tests all --quiet").exits(0);
+    ended.complains("corpus/empty is skipped");
+    let inputs: Vec<Vec<u8>> = project.tests("out").into_iter().map(|test| test.stdin).collect();
+    assert!(inputs.contains(&b"k".to_vec()) && inputs.contains(&b"o".to_vec()) && !inputs.contains(&b"l".to_vec()));
+}
