@@ -17,7 +17,8 @@ usage: ./x COMMAND
   test         check formatting and lints, and run all tests
   deb          build a package for Debian, into target/debian
   fuzz [TIME]  fuzz each of our readers of files, for 60 or so many seconds
-  coreutils    build GNU Coreutils with `anabranch cc`, into target/coreutils/bin
+  coreutils    build GNU Coreutils with `anabranch cc`, into target/coreutils/bin;
+               with --gcov, natively with counters, into target/coreutils-gcov/bin
   bench ...    run the benchmarks; see `./x bench --help`
 TEXT
 }
@@ -149,7 +150,9 @@ logged() {
   "$@" >>"$log" 2>&1 || { tail -n 30 "$log" >&2; die "$1 failed; all its output is in $log"; }
 }
 
+# Unpacks Coreutils into $tree, and configures it with these settings.
 configure_coreutils() {
+  [[ ! -e $tree/configured ]] || return 0
   local tarball
   tarball=$("$anabranch" source coreutils)
   rm -rf "$tree"
@@ -158,25 +161,22 @@ configure_coreutils() {
   cd "$tree"
   say "configuring Coreutils, which takes a few minutes"
   # stdbuf needs a shared library, and the three macros choose assembly.
-  logged ./configure CC='anabranch cc' CFLAGS='-std=gnu17' FORCE_UNSAFE_CONFIGURE=1 \
-    CPPFLAGS='-DUSE_LONGLONG_H=0' \
+  logged ./configure "$@" FORCE_UNSAFE_CONFIGURE=1 CPPFLAGS='-DUSE_LONGLONG_H=0' \
     --disable-dependency-tracking --disable-nls --disable-acl --disable-xattr --disable-libcap --disable-libsmack \
     --without-selinux --without-libgmp --without-openssl --without-linux-crypto --enable-no-install-program=stdbuf
   printf '#undef %s\n' USE_AVX2_WC_LINECOUNT USE_PCLMUL_CRC32 >>lib/config.h
   touch configured
 }
 
-coreutils() {
-  build --quiet
+# Builds the programs of Coreutils into $home/bin.
+make_coreutils() {
+  local home=$1 programs
+  shift
   need make
-  local home=$target/coreutils programs
+  mkdir -p "$home/bin"
   tree=$home/source log=$home/log
-  # Makefiles cannot quote a compiler's path, so it goes on PATH.
-  mkdir -p "$home/compiler" "$home/bin"
-  ln -sf "$(realpath "$anabranch")" "$home/compiler/anabranch"
-  PATH=$home/compiler:$PATH
   : >"$log"
-  [[ -e $tree/configured ]] || configure_coreutils
+  configure_coreutils "$@"
   cd "$tree"
   say "building Coreutils"
   cat >programs.mk <<'MAKE'
@@ -191,6 +191,24 @@ MAKE
   cp "${programs[@]}" "$home/bin"
   mv "$home/bin/ginstall" "$home/bin/install"
   say "${#programs[@]} programs are in $home/bin"
+}
+
+coreutils() {
+  build --quiet
+  case ${1:-} in
+    '')
+      # Makefiles cannot quote a compiler's path, so it goes on PATH.
+      mkdir -p "$target/coreutils/compiler"
+      ln -sf "$(realpath "$anabranch")" "$target/coreutils/compiler/anabranch"
+      PATH=$target/coreutils/compiler:$PATH
+      make_coreutils "$target/coreutils" CC='anabranch cc' CFLAGS='-std=gnu17'
+      ;;
+    --gcov)
+      need gcc
+      make_coreutils "$target/coreutils-gcov" CC=gcc CFLAGS='-std=gnu17 -O0 --coverage'
+      ;;
+    *) die "coreutils takes only --gcov" ;;
+  esac
 }
 
 deb() {
@@ -271,7 +289,7 @@ case $command in
   test) test_all ;;
   deb) deb ;;
   fuzz) fuzz "$@" ;;
-  coreutils) coreutils ;;
+  coreutils) coreutils "$@" ;;
   bench)
     build --quiet
     need python3

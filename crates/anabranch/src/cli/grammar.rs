@@ -80,6 +80,9 @@ pub enum Command {
         /// Run this build of the program, instead of making one
         #[arg(long, value_name = "PATH")]
         binary: Option<PathBuf>,
+        /// Keep in this folder the counts that a --binary built for gcov or llvm-cov writes
+        #[arg(long, value_name = "FOLDER", requires = "binary")]
+        counts: Option<PathBuf>,
     },
     /// Write a run's bugs, coverage and tests as one web page
     Report {

@@ -62,7 +62,9 @@ fn dispatch(words: Vec<OsString>) -> Result<u8, Error> {
         Command::Work { set_up_length } => work::work(set_up_length),
         Command::Exec(program) => exec::exec(*program),
         Command::Show { folder, id, stats } => show::show(&folder, id, stats),
-        Command::Replay { folder, id, binary } => replay::replay(&folder, id, binary.as_deref()),
+        Command::Replay { folder, id, binary, counts } => {
+            replay::replay(&folder, id, binary.as_deref(), counts.as_deref())
+        }
         Command::Report { folder, output } => report::report(&folder, output.as_deref()),
         Command::Doctor => Ok(doctor::doctor()),
         Command::Completions { shell } => Ok(manual::completions(shell)),

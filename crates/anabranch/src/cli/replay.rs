@@ -12,10 +12,13 @@ use std::{num::NonZeroUsize, path::Path, thread};
 /// At most this many tests that do not repeat are named.
 const MOST_NAMED: u64 = 20;
 
-pub fn replay(folder: &Path, id: Option<u64>, binary: Option<&Path>) -> Result<u8, Error> {
+pub fn replay(folder: &Path, id: Option<u64>, binary: Option<&Path>, counts: Option<&Path>) -> Result<u8, Error> {
     let reader = Reader::open(folder).map_err(Error::input)?;
     let chosen = id.map(|id| find_test(&reader, id)).transpose()?;
-    let replayer = replayer(&reader, binary)?;
+    let mut replayer = replayer(&reader, binary)?;
+    if let Some(counts) = counts {
+        replayer = replayer.with_counts(counts).map_err(Error::toolchain)?;
+    }
     let all_agree = match chosen {
         Some(test) => {
             let (verdict, report) = replayer.replay_with_report(&test).map_err(Error::toolchain)?;

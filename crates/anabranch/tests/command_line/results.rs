@@ -68,3 +68,15 @@ fn replay_takes_the_users_own_build() {
     project.anabranch("replay out --binary other").exits(1);
     project.anabranch("replay out --binary absent").exits(2).complains("absent");
 }
+
+#[test]
+fn replay_keeps_the_counts_of_a_coverage_build() {
+    let project =
+        Project::new("int main(int argc, char **argv) {\n  if (argv[1][0] == 'q')\n    return 3;\n  return 0;\n}\n");
+    project.anabranch("run main.c --sym-arg 1 -o out").exits(0);
+    project.shell("gcc --coverage -c main.c && gcc --coverage main.o -o counting").exits(0);
+    project.anabranch("replay out --binary counting --counts counts").exits(0);
+    let listing = project.shell("cp $(find counts -name main.gcda) . && gcov --stdout main.c").exits(0);
+    listing.says("2:    2:  if").says("1:    3:    return 3").says("1:    4:  return 0");
+    project.anabranch("replay out --binary counting --counts counts").exits(2).complains("is not empty");
+}

@@ -18,7 +18,11 @@ use anabranch_results::{BugKind, Test};
 use build::{Builder, Sanitizer, Support};
 use sandbox::{Run, Sandbox};
 use scripts::ScriptRunner;
-use std::{fs, path::PathBuf, time::Duration};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 /// A test of a hang repeats if it runs for this long. The engine has seen it loop.
 const HANG: Duration = Duration::from_secs(2);
@@ -74,6 +78,7 @@ impl Replayer {
             mounts: Vec::new(),
             folder: origin.folder.clone(),
             views: Vec::new(),
+            counts: None,
             script_inputs: String::new(),
             checks_off: checks::mask(&origin.disabled_checks),
             reads_test,
@@ -92,6 +97,17 @@ impl Replayer {
     pub fn with_mounts(mut self, mounts: Vec<PathBuf>) -> Self {
         self.sandbox.mounts = mounts;
         self
+    }
+
+    /// A folder for the counts of a build that measures its coverage. The program can change all that is in it, so it
+    /// must be new or empty.
+    pub fn with_counts(mut self, folder: &Path) -> Result<Self> {
+        fs::create_dir_all(folder).at(folder)?;
+        if fs::read_dir(folder).at(folder)?.next().is_some() {
+            return Err(Error::Harness(format!("{} is not empty; give --counts a new folder", folder.display())));
+        }
+        self.sandbox.counts = Some(fs::canonicalize(folder).at(folder)?);
+        Ok(self)
     }
 
     /// How long a test may run before it is taken to hang: 20 seconds unless this is called.

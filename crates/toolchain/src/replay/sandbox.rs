@@ -30,6 +30,7 @@ pub(super) const TEST_VARIABLE: &str = "ANABRANCH_TEST";
 const OWN_FOLDER: &str = "/run/anabranch";
 const TEST_FOLDER: &str = "/run/anabranch/test";
 pub(super) const SCRIPT_INPUTS: &str = "/run/anabranch/test/script-inputs";
+const COUNTS: &str = "/run/anabranch/counts";
 const LAUNCHER: &str = "/run/anabranch/launch";
 const STATIC_PROGRAM: &str = "/run/anabranch/program";
 pub(super) const WORKING_FOLDER: &str = "/tmp/work";
@@ -54,6 +55,8 @@ pub(super) struct Sandbox {
     pub folder: PathBuf,
     /// The host's folders that an interpreter sees, read-only.
     pub views: Vec<PathBuf>,
+    /// The one folder of the host that the program can write to.
+    pub counts: Option<PathBuf>,
     pub script_inputs: String,
     pub checks_off: u64,
     /// Whether the program has our harness in it.
@@ -165,6 +168,12 @@ impl Sandbox {
         }
         bwrap.arg("--ro-bind").args([program, place]);
 
+        let mut variables = Vec::from_iter(self.reads_test.then(|| format!("{TEST_VARIABLE}={TEST_FOLDER}/inputs")));
+        if let Some(counts) = &self.counts {
+            bwrap.arg("--bind").arg(counts).arg(COUNTS);
+            variables.extend([format!("GCOV_PREFIX={COUNTS}"), format!("LLVM_PROFILE_FILE={COUNTS}/%m.profraw")]);
+        }
+
         let mut copies: Vec<[PathBuf; 2]> = Vec::new();
         for (index, mount) in self.mounts.iter().enumerate() {
             let source =
@@ -177,9 +186,8 @@ impl Sandbox {
         bwrap.args(["--remount-ro", "/run", "--chdir", "/", "--", LAUNCHER]).arg(place);
         bwrap.arg(copies.len().to_string()).args(copies.iter().flatten());
 
-        let test_variable = self.reads_test.then(|| format!("{TEST_VARIABLE}={TEST_FOLDER}/inputs").into_bytes());
-        let variables: Vec<_> = test_variable.iter().chain(&self.environment).map(|v| OsStr::from_bytes(v)).collect();
-        bwrap.arg(variables.len().to_string()).args(variables);
+        bwrap.arg((variables.len() + self.environment.len()).to_string()).args(variables);
+        bwrap.args(self.environment.iter().map(|variable| OsStr::from_bytes(variable)));
         bwrap.arg(&self.name).args(test.args.iter().map(|argument| OsStr::from_bytes(argument)));
         Ok(bwrap)
     }
