@@ -60,6 +60,8 @@ impl<'a> Explorer<'a> {
         });
         let mut engine = programs::engine(images, options, true, solver)?;
         let seed = options.seed ^ (seat as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let searcher = searcher(&options.search, program, seed);
+        engine.tally.passed = (searcher.follows_points() && options.dart.is_none()).then(Vec::new);
         let mut explorer = Explorer {
             options,
             crew,
@@ -70,7 +72,7 @@ impl<'a> Explorer<'a> {
             dart: options.dart.map(|order| Dart::new(order, seed)),
             turns: 0,
             states: States::default(),
-            searcher: searcher(&options.search, program, seed),
+            searcher,
             endings: Endings::new(crew),
             deadline: Deadline { time: crew.deadline, halt: crew.halt_flag() },
             starts: Vec::new(),

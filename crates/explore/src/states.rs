@@ -1,7 +1,6 @@
 //! The live states, by the ids that a searcher knows them by.
 
 use crate::Options;
-use crate::explorer::SLICE;
 use crate::hangs::Watch;
 use crate::merging::Turns;
 use crate::scripts::Suspicion;
@@ -25,7 +24,7 @@ pub struct Live {
     pub instructions: u64,
     pub watch: Watch,
     pub suspicion: Suspicion,
-    /// How often a query of a script's path was too hard for its allowance.
+    /// How often a query of its path was too hard for its allowance.
     pub postponements: u32,
     /// Where it last forked, if the program is an interpreter.
     pub forked_in: Option<FuncId>,
@@ -120,13 +119,13 @@ impl Live {
     }
 
     /// Runs for a time slice, unless the path has executed all that it may.
-    pub fn run(&mut self, engine: &mut Engine, options: &Options) -> Event {
+    pub fn run(&mut self, engine: &mut Engine, options: &Options, slice: u32) -> Event {
         let limit = options.instruction_limit();
         let Some(left @ 1..) = limit.checked_sub(self.instructions) else {
             let detail = format!("a path executes more than {limit} instructions");
             return Event::Ended(Box::new(Outcome::Abandoned(Gap::new(Reason::PathLength, detail))));
         };
-        self.watch.run(&mut self.state, engine, left.min(SLICE.into()) as u32)
+        self.watch.run(&mut self.state, engine, left.min(slice.into()) as u32)
     }
 
     pub fn may_merge(&self) -> bool {
@@ -144,14 +143,7 @@ impl Live {
             if process.is_under_test() { (process.pc(), process.user_pc(image)) } else { (anywhere, anywhere) };
         let Track { node, instruction, .. } = self.state.path.track;
         let script = (instruction > 0).then_some(ScriptPlace { node, instruction });
-        Place {
-            pc,
-            user_pc,
-            function: process.function(),
-            depth: self.depth,
-            steps_since_new_coverage: self.steps_since_new_coverage,
-            script,
-        }
+        Place { pc, user_pc, context: process.context(), function: process.function(), depth: self.depth, script }
     }
 }
 

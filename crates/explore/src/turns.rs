@@ -1,16 +1,20 @@
 //! One turn of one state: it runs until its next event, which may add states or end it.
 
 use crate::Error;
-use crate::explorer::Explorer;
+use crate::explorer::{Explorer, SLICE};
 use crate::states::Live;
 use anabranch_kernel::{Event, State};
 use anabranch_machine::script::Ending;
 use anabranch_machine::{Halt, Locus, Outcome, Stop};
-use anabranch_search::StateId;
+use anabranch_search::{StateId, Turn};
 
 /// What a turn costs beside its instructions and its queries.
 const WORK_PER_TURN: u64 = 250;
 const WORK_PER_MERGE: u64 = 2_000;
+/// The time slice of a state that has no other to give way to. Each slice starts with a cold cache.
+const LONE_SLICE: u32 = 16 * SLICE;
+/// The conflicts that a query may take at first, for a script and for a compiled program.
+const FIRST_ALLOWANCES: [u64; 2] = [500, 2_000];
 /// What the search is told that a script's path has cost beside its work, if it has shown nothing new.
 const WORK_PER_REPEAT: u64 = 4_000_000;
 
@@ -31,18 +35,20 @@ impl Explorer<'_> {
         let paths = self.endings.paths;
         self.turns += 1;
         self.steer(id);
-        if self.options.script.is_some() {
+        let is_rationed = self.options.script.is_some() || !self.merger.is_on();
+        if is_rationed {
             self.ration(id);
         }
+        self.engine.tally.passed.iter_mut().for_each(Vec::clear);
         let event = self.advance(id);
         let halt = self.engine.course.halt.take();
         let (live, executed) = (&mut self.states[id], self.engine.tally.instructions - instructions);
-        live.steps_since_new_coverage += executed;
         live.instructions += executed;
-        if !self.engine.tally.discovered.is_empty() {
-            live.steps_since_new_coverage = 0;
-            self.note_discoveries();
-        }
+        let is_fresh = !self.engine.tally.discovered.is_empty();
+        live.steps_since_new_coverage = if is_fresh { 0 } else { live.steps_since_new_coverage + executed };
+        let points = &self.engine.image.program.points;
+        let has_discovered = self.engine.tally.discovered.iter().any(|&point| points[point].user);
+        self.note_discoveries();
         if !self.engine.gaps.is_empty() {
             self.endings.note_gaps(&mut self.engine, &self.states[id].state);
         }
@@ -50,7 +56,9 @@ impl Explorer<'_> {
         let is_postponed = halt == Some(Halt::Postponed) && !self.deadline.is_due();
         self.states[id].postponements += u32::from(is_postponed);
         let is_repeat = self.states[id].state.path.track.ending == Some(Ending::Repeat);
-        self.searcher.charge(id, self.work() - work + if is_repeat { WORK_PER_REPEAT } else { 0 });
+        let cost = self.work() - work + if is_repeat { WORK_PER_REPEAT } else { 0 };
+        let points = self.engine.tally.passed.as_deref().unwrap_or_default();
+        self.searcher.charge(id, &Turn { work: cost, points, has_discovered });
         self.attend(id, event, halt)?;
         self.note_discoveries();
         if self.options.script.is_some() {
@@ -58,8 +66,16 @@ impl Explorer<'_> {
         }
         let work = self.work() - work;
         self.settle_cohort(work);
-        self.share_time(work, self.endings.paths - paths, is_postponed && self.options.script.is_none());
+        self.share_time(work, self.endings.paths - paths, is_postponed && !is_rationed);
         Ok(())
+    }
+
+    /// One hard query must not hold up all the other states, so it gets more time with each turn of its own state.
+    fn ration(&mut self, id: StateId) {
+        let is_compiled = self.options.script.is_none();
+        let allowance = FIRST_ALLOWANCES[usize::from(is_compiled)] << (2 * self.states[id].postponements).min(32);
+        let has_others = !is_compiled || self.states.len() > 1;
+        (self.engine.course.allowance, self.engine.course.postpones) = (has_others.then_some(allowance), has_others);
     }
 
     /// Tells the search of the points that were passed for the first time, here or by another worker's test.
@@ -71,12 +87,14 @@ impl Explorer<'_> {
     }
 
     fn advance(&mut self, id: StateId) -> Event {
+        let is_lone = self.states.len() == 1 && self.scouts.resting.is_none();
         let (live, engine) = (&mut self.states[id], &mut self.engine);
         if let Some(outcome) = live.outcome.take() {
             return Event::Ended(outcome);
         }
         if !std::mem::take(&mut live.has_entered) {
-            let event = live.run(engine, self.options);
+            let is_long = is_lone && live.instructions >= LONE_SLICE.into();
+            let event = live.run(engine, self.options, if is_long { LONE_SLICE } else { SLICE });
             if !(matches!(event, Event::Paused) && engine.course.halt == Some(Halt::Entered) && live.may_merge()) {
                 return event;
             }

@@ -2,7 +2,7 @@
 //! claims after some of its values were made concrete.
 
 use crate::Error;
-use crate::explorer::Explorer;
+use crate::explorer::{Explorer, SLICE};
 use crate::states::Live;
 use anabranch_expr::Model;
 use anabranch_kernel::{Event, State};
@@ -25,7 +25,7 @@ impl Explorer<'_> {
         let outer = std::mem::replace(&mut self.engine.course, Course { trace: Some(trace), ..Course::default() });
         let outcome = loop {
             let before = self.engine.tally.instructions;
-            let event = live.run(&mut self.engine, self.options);
+            let event = live.run(&mut self.engine, self.options, SLICE);
             live.instructions += self.engine.tally.instructions - before;
             self.turns += 1;
             self.endings.note_gaps(&mut self.engine, &live.state);

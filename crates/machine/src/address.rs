@@ -59,6 +59,12 @@ impl Window {
         [Region::Static, Region::Heap, Region::Mapped, Region::Stack].get((self.0 >> REGION_SHIFT) as usize).copied()
     }
 
+    /// The number of its region, if it is in one, and below 4 in any case.
+    #[inline]
+    pub fn quarter(self) -> usize {
+        (self.0 >> REGION_SHIFT) as usize % 4
+    }
+
     pub fn is_null(self) -> bool {
         self == Self::NULL || self == Self::LAST
     }

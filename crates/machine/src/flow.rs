@@ -24,7 +24,15 @@ impl Image<'_> {
 
     #[inline(always)]
     pub(crate) fn routine(&self, function: FuncId) -> &Routine {
-        self.flows[function].routine.get_or_init(|| Routine::new(self, self.body(function)))
+        self.flows[function]
+            .routine
+            .get_or_init(|| Routine::new(self, self.body(function), self.program.functions[function].signature))
+    }
+
+    /// `None` unless the function has run.
+    #[inline(always)]
+    pub(crate) fn known_routine(&self, function: FuncId) -> Option<&Routine> {
+        self.flows[function].routine.get()
     }
 
     /// Of a function that has a body.

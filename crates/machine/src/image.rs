@@ -6,7 +6,7 @@ use crate::builtins::Builtin;
 use crate::flow::Flow;
 use crate::memory::{Bytes, Memory, Object, Offset, Origin, Protection, width_of};
 use anabranch_expr::Width;
-use anabranch_ir::{Bits, CallId, Constant, FuncId, GlobalId, Program, Symbol};
+use anabranch_ir::{Bits, Constant, FuncId, GlobalId, Program, Symbol};
 use cranelift_entity::{EntityRef, PrimaryMap};
 
 pub struct Image<'p> {
@@ -78,12 +78,6 @@ impl<'p> Image<'p> {
 
     pub fn global_address(&self, global: GlobalId) -> u64 {
         global_address(self.program, global)
-    }
-
-    /// Whether a call is of a defined function, with just the arguments that it declares.
-    pub(crate) fn is_plain_call(&self, callee: FuncId, site: CallId) -> bool {
-        let (function, signature) = (&self.program.functions[callee], self.program.calls[site].signature);
-        function.body.is_some() && function.signature == signature && !self.program.signatures[signature].variadic
     }
 
     pub fn name(&self, function: FuncId) -> &str {

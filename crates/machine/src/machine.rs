@@ -51,7 +51,7 @@ pub struct Engine<'i> {
     pub course: Course,
     /// What calls the functions that the program lacks.
     pub foreign: Option<Box<dyn Foreign>>,
-    cache: Box<Cache>,
+    cache: Cache,
 }
 
 impl<'i> Engine<'i> {
@@ -242,6 +242,7 @@ impl Machine<'_> {
         self.thread.stack.registers_mut()[reg.index()] = value;
     }
 
+    #[inline(always)]
     pub(crate) fn pass(&mut self, point: PointId) {
         self.tally.instructions += u64::from(self.tally.pass(point, self.oracle.path));
     }

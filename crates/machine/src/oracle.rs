@@ -44,6 +44,11 @@ impl<'a> Oracle<'a> {
         Stop::Pause
     }
 
+    /// Whether [`Self::need_model`] would do nothing.
+    pub(crate) fn has_model(&self) -> bool {
+        self.course.manner != Manner::Confined && !self.path.is_pending()
+    }
+
     /// Comes before anything that looks at the model. A pending path is shown to be feasible, or ends.
     #[inline]
     pub fn need_model(&mut self) -> Result<(), Stop> {

@@ -85,6 +85,11 @@ impl Process {
         self.thread.stack.top.function
     }
 
+    /// A hash of the last few calls that have not returned.
+    pub fn context(&self) -> u32 {
+        self.thread.stack.top.context
+    }
+
     /// The least that the native stack takes, in bytes, and how many more it has room for.
     pub fn native_stack(&self) -> (u64, u64) {
         let used = self.thread.stack.top.native.into();

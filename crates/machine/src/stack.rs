@@ -126,6 +126,12 @@ impl Stack {
         }
     }
 
+    /// The function that the top frame returns to, unless its frame is frozen or was interrupted.
+    #[inline(always)]
+    pub fn plain_caller(&self) -> Option<FuncId> {
+        self.active.frames.last().filter(|_| !self.top.interrupts).map(|frame| frame.function)
+    }
+
     pub fn push_local(&mut self, window: Window, native_bytes: u32) {
         self.active.locals.push(window);
         self.top.locals += 1;

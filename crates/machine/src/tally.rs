@@ -14,6 +14,8 @@ pub struct Tally {
     pub instructions: u64,
     /// The points that were passed for the first time on any path, until the explorer takes them.
     pub discovered: Vec<PointId>,
+    /// If there is one, it gets each point of the user's once in each time slice that passes it.
+    pub passed: Option<Vec<PointId>>,
     pub script: Script,
     pub costs: FxHashMap<Locus, Cost>,
     /// Those of the running program.
@@ -25,6 +27,7 @@ pub struct Tally {
     epoch: u32,
     seen: EntitySet<PointId>,
     user: EntitySet<PointId>,
+    tested: EntitySet<PointId>,
 }
 
 /// A place in the user's code.
@@ -69,6 +72,7 @@ impl Tally {
         Self {
             instructions: 0,
             discovered: Vec::new(),
+            passed: None,
             script,
             costs: FxHashMap::default(),
             marks,
@@ -77,6 +81,7 @@ impl Tally {
             epoch: 0,
             seen,
             user,
+            tested: EntitySet::new(),
         }
     }
 
@@ -112,12 +117,16 @@ impl Tally {
         if self.seen.insert(point) {
             self.discovered.push(point);
         }
-        if !self.user.contains(point) {
+        let is_tested = self.is_tested(point);
+        if !self.user.contains(point) || is_tested && self.passed.is_none() {
             self.marks[point.index()].stamp = SETTLED;
             return;
         }
         self.marks[point.index()].stamp = self.epoch;
-        path.untested.add(point, None, self);
+        self.passed.iter_mut().for_each(|passed| passed.push(point));
+        if !is_tested {
+            path.untested.add(point, None, self);
+        }
     }
 
     /// A point of the user's beyond the program's own, for a script. It is never told as discovered.
@@ -131,8 +140,7 @@ impl Tally {
     }
 
     pub(crate) fn is_tested(&self, point: PointId) -> bool {
-        let marks = if self.running == 0 { &self.marks } else { &self.idle[0] };
-        marks[point.index()].stamp == SETTLED
+        self.tested.contains(point)
     }
 
     /// The user's points that the path has passed and no test has.
@@ -142,8 +150,7 @@ impl Tally {
 
     /// Notes that a written test passes the point.
     pub fn mark_tested(&mut self, point: PointId) {
-        self.run(0);
-        self.marks[point.index()].stamp = SETTLED;
+        self.tested.insert(point);
     }
 
     /// What every engine of a run calls this point.

@@ -3,20 +3,28 @@
 //! - A *scouting* turn chooses by coverage or by random path. That finds new code, and leaves many states alive.
 //! - A *finishing* turn goes on with a depth-first search of one subtree. That ends paths, and leaves few.
 //!
-//! They start with equal shares. Scouting's share falls with the square of the states that wait, so their number
+//! A state that has covered something new first runs on to its end, since only that gives a test.
+//!
+//! Scouting starts with four turns in five. Its share falls with the square of the states that wait, so their number
 //! grows only slowly, and new coverage restores it for a while. States that run on and on without forking are set
 //! aside, because one of their turns costs as much as very many forks.
 
-use crate::{Place, Searcher, StateId, coverage::Coverage, ordered::List, random_path::RandomPath};
+use crate::{Place, Searcher, StateId, Turn, coverage::Coverage, ordered::List, random_path::RandomPath};
 use anabranch_ir::{Pc, PointId, Program};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use fastrand::Rng;
 
-/// Turns of one kind come in runs at least this long, so that the solver's caches stay warm.
+/// Scouting turns come in runs this long, so that the solver's caches stay warm.
 const RUN: usize = 16;
-/// With this many states waiting, finishing has two turns for each of scouting.
-const CROWD: usize = 2048;
-/// Rounds with equal shares that new coverage earns.
+/// With this many states waiting, finishing has one more turn for each of scouting.
+const CROWD: usize = 8192;
+/// One scouting turn in this many chooses by random path.
+const RANDOM_PATH_PERIOD: usize = 4;
+/// A turn counts as one more for each so much work.
+const WORK_PER_TURN: u64 = 10_000;
+/// The turns for which a state that has covered something new is followed.
+const PURSUIT: usize = 128;
+/// Rounds with the first shares that new coverage earns.
 const REWARD: u32 = 16;
 /// Finishing moves to another subtree after this many turns for each live state.
 const TURNS_PER_STATE: usize = 8;
@@ -46,6 +54,9 @@ pub struct Balanced<'p> {
     active: usize,
     /// The state that has forked since it was selected.
     forked: Option<StateId>,
+    /// The state that has last covered something new, and the turns that it has left.
+    pursued: Option<(StateId, usize)>,
+    is_finishing: bool,
     turn: u32,
     scouting_left: usize,
     finishing_left: usize,
@@ -64,6 +75,8 @@ impl<'p> Balanced<'p> {
             records: SecondaryMap::with_default(Record { pc: Pc::new(0), slices: 0, is_child: false }),
             active: 0,
             forked: None,
+            pursued: None,
+            is_finishing: false,
             turn: 0,
             scouting_left: 0,
             finishing_left: 0,
@@ -82,6 +95,7 @@ impl<'p> Balanced<'p> {
         self.coverage.remove(state);
         self.paths.remove(state);
         self.stack.remove(state);
+        self.pursued.take_if(|&mut (pursued, _)| pursued == state);
         self.active -= 1;
     }
 
@@ -149,17 +163,42 @@ impl Searcher for Balanced<'_> {
         if self.active == 0 || (self.turn.is_multiple_of(ASIDE_PERIOD) && self.aside.len() > 0) {
             return self.aside.oldest();
         }
+        self.is_finishing = false;
+        if let Some((state, left @ 1..)) = self.pursued {
+            self.pursued = Some((state, left - 1));
+            return Some(state);
+        }
         if self.scouting_left + self.finishing_left == 0 {
             let waiting = if self.reward_left > 0 { 0 } else { self.active - self.stack.len() };
             self.reward_left = self.reward_left.saturating_sub(1);
-            (self.scouting_left, self.finishing_left) = (RUN, RUN + RUN * waiting * waiting / (CROWD * CROWD));
+            (self.scouting_left, self.finishing_left) = (RUN, RUN / 4 + RUN * waiting * waiting / CROWD.pow(2));
         }
         if self.scouting_left == 0 {
-            self.finishing_left -= 1;
+            (self.finishing_left, self.is_finishing) = (self.finishing_left - 1, true);
             return self.finish();
         }
         self.scouting_left -= 1;
-        if self.scouting_left.is_multiple_of(4) { self.paths.select() } else { self.coverage.select() }
+        if self.scouting_left.is_multiple_of(RANDOM_PATH_PERIOD) { self.paths.select() } else { self.coverage.select() }
+    }
+
+    fn follows_points(&self) -> bool {
+        true
+    }
+
+    fn charge(&mut self, state: StateId, turn: &Turn) {
+        if self.aside.contains(state) {
+            return;
+        }
+        self.coverage.charge(state, turn);
+        let further = (turn.work / WORK_PER_TURN) as usize;
+        if self.is_finishing {
+            self.finishing_left = self.finishing_left.saturating_sub(further);
+            self.subtree_left = self.subtree_left.saturating_sub(further);
+        }
+        self.pursued = match self.pursued {
+            _ if turn.has_discovered => Some((state, PURSUIT)),
+            pursued => pursued.map(|(state, left)| (state, left.saturating_sub(further / 8))),
+        };
     }
 
     fn covered(&mut self, point: PointId) {

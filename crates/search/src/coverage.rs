@@ -1,48 +1,89 @@
 //! Search toward uncovered code.
 //!
-//! It chooses first a site in the user's code, by its distance from uncovered code, and then one of the states that
-//! stand there. A loop that forks without end therefore gets the share of its sites, however many states it makes.
+//! Each state lives in a *niche*, named by the rarest point that its path has passed, such as the `case` of one option.
+//! Within its niche it stands at a *site* of the user's code. The choice goes to a niche and a site that have had little
+//! work, and lie near uncovered code. So each way through a program gets its share of the time, and a loop that forks
+//! without end, or asks dear questions, gets no more than that.
 
-use crate::{Place, Searcher, StateId, distance::Distances, random_state::Pool, weights::Weights};
+use crate::{Place, Searcher, StateId, Turn, distance::Distances};
 use anabranch_ir::{Pc, PointId, Program};
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use fastrand::Rng;
+use rustc_hash::FxHashMap;
 
-/// A state counts as fresh for this many instructions after it covered something.
-const FRESH_STEPS: u64 = 1000;
-/// One choice in this many is among the fresh states.
-const FRESH_ODDS: u32 = 4;
 /// Distances are stale for at most one choice per this many nodes, which bounds the amortized cost of refreshing.
 const NODES_PER_CHOICE: usize = 128;
+/// A choice is the best of so many sites in each of so many niches, and in the niches of the last choice and move.
+const NICHES_DRAWN: usize = 4;
+const SITES_DRAWN: usize = 3;
+/// One choice in this many is the first that is drawn, so that no state starves.
+const BLIND_ODDS: u32 = 64;
+/// The work that a niche or a site counts as having had at first.
+const FIRST_WORK: f32 = 20_000.0;
 
 /// Never zero, since the code that a state needs may be reached by a route that the graph lacks.
-fn weight(distance: Option<u32>) -> u32 {
-    distance.map_or(2, |distance| 8 + 2048 / distance.saturating_add(16))
+fn nearness(distance: Option<u32>) -> f32 {
+    distance.map_or(2.0, |distance| 8.0 + 2048.0 / (distance as f32 + 16.0))
 }
 
+/// That of point `n` is `n + 1`, and states start in 0.
+type NicheId = u32;
+
+type SiteId = u32;
+
+/// An instruction in one context of calls, which may lie in a library.
 struct Site {
-    pc: Pc,
+    /// The instruction of the user's that it belongs to.
+    user_pc: Pc,
+    work: u64,
+}
+
+#[derive(Default)]
+struct Niche {
+    /// The work of its own states.
+    work: u64,
+    /// That, and the work of all other turns that have passed its point.
+    traffic: u64,
+    groups: Vec<u32>,
+    /// Its position among the niches that have states.
+    slot: u32,
+}
+
+/// The states of one niche at one site.
+struct Group {
+    niche: NicheId,
+    site: SiteId,
+    /// Its position among its niche's groups.
+    slot: u32,
     /// A binary heap with the deepest state first.
     states: Vec<(u32, StateId)>,
 }
 
-/// A state's site, and its position in that site's heap.
 #[derive(Clone, Copy, Default)]
 struct Seat {
-    site: u32,
+    group: u32,
+    /// In that group's heap.
     position: u32,
+    /// Where it will sit from its next update on.
+    niche: NicheId,
 }
 
 pub struct Coverage<'p> {
     distances: Distances<'p>,
     stale: bool,
     choices_since_refresh: usize,
+    niches: Vec<Niche>,
+    inhabited: Vec<NicheId>,
+    groups: Vec<Group>,
+    free: Vec<u32>,
+    group_at: FxHashMap<(NicheId, SiteId), u32>,
     sites: Vec<Site>,
-    site_at: SecondaryMap<Pc, Option<u32>>,
-    /// For each site. Zero while it has no state.
-    weights: Weights,
+    site_at: FxHashMap<(Pc, Pc, u32), SiteId>,
+    /// That of all the sites of each `user_pc`.
+    user_work: SecondaryMap<Pc, u64>,
     seats: SecondaryMap<StateId, Seat>,
-    fresh: Pool,
+    /// The niche of the last choice, and the last that a state has moved to.
+    recent: [NicheId; 2],
     rng: Rng,
 }
 
@@ -52,23 +93,23 @@ impl<'p> Coverage<'p> {
             distances: Distances::new(program),
             stale: false,
             choices_since_refresh: 0,
+            niches: vec![Niche::default()],
+            inhabited: Vec::new(),
+            groups: Vec::new(),
+            free: Vec::new(),
+            group_at: FxHashMap::default(),
             sites: Vec::new(),
-            site_at: SecondaryMap::new(),
-            weights: Weights::new(),
+            site_at: FxHashMap::default(),
+            user_work: SecondaryMap::new(),
             seats: SecondaryMap::new(),
-            fresh: Pool::default(),
+            recent: [0; 2],
             rng,
         }
     }
 
-    fn weigh(&mut self, site: usize) {
-        let Site { pc, ref states } = self.sites[site];
-        self.weights.set(site, if states.is_empty() { 0 } else { weight(self.distances.from(pc)) });
-    }
-
-    /// Moves the entry at `position` of a site's heap to where it belongs.
-    fn sift(&mut self, site: u32, mut position: usize) {
-        let heap = &mut self.sites[site as usize].states;
+    /// Moves the entry at `position` of a group's heap to where it belongs.
+    fn sift(&mut self, group: u32, mut position: usize) {
+        let heap = &mut self.groups[group as usize].states;
         let entry = heap[position];
         loop {
             let children = 2 * position + 1..heap.len().min(2 * position + 3);
@@ -81,43 +122,81 @@ impl<'p> Coverage<'p> {
             self.seats[heap[position].1].position = position as u32;
             position = next;
         }
-        self.seats[entry.1] = Seat { site, position: position as u32 };
+        self.seats[entry.1].position = position as u32;
+    }
+
+    fn seat(&mut self, state: StateId, niche: NicheId, place: Place) {
+        let site = *self.site_at.entry((place.user_pc, place.pc, place.context)).or_insert_with(|| {
+            self.sites.push(Site { user_pc: place.user_pc, work: 0 });
+            self.sites.len() as SiteId - 1
+        });
+        let group = *self.group_at.entry((niche, site)).or_insert_with(|| {
+            let (id, home) = (self.free.pop().unwrap_or(self.groups.len() as u32), &mut self.niches[niche as usize]);
+            if home.groups.is_empty() {
+                home.slot = self.inhabited.len() as u32;
+                self.inhabited.push(niche);
+            }
+            let group = Group { niche, site, slot: home.groups.len() as u32, states: Vec::new() };
+            match self.groups.get_mut(id as usize) {
+                Some(old) => *old = Group { states: std::mem::take(&mut old.states), ..group },
+                None => self.groups.push(group),
+            }
+            home.groups.push(id);
+            id
+        });
+        self.seats[state] = Seat { group, position: 0, niche };
+        let states = &mut self.groups[group as usize].states;
+        let position = states.len();
+        states.push((place.depth, state));
+        self.sift(group, position);
+    }
+
+    fn dissolve(&mut self, group: u32) {
+        let Group { niche, site, slot, .. } = self.groups[group as usize];
+        self.group_at.remove(&(niche, site));
+        self.free.push(group);
+        let home = &mut self.niches[niche as usize];
+        home.groups.swap_remove(slot as usize);
+        if let Some(&moved) = home.groups.get(slot as usize) {
+            self.groups[moved as usize].slot = slot;
+        } else if home.groups.is_empty() {
+            let slot = home.slot;
+            self.inhabited.swap_remove(slot as usize);
+            if let Some(&moved) = self.inhabited.get(slot as usize) {
+                self.niches[moved as usize].slot = slot;
+            }
+        }
+    }
+
+    /// The least is chosen.
+    fn score(&self, group: u32) -> f32 {
+        let Group { niche, site, .. } = self.groups[group as usize];
+        let Site { user_pc, work } = self.sites[site as usize];
+        let [of_niche, of_user, of_site] =
+            [self.niches[niche as usize].work, self.user_work[user_pc], work].map(|it| it as f32 + FIRST_WORK);
+        of_niche * (of_user * of_site).sqrt() / nearness(self.distances.from(user_pc))
     }
 }
 
 impl Searcher for Coverage<'_> {
-    fn add(&mut self, state: StateId, _: Option<StateId>, place: Place) {
-        let site = *self.site_at[place.user_pc].get_or_insert_with(|| {
-            self.sites.push(Site { pc: place.user_pc, states: Vec::new() });
-            self.sites.len() as u32 - 1
-        });
-        let states = &mut self.sites[site as usize].states;
-        let position = states.len();
-        states.push((place.depth, state));
-        self.sift(site, position);
-        if position == 0 {
-            self.weigh(site as usize);
-        }
-        if place.steps_since_new_coverage < FRESH_STEPS {
-            self.fresh.insert(state);
-        }
+    fn add(&mut self, state: StateId, parent: Option<StateId>, place: Place) {
+        self.seat(state, parent.map_or(0, |parent| self.seats[parent].niche), place);
     }
 
     fn update(&mut self, state: StateId, place: Place) {
         self.remove(state);
-        self.add(state, None, place);
+        self.seat(state, self.seats[state].niche, place);
     }
 
     fn remove(&mut self, state: StateId) {
-        let Seat { site, position } = self.seats[state];
-        let states = &mut self.sites[site as usize].states;
+        let Seat { group, position, .. } = self.seats[state];
+        let states = &mut self.groups[group as usize].states;
         states.swap_remove(position as usize);
         if states.is_empty() {
-            self.weigh(site as usize);
+            self.dissolve(group);
         } else if (position as usize) < states.len() {
-            self.sift(site, position as usize);
+            self.sift(group, position as usize);
         }
-        self.fresh.remove(state);
     }
 
     fn select(&mut self) -> Option<StateId> {
@@ -125,19 +204,55 @@ impl Searcher for Coverage<'_> {
         if self.stale && self.choices_since_refresh * NODES_PER_CHOICE >= self.distances.size() {
             (self.stale, self.choices_since_refresh) = (false, 0);
             self.distances.refresh();
-            (0..self.sites.len()).for_each(|site| self.weigh(site));
         }
-        if self.rng.u32(..FRESH_ODDS) == 0
-            && let Some(state) = self.fresh.sample(&mut self.rng)
-        {
-            return Some(state);
+        let (is_blind, mut best) = (self.rng.u32(..BLIND_ODDS) == 0, None);
+        for draw in 0..if is_blind { 1 } else { NICHES_DRAWN + self.recent.len() } {
+            let niche = match draw.checked_sub(NICHES_DRAWN) {
+                Some(at) => self.recent[at],
+                None => *self.rng.choice(&self.inhabited)?,
+            };
+            for _ in 0..if is_blind { 1 } else { SITES_DRAWN } {
+                let Some(&group) = self.rng.choice(&self.niches[niche as usize].groups) else { break };
+                let score = self.score(group);
+                best = best.filter(|&(least, _)| least <= score).or(Some((score, group)));
+            }
         }
+        let Group { niche, ref states, .. } = self.groups[best?.1 as usize];
+        self.recent[0] = niche;
         // The deepest state is the furthest through a loop, which coverage does not reward. The random one is fair.
-        let states = &self.sites[self.weights.sample(&mut self.rng)?].states;
         Some(states[if self.rng.bool() { 0 } else { self.rng.usize(..states.len()) }].1)
     }
 
     fn covered(&mut self, point: PointId) {
         self.stale |= self.distances.cover(point);
+    }
+
+    fn follows_points(&self) -> bool {
+        true
+    }
+
+    fn charge(&mut self, state: StateId, turn: &Turn) {
+        let seat = &mut self.seats[state];
+        let (site, own) = (self.groups[seat.group as usize].site, &mut self.niches[seat.niche as usize]);
+        (own.work, own.traffic) = (own.work + turn.work, own.traffic + turn.work);
+        let site = &mut self.sites[site as usize];
+        site.work += turn.work;
+        self.user_work[site.user_pc] += turn.work;
+        if turn.has_discovered {
+            own.work /= 2;
+            site.work /= 2;
+            self.user_work[site.user_pc] /= 2;
+        }
+        let mut least = own.traffic;
+        for niche in turn.points.iter().map(|point| point.index() + 1) {
+            if niche >= self.niches.len() {
+                self.niches.resize_with(niche + 1, Niche::default);
+            }
+            let traffic = &mut self.niches[niche].traffic;
+            if *traffic < least {
+                (least, seat.niche, self.recent[1]) = (*traffic, niche as NicheId, niche as NicheId);
+            }
+            *traffic += turn.work;
+        }
     }
 }

@@ -3,7 +3,7 @@
 //! the end of its path. Classes whose states turn out dear are chosen less often, so that each gets about the same time.
 
 use crate::frontier::Frontier;
-use crate::{Place, ScriptEdge, Searcher, StateId};
+use crate::{Place, ScriptEdge, Searcher, StateId, Turn};
 use anabranch_ir::{Pc, PointId};
 use cranelift_entity::SecondaryMap;
 use fastrand::Rng;
@@ -218,7 +218,7 @@ impl Searcher for Cupa {
         Some(state)
     }
 
-    fn charge(&mut self, _: StateId, work: u64) {
+    fn charge(&mut self, _: StateId, &Turn { work, .. }: &Turn) {
         self.chosen.iter_mut().for_each(|(.., total)| *total += work);
     }
 

@@ -1,6 +1,6 @@
 //! Several searchers that all know every state, and choose in turn.
 
-use crate::{Place, ScriptEdge, Searcher, StateId};
+use crate::{Place, ScriptEdge, Searcher, StateId, Turn};
 use anabranch_ir::PointId;
 
 pub struct Interleaved<'p> {
@@ -37,10 +37,15 @@ impl Searcher for Interleaved<'_> {
         self.searchers.iter_mut().for_each(|searcher| searcher.covered(point));
     }
 
-    /// The work is on the account of the searcher whose choice it was.
-    fn charge(&mut self, state: StateId, work: u64) {
+    fn follows_points(&self) -> bool {
+        self.searchers.iter().any(|searcher| searcher.follows_points())
+    }
+
+    /// The work is on the account of the searcher whose choice it was, and of those that keep one for each point.
+    fn charge(&mut self, state: StateId, turn: &Turn) {
         let last = self.turn.checked_sub(1).unwrap_or(self.searchers.len() - 1);
-        self.searchers[last].charge(state, work);
+        let payers = self.searchers.iter_mut().enumerate().filter(|(at, it)| *at == last || it.follows_points());
+        payers.for_each(|(_, searcher)| searcher.charge(state, turn));
     }
 
     fn merged(&mut self, state: StateId, into: StateId) {

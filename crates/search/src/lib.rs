@@ -22,7 +22,6 @@ mod ordered;
 mod random_path;
 mod random_state;
 mod trails;
-mod weights;
 
 pub use cohorts::{CohortId, Cohorts};
 pub use flips::{Flip, Flips, Order};
@@ -46,10 +45,10 @@ pub struct Place {
     /// The position in the innermost frame of the user's code, or `pc` if there is no such frame.
     pub user_pc: Pc,
     pub function: FuncId,
+    /// A hash of the last few calls.
+    pub context: u32,
     /// The forks on its path so far.
     pub depth: u32,
-    /// Instructions since it last passed a point that no state had passed.
-    pub steps_since_new_coverage: u64,
     /// `None` unless the program is an interpreter.
     pub script: Option<ScriptPlace>,
 }
@@ -59,6 +58,15 @@ pub struct ScriptPlace {
     /// Names the high-level path so far.
     pub node: u64,
     pub instruction: u32,
+}
+
+pub struct Turn<'a> {
+    /// In units of about ten nanoseconds.
+    pub work: u64,
+    /// Those of the user's code that it has passed.
+    pub points: &'a [PointId],
+    /// Whether it was the first to pass any of them.
+    pub has_discovered: bool,
 }
 
 /// An edge between two high-level instructions, with the opcode of the first and whether that is under test.
@@ -79,7 +87,7 @@ pub enum Strategy {
     RandomState,
     /// A random walk from the root of the tree of forks, which favours shallow states.
     RandomPath,
-    /// States near uncovered code, and those that lately covered something.
+    /// States near uncovered code, on ways through the program that have had little time.
     Coverage,
     /// Alike for each node of the high-level tree, and within it for each place that forks.
     Cupa,
@@ -96,8 +104,12 @@ pub trait Searcher {
     fn select(&mut self) -> Option<StateId>;
     /// Some state has passed `point` for the first time.
     fn covered(&mut self, point: PointId);
-    /// A turn of `state` has taken this much work, in units of about ten nanoseconds.
-    fn charge(&mut self, _state: StateId, _work: u64) {}
+    /// Whether it wants [`Turn::points`].
+    fn follows_points(&self) -> bool {
+        false
+    }
+    /// Comes after each turn of a state, before what has become of it.
+    fn charge(&mut self, _state: StateId, _turn: &Turn) {}
     /// `state` becomes a part of `into`, and is about to be removed.
     fn merged(&mut self, _state: StateId, _into: StateId) {}
     /// Some state has taken this edge of a script for the first time.

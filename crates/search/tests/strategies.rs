@@ -2,7 +2,7 @@
 
 use Strategy::{Bfs, Coverage, Dfs, RandomPath, RandomState};
 use anabranch_ir::{Body, Function, Inst, Pc, Point, PointId, Program, SignatureId, TextId};
-use anabranch_search::{Place, StateId, Strategy, searcher};
+use anabranch_search::{Place, StateId, Strategy, Turn, searcher};
 use cranelift_entity::EntityRef;
 
 const DEFAULT: &[Strategy] = &[];
@@ -28,9 +28,9 @@ fn place(pc: usize, depth: u32) -> Place {
     Place {
         pc: Pc::new(pc),
         user_pc: Pc::new(pc),
+        context: 0,
         function: anabranch_ir::FuncId::new(0),
         depth,
-        steps_since_new_coverage: u64::MAX,
         script: None,
     }
 }
@@ -46,6 +46,7 @@ fn drive(strategies: &[Strategy], seed: u64, turns: usize, step: impl Fn(Node) -
     {
         let (node, depth) = states[id.index()].expect("only live states are selected");
         selected.push(node);
+        searcher.charge(id, &Turn { work: 500, points: &[], has_discovered: false });
         match step(node) {
             Step::Fork { parent, child } => {
                 let new = free.pop().unwrap_or_else(|| {
@@ -166,4 +167,33 @@ fn coverage_favours_the_state_near_uncovered_code() {
     (0..100).for_each(|state| searcher.add(StateId(state), None, place(usize::from(state > 0), 0)));
     searcher.covered(PointId::new(1));
     assert!((0..1000).filter(|_| searcher.select() == Some(StateId(0))).count() > 950);
+}
+
+/// The turns that state 0 gets of 1,000, among 1,000 states, if each turn costs what `work` says.
+fn share_of_first(points: &[PointId], place_of: impl Fn(u32) -> Place, work: impl Fn(StateId) -> u64) -> usize {
+    let program = Program::default();
+    let mut searcher = searcher(&[Coverage], &program, 0);
+    (0..1000).for_each(|state| searcher.add(StateId(state), None, place_of(state)));
+    searcher.charge(StateId(0), &Turn { work: 1, points, has_discovered: false });
+    searcher.update(StateId(0), place_of(0));
+    let turn = |_: &u32| {
+        let state = searcher.select().unwrap();
+        searcher.charge(state, &Turn { work: work(state), points: &[], has_discovered: false });
+        state == StateId(0)
+    };
+    (0..1000).filter(turn).count()
+}
+
+#[test]
+fn coverage_gives_a_rare_way_through_the_program_as_much_as_a_crowded_one() {
+    let same_place = |state| place(0, state);
+    assert!(share_of_first(&[], same_place, |_| 1000) < 10);
+    assert!((400..600).contains(&share_of_first(&[PointId::new(0)], same_place, |_| 1000)));
+}
+
+#[test]
+fn coverage_shares_out_work_and_not_turns() {
+    let own_context = |state| Place { context: u32::from(state == 0), ..place(0, state) };
+    assert!((400..600).contains(&share_of_first(&[], own_context, |_| 1000)));
+    assert!(share_of_first(&[], own_context, |state| if state == StateId(0) { 100_000 } else { 1000 }) < 200);
 }

@@ -76,6 +76,10 @@ impl Merger {
         Self::default()
     }
 
+    pub fn is_on(&self) -> bool {
+        self.policy.is_on()
+    }
+
     pub fn merges(&self) -> u64 {
         self.merges + self.summaries.merges
     }

@@ -13,14 +13,12 @@ use crate::hangs::Watch;
 use crate::states::Live;
 use anabranch_kernel::Event;
 use anabranch_machine::Outcome;
-use anabranch_search::{ScriptEdge, StateId};
+use anabranch_search::ScriptEdge;
 
 /// The start-up runs in slices of each of these sizes in turn, up to the last slice before the input matters.
 const SLICES: [u32; 3] = [4_000_000, 100_000, 2_000];
 /// The instructions of a script's path before it is first watched for a state that repeats.
 const FIRST_WATCH: u64 = 4_000_000;
-/// The conflicts that a query may take at first.
-const FIRST_ALLOWANCE: u64 = 500;
 
 impl Explorer<'_> {
     /// Moves each start on to where its input begins to matter. Starts of one shape share that work.
@@ -72,12 +70,6 @@ impl Explorer<'_> {
             self.engine.gaps.clear();
         }
         Ok(live)
-    }
-
-    /// One hard query must not hold up all the other states, so it gets more time with each turn of its own state.
-    pub(crate) fn ration(&mut self, id: StateId) {
-        let allowance = FIRST_ALLOWANCE << (2 * self.states[id].postponements).min(32);
-        (self.engine.course.allowance, self.engine.course.postpones) = (Some(allowance), true);
     }
 
     /// Tells the search of the high-level edges that were first taken in the last turn.

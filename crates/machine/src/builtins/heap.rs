@@ -56,6 +56,22 @@ impl Machine<'_> {
         self.make_object(window, size, MAX_OBJECT, align, Origin::Heap(self.thread.user_pc(self.image)))
     }
 
+    /// `malloc`, if nothing about it needs the general path.
+    pub(crate) fn plain_malloc(&mut self, size: u64) -> Option<u64> {
+        (size <= MAX_OBJECT && self.oracle.has_model()).then(|| self.new_block(&size.into(), 16))
+    }
+
+    pub(crate) fn plain_free(&mut self, address: u64) -> Option<()> {
+        let window = Some(Window::of(address)).filter(|_| self.oracle.has_model())?;
+        if address != 0 {
+            let is_plain =
+                |it: &&Object| matches!(it.origin, Origin::Heap(_)) && it.base == address && it.exists.is_none();
+            self.space.object(window).filter(is_plain)?;
+            self.release(window);
+        }
+        Some(())
+    }
+
     pub(super) fn malloc(&mut self, size: &Value, align: u64) -> Result<Value, Stop> {
         let size = self.oracle.written_value(&self.oracle.simplify(size), "the size of an allocation")?;
         Ok(if self.can_allocate(&size)? { self.new_block(&size, align).into() } else { Value::ZERO })

@@ -16,6 +16,7 @@ pub use space::{Cache, Space};
 
 use crate::List;
 use crate::address::{Region, Window};
+use crate::repeats::all;
 use anabranch_expr::Expr;
 use anabranch_ir::Pc;
 use anabranch_pack::packed;
@@ -30,7 +31,8 @@ const REMEMBERED: u32 = 1 << 14;
 pub struct Memory {
     /// Which of the engine's programs these objects belong to. The one under test is 0.
     pub(crate) program: usize,
-    objects: Trie<Arc<Object>>,
+    /// By region, so that the few locals, which come and go, share no branch with the rest.
+    objects: [Trie<Arc<Object>>; 4],
     /// How many objects each allocation context has made.
     counters: Trie<u32>,
     recent_graves: List<Grave>,
@@ -52,13 +54,18 @@ packed!(Grave { base, origin, ended });
 
 impl Memory {
     #[inline]
+    fn region_mut(&mut self, window: Window) -> &mut Trie<Arc<Object>> {
+        &mut self.objects[window.quarter()]
+    }
+
+    #[inline]
     pub(crate) fn object(&self, window: Window) -> Option<&Object> {
-        self.objects.get(window.0).map(|object| &**object)
+        self.objects[window.quarter()].get(window.0).map(|object| &**object)
     }
 
     /// While no [`Space`] is open on this memory.
     pub(crate) fn object_mut(&mut self, window: Window) -> Option<&mut Object> {
-        self.objects.get_mut(window.0).map(Arc::make_mut)
+        self.region_mut(window).get_mut(window.0).map(Arc::make_mut)
     }
 
     /// Visits each window that has an object in either memory, unless they share it.
@@ -67,9 +74,12 @@ impl Memory {
         other: &Memory,
         mut visit: impl FnMut(Window, Option<&Object>, Option<&Object>) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.objects.for_unshared(&other.objects, &mut |key, ours, theirs| match ours.zip(theirs) {
-            Some((ours, theirs)) if Arc::ptr_eq(ours, theirs) => Ok(()),
-            _ => visit(Window(key), ours.map(|it| &**it), theirs.map(|it| &**it)),
+        // Locals differ most often, and a visitor may stop at the first difference.
+        self.objects.iter().zip(&other.objects).rev().try_for_each(|(ours, theirs)| {
+            ours.for_unshared(theirs, &mut |key, ours, theirs| match ours.zip(theirs) {
+                Some((ours, theirs)) if Arc::ptr_eq(ours, theirs) => Ok(()),
+                _ => visit(Window(key), ours.map(|it| &**it), theirs.map(|it| &**it)),
+            })
         })
     }
 
@@ -87,19 +97,20 @@ impl Memory {
     }
 
     pub(crate) fn windows(&self) -> impl Iterator<Item = Window> + use<> {
-        self.objects.keys().into_iter().map(Window)
+        self.objects.each_ref().map(Trie::keys).into_iter().flatten().map(Window)
     }
 
     /// A condition under which the same objects hold the same bytes in both.
     pub(crate) fn equals(&self, other: &Memory) -> Expr {
-        self.objects.equals(&other.objects, &|a, b| {
+        let equal = |a: &Object, b: &Object| {
             let fields = |object: &Object| (object.base, object.size, object.protection, object.in_scope);
             if fields(a) == fields(b) && a.exists == b.exists {
                 a.contents.equals(&b.contents)
             } else {
                 Expr::bool(false)
             }
-        })
+        };
+        all(self.objects.iter().zip(&other.objects).rev().map(|(ours, theirs)| ours.equals(theirs, &equal)))
     }
 
     pub(crate) fn grave(&self, window: Window) -> Option<&Grave> {
@@ -127,8 +138,9 @@ impl Memory {
         context.wrapping_add(*counter)
     }
 
-    pub(crate) fn insert(&mut self, object: Object) {
-        self.objects.get_or_insert_with(Window::of(object.base).0, || Arc::new(object));
+    pub(crate) fn insert(&mut self, object: Object) -> &mut Arc<Object> {
+        let window = Window::of(object.base);
+        self.region_mut(window).get_or_insert_with(window.0, || Arc::new(object))
     }
 
     fn bury(&mut self, grave: Grave) {

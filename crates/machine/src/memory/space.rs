@@ -6,13 +6,14 @@
 #![allow(unsafe_code)]
 
 use super::contents::Source;
+use super::pages::Pages;
 use super::{Contents, Grave, Memory, Object, Offset};
 use crate::address::{PAGE, Region, Window};
 use anabranch_ir::Pc;
 use std::ops::Range;
 use triomphe::Arc;
 
-const SLOTS: usize = 4096;
+const SLOTS: usize = 16384;
 static ZERO_PAGE: [u8; PAGE as usize] = [0; PAGE as usize];
 
 /// `length` plain bytes at the guest's address `start`, within one page of one object, which `host` points to.
@@ -30,14 +31,15 @@ impl Entry {
 }
 
 pub struct Cache {
-    entries: [Entry; SLOTS],
+    entries: Box<[Entry; SLOTS]>,
     /// The slots that were filled since the cache was last cleared.
     filled: Vec<u16>,
 }
 
 impl Cache {
-    pub fn new() -> Box<Self> {
-        Box::new(Self { entries: [Entry::EMPTY; SLOTS], filled: Vec::new() })
+    pub fn new() -> Self {
+        let Ok(entries) = vec![Entry::EMPTY; SLOTS].try_into() else { unreachable!("the lengths are equal") };
+        Self { entries, filled: Vec::new() }
     }
 
     #[inline(always)]
@@ -52,7 +54,13 @@ impl Cache {
     }
 
     /// Forgets the pages of the object at `base` that hold any byte of `reach`.
+    #[inline]
     fn forget(&mut self, base: u64, capacity: u64, reach: Range<u64>) {
+        if capacity <= PAGE {
+            self.entries[Self::slot(base)] = Entry::EMPTY;
+            self.entries[Self::slot(base + capacity.saturating_sub(1))] = Entry::EMPTY;
+            return;
+        }
         let (start, end) = (reach.start / PAGE * PAGE, reach.end.next_multiple_of(PAGE).min(capacity));
         let pages = (base + start) / PAGE..(base + end).div_ceil(PAGE);
         if pages.end.saturating_sub(pages.start) > 64 {
@@ -63,6 +71,21 @@ impl Cache {
         }
     }
 
+    /// A small object that is new, or has just come into scope, is about to be written.
+    #[inline]
+    fn expect(&mut self, object: &mut Object) {
+        if let Pages::Small(bytes) = &object.contents.pages
+            && bytes.cells.is_empty()
+            && object.is_plain(true)
+            && object.contents.log.is_empty()
+        {
+            let (start, length) = (object.base, object.size.min(bytes.len() as u64));
+            let host = object.contents.pages.page_mut(0).plain.as_mut_ptr();
+            self.put(start, Entry { start, length, writable: length, host });
+        }
+    }
+
+    #[inline]
     fn put(&mut self, address: u64, entry: Entry) {
         if self.filled.len() >= 4 * SLOTS {
             self.clear();
@@ -72,6 +95,19 @@ impl Cache {
             self.filled.push(slot as u16);
         }
     }
+}
+
+/// The page of an access that is sure to be legal, and the offsets of the plain bytes around it in that page.
+#[inline(always)]
+fn plain_run(object: &Object, address: u64, size: u64, to_write: bool) -> Option<(u32, Range<u64>)> {
+    let offset = address.wrapping_sub(object.base);
+    if offset >= object.size || !object.is_plain(to_write) || !object.contents.log.is_empty() {
+        return None;
+    }
+    let (number, within) = ((offset / PAGE) as u32, offset % PAGE);
+    let run = object.contents.pages.page(number).map_or(0..PAGE as usize, |page| page.plain_run(within as usize));
+    let (start, end) = (offset - within + run.start as u64, object.size.min(offset - within + run.end as u64));
+    (offset < end && size <= end - offset).then_some((number, start..end))
 }
 
 pub struct Space<'a> {
@@ -98,41 +134,39 @@ impl<'a> Space<'a> {
     /// Where the host keeps these `size` bytes, if they are plain and the access is sure to be legal.
     #[inline(always)]
     fn locate<const WRITE: bool>(&mut self, address: u64, size: u64) -> Option<*mut u8> {
-        self.cached::<WRITE>(address, size).or_else(|| self.fill_and_locate::<WRITE>(address, size))
-    }
-
-    #[inline(always)]
-    fn cached<const WRITE: bool>(&self, address: u64, size: u64) -> Option<*mut u8> {
-        let entry = &self.cache.entries[Cache::slot(address)];
-        let (offset, length) = (address.wrapping_sub(entry.start), if WRITE { entry.writable } else { entry.length });
-        (offset < length && size <= length - offset).then(|| entry.host.wrapping_add(offset as usize))
-    }
-
-    #[inline(never)]
-    fn fill_and_locate<const WRITE: bool>(&mut self, address: u64, size: u64) -> Option<*mut u8> {
-        let window = Window::of(address);
-        let object = self.memory.object(window)?;
-        let offset = address.wrapping_sub(object.base);
-        if self.is_watched || offset >= object.size || !object.is_plain(WRITE) || !object.contents.log.is_empty() {
-            return None;
-        }
-        let (number, within) = ((offset / PAGE) as u32, (offset % PAGE) as usize);
-        let page = object.contents.pages.page(number);
-        let run = page.map_or(0..PAGE as usize, |page| page.plain_run(within));
-        let length = (run.len() as u64).min(object.size - (offset - (within - run.start) as u64));
-        if length == 0 {
-            return None;
-        }
-        let bytes = match page {
-            _ if WRITE => {
-                self.object_mut(window, offset..offset + 1)?.contents.pages.page_mut(number).plain.as_mut_ptr()
+        loop {
+            let entry = &self.cache.entries[Cache::slot(address)];
+            let (offset, length) =
+                (address.wrapping_sub(entry.start), if WRITE { entry.writable } else { entry.length });
+            if offset < length && size <= length - offset {
+                return Some(entry.host.wrapping_add(offset as usize));
             }
-            Some(page) => page.plain.as_ptr().cast_mut(),
-            None => ZERO_PAGE.as_ptr().cast_mut(),
+            std::hint::cold_path();
+            self.fill::<WRITE>(address, size)?;
+        }
+    }
+
+    /// Makes an entry that holds all these bytes, if they are plain.
+    #[inline(never)]
+    fn fill<const WRITE: bool>(&mut self, address: u64, size: u64) -> Option<()> {
+        let window = Some(Window::of(address)).filter(|_| !self.is_watched)?;
+        let (run, host) = if WRITE {
+            let object = self.memory.region_mut(window).get_mut(window.0)?;
+            let (number, run) = plain_run(object, address, size, true)?;
+            let page = u64::from(number) * PAGE;
+            self.cache.forget(object.base, object.contents.capacity(), page..page + 1);
+            let object = Arc::make_mut(object);
+            let bytes = object.contents.pages.page_mut(number).plain.as_mut_ptr();
+            (object.base + run.start..object.base + run.end, bytes.wrapping_add((run.start % PAGE) as usize))
+        } else {
+            let object = self.memory.object(window)?;
+            let (number, run) = plain_run(object, address, size, false)?;
+            let bytes = object.contents.pages.page(number).map_or(ZERO_PAGE.as_ptr(), |page| page.plain.as_ptr());
+            (object.base + run.start..object.base + run.end, bytes.wrapping_add((run.start % PAGE) as usize).cast_mut())
         };
-        let (start, host) = (address - (within - run.start) as u64, bytes.wrapping_add(run.start));
-        self.cache.put(address, Entry { start, length, writable: if WRITE { length } else { 0 }, host });
-        self.cached::<WRITE>(address, size)
+        let length = run.end - run.start;
+        self.cache.put(address, Entry { start: run.start, length, writable: if WRITE { length } else { 0 }, host });
+        Some(())
     }
 
     /// A concrete load of `N` bytes, or `None` if the general path must do it.
@@ -169,15 +203,26 @@ impl<'a> Space<'a> {
 
     /// A private copy of the object. The caller may change its fields, and of its contents only the bytes of `reach`.
     pub fn object_mut(&mut self, window: Window, reach: Range<u64>) -> Option<&mut Object> {
-        let object = self.memory.objects.get_mut(window.0)?;
-        let capacity = object.contents.capacity();
-        self.cache.forget(object.base, capacity, if capacity <= PAGE { 0..capacity } else { reach });
+        let object = self.memory.region_mut(window).get_mut(window.0)?;
+        self.cache.forget(object.base, object.contents.capacity(), reach);
         Some(Arc::make_mut(object))
     }
 
     /// The object, to change what may be done with any of its bytes.
     pub fn whole_object_mut(&mut self, window: Window) -> Option<&mut Object> {
         self.object_mut(window, 0..crate::address::MAX_OBJECT)
+    }
+
+    pub fn set_scope(&mut self, window: Window, open: bool) {
+        let object = self.memory.region_mut(window).get_mut(window.0);
+        if let Some(object) = object.filter(|it| it.in_scope != open || !it.scope_has_begun) {
+            self.cache.forget(object.base, object.contents.capacity(), 0..object.contents.capacity());
+            let object = Arc::make_mut(object);
+            (object.in_scope, object.scope_has_begun) = (open, true);
+            if !self.is_watched {
+                self.cache.expect(object);
+            }
+        }
     }
 
     /// Changes at most `length` bytes at `offset`.
@@ -216,12 +261,14 @@ impl<'a> Space<'a> {
 
     /// Adds an object, in a window that must be free.
     pub fn insert(&mut self, object: Object) {
-        self.memory.insert(object);
+        if let Some(object) = Arc::get_mut(self.memory.insert(object)).filter(|_| !self.is_watched) {
+            self.cache.expect(object);
+        }
     }
 
     /// Ends an object. If `remember` says where it ended, a later use of it is explained.
     pub fn remove(&mut self, window: Window, remember: impl FnOnce(&Object) -> Option<Pc>) {
-        let Some(object) = self.memory.objects.remove(window.0) else { return };
+        let Some(object) = self.memory.region_mut(window).remove(window.0) else { return };
         self.cache.forget(object.base, object.contents.capacity(), 0..object.contents.capacity());
         if let Some(ended) = remember(&object) {
             self.memory.bury(Grave { base: object.base, origin: object.origin, ended });

@@ -45,7 +45,7 @@ impl Memory {
             let exists = Expr::ite(selector, &exists(self.object(window)), &exists(theirs));
             match (self.object_mut(window), theirs) {
                 (Some(ours), Some(theirs)) => ours.absorb(theirs, selector),
-                (None, Some(theirs)) => self.insert(theirs.clone()),
+                (None, Some(theirs)) => _ = self.insert(theirs.clone()),
                 (_, None) => {}
             }
             if let Some(object) = self.object_mut(window) {

@@ -1,16 +1,14 @@
-//! The fast path: instructions whose operands are known and whose checks plainly pass. It allocates nothing and
-//! builds no expression, and leaves anything else, untouched, to the general path.
+//! The fast path: instructions whose operands are known and whose checks plainly pass. It builds no
+//! expression, and leaves anything else, untouched, to the general path.
 
 use super::arithmetic::{concrete_binary, float_binary, float_format, float_unary, predicate_of, unary_of};
 use super::decode::{Access, At, Binary, Op, Routine, Sides};
-use crate::address::function_at;
-use crate::builtins::{Builtin, Hook};
 use crate::image::width;
 use crate::memory::Space;
 use crate::{Machine, Value};
 use anabranch_expr::{FloatOp, Predicate, Width, sign_extend64};
 use anabranch_ir::graph::{Arrival, Graph, Rank};
-use anabranch_ir::{BinaryOp, Bits, CallId, CallSite, FloatType, FuncId, Inst, Operand, OperandKind, PointId, Reg};
+use anabranch_ir::{BinaryOp, Bits, FloatType, Inst, Operand, OperandKind, Reg};
 use cranelift_entity::EntityRef;
 
 /// What an instruction can read.
@@ -20,7 +18,7 @@ struct Operands<'a> {
 }
 
 #[inline(always)]
-fn read<'a>(registers: &'a [Value], constants: &'a [Value], operand: Operand) -> &'a Value {
+pub(super) fn read<'a>(registers: &'a [Value], constants: &'a [Value], operand: Operand) -> &'a Value {
     match operand.kind() {
         OperandKind::Reg(reg) => &registers[reg.index()],
         OperandKind::Const(constant) => &constants[constant.index()],
@@ -28,7 +26,7 @@ fn read<'a>(registers: &'a [Value], constants: &'a [Value], operand: Operand) ->
 }
 
 #[inline(always)]
-fn assign(register: &mut Value, value: u64) {
+pub(super) fn assign(register: &mut Value, value: u64) {
     match register {
         Value::Concrete(old) => *old = value,
         _ => replace(register, Value::Concrete(value)),
@@ -36,7 +34,7 @@ fn assign(register: &mut Value, value: u64) {
 }
 
 #[cold]
-fn replace(register: &mut Value, value: Value) {
+pub(super) fn replace(register: &mut Value, value: Value) {
     *register = value;
 }
 
@@ -67,8 +65,15 @@ impl Operands<'_> {
         }
     }
 
+    #[inline(always)]
     fn choose(&mut self, reg: Reg, operand: Operand) {
-        self.registers[reg.index()] = read(self.registers, self.constants, operand).clone();
+        match read(self.registers, self.constants, operand) {
+            &Value::Concrete(value) => self.set(reg, value),
+            value => {
+                let value = value.clone();
+                replace(&mut self.registers[reg.index()], value);
+            }
+        }
     }
 
     #[inline(always)]
@@ -204,11 +209,11 @@ fn store(space: &mut Space, address: u64, bits: Bits, value: u64) -> Option<()> 
     }
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
     /// Runs until an instruction needs the general path or the time slice ends. With `STEERED` it also heeds its course.
     pub(crate) fn run_concrete<const STEERED: bool>(&mut self) {
+        let mut routine = self.image.routine(self.thread.stack.top.function);
         while self.tally.instructions < self.limit && !(STEERED && self.oracle.course.halt.is_some()) {
-            let routine = self.image.routine(self.thread.stack.top.function);
             let (mut at, mut executed) = (routine.at(self.thread.stack.pc), self.tally.instructions);
             let barrier = if STEERED { self.near_barrier() } else { None };
             let arrival = self.run_within_frame(routine, &mut at, &mut executed, barrier);
@@ -217,15 +222,20 @@ impl Machine<'_> {
                 return self.arrive(arrival);
             }
             let (depth, was_past) = (self.thread.stack.depth, STEERED && self.is_past_barrier());
-            let done = match routine.ops[at as usize] {
-                Op::Call { callee, site, point } => self.plain_call(callee, site, point),
-                Op::Return { value, point } => self.plain_return(value, point),
-                Op::Other => self.other_call(),
+            let arguments = |first: u32, count: u16| &routine.arguments[first as usize..][..count.into()];
+            let next = match routine.ops[at as usize] {
+                Op::Call { callee, first, count, point, .. } => {
+                    self.plain_call(callee, self.image.routine(callee), arguments(first, count), point)
+                }
+                Op::CallIndirect { callee, signature, first, count, point, .. } => self
+                    .plain_callee(callee, signature)
+                    .and_then(|(callee, routine)| self.plain_call(callee, routine, arguments(first, count), point)),
+                Op::Return { value, point } => self.plain_return(routine, value, point),
+                Op::BeyondFrame => self.beyond_frame().map(|()| routine),
                 _ => None,
             };
-            if done.is_none() {
-                return;
-            }
+            let Some(next) = next else { return };
+            routine = next;
             if STEERED {
                 self.heed_course(depth, was_past);
             }
@@ -299,6 +309,12 @@ impl Machine<'_> {
                 Op::IsIn { dst, a, range } => {
                     frame.set(dst, routine.ranges[range as usize].holds(frame.reg(a)?).into())
                 }
+                Op::Compare { predicate, bits, dst, a, b } => {
+                    frame.set(dst, predicate.apply64(width(bits), frame.reg(a)?, frame.reg(b)?).into())
+                }
+                Op::Select { dst, condition, a, b } => {
+                    frame.choose(dst, if frame.reg(condition)? != 0 { a } else { b })
+                }
 
                 Op::Offset { dst, base, offset } => {
                     frame.set(dst, Value::concrete_offset(frame.reg(base)?, offset as u64)?)
@@ -306,13 +322,18 @@ impl Machine<'_> {
                 Op::Index { bits, dst, base, index, scale, offset } => {
                     frame.set(dst, indexed(frame.reg(base)?, frame.reg(index)?, bits, scale, offset)?)
                 }
+                Op::IndexFrom { bits, dst, base, index, scale } => {
+                    frame.set(dst, indexed(base, frame.reg(index)?, bits, scale, 0)?)
+                }
                 Op::Load8(it) => frame.load(space, 8, it)?,
+                Op::Load16(it) => frame.load(space, 16, it)?,
                 Op::Load32(it) => frame.load(space, 32, it)?,
                 Op::Load64(it) => frame.load(space, 64, it)?,
                 Op::Store8(it) => frame.store(space, 8, it)?,
                 Op::Store32(it) => frame.store(space, 32, it)?,
                 Op::Store64(it) => frame.store(space, 64, it)?,
                 Op::LoadFrom { bits, dst, address } => frame.set(dst, load(space, address, bits)?),
+                Op::StoreTo { bits, value, address } => store(space, address, bits, frame.reg(value)?)?,
                 Op::StoreConstant { bits, base, offset, value } => {
                     store(space, near(frame.reg(base)?, offset), bits, value)?
                 }
@@ -323,6 +344,8 @@ impl Machine<'_> {
                 }
                 Op::Jump { to, point } => jump!(to, point),
                 Op::BranchIn { a, range, sides } => branch!(sides, routine.ranges[range as usize].holds(frame.reg(a)?)),
+                Op::BranchIs { a, value, sides } => branch!(sides, frame.reg(a)? == value.into()),
+                Op::BranchIsNot { a, value, sides } => branch!(sides, frame.reg(a)? != value.into()),
                 Op::BranchEq { a, b, sides } => branch!(sides, Eq, Bits::ADDRESS, a, b),
                 Op::BranchNe { a, b, sides } => branch!(sides, Ne, Bits::ADDRESS, a, b),
                 Op::BranchUlt { a, b, sides } => branch!(sides, Ult, Bits::ADDRESS, a, b),
@@ -335,7 +358,7 @@ impl Machine<'_> {
                     let (to, point) = routine.edges[first as usize + index as usize];
                     jump!(to, point)
                 }
-                Op::Call { .. } | Op::Return { .. } => return None,
+                Op::Call { .. } | Op::CallIndirect { .. } | Op::Return { .. } | Op::BeyondFrame => return None,
                 Op::Other => match &program.code[routine.pc(*at)] {
                     &Inst::Switch { value, table, .. } => {
                         let edge = super::control::edge_for(&program.switches[table], frame.get(value)?.into());
@@ -350,88 +373,5 @@ impl Machine<'_> {
             }
             *at += 1;
         }
-    }
-
-    /// A call through a pointer, or of a function that the engine is.
-    #[inline(never)]
-    fn other_call(&mut self) -> Option<()> {
-        let program = self.image.program;
-        match program.code[self.thread.stack.pc] {
-            Inst::Call { callee, site, point } => self.plain_builtin(callee, &program.calls[site], point),
-            Inst::CallIndirect { callee, site, point } => {
-                let address = read(self.thread.stack.registers(), &self.image.constants, callee).as_concrete()?;
-                let callee = function_at(address, program.functions.len())?;
-                self.image.is_plain_call(callee, site).then(|| self.plain_call(callee, site, point))?
-            }
-            _ => None,
-        }
-    }
-
-    #[inline(always)]
-    fn plain_call(&mut self, callee: FuncId, site: CallId, point: PointId) -> Option<()> {
-        let program = self.image.program;
-        let body = program.functions[callee].body.as_ref()?;
-        if !self.thread.stack.has_room(body.native_frame.into()) {
-            return None;
-        }
-        self.pass(point);
-        let (caller, parameters) = self.thread.stack.push(callee, body);
-        for (parameter, argument) in parameters.iter_mut().zip(&program.calls[site].arguments) {
-            match read(caller, &self.image.constants, argument.value) {
-                &Value::Concrete(value) => assign(parameter, value),
-                value => replace(parameter, value.clone()),
-            }
-        }
-        Some(())
-    }
-
-    /// The calls that an interpreter makes all the time.
-    fn plain_builtin(&mut self, callee: FuncId, site: &CallSite, point: PointId) -> Option<()> {
-        let (registers, constants) = (self.thread.stack.registers(), &self.image.constants);
-        let argument = |index: usize| read(registers, constants, site.arguments.get(index)?.value).as_concrete();
-        let result = match self.image.builtins[callee]? {
-            Builtin::IsSymbolic => argument(0).map(|_| false)?,
-            Builtin::Interpreter(Hook::Step) if !self.oracle.course.gathers => {
-                let (pc, opcode, depth) = (argument(0)?, argument(1)?, argument(2)?);
-                self.tally.step_script(self.oracle.path, pc, opcode as u32, depth)
-            }
-            _ => return None,
-        };
-        self.pass(point);
-        let stack = &mut self.thread.stack;
-        site.results.iter().for_each(|dst| assign(&mut stack.registers_mut()[dst.index()], result.into()));
-        stack.pc = stack.pc.next();
-        Some(())
-    }
-
-    /// A return of at most one value, from a frame without objects, to a caller that expects just that.
-    #[inline(always)]
-    fn plain_return(&mut self, value: Option<Operand>, point: PointId) -> Option<()> {
-        let (program, stack) = (self.image.program, &self.thread.stack);
-        let (Inst::Call { site, .. } | Inst::CallIndirect { site, .. }) = program.code[stack.top.call] else {
-            return None;
-        };
-        let site = &program.calls[site];
-        if stack.top.locals != 0
-            || stack.depth == 0
-            || stack.top.interrupts
-            || site.signature != program.functions[stack.top.function].signature
-        {
-            return None;
-        }
-        let result = match (&site.results[..], value) {
-            (&[dst], Some(value)) => Some((dst, read(stack.registers(), &self.image.constants, value).clone())),
-            _ => None,
-        };
-        self.pass(point);
-        let stack = &mut self.thread.stack;
-        stack.pop();
-        stack.pc = stack.pc.next();
-        match result {
-            Some((dst, Value::Concrete(value))) => assign(&mut stack.registers_mut()[dst.index()], value),
-            Some((dst, value)) => replace(&mut stack.registers_mut()[dst.index()], value),
-            None => {}
-        }
-        Some(())
     }
 }

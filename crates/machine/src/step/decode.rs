@@ -5,8 +5,11 @@ use super::arithmetic::predicate_of;
 use crate::Image;
 use crate::image::width;
 use anabranch_expr::Predicate;
-use anabranch_ir::{BinaryOp, Bits, Body, CallId, FuncId, Inst, Operand, OperandKind, Pc, PointId, Reg, SwitchTable};
-use cranelift_entity::EntityRef;
+use anabranch_ir::{
+    BinaryOp, Bits, Body, CallId, CallSite, FuncId, Inst, Operand, OperandKind, Pc, PointId, Program, Reg, SignatureId,
+    SwitchTable,
+};
+use cranelift_entity::{EntityRef, packed_option::PackedOption};
 
 /// A switch whose cases lie closer together than this gets an edge for each value between them.
 const DENSE: u128 = 512;
@@ -83,6 +86,19 @@ pub enum Op {
         a: Reg,
         range: u32,
     },
+    Compare {
+        predicate: Predicate,
+        bits: Bits,
+        dst: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    Select {
+        dst: Reg,
+        condition: Reg,
+        a: Operand,
+        b: Operand,
+    },
 
     Offset {
         dst: Reg,
@@ -97,7 +113,15 @@ pub enum Op {
         scale: u32,
         offset: i32,
     },
+    IndexFrom {
+        bits: Bits,
+        dst: Reg,
+        index: Reg,
+        scale: u32,
+        base: u64,
+    },
     Load8(Access),
+    Load16(Access),
     Load32(Access),
     Load64(Access),
     Store8(Access),
@@ -106,6 +130,11 @@ pub enum Op {
     LoadFrom {
         bits: Bits,
         dst: Reg,
+        address: u64,
+    },
+    StoreTo {
+        bits: Bits,
+        value: Reg,
         address: u64,
     },
     StoreConstant {
@@ -125,6 +154,16 @@ pub enum Op {
     BranchIn {
         a: Reg,
         range: u32,
+        sides: Sides,
+    },
+    BranchIs {
+        a: Reg,
+        value: u32,
+        sides: Sides,
+    },
+    BranchIsNot {
+        a: Reg,
+        value: u32,
         sides: Sides,
     },
     BranchEq {
@@ -162,10 +201,22 @@ pub enum Op {
         first: u32,
         count: u32,
     },
-    /// Of a defined function, with just the arguments that it declares.
+    /// Of a defined function, with just the arguments that it declares. They start at `first` in [`Routine::arguments`].
     Call {
+        count: u16,
         callee: FuncId,
-        site: CallId,
+        signature: SignatureId,
+        first: u32,
+        result: PackedOption<Reg>,
+        point: PointId,
+    },
+    /// The same through a pointer, if the function turns out to have this signature.
+    CallIndirect {
+        count: u16,
+        callee: Reg,
+        signature: SignatureId,
+        first: u32,
+        result: PackedOption<Reg>,
         point: PointId,
     },
     /// Of the value, if there is one.
@@ -174,6 +225,8 @@ pub enum Op {
         point: PointId,
     },
 
+    /// An instruction that needs more of the machine than its registers and the bytes of its objects.
+    BeyondFrame,
     /// The instruction itself says what to do.
     Other,
 }
@@ -213,7 +266,9 @@ impl Range {
 }
 
 pub struct Routine {
-    pub start: Pc,
+    pub body: Body,
+    pub signature: SignatureId,
+    pub arguments: Vec<Operand>,
     /// One for each instruction.
     pub ops: Vec<Op>,
     pub ranges: Vec<Range>,
@@ -229,20 +284,21 @@ enum Source {
 }
 
 impl Routine {
-    pub fn new(image: &Image, body: Body) -> Self {
-        let mut routine = Self { start: body.start, ops: Vec::new(), ranges: Vec::new(), edges: Vec::new() };
+    pub fn new(image: &Image, body: Body, signature: SignatureId) -> Self {
+        let (arguments, ops, ranges, edges) = Default::default();
+        let mut routine = Self { body, signature, arguments, ops, ranges, edges };
         routine.ops = body.pcs().map(|pc| routine.decode(image, pc).unwrap_or(Op::Other)).collect();
         routine
     }
 
     #[inline(always)]
     pub fn at(&self, pc: Pc) -> At {
-        pc.as_u32().wrapping_sub(self.start.as_u32())
+        pc.as_u32().wrapping_sub(self.body.start.as_u32())
     }
 
     #[inline(always)]
     pub fn pc(&self, at: At) -> Pc {
-        Pc::from_u32(self.start.as_u32().wrapping_add(at))
+        Pc::from_u32(self.body.start.as_u32().wrapping_add(at))
     }
 
     fn decode(&mut self, image: &Image, pc: Pc) -> Option<Op> {
@@ -261,6 +317,12 @@ impl Routine {
                 _ => return None,
             },
             Inst::Binary { op, bits: bits @ Bits(..=64), dst, a, b } => binary(op, bits, dst, source(a), source(b))?,
+            Inst::Compare { predicate, bits: bits @ Bits(..=64), dst, a, b }
+                if let (In(a), In(b)) = (source(a), source(b)) =>
+            {
+                Op::Compare { predicate: predicate_of(predicate), bits, dst, a, b }
+            }
+            Inst::Select { dst, condition, a, b, .. } => Op::Select { dst, condition: register(condition)?, a, b },
             Inst::Compare { predicate, bits, dst, a, b } => {
                 let (a, range) = self.range(predicate_of(predicate), bits, source(a), source(b))?;
                 Op::IsIn { dst, a, range }
@@ -273,16 +335,23 @@ impl Routine {
             }
 
             Inst::Offset { dst, base, offset } => Op::Offset { dst, base: register(base)?, offset },
+            Inst::Index { bits, dst, base, index, scale, offset: 0 } if let Is(base) = source(base) => {
+                Op::IndexFrom { bits, dst, base, index: register(index)?, scale }
+            }
             Inst::Index { bits, dst, base, index, scale, offset } => {
                 Op::Index { bits, dst, base: register(base)?, index: register(index)?, scale, offset }
             }
             Inst::Load { bits, dst, address, offset } => match (source(address), bits.0) {
                 (In(base), 8) => Op::Load8(Access { value: dst, base, offset }),
+                (In(base), 16) => Op::Load16(Access { value: dst, base, offset }),
                 (In(base), 32) => Op::Load32(Access { value: dst, base, offset }),
                 (In(base), 64) => Op::Load64(Access { value: dst, base, offset }),
                 (Is(base), _) => Op::LoadFrom { bits, dst, address: base.wrapping_add_signed(offset.into()) },
                 _ => return None,
             },
+            Inst::Store { bits, value, address, offset } if let Is(base) = source(address) => {
+                Op::StoreTo { bits, value: register(value)?, address: base.wrapping_add_signed(offset.into()) }
+            }
             Inst::Store { bits, value, address, offset } => match (source(value), register(address)?, bits.0) {
                 (In(value), base, 8) => Op::Store8(Access { value, base, offset }),
                 (In(value), base, 32) => Op::Store32(Access { value, base, offset }),
@@ -296,14 +365,18 @@ impl Routine {
             Inst::Branch { condition, yes, no, point } => match source(condition) {
                 Is(0) => Op::Jump { to: self.at(no), point: point.next() },
                 Is(_) => Op::Jump { to: self.at(yes), point },
-                condition => {
-                    let (a, range) = self.range(Predicate::Ne, Bits::ADDRESS, condition, Is(0))?;
-                    Op::BranchIn { a, range, sides: Sides { yes: self.at(yes), no: self.at(no), point } }
+                _ => {
+                    let sides = Sides { yes: self.at(yes), no: self.at(no), point };
+                    Op::BranchIsNot { a: register(condition)?, value: 0, sides }
                 }
             },
             Inst::BranchIf { predicate, bits, a, b, yes, no, point } => {
                 let (predicate, sides) = (predicate_of(predicate), Sides { yes: self.at(yes), no: self.at(no), point });
                 match (predicate, source(a), source(b)) {
+                    (Predicate::Eq, In(a), Is(b)) if let Ok(value) = b.try_into() => Op::BranchIs { a, value, sides },
+                    (Predicate::Ne, In(a), Is(b)) if let Ok(value) = b.try_into() => {
+                        Op::BranchIsNot { a, value, sides }
+                    }
                     (Predicate::Eq, In(a), In(b)) => Op::BranchEq { a, b, sides },
                     (Predicate::Ne, In(a), In(b)) => Op::BranchNe { a, b, sides },
                     (Predicate::Ult, In(a), In(b)) => Op::BranchUlt { a, b, sides },
@@ -315,12 +388,32 @@ impl Routine {
                 }
             }
             Inst::Switch { value, table, .. } => self.table(register(value)?, &program.switches[table])?,
-            Inst::Call { callee, site, point } if image.is_plain_call(callee, site) => Op::Call { callee, site, point },
+            Inst::Call { callee, .. } if program.functions[callee].body.is_none() => Op::BeyondFrame,
+            Inst::Call { callee, site, point }
+                if program.functions[callee].signature == program.calls[site].signature =>
+            {
+                let (signature, first, count, result) = self.call(program, site)?;
+                Op::Call { callee, signature, first, count, result, point }
+            }
+            Inst::CallIndirect { callee, site, point } => {
+                let (signature, first, count, result) = self.call(program, site)?;
+                Op::CallIndirect { callee: register(callee)?, signature, first, count, result, point }
+            }
+            Inst::Allocate { .. } | Inst::Scope { .. } => Op::BeyondFrame,
             Inst::Return { first, count: count @ ..=1, point } => {
                 Op::Return { value: (count == 1).then(|| program.returned[first as usize]), point }
             }
             _ => return None,
         })
+    }
+
+    /// The parts of a call that has no extra arguments and at most one result.
+    fn call(&mut self, program: &Program, site: CallId) -> Option<(SignatureId, u32, u16, PackedOption<Reg>)> {
+        let CallSite { signature, ref arguments, ref results, .. } = program.calls[site];
+        let (first, count) = (self.arguments.len() as u32, arguments.len().try_into().ok()?);
+        self.arguments.extend(arguments.iter().map(|argument| argument.value));
+        let is_plain = !program.signatures[signature].variadic && results.len() <= 1;
+        is_plain.then(|| (signature, first, count, results.first().copied().into()))
     }
 
     /// A comparison of a register with a constant, as that register and the index of a range.

@@ -41,23 +41,31 @@ impl Machine<'_> {
             // A summary cannot stand for the address or the grave.
             self.oracle.need_model()?;
         }
+        Ok(self.new_local(id, &size, room).into())
+    }
+
+    /// The address of a new local, if nothing about it needs the general path.
+    pub(super) fn plain_local(&mut self, id: LocalId, count: u64) -> Option<u64> {
+        let size = self.image.program.locals[id].size.checked_mul(count)?;
+        let is_plain = self.thread.stack.has_room(size) && self.oracle.course.accesses.is_none();
+        is_plain.then(|| self.new_local(id, &size.into(), size))
+    }
+
+    fn new_local(&mut self, id: LocalId, size: &Value, room: u64) -> u64 {
+        let local = &self.image.program.locals[id];
         // Only an object that a pointer may outlive needs an address that no other has had.
         let window = match local.escapes {
             true => self.space.new_window(Region::Stack, self.context()),
             false => self.space.free_window(Region::Stack, self.frame_key()),
         };
-        let address = self.make_object(window, &size, room, local.align.into(), Origin::Local(id));
+        let address = self.make_object(window, size, room, local.align.into(), Origin::Local(id));
         self.thread.stack.push_local(window, size.as_concrete().unwrap_or(0) as u32);
-        Ok(address.into())
+        address
     }
 
     pub(super) fn set_scope(&mut self, address: &Value, open: bool) -> Result<(), Stop> {
         let window = Window::of(self.oracle.concretize(address)?);
-        if self.space.object(window).is_some_and(|object| object.in_scope != open || !object.scope_has_begun)
-            && let Some(object) = self.space.whole_object_mut(window)
-        {
-            (object.in_scope, object.scope_has_begun) = (open, true);
-        }
+        self.space.set_scope(window, open);
         Ok(())
     }
 

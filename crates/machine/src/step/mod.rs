@@ -9,6 +9,7 @@ mod concrete;
 mod control;
 mod decode;
 mod faults;
+mod frames;
 mod locals;
 mod variadic;
 

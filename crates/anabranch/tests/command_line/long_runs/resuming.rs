@@ -137,15 +137,18 @@ fn damaged_states_are_explored_again() {
     }
 }
 
-/// If its states are of another build, it starts again.
+/// One whose states are of another build starts again.
 #[test]
-fn the_sample_of_a_saved_run_goes_on() {
-    let (project, sample) = (Project::new(""), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/saved-1"));
-    project.shell(&format!("cp -r {sample}/. . && sed -i \"s|/srv|$(pwd -P)|\" out/run.json")).exits(0);
-    let before = project.tests("out");
-    let resumed = project.anabranch("resume out").exits(1);
-    assert!(!resumed.stdout.contains("damaged") && project.tests("out").starts_with(&before));
-    assert_all_quarters(&project, "out", 3);
+fn the_samples_of_saved_runs_go_on() {
+    for version in 1..=2 {
+        let (project, sample) =
+            (Project::new(""), format!("{}/tests/samples/saved-{version}", env!("CARGO_MANIFEST_DIR")));
+        project.shell(&format!("cp -r {sample}/. . && sed -i \"s|/srv|$(pwd -P)|\" out/run.json")).exits(0);
+        let before = project.tests("out");
+        let resumed = project.anabranch("resume out").exits(1);
+        assert!(!resumed.stdout.contains("damaged") && project.tests("out").starts_with(&before));
+        assert_all_quarters(&project, "out", 3);
+    }
 }
 
 #[test]

@@ -1,0 +1,121 @@
+//! The part of the fast path that makes and ends frames and objects. Each method changes nothing if it returns `None`.
+
+use super::concrete::{assign, read, replace};
+use super::decode::{Op, Routine};
+use crate::address::{Window, function_at};
+use crate::builtins::{Builtin, Hook};
+use crate::{Machine, Value};
+use anabranch_ir::{Bits, CallSite, FuncId, Inst, Operand, PointId, Reg, SignatureId};
+use cranelift_entity::EntityRef;
+
+impl<'a> Machine<'a> {
+    #[inline(never)]
+    pub(super) fn beyond_frame(&mut self) -> Option<()> {
+        let program = self.image.program;
+        let known = |operand| read(self.thread.stack.registers(), &self.image.constants, operand).as_concrete();
+        match program.code[self.thread.stack.pc] {
+            Inst::Allocate { dst, local, count } => {
+                let address = self.plain_local(local, known(count)?)?;
+                self.set(dst, address.into());
+                self.thread.stack.pc = self.thread.stack.pc.next();
+                Some(())
+            }
+            Inst::Scope { open, address } => {
+                self.space.set_scope(Window::of(known(address)?), open);
+                self.thread.stack.pc = self.thread.stack.pc.next();
+                Some(())
+            }
+            Inst::Call { callee, site, point } => self.plain_builtin(callee, &program.calls[site], point),
+            _ => None,
+        }
+    }
+
+    /// The function that a register points to, if it has this signature.
+    #[inline(always)]
+    pub(super) fn plain_callee(&self, pointer: Reg, signature: SignatureId) -> Option<(FuncId, &'a Routine)> {
+        let address = self.thread.stack.registers()[pointer.index()].as_concrete()?;
+        let callee = function_at(address, self.image.program.functions.len())?;
+        Some((callee, self.image.known_routine(callee).filter(|routine| routine.signature == signature)?))
+    }
+
+    #[inline(always)]
+    pub(super) fn plain_call(
+        &mut self,
+        callee: FuncId,
+        routine: &'a Routine,
+        arguments: &[Operand],
+        point: PointId,
+    ) -> Option<&'a Routine> {
+        if !self.thread.stack.has_room(routine.body.native_frame.into()) {
+            return None;
+        }
+        self.pass(point);
+        let (caller, parameters) = self.thread.stack.push(callee, &routine.body);
+        for (parameter, &argument) in parameters.iter_mut().zip(arguments) {
+            match read(caller, &self.image.constants, argument) {
+                &Value::Concrete(value) => assign(parameter, value),
+                value => replace(parameter, value.clone()),
+            }
+        }
+        Some(routine)
+    }
+
+    /// The calls that programs make all the time.
+    fn plain_builtin(&mut self, callee: FuncId, site: &CallSite, point: PointId) -> Option<()> {
+        let (registers, constants) = (self.thread.stack.registers(), &self.image.constants);
+        let argument = |index: usize| read(registers, constants, site.arguments.get(index)?.value).as_concrete();
+        let builtin = self.image.builtins[callee]?;
+        if builtin == Builtin::Malloc && self.image.program.signatures[site.signature].results != [Bits::ADDRESS] {
+            return None;
+        }
+        let result = match builtin {
+            Builtin::Malloc => self.plain_malloc(argument(0)?)?,
+            Builtin::Free => self.plain_free(argument(0)?).map(|()| 0)?,
+            Builtin::IsSymbolic => argument(0).map(|_| 0)?,
+            Builtin::Interpreter(Hook::Step) if !self.oracle.course.gathers => {
+                let (pc, opcode, depth) = (argument(0)?, argument(1)?, argument(2)?);
+                self.tally.step_script(self.oracle.path, pc, opcode as u32, depth).into()
+            }
+            _ => return None,
+        };
+        self.pass(point);
+        let stack = &mut self.thread.stack;
+        site.results.iter().for_each(|dst| assign(&mut stack.registers_mut()[dst.index()], result));
+        stack.pc = stack.pc.next();
+        Some(())
+    }
+
+    /// A return of at most one value, to a caller that expects just that.
+    #[inline(always)]
+    pub(super) fn plain_return(
+        &mut self,
+        routine: &Routine,
+        value: Option<Operand>,
+        point: PointId,
+    ) -> Option<&'a Routine> {
+        let stack = &self.thread.stack;
+        let caller = self.image.known_routine(stack.plain_caller()?)?;
+        let (Op::Call { signature, result, .. } | Op::CallIndirect { signature, result, .. }) =
+            *caller.ops.get(caller.at(stack.top.call) as usize)?
+        else {
+            return None;
+        };
+        if signature != routine.signature {
+            return None;
+        }
+        let result = result.expand().zip(value.map(|it| read(stack.registers(), &self.image.constants, it).clone()));
+        self.pass(point);
+        if self.thread.stack.top.locals > 0 {
+            self.end_locals(0);
+        }
+        let stack = &mut self.thread.stack;
+        stack.pop();
+        stack.pc = stack.pc.next();
+        match result {
+            Some((dst, Value::Concrete(value))) => assign(&mut stack.registers_mut()[dst.index()], value),
+            Some((dst, value)) => replace(&mut stack.registers_mut()[dst.index()], value),
+            None => {}
+        }
+        Some(caller)
+    }
+}
