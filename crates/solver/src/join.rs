@@ -18,7 +18,7 @@ fn all(constraints: &[&Expr]) -> Expr {
 
 /// No input may satisfy both paths.
 pub(crate) fn join(diagrams: &mut Diagrams, a: &PathCondition, b: &PathCondition) -> Joined {
-    diagrams.make_room();
+    diagrams.begin();
     let common = a.common_prefix(b);
     let mut condition = a.prefix(common);
     let [mut ours, mut theirs] = [a, b].map(|path| path.since(common).collect::<Vec<_>>());

@@ -133,6 +133,29 @@ fn long_paths_and_deep_terms_need_no_stack() {
 }
 
 #[test]
+fn joining_paths_stops_converting_their_conditions_in_time() {
+    let work = |conditions: u128| {
+        let (mut ours, mut theirs) = (PathCondition::default(), PathCondition::default());
+        let int = |value| Expr::constant(Width::W32, value);
+        let side = Expr::input(0).ult(&Expr::input(0).with_value(7));
+        ours.push(side.clone());
+        theirs.push(side.not());
+        for condition in 0..conditions {
+            // Each choice doubles the leaves of the sum's diagram.
+            let choices = (1..14).map(|at| {
+                let test = Expr::input(at).ult(&Expr::input(at).with_value(100));
+                Expr::ite(&test, &int((2 * condition + 1) << at), &int(0))
+            });
+            ours.push(choices.reduce(|sum, it| sum.add(&it)).unwrap().ult(&int((2 * condition + 1) * 9_000)));
+        }
+        let mut solver = Solver::new(Config::default());
+        solver.join(&ours, &theirs);
+        solver.statistics().work
+    };
+    assert!(work(800) < 2 * work(200));
+}
+
+#[test]
 fn a_conflict_limit_gives_unknown_and_can_be_lifted() {
     let mut solver = Solver::new(Config { conflict_limit: Some(3), ..Config::default() });
     let (path, model, prime) = (PathCondition::default(), Model::default(), factoring(Width::new(12), 8_388_593));

@@ -18,6 +18,8 @@ use std::sync::Arc;
 const CAPACITY: usize = 1 << 20;
 /// Operations recurse once for each variable on the way down.
 const DEEPEST: u32 = 600;
+/// A node with many edges counts as several steps.
+const CASES_PER_STEP: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Diagram(u32);
@@ -67,6 +69,9 @@ pub(crate) struct Diagrams {
     atoms: u32,
     /// The steps that the running operation may still take.
     fuel: u32,
+    /// The same for all the operations of one query or join.
+    allowance: u32,
+    edges: usize,
     depth: u32,
     /// The steps of all operations so far.
     pub steps: u64,
@@ -75,7 +80,20 @@ pub(crate) struct Diagrams {
 impl Default for Diagrams {
     fn default() -> Self {
         let (nodes, unique, leaves, terms, choices, members) = Default::default();
-        let mut all = Self { nodes, unique, leaves, terms, choices, members, atoms: 0, fuel: 0, depth: 0, steps: 0 };
+        let mut all = Self {
+            nodes,
+            unique,
+            leaves,
+            terms,
+            choices,
+            members,
+            atoms: 0,
+            fuel: 0,
+            allowance: 0,
+            edges: 0,
+            depth: 0,
+            steps: 0,
+        };
         all.leaf(Expr::bool(false));
         all.leaf(Expr::bool(true));
         all
@@ -86,11 +104,15 @@ impl Diagrams {
     /// The steps that one operation on conditions may take.
     const FUEL: u32 = 20_000;
 
-    /// Call this only while no `Diagram` is held.
-    pub fn make_room(&mut self) {
-        if self.nodes.len() + self.terms.len() + self.choices.len() / 4 > CAPACITY / 2 {
+    /// The steps of one query or join. What is left to convert after them becomes an atom.
+    const ALLOWANCE: u32 = 200_000;
+
+    /// Comes before each query or join, while no `Diagram` is held.
+    pub fn begin(&mut self) {
+        if self.nodes.len() + self.edges / 4 + self.terms.len() + self.choices.len() / 4 > CAPACITY / 2 {
             *self = Self { steps: self.steps, ..Self::default() };
         }
+        self.allowance = Self::ALLOWANCE;
     }
 
     pub fn is_exact(&self, diagram: Diagram) -> bool {
@@ -145,6 +167,7 @@ impl Diagrams {
             return known;
         }
         let exact = variable.atom == 0 && edges.iter().all(|&(_, child)| self.is_exact(child));
+        self.edges += edges.len();
         let diagram = self.add(Node { variable, edges: shape.1.clone(), exact, expr: None });
         self.unique.insert(shape, diagram);
         diagram
@@ -157,6 +180,7 @@ impl Diagrams {
     /// Takes one step further down, if the operation may.
     fn deeper<T>(&mut self, step: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         self.fuel = self.fuel.checked_sub(1).filter(|_| self.depth < DEEPEST)?;
+        self.allowance = self.allowance.checked_sub(1)?;
         self.steps += 1;
         self.depth += 1;
         let result = step(self);
@@ -165,7 +189,7 @@ impl Diagrams {
     }
 
     /// The first variable of any of the diagrams, and the classes of its values on which each has one child.
-    fn cases<const N: usize>(&self, diagrams: [Diagram; N]) -> (Variable, Cases<N>) {
+    fn cases<const N: usize>(&mut self, diagrams: [Diagram; N]) -> (Variable, Cases<N>) {
         let variable = diagrams.iter().map(|&it| self.node(it).variable).min().unwrap_or(Variable::NONE);
         let mut cases: Cases<N> = SmallVec::from_slice(&[(ByteSet::FULL, diagrams)]);
         for (at, node) in diagrams.iter().map(|&it| self.node(it)).enumerate() {
@@ -178,6 +202,9 @@ impl Diagrams {
                 }
             }
         }
+        let further_steps = (cases.len() / CASES_PER_STEP) as u32;
+        self.allowance = self.allowance.saturating_sub(further_steps);
+        self.steps += u64::from(further_steps);
         (variable, cases)
     }
 

@@ -15,7 +15,7 @@ pub(crate) enum Finding {
 impl Diagrams {
     /// `None` if the diagrams say nothing about the query.
     pub fn solve(&mut self, query: &Query, model: &Model) -> Option<Finding> {
-        self.make_room();
+        self.begin();
         let mut all = Diagram::TRUE;
         // Oldest first, so that the path's part is remembered from its last query.
         for constraint in query.constraints.iter().rev() {
