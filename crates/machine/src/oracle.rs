@@ -11,6 +11,8 @@ const MAX_SPLITS: u32 = 1024;
 const MAX_PREFERENCES: usize = 256;
 /// The conflicts that a query may take for each path that a merged one stands for, if it has an allowance.
 const CONFLICTS_PER_PATH: f64 = 1_000.0;
+/// A query that can be postponed also stops after this much work for each conflict of its allowance.
+const WORK_PER_CONFLICT: u64 = 5_000;
 /// A path that stands for more than these is never taken apart: they would never end.
 const MOST_TO_TAKE_APART: f64 = 100_000.0;
 
@@ -302,8 +304,10 @@ impl<'a> Oracle<'a> {
         let worth = worth.min(limit.unwrap_or(u64::MAX));
         let allowed = self.course.allowance.map_or(worth, |allowance| allowance.min(worth));
         self.solver.set_conflict_limit(Some(allowed));
+        self.solver.set_work_limit((allowed < worth).then(|| allowed.saturating_mul(WORK_PER_CONFLICT)));
         let answer = self.ask(question);
         self.solver.set_conflict_limit(limit);
+        self.solver.set_work_limit(None);
         match self.unless_stopped(answer)? {
             Answer::Unknown if allowed < worth => Err(self.halt(Halt::Postponed)),
             Answer::Unknown if comes_apart => Err(self.halt(Halt::Overburdened)),

@@ -3,7 +3,7 @@
 use crate::blast::{Bit, Blaster, Circuit, Gate};
 use crate::config::Stop;
 use crate::query::{Assignment, Core, Query, Verdict};
-use crate::simulation::Simulation;
+use crate::simulation::{GATES_PER_WORK, Simulation};
 use crate::statistics::Stage;
 
 /// The solver assigns every variable that it has ever seen, so it is replaced once it holds this many times the query.
@@ -86,20 +86,24 @@ impl Sat {
             .then(|| encoding.core(query, &assumptions))
     }
 
-    /// Search and simulation take turns, each longer than its last. Simulation varies `start`.
+    /// Search and simulation take turns, each longer than its last. Simulation varies `start`. It begins no
+    /// step that would take it past `work_limit`.
     pub fn solve(
         &mut self,
         query: &Query,
         start: &[u8],
         conflict_limit: Option<u64>,
+        work_limit: u64,
         stop: &Stop,
     ) -> Option<(Stage, Verdict)> {
         let roots = self.blast(query, stop)?;
         let cone = self.blaster.circuit.cone(&roots);
         self.last_cone = cone.len();
         self.work += WORK_PER_GATE * cone.len() as u64;
+        work_limit.checked_sub(self.work)?;
         let cost_of_all = Simulation::cost_of_all(query, cone.len());
         let try_all = |sat: &mut Sat| {
+            work_limit.checked_sub(sat.work + cost_of_all / GATES_PER_WORK)?;
             let mut simulation = Simulation::new(&mut sat.blaster, query, &roots, &cone, start);
             let verdict = simulation.try_all(query, stop);
             sat.work += simulation.take_work();
@@ -114,12 +118,14 @@ impl Sat {
 
         let assumptions: Vec<_> = roots.iter().map(|&root| encoding.literal(root)).collect();
         encoding.solver.set_callbacks(Some(stop.clone()));
-        let mut conflicts_left = conflict_limit.unwrap_or(u64::MAX);
+        let (mut conflicts_left, per_conflict) =
+            (conflict_limit.unwrap_or(u64::MAX), WORK_PER_CONFLICT + cone.len() as u64 / 4);
         let mut simulation = None;
         for (turn, (conflicts, rounds)) in TURNS.into_iter().enumerate() {
             if turn > 0 && cost_of_all <= conflicts.min(MOST_CONFLICTS_SAVED) * GATES_PER_CONFLICT {
                 return try_all(self);
             }
+            conflicts_left = conflicts_left.min(work_limit.saturating_sub(self.work) / per_conflict);
             if turn == HARD
                 && let Some(core) = Self::refute_abstractly(query, conflicts_left, stop)
             {
@@ -132,7 +138,7 @@ impl Sat {
             let found = encoding.solver.solve_with(assumptions.iter().copied());
             // CaDiCaL does not tell its conflicts. A turn that answers is taken to have needed twice those of the last.
             let spent = if found.is_some() { TURNS[..turn].last().map_or(5, |last| 2 * last.0) } else { conflicts };
-            self.work += spent.min(conflicts).saturating_mul(WORK_PER_CONFLICT + cone.len() as u64 / 4).min(1 << 40);
+            self.work += spent.min(conflicts).saturating_mul(per_conflict).min(1 << 40);
             match found {
                 Some(true) => return Some((Stage::Sat, Verdict::Sat(encoding.assignment(query, &mut self.blaster)))),
                 Some(false) => return Some((Stage::Sat, Verdict::Unsat(encoding.core(query, &assumptions)))),
@@ -141,6 +147,7 @@ impl Sat {
             }
             let simulation =
                 simulation.get_or_insert_with(|| Simulation::new(&mut self.blaster, query, &roots, &cone, start));
+            work_limit.checked_sub(self.work + simulation.work_of(rounds))?;
             let found = simulation.run(rounds, stop);
             self.work += simulation.take_work();
             if let Some(assignment) = found {

@@ -20,6 +20,7 @@ const SAMPLE_BLOCKS: usize = 16;
 
 /// A larger circuit gets fewer rounds, in proportion.
 const ORDINARY_GATES: u64 = 8192;
+pub(crate) const GATES_PER_WORK: u64 = 2;
 
 type Lanes = [u64; WORDS];
 /// 64 bytes, as a word for each of their bits.
@@ -70,13 +71,25 @@ impl Simulation {
     }
 
     pub fn run(&mut self, rounds: u64, stop: &Stop) -> Option<Assignment> {
-        let rounds = (rounds * ORDINARY_GATES).div_ceil(ORDINARY_GATES.max(self.gates.len() as u64));
-        (0..rounds).take_while(|_| !stop.is_due()).find_map(|_| self.round())
+        (0..self.share_of(rounds)).take_while(|_| !stop.is_due()).find_map(|_| self.round())
+    }
+
+    fn share_of(&self, rounds: u64) -> u64 {
+        (rounds * ORDINARY_GATES).div_ceil(ORDINARY_GATES.max(self.gates.len() as u64))
+    }
+
+    /// The most effort that [`Self::run`] takes.
+    pub fn work_of(&self, rounds: u64) -> u64 {
+        self.share_of(rounds) * self.work_per_round()
+    }
+
+    fn work_per_round(&self) -> u64 {
+        self.gates.len() as u64 / GATES_PER_WORK + 32 * self.inputs.len() as u64
     }
 
     /// The effort since it was last taken, as `Statistics::work` counts it.
     pub fn take_work(&mut self) -> u64 {
-        std::mem::take(&mut self.rounds) * (self.gates.len() / 2 + 32 * self.inputs.len()) as u64
+        std::mem::take(&mut self.rounds) * self.work_per_round()
     }
 
     fn round(&mut self) -> Option<Assignment> {

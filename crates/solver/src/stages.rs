@@ -22,7 +22,7 @@ const WORK_PER_STEP: u64 = 25;
 pub enum Answer {
     Sat(Model),
     Unsat,
-    /// A limit was reached: conflicts, size, the deadline or an interrupt.
+    /// A limit was reached: conflicts, work, size, the deadline or an interrupt.
     Unknown,
     /// No answer, and why: the external solver failed, or a dump could not be written.
     Failure(String),
@@ -33,6 +33,7 @@ pub enum Answer {
 /// One thread's solver. The same queries in the same order get the same answers.
 pub struct Solver {
     config: Config,
+    work_limit: Option<u64>,
     statistics: Statistics,
     pub memory: Box<Memory>,
 }
@@ -48,7 +49,7 @@ pub struct Memory {
 
 impl Solver {
     pub fn new(config: Config) -> Solver {
-        Solver { config, statistics: Statistics::default(), memory: Box::default() }
+        Solver { config, work_limit: None, statistics: Statistics::default(), memory: Box::default() }
     }
 
     pub fn conflict_limit(&self) -> Option<u64> {
@@ -57,6 +58,11 @@ impl Solver {
 
     pub fn set_conflict_limit(&mut self, limit: Option<u64>) {
         self.config.conflict_limit = limit;
+    }
+
+    /// Limits each search as `Statistics::work` counts, since a conflict of a large circuit takes long.
+    pub fn set_work_limit(&mut self, limit: Option<u64>) {
+        self.work_limit = limit;
     }
 
     pub fn set_deadline(&mut self, deadline: Option<Instant>) {
@@ -197,7 +203,8 @@ impl Solver {
             smtlib::dump(folder, query)?;
         }
         self.statistics.solver_calls += 1;
-        if let Some(found) = self.memory.sat.solve(query, &query.fit(model), self.config.conflict_limit, &stop) {
+        let (conflicts, work) = (self.config.conflict_limit, self.work_limit.unwrap_or(u64::MAX));
+        if let Some(found) = self.memory.sat.solve(query, &query.fit(model), conflicts, work, &stop) {
             return Ok(Some(found));
         }
         match &self.config.external {

@@ -166,6 +166,22 @@ fn a_conflict_limit_gives_unknown_and_can_be_lifted() {
 }
 
 #[test]
+fn a_work_limit_gives_unknown_and_can_be_lifted() {
+    let (path, model) = (PathCondition::default(), Model::default());
+    for limit in [1_000_000, 5_000_000, 20_000_000] {
+        let mut solver = Solver::new(Config::default());
+        solver.set_work_limit(Some(limit));
+        assert_eq!(solver.solve(&path, &model, &hopeless()), Answer::Unknown);
+        assert!(solver.statistics().work < 2 * limit);
+    }
+    let (mut solver, prime) = (Solver::new(Config::default()), factoring(Width::new(12), 8_388_593));
+    solver.set_work_limit(Some(1_000));
+    assert_eq!(solver.solve(&path, &model, &prime), Answer::Unknown);
+    solver.set_work_limit(None);
+    assert_eq!(solver.solve(&path, &model, &prime), Answer::Unsat);
+}
+
+#[test]
 fn a_deadline_stops_a_search_and_leaves_the_solver_usable() {
     let (mut solver, path, model) = (Solver::new(Config::default()), PathCondition::default(), Model::default());
     solver.set_deadline(Some(Instant::now() + Duration::from_millis(200)));
