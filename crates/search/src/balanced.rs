@@ -6,10 +6,12 @@
 //! A state that has covered something new first runs on to its end, since only that gives a test.
 //!
 //! Scouting starts with four turns in five. Its share falls with the square of the states that wait, so their number
-//! grows only slowly, and new coverage restores it for a while. States that run on and on without forking are set
-//! aside, because one of their turns costs as much as very many forks.
+//! grows only slowly, and it falls while nothing new is covered. New coverage restores it for a while. States that run
+//! on and on without forking are set aside, because one of their turns costs as much as very many forks.
 
-use crate::{Place, Searcher, StateId, Turn, coverage::Coverage, ordered::List, random_path::RandomPath};
+use crate::{
+    Place, Searcher, StateId, Turn, coverage::Coverage, ordered::List, random_path::RandomPath, ration::Ration,
+};
 use anabranch_ir::{Pc, PointId, Program};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use fastrand::Rng;
@@ -18,8 +20,13 @@ use fastrand::Rng;
 const RUN: usize = 16;
 /// With this many states waiting, finishing has one more turn for each of scouting.
 const CROWD: usize = 8192;
-/// One scouting turn in this many chooses by random path.
+/// One scouting turn in this many chooses by random path, with at most that share of the work.
 const RANDOM_PATH_PERIOD: usize = 4;
+/// Finishing gains a turn in each round for each this many times that the turns have grown since the last new point.
+const STALL: u64 = 2;
+/// The turns that count as taken before the first, and the most that finishing gains so.
+const EARLY_TURNS: u64 = 256;
+const MOST_FOR_STALLING: u64 = 8 * RUN as u64;
 /// A turn counts as one more for each so much work.
 const WORK_PER_TURN: u64 = 10_000;
 /// The turns for which a state that has covered something new is followed.
@@ -31,7 +38,7 @@ const TURNS_PER_STATE: usize = 8;
 /// Time slices in a row after which a state is set aside.
 const PATIENCE: u8 = 8;
 /// The states that are set aside share one turn in this many, while there are others.
-const ASIDE_PERIOD: u32 = 256;
+const ASIDE_PERIOD: u64 = 256;
 
 #[derive(Clone, Copy)]
 struct Record {
@@ -45,6 +52,7 @@ pub struct Balanced<'p> {
     program: &'p Program,
     coverage: Coverage<'p>,
     paths: RandomPath,
+    by_path: Ration,
     /// The subtree that is being finished. Its states are in `coverage` and `paths` too.
     stack: List,
     /// These states are in none of the above.
@@ -57,7 +65,9 @@ pub struct Balanced<'p> {
     /// The state that has last covered something new, and the turns that it has left.
     pursued: Option<(StateId, usize)>,
     is_finishing: bool,
-    turn: u32,
+    turn: u64,
+    /// The turn of the last new point of the user's code.
+    last_discovery: u64,
     scouting_left: usize,
     finishing_left: usize,
     subtree_left: usize,
@@ -70,6 +80,7 @@ impl<'p> Balanced<'p> {
             program,
             coverage: Coverage::new(program, rng.fork()),
             paths: RandomPath::new(rng),
+            by_path: Ration::one_in(RANDOM_PATH_PERIOD as u64),
             stack: List::default(),
             aside: List::default(),
             records: SecondaryMap::with_default(Record { pc: Pc::new(0), slices: 0, is_child: false }),
@@ -78,6 +89,7 @@ impl<'p> Balanced<'p> {
             pursued: None,
             is_finishing: false,
             turn: 0,
+            last_discovery: 0,
             scouting_left: 0,
             finishing_left: 0,
             subtree_left: 0,
@@ -159,7 +171,7 @@ impl Searcher for Balanced<'_> {
     }
 
     fn select(&mut self) -> Option<StateId> {
-        self.turn = self.turn.wrapping_add(1);
+        self.turn += 1;
         if self.active == 0 || (self.turn.is_multiple_of(ASIDE_PERIOD) && self.aside.len() > 0) {
             return self.aside.oldest();
         }
@@ -171,14 +183,20 @@ impl Searcher for Balanced<'_> {
         if self.scouting_left + self.finishing_left == 0 {
             let waiting = if self.reward_left > 0 { 0 } else { self.active - self.stack.len() };
             self.reward_left = self.reward_left.saturating_sub(1);
-            (self.scouting_left, self.finishing_left) = (RUN, RUN / 4 + RUN * waiting * waiting / CROWD.pow(2));
+            let stalling = (self.turn / (self.last_discovery + EARLY_TURNS) / STALL).min(MOST_FOR_STALLING) as usize;
+            (self.scouting_left, self.finishing_left) =
+                (RUN, RUN / 4 + stalling + RUN * waiting * waiting / CROWD.pow(2));
         }
         if self.scouting_left == 0 {
             (self.finishing_left, self.is_finishing) = (self.finishing_left - 1, true);
             return self.finish();
         }
         self.scouting_left -= 1;
-        if self.scouting_left.is_multiple_of(RANDOM_PATH_PERIOD) { self.paths.select() } else { self.coverage.select() }
+        if self.by_path.grants(self.scouting_left.is_multiple_of(RANDOM_PATH_PERIOD)) {
+            self.paths.select()
+        } else {
+            self.coverage.select()
+        }
     }
 
     fn follows_points(&self) -> bool {
@@ -190,6 +208,7 @@ impl Searcher for Balanced<'_> {
             return;
         }
         self.coverage.charge(state, turn);
+        self.by_path.charge(turn.work);
         let further = (turn.work / WORK_PER_TURN) as usize;
         if self.is_finishing {
             self.finishing_left = self.finishing_left.saturating_sub(further);
@@ -204,7 +223,7 @@ impl Searcher for Balanced<'_> {
     fn covered(&mut self, point: PointId) {
         self.coverage.covered(point);
         if self.program.points[point].user {
-            self.reward_left = REWARD;
+            (self.reward_left, self.last_discovery) = (REWARD, self.turn);
             self.finishing_left = self.finishing_left.min(RUN);
         }
     }

@@ -5,7 +5,7 @@
 //! work, and lie near uncovered code. So each way through a program gets its share of the time, and a loop that forks
 //! without end, or asks dear questions, gets no more than that.
 
-use crate::{Place, Searcher, StateId, Turn, distance::Distances};
+use crate::{Place, Searcher, StateId, Turn, distance::Distances, ration::Ration};
 use anabranch_ir::{Pc, PointId, Program};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use fastrand::Rng;
@@ -16,8 +16,10 @@ const NODES_PER_CHOICE: usize = 128;
 /// A choice is the best of so many sites in each of so many niches, and in the niches of the last choice and move.
 const NICHES_DRAWN: usize = 4;
 const SITES_DRAWN: usize = 3;
-/// One choice in this many is the first that is drawn, so that no state starves.
+/// One choice in this many is the first that is drawn, so that no state starves. Those get at most one part in so
+/// many of the work.
 const BLIND_ODDS: u32 = 64;
+const BLIND_PARTS: u64 = 16;
 /// The work that a niche or a site counts as having had at first.
 const FIRST_WORK: f32 = 20_000.0;
 
@@ -84,6 +86,7 @@ pub struct Coverage<'p> {
     seats: SecondaryMap<StateId, Seat>,
     /// The niche of the last choice, and the last that a state has moved to.
     recent: [NicheId; 2],
+    blind: Ration,
     rng: Rng,
 }
 
@@ -103,6 +106,7 @@ impl<'p> Coverage<'p> {
             user_work: SecondaryMap::new(),
             seats: SecondaryMap::new(),
             recent: [0; 2],
+            blind: Ration::one_in(BLIND_PARTS),
             rng,
         }
     }
@@ -205,7 +209,7 @@ impl Searcher for Coverage<'_> {
             (self.stale, self.choices_since_refresh) = (false, 0);
             self.distances.refresh();
         }
-        let (is_blind, mut best) = (self.rng.u32(..BLIND_ODDS) == 0, None);
+        let (is_blind, mut best) = (self.blind.grants(self.rng.u32(..BLIND_ODDS) == 0), None);
         for draw in 0..if is_blind { 1 } else { NICHES_DRAWN + self.recent.len() } {
             let niche = match draw.checked_sub(NICHES_DRAWN) {
                 Some(at) => self.recent[at],
@@ -232,6 +236,7 @@ impl Searcher for Coverage<'_> {
     }
 
     fn charge(&mut self, state: StateId, turn: &Turn) {
+        self.blind.charge(turn.work);
         let seat = &mut self.seats[state];
         let (site, own) = (self.groups[seat.group as usize].site, &mut self.niches[seat.niche as usize]);
         (own.work, own.traffic) = (own.work + turn.work, own.traffic + turn.work);

@@ -21,6 +21,7 @@ mod interleaved;
 mod ordered;
 mod random_path;
 mod random_state;
+mod ration;
 mod trails;
 
 pub use cohorts::{CohortId, Cohorts};

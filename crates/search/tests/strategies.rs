@@ -197,3 +197,28 @@ fn coverage_shares_out_work_and_not_turns() {
     assert!((400..600).contains(&share_of_first(&[], own_context, |_| 1000)));
     assert!(share_of_first(&[], own_context, |state| if state == StateId(0) { 100_000 } else { 1000 }) < 200);
 }
+
+#[test]
+fn choices_by_chance_do_not_feed_a_dear_state() {
+    let program = Program::default();
+    let mut searcher = searcher(DEFAULT, &program, 0);
+    // State 0 has half of all random paths. Each turn forks off a state that ends at once.
+    let place_of = |state: StateId| place(state.index(), 1);
+    for state in 0..200u32 {
+        searcher.add(StateId(state), state.checked_sub(1).map(StateId), place_of(StateId(state)));
+        let points = &[PointId::new(state as usize)];
+        searcher.charge(StateId(state), &Turn { work: 1, points, has_discovered: false });
+        searcher.update(StateId(state), place_of(StateId(state)));
+    }
+    let (mut dear, mut cheap) = (0, 0);
+    for _ in 0..200_000 {
+        let state = searcher.select().unwrap();
+        let work = if state == StateId(0) { 5_000_000 } else { 1000 };
+        *(if state == StateId(0) { &mut dear } else { &mut cheap }) += work;
+        searcher.charge(state, &Turn { work, points: &[], has_discovered: false });
+        searcher.add(StateId(200), Some(state), place(200, 1));
+        searcher.update(state, place_of(state));
+        searcher.remove(StateId(200));
+    }
+    assert!(dear < cheap, "{dear} against {cheap}");
+}
