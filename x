@@ -132,7 +132,7 @@ check_python() {
 test_all() {
   cd "$root"
   need_compilers
-  need z3 cmake make
+  need z3 cmake make gcc
   need_consumers
   need_ray
   need_component fmt rustfmt
@@ -293,7 +293,7 @@ case $command in
   bench)
     build --quiet
     need python3
-    [[ ${1:-} != merging ]] || need gnuplot-nox
+    [[ ${1:-} != merging && ${1:-} != coverage ]] || need gnuplot-nox
     [[ ${1:-} != scripts ]] || need gnuplot-nox python3-pip lua-cliargs lua-dkjson lua-markdown
     [[ ${1:-} != scaling ]] || need_ray
     exec python3 "$root/bench/bench.py" "$@"

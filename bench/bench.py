@@ -5,8 +5,8 @@ Exit status: 0 if everything was measured (even if a target was missed), 1 if a 
 incomplete, 2 for wrong usage.
 
 The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
-coreutils, csmith, differential, install, interpreters or torture. So have `./x bench merging`, `corpus`,
-`scaling` and `scripts`.
+coreutils, csmith, differential, install, interpreters or torture. So have the other
+measurements: corpus, coverage, crosshair, growth, merging, scaling and scripts.
 """
 
 import argparse
@@ -15,7 +15,6 @@ import os
 import platform
 import re
 import secrets
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
@@ -23,29 +22,22 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from cases import (
-    CASES,
-    ECHO,
-    ECHO_OPTIONS,
-    LARGE_CONCRETE_SIZE,
-    MIB,
-    ROOT,
-    WORKLOADS,
-    Case,
-    Figures,
-)
+from cases import CASES, CONCRETE, LARGE_CONCRETE_SIZE, MIB, TOOLS, WORKLOADS, Case, Figures
 from engines import Anabranch, Klee
-from process import BenchError, Command
+from process import BenchError, measure
 from report import Comparison, Results, render
-from suite import executable, say
+from suite import CLANG, ROOT, executable, say
 
-NAMES = [*(case.name for case in CASES), "startup"]
+NAMES = [*(case.name for case in CASES), "python", "startup"]
 # Each is a module with a function `main(argv)`.
 SUITES = [
     "coreutils",
     "corpus",
+    "coverage",
+    "crosshair",
     "csmith",
     "differential",
+    "growth",
     "install",
     "interpreters",
     "merging",
@@ -66,48 +58,48 @@ def alternate(
             samples[label].append(sample)
             say(
                 f"{name} {turn}/{repeat}, {label}: {sample.cpu_seconds:.2f} s, "
-                f"{(sample.peak_bytes or 0) / MIB:.0f} MiB, paths: {sample.paths:,}"
+                f"{sample.peak_bytes / MIB:.0f} MiB, paths: {sample.paths:,}"
             )
     return {
         label: Figures(
             median(sample.cpu_seconds for sample in taken),
-            median(sample.peak_bytes or 0 for sample in taken),
+            median(sample.peak_bytes for sample in taken),
             round(median(sample.paths for sample in taken)),
-            round(median(sample.instructions or 0 for sample in taken)),
+            round(median(sample.instructions for sample in taken)),
         )
         for label, taken in samples.items()
     }
 
 
-def our_program(case: Case) -> Command:
-    if case.size is not None:
-        return [case.source, f"-DSIZE={case.size}"]
-    if not ECHO.exists():
-        say("echo: building Coreutils first")
-        try:
-            subprocess.run([ROOT / "x", "coreutils"], cwd=ROOT, stdout=sys.stderr, check=True)
-        except (OSError, subprocess.CalledProcessError) as error:
-            raise BenchError(f"`./x coreutils` failed: {error}") from error
-    return [ECHO, *ECHO_OPTIONS]
-
-
 def compare(case: Case, ours: Anabranch, klee: Klee | None, repeat: int) -> Comparison:
-    program = our_program(case)
-    ours.warm_up(program)
+    if case.is_tool and not (TOOLS / case.name).exists():
+        raise BenchError("Coreutils is not built: run `./x coreutils`")
+    ours.warm_up(case.program)
     with tempfile.TemporaryDirectory() as scratch:
-        runs = {"depth-first": partial(ours.explore, program, "dfs")}
+        runs = {"depth-first": partial(ours.explore, case.program, "dfs")}
         if klee and (klee_program := klee.prepare(case, Path(scratch))):
             runs["KLEE"] = partial(klee.explore, klee_program)
-        runs["default search"] = partial(ours.explore, program, None)
+        runs["default search"] = partial(ours.explore, case.program, None)
         medians = alternate(case.name, runs, repeat)
     return Comparison(case, medians["depth-first"], medians["default search"], medians.get("KLEE"))
 
 
-def large_concrete(case: Case, ours: Anabranch, repeat: int) -> Figures:
-    program: Command = [case.source, f"-DSIZE={LARGE_CONCRETE_SIZE}"]
-    ours.warm_up(program)
-    label = f"SIZE={LARGE_CONCRETE_SIZE}"
-    return alternate(case.name, {label: partial(ours.explore, program, "dfs")}, repeat)[label]
+def large_concrete(ours: Anabranch, repeat: int) -> dict[str, Figures]:
+    case = Case(CONCRETE.name, LARGE_CONCRETE_SIZE)
+    ours.warm_up(case.program)
+    with tempfile.TemporaryDirectory() as scratch:
+        program = Path(scratch, "native")
+        measure([CLANG, "-O0", *case.program, "-o", program], ours.timeout).expect(0)
+        runs: dict[str, Callable[[], Figures]] = {
+            "ours": partial(ours.explore, case.program, "dfs"),
+            "native": lambda: Figures(measure([program], ours.timeout).cpu_seconds),
+        }
+        return alternate(case.name, runs, repeat)
+
+
+def python(ours: Anabranch, repeat: int) -> Figures:
+    ours.start_python()
+    return alternate("python", {"start-up": ours.start_python}, repeat)["start-up"]
 
 
 def startup(ours: Anabranch, repeat: int) -> dict[str, float]:
@@ -132,10 +124,12 @@ def run_all(names: list[str], ours: Anabranch, klee: Klee | None, repeat: int) -
         try:
             if name == "startup":
                 results.startup = startup(ours, repeat)
+            elif name == "python":
+                results.python = python(ours, repeat)
             else:
                 results.comparisons.append(compare(cases[name], ours, klee, repeat))
             if name == "concrete":
-                results.large_concrete = large_concrete(cases[name], ours, repeat)
+                results.large_concrete = large_concrete(ours, repeat)
         except BenchError as error:
             say(f"error: {name}: {error}")
             results.failed.append(name)
@@ -158,7 +152,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)} (default: all)")
     add("--klee", type=executable, metavar="PATH", help="a KLEE to measure side by side")
-    add("--klee-echo", type=Path, metavar="PATH", help="GNU echo 9.1 as bitcode for that KLEE")
+    add("--klee-tools", type=Path, metavar="DIR", help="Coreutils 9.1 as NAME.bc for that KLEE")
     add(
         "--engine",
         type=executable,
@@ -176,10 +170,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--repeat must be at least 1")
     if not 1 <= options.timeout <= 86_400:
         parser.error("--timeout must be between 1 and 86400")
-    if options.klee_echo and not options.klee:
-        parser.error("--klee-echo needs --klee")
-    if options.klee_echo and not options.klee_echo.is_file():
-        parser.error(f"argument --klee-echo: {options.klee_echo} is not a file")
+    if options.klee_tools and not options.klee:
+        parser.error("--klee-tools needs --klee")
     return options
 
 
@@ -196,7 +188,7 @@ def main() -> int:
         return run_suite(sys.argv[1], sys.argv[2:])
     options = parse_arguments()
     try:
-        klee = Klee(options.klee, options.klee_echo, options.timeout) if options.klee else None
+        klee = Klee(options.klee, options.klee_tools, options.timeout) if options.klee else None
     except BenchError as error:
         say(f"error: {error}")
         return 2

@@ -2,13 +2,14 @@
 
 import json
 import re
+import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cases import ECHO_OPTIONS, Case, Figures
+from cases import WORKLOADS, Case, Figures
 from process import BenchError, Command, Finished, measure
 
 # KLEE at its fastest: it writes no statistics, tests or listing, and keeps the solver in process.
@@ -32,6 +33,52 @@ KLEE_LOSSES = re.compile(
 KLEE_HEADER = "void klee_make_symbolic(void *, __SIZE_TYPE__, const char *);\n"
 
 
+def confined(command: Command, folder: Path) -> Command:
+    """KLEE hands some system calls to the host, so it can write only to `folder`, and runs there."""
+    return [
+        *(
+            "bwrap",
+            "--unshare-user",
+            "--unshare-net",
+            "--unshare-ipc",
+            "--unshare-pid",
+            "--as-pid-1",
+        ),
+        *("--die-with-parent", "--cap-drop", "ALL", "--clearenv", "--ro-bind", "/", "/"),
+        *(
+            "--dev",
+            "/dev",
+            "--proc",
+            "/proc",
+            "--bind",
+            folder,
+            folder,
+            "--chdir",
+            folder,
+            *command,
+        ),
+    ]
+
+
+@dataclass(frozen=True)
+class Explored:
+    summary: dict[str, Any]
+    cpu_seconds: float
+    peak_bytes: int
+
+
+def explore(engine: Path, arguments: Command, seconds: int, folder: Path | None = None) -> Explored:
+    """One run on one thread, which may be incomplete or find bugs."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = folder or Path(scratch, "results")
+        budget = ["--jobs", "1", "--max-time", f"{seconds}s"]
+        finished = measure([engine, "run", *arguments, "-o", folder, *budget], seconds + 120)
+        if finished.status != 1:
+            finished.expect(0)
+        summary = json.loads((folder / "summary.json").read_text())
+    return Explored(summary, finished.cpu_seconds, finished.peak_bytes)
+
+
 @dataclass(frozen=True)
 class Anabranch:
     binary: Path
@@ -39,11 +86,7 @@ class Anabranch:
 
     def warm_up(self, program: Command) -> None:
         """Caches the compiled program and the C library, as KLEE's are compiled beforehand."""
-        with tempfile.TemporaryDirectory() as scratch:
-            command: Command = [self.binary, "run", *program, "--max-time", "1s", "--jobs", "1"]
-            finished = measure([*command, "-o", Path(scratch, "out")], self.timeout)
-        if finished.status != 1:
-            finished.expect(0)
+        explore(self.binary, program, 1)
 
     def explore(self, program: Command, search: str | None) -> Figures:
         """Explores every path on one thread. A `search` of None is the default one."""
@@ -52,6 +95,12 @@ class Anabranch:
         return Figures(
             finished.cpu_seconds, finished.peak_bytes, summary["paths"], summary["instructions"]
         )
+
+    def start_python(self) -> Figures:
+        """CPython's start and an empty function, without the time to load the interpreter."""
+        arguments: Command = [WORKLOADS / "empty.py", "--function", "empty", "--jobs", "1"]
+        _, summary = self._run(arguments, status=0)
+        return Figures(summary["seconds"]["explore"], instructions=summary["instructions"])
 
     def seconds_to_bug(self, program: Command) -> float:
         """The wall time of a run with default options on a program that has a bug."""
@@ -75,9 +124,9 @@ class Anabranch:
 
 
 class Klee:
-    def __init__(self, binary: Path, echo: Path | None, timeout: float) -> None:
+    def __init__(self, binary: Path, tools: Path | None, timeout: float) -> None:
         self.binary = binary
-        self.echo = echo
+        self.tools = tools
         self.timeout = timeout
         try:
             banner = subprocess.run(
@@ -97,10 +146,15 @@ class Klee:
         build = re.search(r"Build mode: (.*)", banner)
         self.version = f"{release[0]} on LLVM {self.llvm}" + (f", {build[1]}" if build else "")
 
+    def tool(self, name: str) -> Command:
+        if not self.tools or not (self.tools / f"{name}.bc").is_file():
+            raise BenchError(f"the folder of --klee-tools must have {name}.bc")
+        return [*KLEE_POSIX_OPTIONS, self.tools.absolute() / f"{name}.bc"]
+
     def prepare(self, case: Case, scratch: Path) -> Command | None:
-        """The arguments that explore `case`, or None if it is echo and no bitcode was given."""
-        if case.size is None:
-            return [*KLEE_POSIX_OPTIONS, self.echo, *ECHO_OPTIONS] if self.echo else None
+        """The arguments that explore `case`, or None for a tool whose bitcode was not given."""
+        if case.is_tool:
+            return [*self.tool(case.name), *case.symbolic_arguments] if self.tools else None
         (scratch / "klee").mkdir()
         (scratch / "klee" / "klee.h").write_text(KLEE_HEADER)
         plain, promoted = scratch / "plain.bc", scratch / f"{case.name}.bc"
@@ -114,10 +168,30 @@ class Klee:
             measure(step, self.timeout).expect(0)
         return [promoted]
 
+    def covers(self, arguments: Command, source: str, scratch: Path) -> list[bool]:
+        """Whether a run executes each of the instructions of `src/SOURCE.c`."""
+        shutil.rmtree(scratch / "out", ignore_errors=True)
+        options = ["--write-no-tests", "--use-forked-solver=false", "--use-call-paths=false"]
+        command: Command = [self.binary, *options, f"--output-dir={scratch}/out", *arguments]
+        finished = measure(confined(command, scratch), self.timeout)
+        finished.expect(0)
+        column, is_own, covered = 0, False, []
+        for line in (scratch / "out" / "run.istats").read_text(errors="replace").splitlines():
+            if line.startswith("events:"):
+                # After the lines of the listing and of the source.
+                column = 2 + line.split()[1:].index("Icov")
+            elif line.startswith("fl="):
+                is_own = line.endswith(f"src/{source}.c")
+            elif is_own and line[:1].isdigit():
+                covered.append(int(line.split()[column]) > 0)
+        if not covered:
+            raise finished.error(f"KLEE knows no instruction of src/{source}.c; build it with -g")
+        return covered
+
     def explore(self, program: Command) -> Figures:
         with tempfile.TemporaryDirectory() as scratch:
             command: Command = [self.binary, *KLEE_OPTIONS, f"--output-dir={scratch}/out", *program]
-            finished = measure(command, self.timeout)
+            finished = measure(confined(command, Path(scratch)), self.timeout)
         finished.expect(0)
         totals = dict(re.findall(r"KLEE: done: ([a-z ]+) = (\d+)", finished.messages))
         if {"completed paths", "total instructions"} - totals.keys():

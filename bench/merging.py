@@ -1,27 +1,23 @@
 """Measures state merging on one thread, and prints Markdown tables.
 
 `scaling` plots the time to exhaust four Coreutils against the length of their arguments.
-`overhead` compares `--merge auto` with `--merge none`. `coverage` compares the lines that ten
-Coreutils cover in a fixed time. Exit status: 0 if everything was measured, 2 if not.
+`overhead` compares `--merge auto` with `--merge none`.
+Exit status: 0 if everything was measured, 2 if not.
 """
 
 import argparse
-import json
-import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+import engines
 import plot
 import suite
-from cases import CASES
-from coreutils import SYMBOLIC
-from process import BenchError, Command, measure
+from cases import CASES, TOOLS
+from process import BenchError, Command
 from report import table
 
-TOOLS = suite.TARGET / "coreutils" / "bin"
-PARTS = ["scaling", "overhead", "coverage"]
+PARTS = ["scaling", "overhead"]
 KINDS = {
     "unmerged": "--merge none",
     "merged with QCE": "--merge static",
@@ -30,33 +26,10 @@ KINDS = {
 # The longest arguments that are plotted, and lengths that take seconds without merging.
 LONGEST = {"echo": 12, "link": 5, "nice": 6, "basename": 8}
 COMPARED = {"echo": (4, 5), "link": (1, 2), "nice": (2, 3), "basename": (4, 6)}
-COVERED = ["base64", "cat", "cut", "expand", "head", "od", "paste", "seq", "tr", "wc"]
-COVERING = {
-    "None": "--merge none",
-    "Dynamic": "--merge dynamic",
-    "Dynamic, no scouts": "--merge dynamic --scouts off",
-    "Auto": "--merge auto",
-}
 
 
-@dataclass(frozen=True)
-class Run:
-    seconds: float
-    """CPU time of the whole process."""
-    complete: bool
-    lines: int
-
-
-def explore(engine: Path, program: Command, options: str, seconds: int) -> Run:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, "results")
-        budget = ["--jobs", "1", "--max-time", f"{seconds}s"]
-        command: Command = [engine, "run", *program, "-o", folder, *budget, *options.split()]
-        finished = measure(command, seconds + 120)
-        if finished.status not in (0, 1):
-            raise finished.error(f"exit status {finished.status}")
-        summary = json.loads((folder / "summary.json").read_text())
-    return Run(finished.cpu_seconds, summary["complete"], summary["coverage"]["lines"])
+def explore(engine: Path, program: Command, options: str, seconds: int) -> engines.Explored:
+    return engines.explore(engine, [*program, *options.split()], seconds)
 
 
 def with_arguments(tool: str, length: int) -> Command:
@@ -69,10 +42,12 @@ def curve(options: argparse.Namespace, tool: str, kind: str) -> list[tuple[float
     points: list[tuple[float, float]] = []
     for length in range(1, LONGEST[tool] + 1):
         run = explore(options.engine, with_arguments(tool, length), KINDS[kind], options.timeout)
-        suite.say(f"{tool} {length}, {kind}: {run.seconds:.2f} s, complete: {run.complete}")
-        if not run.complete:
+        suite.say(
+            f"{tool} {length}, {kind}: {run.cpu_seconds:.2f} s, complete: {run.summary['complete']}"
+        )
+        if not run.summary["complete"]:
             break
-        points.append((length, run.seconds))
+        points.append((length, run.cpu_seconds))
     return points
 
 
@@ -99,18 +74,16 @@ def scaling(options: argparse.Namespace) -> str:
 
 
 def overhead(options: argparse.Namespace) -> str:
-    programs: dict[str, Command] = {
-        case.label: [case.source, f"-DSIZE={case.size}"] for case in CASES if case.size
-    }
+    programs: dict[str, Command] = {case.label: case.program for case in CASES if not case.is_tool}
     for tool, lengths in COMPARED.items():
         programs |= {f"`{tool}`, N={length}": with_arguments(tool, length) for length in lengths}
 
     def row(label: str) -> Sequence[str]:
         def once(how: str) -> float:
             run = explore(options.engine, programs[label], f"--merge {how}", 10 * options.timeout)
-            if not run.complete:
+            if not run.summary["complete"]:
                 raise BenchError(f"{label} is incomplete with --merge {how}")
-            return run.seconds
+            return run.cpu_seconds
 
         once("auto")
         samples = [(once("none"), once("auto")) for _ in range(options.repeat)]
@@ -123,28 +96,11 @@ def overhead(options: argparse.Namespace) -> str:
     return table(f"CPU seconds to exhaust, median of {options.repeat}", header, rows)
 
 
-def coverage(options: argparse.Namespace) -> str:
-    def lines(pair: tuple[str, str]) -> int:
-        tool, kind = pair
-        program: Command = [TOOLS / tool, *SYMBOLIC.split()]
-        run = explore(options.engine, program, COVERING[kind], options.seconds)
-        suite.say(f"{tool}, {kind}: {run.lines} lines")
-        return run.lines
-
-    pairs = [(tool, kind) for tool in COVERED for kind in COVERING]
-    found = dict(zip(pairs, suite.each(lines, pairs, options.jobs), strict=True))
-    rows = [[tool, *(f"{found[tool, kind]:,}" for kind in COVERING)] for tool in COVERED]
-    totals = (sum(found[tool, kind] for tool in COVERED) for kind in COVERING)
-    rows.append(["Total", *(f"{total:,}" for total in totals)])
-    return table(f"Lines that the tests of {options.seconds} s cover", ["Tool", *COVERING], rows)
-
-
 def main(argv: list[str]) -> int:
     parser = suite.parser("merging", __doc__)
     parser.set_defaults(jobs=1, timeout=60)
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
-    add("--seconds", type=suite.positive, default=30, help="for each tool's coverage (default: 30)")
     add("--repeat", type=suite.positive, default=3, help="runs for each median (default: 3)")
     add("--plot", type=Path, default=suite.TARGET / "bench" / "merging.svg", metavar="SVG")
     options = parser.parse_args(argv)
@@ -152,7 +108,7 @@ def main(argv: list[str]) -> int:
         parser.error(f"no part is named {unknown}: choose from {', '.join(PARTS)}")
     if not (TOOLS / "echo").exists():
         raise BenchError("Coreutils is not built: run `./x coreutils`")
-    measures = {"scaling": scaling, "overhead": overhead, "coverage": coverage}
+    measures = {"scaling": scaling, "overhead": overhead}
     for part in options.parts or PARTS:
         print(measures[part](options), end="\n\n", flush=True)
     return 0

@@ -62,6 +62,53 @@ def bars(
     draw(path, script)
 
 
+def by_name(
+    path: Path,
+    names: Sequence[str],
+    series: Mapping[str, Sequence[float]],
+    y_label: str,
+    is_logarithmic: bool,
+) -> None:
+    """A point of each series above each of many names."""
+    columns = [
+        f"'-' using 0:2:xtic(1) with points pt {shape} ps 0.6 lc '{colour}' title '{title}'"
+        for title, shape, colour in zip(series, (7, 2), COLOURS[1:], strict=False)
+    ]
+    script = [
+        "set terminal svg size 1400,440 font 'sans,13' background 'white' noenhanced",
+        "set grid; set border 3; set tics nomirror; set key bottom right",
+        f"set xtics rotate by 90 right font 'sans,11'; set xrange [-1:{len(names)}]",
+        "set logscale y; set format y '%g'" if is_logarithmic else "set yrange [0:102]",
+        f"set ylabel '{y_label}'",
+        "plot " + ", ".join(columns),
+    ]
+    for values in series.values():
+        script += [*(f'"{name}" {value}' for name, value in zip(names, values, strict=True)), "e"]
+    draw(path, script)
+
+
+def scatter(
+    path: Path, points: Mapping[str, tuple[float, float]], x_label: str, y_label: str
+) -> None:
+    """With logarithmic axes and their diagonal. The points that lie furthest from it are named."""
+    order = sorted(points, key=lambda name: points[name][0] / points[name][1])
+    values = [value for point in points.values() for value in point]
+    bounds = f"[{min(values) / 2}:{max(values) * 2}]"
+    script = [
+        "set terminal svg size 620,600 font 'sans,13' background 'white' noenhanced",
+        "set logscale xy; set grid; set border 3; set tics nomirror; unset key",
+        f"set xrange {bounds}; set yrange {bounds}; set xlabel '{x_label}'; set ylabel '{y_label}'",
+        *(
+            f"set label '{name}' at {points[name][0]},{points[name][1]} offset 0.6,0 font 'sans,10'"
+            for name in dict.fromkeys(order[:3] + order[-3:])
+        ),
+        f"plot x lc '{COLOURS[0]}', '-' with points pt 7 ps 0.6 lc '{COLOURS[1]}'",
+        *(f"{x} {y}" for x, y in points.values()),
+        "e",
+    ]
+    draw(path, script)
+
+
 def draw(path: Path, script: Sequence[str]) -> None:
     try:
         done = subprocess.run(

@@ -2,23 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import geometric_mean
 
 from cases import (
-    INSTRUCTIONS_PER_SECOND,
+    CONCRETE,
+    CONCRETE_RATE,
     LARGE_CONCRETE_SIZE,
-    MEMORY_ALLOWANCE,
+    LEAST_SPEEDUP,
+    MEAN_SPEEDUP,
     MIB,
+    PYTHON_RATE,
     STARTUP_SECONDS,
     Case,
     Figures,
 )
 
 ABSENT = "-"
-RECORDED_NOTE = (
-    "† Not side by side: recorded for KLEE 3.2 on another machine, or a ratio to such a figure. "
-    "The time for echo is only an estimate: that of a slower build, divided by 2.5. "
-    "`--klee PATH` and `--klee-echo PATH` measure KLEE here."
-)
 
 
 @dataclass(frozen=True)
@@ -28,21 +27,14 @@ class Comparison:
     case: Case
     depth_first: Figures
     default_search: Figures
-    measured_klee: Figures | None
-
-    @property
-    def klee(self) -> Figures:
-        return self.measured_klee or self.case.recorded
-
-    def marked(self, cell: str) -> str:
-        """Flags a cell that rests on recorded figures."""
-        return cell if self.measured_klee else f"{cell} †"
+    klee: Figures | None
 
 
 @dataclass
 class Results:
     comparisons: list[Comparison] = field(default_factory=list)
-    large_concrete: Figures | None = None
+    large_concrete: dict[str, Figures] = field(default_factory=dict)
+    python: Figures | None = None
     startup: dict[str, float] = field(default_factory=dict)
     failed: list[str] = field(default_factory=list)
 
@@ -52,23 +44,19 @@ def render(results: Results, setting: str) -> str:
     parts = [
         setting,
         table(
-            "Speed, in CPU seconds of the whole process, depth-first",
-            ["Benchmark", "Ours", "KLEE", "Speed-up", "Target", "Our paths", "KLEE's paths"],
+            "CPU seconds of the whole process, and the speed-up over KLEE",
+            ["Benchmark", "KLEE", "Ours, depth-first", "Speed-up", "Default search", "Speed-up"],
             [speed_row(row) for row in rows],
         ),
+        speedups(rows),
         table(
-            "Peak resident memory, in MiB, depth-first",
-            ["Benchmark", "Ours", "KLEE", "Target"],
-            [memory_row(row) for row in rows],
+            "Paths and peak resident memory, depth-first",
+            ["Benchmark", "Our paths", "KLEE's paths", "Our MiB", "KLEE's MiB"],
+            [size_row(row) for row in rows],
         ),
         table(
-            "Our default search, against KLEE's depth-first search",
-            ["Benchmark", "CPU seconds", "Speed-up", "Paths", "Peak MiB"],
-            [default_search_row(row) for row in rows],
-        ),
-        table(
-            "Concrete speed on `concrete.c`, start-up included",
-            ["Engine", "SIZE", "Million instructions", "CPU seconds", "Million a second", "Target"],
+            "Concrete speed",
+            ["Program", "Engine", "Million instructions", "Seconds", "Million a second", "Target"],
             concrete_rows(results),
         ),
         table(
@@ -79,80 +67,74 @@ def render(results: Results, setting: str) -> str:
                 for name, wall in results.startup.items()
             ],
         ),
-        RECORDED_NOTE if any(row.measured_klee is None for row in rows) else "",
         f"**Failed, so not measured: {', '.join(results.failed)}.**" if results.failed else "",
     ]
     return "\n\n".join(part for part in parts if part)
 
 
 def speed_row(row: Comparison) -> list[str]:
-    speedup = row.klee.cpu_seconds / row.depth_first.cpu_seconds
-    target = row.case.speedup_target
-    return [
-        row.case.label,
-        f"{row.depth_first.cpu_seconds:.2f}",
-        row.marked(f"{row.klee.cpu_seconds:.2f}"),
-        row.marked(f"{speedup:.1f}x"),
-        row.marked(verdict(f"{target}x", speedup >= target)) if target else ABSENT,
-        f"{row.depth_first.paths:,}",
-        row.marked(f"{row.klee.paths:,}"),
+    cells = [row.case.label, f"{row.klee.cpu_seconds:.2f}" if row.klee else ABSENT]
+    for ours in (row.depth_first, row.default_search):
+        speedup = f"{row.klee.cpu_seconds / ours.cpu_seconds:.1f}x" if row.klee else ABSENT
+        cells += [f"{ours.cpu_seconds:.2f}", speedup]
+    return cells
+
+
+def speedups(rows: Sequence[Comparison]) -> str:
+    ratios = [
+        row.klee.cpu_seconds / row.depth_first.cpu_seconds
+        for row in rows
+        if row.klee and row.case != CONCRETE
     ]
+    if not ratios:
+        return ""
+    mean, least = geometric_mean(ratios), min(ratios)
+    return (
+        f"Depth-first, over the {len(ratios)} with symbolic input, the geometric mean is {mean:.1f}x"
+        f" ({verdict(f'{MEAN_SPEEDUP}x', mean >= MEAN_SPEEDUP)}), and the least is {least:.1f}x"
+        f" ({verdict(f'{LEAST_SPEEDUP}x', least >= LEAST_SPEEDUP)})."
+    )
 
 
-def memory_row(row: Comparison) -> list[str]:
-    ours, theirs = row.depth_first.peak_bytes, row.klee.peak_bytes
-    if ours is None or theirs is None:
-        return [row.case.label, mebibytes(ours), "not recorded", ABSENT]
-    limit = theirs + MEMORY_ALLOWANCE
+def size_row(row: Comparison) -> list[str]:
+    both = (row.depth_first, row.klee)
     return [
         row.case.label,
-        mebibytes(ours),
-        row.marked(mebibytes(theirs)),
-        row.marked(verdict(f"at most {mebibytes(limit)}", ours <= limit)),
-    ]
-
-
-def default_search_row(row: Comparison) -> list[str]:
-    ours = row.default_search
-    return [
-        row.case.label,
-        f"{ours.cpu_seconds:.2f}",
-        row.marked(f"{row.klee.cpu_seconds / ours.cpu_seconds:.1f}x"),
-        f"{ours.paths:,}",
-        mebibytes(ours.peak_bytes),
+        *(f"{it.paths:,}" if it else ABSENT for it in both),
+        *(f"{it.peak_bytes / MIB:.0f}" if it else ABSENT for it in both),
     ]
 
 
 def concrete_rows(results: Results) -> list[list[str]]:
-    rows = []
-    for row in results.comparisons:
-        if row.case.name == "concrete":
-            rows.append(rate_row(row.marked("KLEE"), row.case.size, row.klee, None))
-            rows.append(rate_row("Ours", row.case.size, row.depth_first, None))
+    rows = [
+        rate_row(CONCRETE.label, "KLEE", row.klee, None)
+        for row in results.comparisons
+        if row.klee and row.case == CONCRETE
+    ]
     if large := results.large_concrete:
-        rows.append(rate_row("Ours", LARGE_CONCRETE_SIZE, large, INSTRUCTIONS_PER_SECOND))
+        label, ours = Case(CONCRETE.name, LARGE_CONCRETE_SIZE).label, large["ours"]
+        native = Figures(large["native"].cpu_seconds, instructions=ours.instructions)
+        rows.append(rate_row(label, "Ours", ours, CONCRETE_RATE))
+        rows.append(rate_row(label, "Native, `-O0`", native, None))
+    if results.python:
+        rows.append(rate_row("CPython's start-up", "Ours", results.python, PYTHON_RATE))
     return rows
 
 
-def rate_row(engine: str, size: int | None, figures: Figures, target: float | None) -> list[str]:
-    instructions = figures.instructions or 0
-    rate = instructions / figures.cpu_seconds
+def rate_row(program: str, engine: str, figures: Figures, target: float | None) -> list[str]:
+    rate = figures.instructions / figures.cpu_seconds
     return [
+        program,
         engine,
-        str(size),
-        f"{instructions / 1e6:,.1f}",
+        f"{figures.instructions / 1e6:,.1f}",
         f"{figures.cpu_seconds:.2f}",
-        f"{rate / 1e6:.1f}",
+        f"{rate / 1e6:,.0f}",
         verdict(f"{target / 1e6:g}", rate >= target) if target else ABSENT,
     ]
 
 
 def verdict(target: str, met: bool) -> str:
     return f"{target}: {'met' if met else '**missed**'}"
-
-
-def mebibytes(size: float | None) -> str:
-    return ABSENT if size is None else f"{size / MIB:.0f}"
 
 
 def table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

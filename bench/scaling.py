@@ -15,7 +15,7 @@ from statistics import median
 from typing import Any
 
 import suite
-from cases import ECHO, MIB, WORKLOADS
+from cases import MIB, TOOLS, WORKLOADS
 from engines import Anabranch
 from process import BenchError, Command, Finished, measure
 from report import table
@@ -23,7 +23,7 @@ from report import table
 PROGRAMS: dict[str, Command] = {
     "`sort.c`, SIZE=8": [WORKLOADS / "sort.c", "-DSIZE=8"],
     "`lexer.c`, SIZE=8": [WORKLOADS / "lexer.c", "-DSIZE=8"],
-    "`echo --sym-args 0 2 5`": [ECHO, "--sym-args", "0", "2", "5"],
+    "`echo --sym-args 0 2 5`": [(TOOLS / "echo"), "--sym-args", "0", "2", "5"],
 }
 LEXER = PROGRAMS["`lexer.c`, SIZE=8"]
 ISOLATED = "bwrap --dev-bind / / --unshare-net --unshare-pid --proc /proc --die-with-parent"
@@ -151,7 +151,7 @@ def main(argv: list[str]) -> int:
         parser.error(f"no part is named {unknown}: choose from {', '.join(parts)}")
     parts = options.parts or parts
     if "threads" in parts:
-        if not ECHO.exists():
+        if not (TOOLS / "echo").exists():
             raise BenchError("run `./x coreutils` first")
         header = ["Benchmark", "Paths", "One thread", "Two", "Speed-up", "The machine's limit"]
         rows = [threads(options, name) for name in PROGRAMS]

@@ -2,6 +2,7 @@
 
 import argparse
 import hashlib
+import json
 import os
 import shutil
 import signal
@@ -69,6 +70,18 @@ def store(path: Path, contents: bytes) -> None:
     draft = path.with_suffix(f".{os.getpid()}.{id(contents)}")
     draft.write_bytes(contents)
     draft.replace(path)
+
+
+def kept(
+    kind: type[Result], engine: Path, key: Sequence[str], make: Callable[[], Result]
+) -> Result:
+    """A dataclass of figures, which is made once for each build of the engine."""
+    path = remembered(
+        "figures", [hashlib.sha256(engine.read_bytes()).digest(), kind.__name__, *key]
+    )
+    if not path.exists():
+        store(path, json.dumps(vars(make())).encode())
+    return kind(**json.loads(path.read_bytes()))
 
 
 def each(work: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> Iterator[Result]:
