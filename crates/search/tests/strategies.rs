@@ -141,7 +141,9 @@ fn the_default_gets_past_loops_that_fork_without_end() {
 
 #[test]
 fn the_default_keeps_few_states_alive() {
-    assert!(drive(DEFAULT, 0, 1_000_000, tree(40)).most_alive < 30_000);
+    // They grow as the cube root of the turns, where scouting alone would leave one for each turn.
+    let [few, more] = [125_000, 1_000_000].map(|turns| drive(DEFAULT, 0, turns, tree(40)).most_alive);
+    assert!(more < 65_000 && more < 3 * few, "{few}, then {more}");
     for (parent, child) in [((0, 0), (0, 1)), ((0, 1), (0, 0))] {
         let endless_loop = |(_, leaves)| if leaves == 0 { Step::Fork { parent, child } } else { Step::End };
         assert!(drive(DEFAULT, 0, 100_000, endless_loop).most_alive < 1000);
