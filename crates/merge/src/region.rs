@@ -10,6 +10,9 @@ use anabranch_machine::{Barrier, Engine, Halt, Manner};
 const MOST_SIDES: usize = 64;
 /// The blocks that veritesting runs at most.
 const MOST_STEPS: u32 = 512;
+/// The solver's work that a region's merges may take, which is about a third of a second. No budget of the run is
+/// looked at meanwhile.
+const MOST_WORK: u64 = 30_000_000;
 /// Far more than any block has.
 const INSTRUCTIONS: u32 = 1 << 20;
 
@@ -53,6 +56,7 @@ impl Region<'_, '_> {
         let outer = (course.barrier, std::mem::replace(&mut course.manner, Manner::Confined), course.demand.take());
         let mut exits = Exits { states: Vec::new(), merges: 0, stack: 0 };
         let mut sides: Vec<Side> = states.into_iter().map(|state| self.side(state, None, Progress::Forked)).collect();
+        let most_work = self.engine.solver.statistics().work + MOST_WORK;
         while let Some(index) = self.next(&sides) {
             let mut state = sides.remove(index).state;
             self.engine.course.barrier = Some(Barrier { depth: state.process.depth(), rank: Rank(0) });
@@ -73,7 +77,11 @@ impl Region<'_, '_> {
                 // Whatever stopped it has changed nothing, and will stop it again outside.
                 _ => self.side(state, None, Progress::Blocked),
             };
-            match self.merge(&mut sides, &side) {
+            let is_spent = self.engine.solver.statistics().work > most_work;
+            if is_spent {
+                self.steps = 0;
+            }
+            match !is_spent && self.merge(&mut sides, &side) {
                 true => exits.merges += 1,
                 false => sides.push(side),
             }

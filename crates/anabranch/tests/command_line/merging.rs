@@ -83,6 +83,33 @@ int main(void) {
 }
 
 #[test]
+fn a_summary_whose_merges_are_dear_is_given_up() {
+    // The bytes are all one, but a summary is for any. Then each pair doubles the diagram, which each turn makes anew.
+    let source = r#"#include <anabranch.h>
+#define PAIR(at) ((in[at] < 0) & (in[at + 12] < 0))
+#define FOUR(at) PAIR(at) | PAIR(at + 1) | PAIR(at + 2) | PAIR(at + 3)
+static char in[25];
+static unsigned count;
+static void hits(char first) {
+  _Bool any = FOUR(0) | FOUR(4) | FOUR(8);
+  for (unsigned k = 1; k <= TURNS; k++)
+    if (any != ((unsigned char)in[24] < k)) count++;
+}
+int main(void) {
+  char first = anabranch_char("in");
+  for (int i = 0; i < 25; i++) in[i] = first;
+  hits(first);
+}
+"#;
+    let project = Project::new(source);
+    for (turns, made) in [(2, 1), (150, 0)] {
+        let options = "--merge none --summaries on --require-complete";
+        project.anabranch(&format!("run main.c -DTURNS={turns} -o out{turns} {options}")).exits(0);
+        assert_eq!(counter(&project.summary(&format!("out{turns}")), "summaries-made"), made);
+    }
+}
+
+#[test]
 fn bounded_model_checking_says_whether_the_bound_was_enough() {
     let project = Project::new(COUNT);
     project.anabranch("run main.c -o enough --mode bmc --unwind 65").exits(0).says("The bound was enough");
