@@ -36,27 +36,12 @@ KLEE_HEADER = "void klee_make_symbolic(void *, __SIZE_TYPE__, const char *);\n"
 def confined(command: Command, folder: Path) -> Command:
     """KLEE hands some system calls to the host, so it can write only to `folder`, and runs there."""
     return [
-        *(
-            "bwrap",
-            "--unshare-user",
-            "--unshare-net",
-            "--unshare-ipc",
-            "--unshare-pid",
-            "--as-pid-1",
-        ),
-        *("--die-with-parent", "--cap-drop", "ALL", "--clearenv", "--ro-bind", "/", "/"),
-        *(
-            "--dev",
-            "/dev",
-            "--proc",
-            "/proc",
-            "--bind",
-            folder,
-            folder,
-            "--chdir",
-            folder,
-            *command,
-        ),
+        # STP recurses deeply.
+        *("prlimit", "--stack=unlimited"),
+        *("bwrap", "--unshare-user", "--unshare-net", "--unshare-ipc", "--unshare-pid"),
+        *("--as-pid-1", "--die-with-parent", "--cap-drop", "ALL", "--clearenv"),
+        *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
+        *("--bind", folder, folder, "--chdir", folder, *command),
     ]
 
 
