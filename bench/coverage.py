@@ -124,11 +124,17 @@ def beside_klee(options: argparse.Namespace, klee: Klee) -> str:
             tests = Path(scratch, "tests")
             export: Command = [options.engine, "export", results, "--format", "ktest", "-o", tests]
             measure(export, 60).expect(0)
+            replays = []
             # KLEE 3.2 goes wrong after the first of several tests in one process.
-            replays = [
-                klee.covers([f"--replay-ktest-file={it}", *klee.tool(tool)], source, Path(scratch))
-                for it in sorted(tests.glob("*.ktest"))
-            ]
+            for test in sorted(tests.glob("*.ktest")):
+                arguments: Command = [f"--replay-ktest-file={test}", *klee.tool(tool)]
+                try:
+                    replays.append(klee.covers(arguments, source, Path(scratch)))
+                except BenchError:
+                    # A huge allocation is enough to crash it.
+                    suite.say(f"{tool}: KLEE fails on our {test.name}, so that covers nothing")
+            if not replays:
+                raise BenchError(f"KLEE runs none of our tests of {tool}")
             ours = 100 * mean(any(runs) for runs in zip(*replays, strict=True))
         with tempfile.TemporaryDirectory() as scratch:
             budget = [f"--max-time={options.seconds}s", "--dump-states-on-halt=false"]
