@@ -74,6 +74,27 @@ int anabranch_may_be_equal(PyObject *a, Py_hash_t a_hash, PyObject *b, Py_hash_t
   return 1;
 }
 
+static PyObject *letter_inputs;
+
+PyObject *anabranch_note_input(PyObject *text) {
+  if (text && PyUnicode_GET_LENGTH(text) == 1 && (letter_inputs || (letter_inputs = PyList_New(0))))
+    PyList_Append(letter_inputs, text);
+  return text;
+}
+
+static int is_input(PyObject *letter) {
+  for (Py_ssize_t at = 0; letter_inputs && at < PyList_GET_SIZE(letter_inputs); at++)
+    if (PyList_GET_ITEM(letter_inputs, at) == letter)
+      return 1;
+  return 0;
+}
+
+// A letter that is also a name in a frozen module has an interned twin, which literals get in place of the cached one.
+static int is_twin(PyObject *letter) {
+  return PyUnicode_CHECK_INTERNED(letter) && PyUnicode_IS_ASCII(letter) &&
+         letter != (PyObject *)&_Py_SINGLETON(strings).ascii[PyUnicode_READ_CHAR(letter, 0)];
+}
+
 int anabranch_is_cached_as_one(PyObject *a, PyObject *b) {
   if (Py_TYPE(a) != Py_TYPE(b) || !anabranch_traces || !anabranch_has_changes)
     return 0;
@@ -83,6 +104,9 @@ int anabranch_is_cached_as_one(PyObject *a, PyObject *b) {
     return !overflow && value >= -5 && value <= 256 && PyObject_RichCompareBool(a, b, Py_EQ);
   }
   int is_character = PyUnicode_CheckExact(a) && PyUnicode_GET_LENGTH(a) == 1 && PyUnicode_READ_CHAR(a, 0) < 256;
+  // A test gives its input as a literal, and any other letter comes from the cache.
+  if (is_character && PyUnicode_GET_LENGTH(b) == 1 && (is_twin(a) ? !is_input(b) : is_twin(b) && !is_input(a)))
+    return 0;
   int is_byte = PyBytes_CheckExact(a) && PyBytes_GET_SIZE(a) == 1;
   return (is_character || is_byte) && PyObject_RichCompareBool(a, b, Py_EQ);
 }

@@ -6,6 +6,8 @@
 void anabranch_report(PyThreadState *thread, PyCodeObject *code, int offset, int opcode);
 // Whether two keys must be compared, where either hash may be symbolic. It does not ask about the hashes.
 int anabranch_may_be_equal(PyObject *a, Py_hash_t a_hash, PyObject *b, Py_hash_t b_hash);
+// Returns a text that is an input, and remembers that it is one.
+PyObject *anabranch_note_input(PyObject *text);
 // Whether two different objects would be one, had the caches of small integers and single characters been used.
 int anabranch_is_cached_as_one(PyObject *a, PyObject *b);
 // The `repr` of ASCII text or of bytes, with a fork only over the length of each escape. It is a null pointer, and

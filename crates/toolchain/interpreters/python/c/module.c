@@ -26,9 +26,9 @@ static PyObject *make(PyObject *self, PyObject *arguments) {
   if (!strcmp(kind, "float"))
     return PyFloat_FromDouble(anabranch_make_float(label));
   if (!strcmp(kind, "str"))
-    return make_text(label, ANABRANCH_ASCII, most);
+    return anabranch_note_input(make_text(label, ANABRANCH_ASCII, most));
   if (!strcmp(kind, "unicode"))
-    return make_text(label, ANABRANCH_UNICODE, most);
+    return anabranch_note_input(make_text(label, ANABRANCH_UNICODE, most));
   return make_text(label, strcmp(kind, "argument") ? ANABRANCH_BYTES : ANABRANCH_ARGUMENT, most);
 }
 
