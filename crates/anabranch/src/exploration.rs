@@ -18,6 +18,8 @@ pub struct Report {
     pub complete: bool,
     /// The states that ran to an end.
     pub paths: u64,
+    /// What the verdict is about: the bounds of the input, and each fixed part of the environment that the run used.
+    pub bounds: Vec<String>,
     pub bugs: Vec<Bug>,
 }
 
@@ -32,6 +34,8 @@ pub struct Bug {
     pub message: String,
     /// The id of the test that repeats it.
     pub test: u64,
+    /// Whether that test has repeated natively.
+    pub confirmed: bool,
 }
 
 impl Exploration {
@@ -94,17 +98,24 @@ impl Exploration {
         self
     }
 
+    /// Whether the bugs and a sample of the tests are repeated natively, in the sandbox. They are by default.
+    pub fn confirm(mut self, confirms: bool) -> Self {
+        self.0.confirms = confirms;
+        self
+    }
+
     /// Compiles the program, explores it and writes the results folder.
     pub fn run(self) -> Result<Report, Error> {
         let (folder, summary) = self.0.prepare()?.explore(&mut (), None)?;
-        let bug = |BugEntry { kind, file, line, message, test, .. }| Bug {
+        let bug = |BugEntry { kind, file, line, message, test, confirmed, .. }| Bug {
             kind: kind.to_string(),
             file,
             line,
             message,
             test,
+            confirmed,
         };
         let bugs = summary.bugs.into_iter().map(bug).collect();
-        Ok(Report { folder, complete: summary.complete, paths: summary.paths, bugs })
+        Ok(Report { folder, complete: summary.complete, paths: summary.paths, bounds: summary.bounds, bugs })
     }
 }

@@ -17,7 +17,9 @@
 //! # Ok::<(), anabranch::Error>(())
 //! ```
 
+mod bounds;
 mod cli;
+mod confirm;
 mod corpus;
 mod error;
 mod exploration;

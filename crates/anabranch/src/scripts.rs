@@ -2,6 +2,7 @@
 
 use crate::Error;
 use anabranch_explore::{Argument, Options, Script, Strategy};
+use anabranch_results::BugKind;
 use anabranch_toolchain::Prepared;
 use std::{env, os::unix::ffi::OsStringExt, path::PathBuf};
 
@@ -13,7 +14,7 @@ pub fn check_options(options: &Options, libraries: &[PathBuf]) -> Result<(), Err
         (merging.veritesting == Some(true), "--veritesting on"),
         (merging.summaries == Some(true), "--summaries on"),
         (merging.scouts == Some(true), "--scouts on"),
-        (!options.enabled.is_empty(), "--check of leaks or uninitialized bytes"),
+        (!options.disabled.contains(&BugKind::Leak), "--check leak"),
         (!libraries.is_empty(), "--native"),
     ];
     match unfit.into_iter().find(|&(is_given, _)| is_given) {

@@ -1,16 +1,17 @@
 //! The way from source files to a results folder, which the command line and the library share.
 
 use crate::Error;
+use crate::confirm::{self, Queue, Requests, Sample};
 use crate::corpus::Corpus;
 use crate::ray::Ray;
 use crate::recorder::{Listener, Recorder};
-use crate::scripts;
+use crate::{bounds, scripts};
 use anabranch_explore::{Argument, Cluster, Host, Options};
-use anabranch_results::{BugKind, Incomplete, Run, Summary, Test, Writer};
-use anabranch_toolchain::{Language, Prepared, Replayer, Request, Verdict};
+use anabranch_results::{BugKind, Details, Incomplete, Run, Summary, Test, Writer};
+use anabranch_toolchain::{Language, Prepared, Replayer, Request, Script, Verdict};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
-use std::{env, ffi::OsString, os::unix::ffi::OsStringExt, time::Instant};
+use std::{env, ffi::OsString, os::unix::ffi::OsStringExt, thread, time::Instant};
 
 /// Symbolic files are named by one capital letter.
 const MOST_FILES: usize = 26;
@@ -18,6 +19,8 @@ const MOST_ARGUMENTS: usize = 1024;
 /// Linux passes no longer argument to a program, so a test with one could not be repeated.
 const LONGEST_ARGUMENT: usize = 128 * 1024 - 1;
 const MOST_JOBS: usize = 4096;
+/// The most tests that are repeated at once.
+const MOST_REPLAYS: usize = 8;
 const MOST_BYTES: usize = 1 << 24;
 
 /// Everything that decides a run.
@@ -27,6 +30,8 @@ pub(crate) struct Plan {
     pub options: Options,
     /// Whether `abort` is a bug also in a program that uses it to assume.
     pub checks_abort: bool,
+    /// Whether the run repeats its bugs and some of its tests natively.
+    pub confirms: bool,
     pub output: Option<PathBuf>,
     pub corpus: Vec<PathBuf>,
     pub libraries: Vec<PathBuf>,
@@ -40,6 +45,24 @@ pub(crate) struct Plan {
 pub(crate) struct Earlier {
     pub writer: Writer,
     pub so_far: Summary,
+    /// The first test of each bug.
+    pub bug_tests: Vec<Test>,
+    pub sample: Sample,
+}
+
+impl Earlier {
+    pub fn new(writer: Writer) -> Self {
+        Self { writer, so_far: Summary::default(), bug_tests: Vec::new(), sample: Sample::default() }
+    }
+
+    pub fn add(&mut self, test: Test) {
+        self.so_far.tests += 1;
+        if self.so_far.add_bug(&test).is_some() {
+            self.bug_tests.push(test);
+        } else if test.outcome.bug().is_none() {
+            self.sample.offer(&test);
+        }
+    }
 }
 
 pub(crate) fn default_jobs() -> usize {
@@ -57,6 +80,7 @@ pub(crate) struct Session {
     pub skipped: Vec<String>,
     /// The least and the greatest number in each group, and their length.
     pub symbolic_arguments: Vec<[usize; 3]>,
+    confirms: bool,
     output: Option<PathBuf>,
     cluster: Option<String>,
     seconds_to_prepare: f64,
@@ -69,7 +93,7 @@ impl Plan {
         let (request, jobs, max_memory) = (Request { inputs, ..Request::default() }, default_jobs(), default_memory());
         let options = Options { disabled, all_tests, jobs, max_memory, ..Options::default() };
         let (checks_abort, output, corpus, libraries, is_plain, cluster) = Default::default();
-        Self { request, options, checks_abort, output, corpus, libraries, is_plain, cluster }
+        Self { request, options, checks_abort, confirms: true, output, corpus, libraries, is_plain, cluster }
     }
 
     fn check_bounds(&self) -> Result<(), Error> {
@@ -142,7 +166,7 @@ impl Plan {
         self.check_bounds()?;
         self.check_solver_options()?;
         self.check_cluster_options()?;
-        let Self { request, mut options, checks_abort, output, corpus, libraries, is_plain, cluster } = self;
+        let Self { request, mut options, checks_abort, confirms, output, corpus, libraries, is_plain, cluster } = self;
         if request.inputs.iter().any(|input| Language::of(input).is_some()) {
             scripts::check_options(&options, &libraries)?;
         }
@@ -171,11 +195,13 @@ impl Plan {
             loaded.map_err(|why| Error::input(format!("--native: {why}")))?;
             options.native = Some((helper, prepared.origin.libraries.clone()));
         }
+        prepared.origin.suppressed = options.suppressions.iter().map(|it| it.kind).collect();
         options.name.clone_from(&prepared.name);
         options.cache = Some(prepared.folder.clone());
         if prepared.origin.harness.abort_is_assumption() && !checks_abort && !options.disabled.contains(&BugKind::Abort)
         {
             options.disabled.push(BugKind::Abort);
+            options.abort_assumes = true;
         }
         for mount in options.mounts.iter().filter(|mount| anabranch_toolchain::is_built_program(mount)) {
             let request = Request { inputs: vec![mount.clone()], ..Request::default() };
@@ -187,6 +213,7 @@ impl Plan {
             options,
             skipped: corpus.skipped,
             symbolic_arguments,
+            confirms,
             output,
             cluster,
             seconds_to_prepare: start.elapsed().as_secs_f64(),
@@ -237,35 +264,83 @@ impl Session {
         }
     }
 
+    fn replayer(&self) -> Result<Replayer, String> {
+        let replayer = Replayer::new(&self.prepared.origin, None).map_err(|error| confirm::first_line(&error))?;
+        Ok(replayer.with_environment(self.options.environment.clone()).with_mounts(self.options.mounts.clone()))
+    }
+
     fn times_out(&self, test: &Test) -> bool {
-        let verdict = Replayer::new(&self.prepared.origin, None).and_then(|replayer| {
-            let Options { environment, mounts, .. } = &self.options;
-            replayer.with_environment(environment.clone()).with_mounts(mounts.clone()).replay(&self.present(test, None))
-        });
-        verdict.is_ok_and(|verdict| verdict == Verdict::Agrees)
+        self.replayer().is_ok_and(|it| it.replay(&self.present(test, None)).is_ok_and(|it| it == Verdict::Agrees))
+    }
+
+    /// Explores, and confirms on another thread meanwhile.
+    fn find(
+        &self,
+        recorder: &mut Recorder,
+        cluster: Option<&mut dyn Cluster>,
+        earlier: (Vec<Test>, Sample),
+    ) -> Result<(Summary, Details), Error> {
+        let build = || self.replayer();
+        let (queue, mut requests) = Queue::new(&build, &self.options.interrupt);
+        thread::scope(|scope| {
+            if self.confirms {
+                scope.spawn(|| queue.serve());
+                earlier.0.into_iter().for_each(|test| requests.ask(test));
+                requests.sample = earlier.1;
+                recorder.requests = Some(requests);
+            }
+            let (folder, so_far) = (recorder.writer.saved_folder(), recorder.so_far.clone());
+            let cluster = cluster.map(|cluster| cluster as &mut dyn Cluster);
+            let host = Host { observer: recorder, times_out: &|test| self.times_out(test), folder, so_far, cluster };
+            let explore = || anabranch_explore::explore(&self.prepared.program, &self.options, host);
+            let result = panic::catch_unwind(AssertUnwindSafe(explore)).map_err(Error::panic);
+            if let Some(results) = recorder.requests.take().map(Requests::close) {
+                (1..self.options.jobs.min(MOST_REPLAYS)).for_each(|_| drop(scope.spawn(|| queue.serve())));
+                results.into_iter().for_each(|checked| recorder.hear(checked));
+            }
+            result?.map_err(Error::explore)
+        })
+    }
+
+    /// Adds what the engine cannot know.
+    fn conclude(&self, summary: &mut Summary, recorder: &mut Recorder) {
+        summary.seconds.prepare = self.seconds_to_prepare;
+        let call = recorder.call.take().or_else(|| self.prepared.origin.harness.bounds());
+        let has_harness = recorder.has_harness && call.is_none();
+        summary.bounds.splice(..0, bounds::of_input(&self.options, &self.symbolic_arguments, call, has_harness));
+        summary.bounds.extend(self.prepared.origin.script.as_ref().and_then(Script::hash_bound));
+        summary.bugs.iter_mut().for_each(|bug| bug.unconfirmed_because = Some("--confirm is off".to_owned()));
+        recorder.checked.sort_by_key(|checked| checked.test.id);
+        recorder.checked.iter().for_each(|checked| checked.enter(summary));
     }
 
     /// Explores into a new results folder, or on in an earlier one. After a fault too, it has its tests and a summary.
     pub fn explore(&self, listener: &mut dyn Listener, earlier: Option<Earlier>) -> Result<(PathBuf, Summary), Error> {
         let (run, is_new) = (self.record()?, earlier.is_none());
         let mut ray = self.cluster.as_ref().map(|address| Ray::connect(address, self.options.jobs)).transpose()?;
-        let fresh = |writer| Earlier { writer, so_far: Summary::default() };
+
         let opened = match (earlier, &self.output) {
             (Some(earlier), _) => Ok(earlier),
-            (None, Some(folder)) => Writer::create(folder, &run).map(fresh),
-            (None, None) => Writer::create_numbered(Path::new(Writer::DEFAULT_PARENT), &run).map(fresh),
+            (None, Some(folder)) => Writer::create(folder, &run).map(Earlier::new),
+            (None, None) => Writer::create_numbered(Path::new(Writer::DEFAULT_PARENT), &run).map(Earlier::new),
         };
-        let Earlier { writer, so_far } = opened.map_err(Error::input)?;
-        let (folder, saved) = (writer.folder().to_owned(), writer.saved_folder());
+        let Earlier { writer, so_far, bug_tests, sample } = opened.map_err(Error::input)?;
+        let folder = writer.folder().to_owned();
         listener.started(&folder, &run);
-
-        let mut recorder = Recorder { writer, listener, session: self, so_far: so_far.clone(), has_begun: is_new };
+        let mut recorder = Recorder {
+            writer,
+            listener,
+            session: self,
+            earlier_tests: so_far.tests,
+            so_far,
+            has_begun: is_new,
+            requests: None,
+            checked: Vec::new(),
+            call: None,
+            has_harness: false,
+        };
         let cluster = ray.as_mut().map(|ray| ray as &mut dyn Cluster);
-        let host =
-            Host { observer: &mut recorder, times_out: &|test| self.times_out(test), folder: saved, so_far, cluster };
-        let explore = || anabranch_explore::explore(&self.prepared.program, &self.options, host);
-        let result = panic::catch_unwind(AssertUnwindSafe(explore)).map_err(Error::panic);
-        let (mut summary, error) = match result.and_then(|result| result.map_err(Error::explore)) {
+        let (mut summary, error) = match self.find(&mut recorder, cluster, (bug_tests, sample)) {
             Ok((summary, details)) => (summary, recorder.writer.details(&details).err().map(Error::input)),
             Err(error) if !recorder.has_begun => return Err(error),
             // A script shows only when it starts that it cannot be loaded.
@@ -278,10 +353,10 @@ impl Session {
             Err(error) => {
                 let reason = if error.is_fault() { "engine-fault" } else { "error" }.to_owned();
                 let incomplete_because = vec![Incomplete { reason, states: 0, detail: Some(error.to_string()) }];
-                (Summary { incomplete_because, resumable: self.options.saves, ..recorder.so_far }, Some(error))
+                (Summary { incomplete_because, resumable: self.options.saves, ..recorder.so_far.clone() }, Some(error))
             }
         };
-        summary.seconds.prepare = self.seconds_to_prepare;
+        self.conclude(&mut summary, &mut recorder);
         let stored = recorder.writer.finish(&summary).map_err(Error::input);
         error.map_or(stored, Err).map(|()| (folder, summary))
     }
@@ -290,13 +365,13 @@ impl Session {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use anabranch_results::{Bug, Reader};
+    use anabranch_results::{BugEntry, Reader};
 
     struct PanicsAtABug;
 
     impl Listener for PanicsAtABug {
-        fn test(&mut self, _: &Test, new_bug: Option<&Bug>) {
-            assert!(new_bug.is_none(), "on purpose");
+        fn bug(&mut self, _: &Test, _: &BugEntry) {
+            panic!("on purpose");
         }
     }
 
@@ -305,7 +380,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (source, output) = (folder.path().join("main.c"), folder.path().join("out"));
         std::fs::write(&source, "int main(int argc, char **argv) { return 1 / (argc - 1); }").unwrap();
-        let session = Plan { output: Some(output.clone()), ..Plan::new(vec![source]) }.prepare().unwrap();
+        let session =
+            Plan { output: Some(output.clone()), confirms: false, ..Plan::new(vec![source]) }.prepare().unwrap();
         let error = session.explore(&mut PanicsAtABug, None).unwrap_err();
         assert!(error.is_fault() && error.to_string().contains("on purpose"));
 

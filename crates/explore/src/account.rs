@@ -4,7 +4,9 @@ use crate::explorer::Explorer;
 use crate::gaps::Gaps;
 use crate::history::History;
 use crate::jobs::Side;
-use anabranch_results::{Counter, Seconds, Summary};
+use crate::stories;
+use anabranch_machine::FixedSet;
+use anabranch_results::{Counter, Seconds, Summary, Suppressed};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,6 +19,9 @@ pub struct Account {
     /// A script's files under test, each with its lines.
     pub files: BTreeMap<String, BTreeSet<u32>>,
     pub history: History,
+    pub has_real_path: bool,
+    pub fixed: FixedSet,
+    pub suppressed: BTreeSet<Suppressed>,
 }
 
 /// Adds each of `more` to the entry that is the same as it, or else as a new one.
@@ -57,6 +62,9 @@ impl Account {
             self.files.entry(file).or_default().extend(lines);
         }
         self.history.add(other.history);
+        self.has_real_path |= other.has_real_path;
+        self.fixed = self.fixed.union(other.fixed);
+        self.suppressed.extend(other.suppressed);
     }
 
     pub fn script_lines(&self) -> u64 {
@@ -89,6 +97,18 @@ impl Explorer<'_> {
             gaps.reverse();
         }
         let files = self.engine.tally.script.files().map(|(file, lines)| (file.to_owned(), lines.collect()));
-        Account { figures, gaps, files: files.collect(), history: self.history() }
+        let suppressed = self.engine.tally.suppressed.iter().map(|&(index, pc)| {
+            let (file, line) = stories::place_at(self.engine.image.program, pc).unwrap_or_default();
+            Suppressed { by: self.options.suppressions[index].clone(), file, line }
+        });
+        Account {
+            figures,
+            gaps,
+            files: files.collect(),
+            history: self.history(),
+            has_real_path: self.endings.has_real_path,
+            fixed: self.engine.tally.fixed,
+            suppressed: suppressed.chain(self.endings.suppressed.iter().cloned()).collect(),
+        }
     }
 }

@@ -5,13 +5,16 @@ use crate::gaps::{self, Gaps};
 use crate::ledger::Finding;
 use crate::saved::{Entry, Sieve};
 use crate::scripts::Places;
-use crate::{Error, coverage, envelope, stories};
+use crate::{Error, coverage, envelope, fixed, stories};
 use anabranch_expr::{Evaluator, Model};
 use anabranch_ir::{Pc, PointId};
 use anabranch_kernel::{Layout, Output, State, Stream};
 use anabranch_machine::{self as machine, Engine, Gap, Outcome, Path, Reason, Tally};
-use anabranch_results::{self as results, BugEntry, Input, Test};
+use anabranch_results::{self as results, BugEntry, Input, Suppressed, Test};
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
+
+const NEAR_OVERFLOW: &str = "the stack is so deep that the compiler decides whether it overflows";
 
 pub struct Endings<'a> {
     pub crew: &'a Crew<'a>,
@@ -21,6 +24,10 @@ pub struct Endings<'a> {
     pub script: Option<Places>,
     pub gaps: Gaps,
     pub paths: u64,
+    /// Whether a path has ended that no assumption rules out.
+    pub has_real_path: bool,
+    /// The suppressions of a script's bugs. The tally has those of any other program.
+    pub suppressed: BTreeSet<Suppressed>,
     pub paths_estimate: f64,
     /// What the ledger had when this worker last heard from it, and how many of its points and nodes.
     pub has_tests: bool,
@@ -35,6 +42,11 @@ pub struct Endings<'a> {
     sieve: Sieve,
     /// Where bugs were met, so that meeting one again costs little.
     met: FxHashSet<(machine::BugKind, Pc)>,
+}
+
+fn is_accepted(engine: &Engine, state: &State, bug: &machine::Bug) -> bool {
+    let (settings, process) = (&engine.settings, &state.process);
+    settings.disabled.contains(&bug.kind) || settings.suppression_of(bug, engine.image_of(process), process).is_some()
 }
 
 impl<'a> Endings<'a> {
@@ -55,6 +67,8 @@ impl<'a> Endings<'a> {
             has_earlier_test,
             was_cut_short,
             has_raised: false,
+            has_real_path: false,
+            suppressed: BTreeSet::new(),
             sieve,
             met,
         }
@@ -103,7 +117,18 @@ impl<'a> Endings<'a> {
 
     /// Counts a state that has ended: as a path, or as inputs that were left out.
     pub fn count(&mut self, engine: &Engine, state: &State, outcome: &Outcome) {
-        if matches!(outcome, Outcome::Exit(_) | Outcome::Signal(_) | Outcome::Bug(_) | Outcome::Leaks(_)) {
+        let kind = if let Outcome::Bug(bug) = outcome { Some(bug.kind) } else { None };
+        if state.path.may_overflow_stack
+            && kind != Some(machine::BugKind::StackOverflow)
+            && !matches!(outcome, Outcome::Discarded)
+        {
+            self.gaps.add(gaps::name(Reason::Unsupported), Some(NEAR_OVERFLOW.to_owned()), 1);
+        }
+        if matches!(
+            outcome,
+            Outcome::Exit(_) | Outcome::Signal(_) | Outcome::Bug(_) | Outcome::Leaks(_) | Outcome::SilentExit
+        ) {
+            self.has_real_path |= !(self.crew.options.abort_assumes && kind == Some(machine::BugKind::Abort));
             self.paths += 1;
             self.paths_estimate += state.path.multiplicity();
         }
@@ -113,7 +138,7 @@ impl<'a> Endings<'a> {
         }
         match outcome {
             Outcome::Abandoned(gap) => self.leave_out(engine, state, gap.clone()),
-            Outcome::Bug(bug) if engine.settings.disabled.contains(&bug.kind) && !bug.kind.is_fatal() => {
+            Outcome::Bug(bug) if !bug.kind.is_fatal() && is_accepted(engine, state, bug) => {
                 let detail = format!("a path met an unchecked {}", stories::kind(bug.kind));
                 self.leave_out(engine, state, Gap::new(Reason::UncheckedBug, detail));
             }
@@ -133,12 +158,12 @@ impl<'a> Endings<'a> {
         match outcome {
             Outcome::Misuse(what) => Err(Error::Input(what)),
             Outcome::Fault(what) => Err(Error::Fault(what)),
-            Outcome::Abandoned(_) | Outcome::Discarded => Ok(()),
+            Outcome::Abandoned(_) | Outcome::Discarded | Outcome::SilentExit => Ok(()),
             Outcome::Exit(status) => {
                 self.cover(engine, state, launch, always, |model| results::Outcome::Exit(status.eval(model) as u8))
             }
             Outcome::Signal(signal) => self.cover(engine, state, launch, always, |_| results::Outcome::Signal(signal)),
-            Outcome::Bug(bug) if engine.settings.disabled.contains(&bug.kind) => Ok(()),
+
             Outcome::Bug(bug) => self.report(engine, state, launch, bug, always),
             Outcome::Leaks(bugs) => bugs
                 .into_iter()
@@ -196,6 +221,14 @@ impl<'a> Endings<'a> {
     ) -> Result<(), Error> {
         let (process, image) = (&state.process, engine.image_of(&state.process));
         let user_pc = process.user_pc(image);
+        if let Some(index) = engine.settings.suppression_of(&bug, image, process) {
+            engine.tally.suppressed.insert((index, bug.site.unwrap_or(user_pc)));
+            return Ok(());
+        }
+        // What follows a call that failed only for the engine's sake says nothing about the program.
+        if engine.settings.disabled.contains(&bug.kind) || state.path.has_left_model {
+            return Ok(());
+        }
         if process.is_under_test() && !self.met.insert((bug.kind, bug.site.unwrap_or(user_pc))) && !always {
             return Ok(());
         }
@@ -253,6 +286,7 @@ impl<'a> Endings<'a> {
             files: layout.files.iter().map(|(name, bytes)| (name.clone(), path.values(bytes.clone()))).collect(),
             stdout: if outcome.bug().is_some() { Vec::new() } else { printed.flat_map(|(_, bytes)| bytes).collect() },
             outcome,
+            depends_on: fixed::dependences(path.fixed),
         }
     }
 }

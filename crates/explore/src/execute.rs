@@ -62,6 +62,7 @@ pub fn execute(
         }
         Outcome::Bug(bug) => Ending::Bug(stories::tell(program, &state.process, bug)),
         Outcome::Leaks(mut bugs) => Ending::Bug(stories::tell(program, &state.process, bugs.swap_remove(0))),
+        Outcome::SilentExit => Ending::Exit(0),
         Outcome::Discarded => Ending::Stuck(format!("an assumption is false{place}")),
         Outcome::Abandoned(gap) => Ending::Stuck(format!("{}{place}", gap.detail)),
         Outcome::Misuse(what) => return Err(Error::Input(what)),

@@ -19,6 +19,7 @@ pub fn name(reason: Reason) -> &'static str {
         Reason::Concretization => "concretization",
         Reason::ObjectSize => "object-size",
         Reason::Schedules => "thread-schedules",
+        Reason::Order => "order",
         Reason::PathLength => "max-instructions",
         Reason::Unwind => "unwind",
         Reason::NativeCall => "native-call",

@@ -12,6 +12,7 @@ mod endings;
 mod envelope;
 mod execute;
 mod explorer;
+mod fixed;
 pub mod fuzzing;
 mod gaps;
 mod hangs;

@@ -2,7 +2,7 @@
 
 use anabranch_ir::Program;
 use anabranch_machine::Concretization;
-use anabranch_results::{BugKind, Test};
+use anabranch_results::{BugKind, Suppression, Test};
 use anabranch_search::{Order, Strategy};
 use serde::{Deserialize, Serialize};
 use std::any::Any;
@@ -56,8 +56,9 @@ pub struct Options {
     pub saves: bool,
     pub save_every: Option<Duration>,
     pub disabled: Vec<BugKind>,
-    /// The kinds of bug that are checked only on request.
-    pub enabled: Vec<BugKind>,
+    pub suppressions: Vec<Suppression>,
+    /// Whether `abort` rules inputs out, as it does in a task of SV-COMP.
+    pub abort_assumes: bool,
     /// Files and folders of the host that the program sees.
     #[serde(skip)]
     pub mounts: Vec<PathBuf>,

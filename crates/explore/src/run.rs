@@ -8,7 +8,7 @@ use crate::jobs::{Load, Side};
 use crate::ledger::{Ledger, Sink};
 use crate::merging::MOST_HOT;
 use crate::saved::{EarlierTests, Entry, Outset, Saver, Shelf};
-use crate::{Error, Observer, Options, coverage, programs};
+use crate::{Error, Observer, Options, coverage, fixed, programs};
 use anabranch_ir::Program;
 use anabranch_results::{Coverage, Details, Summary, Test};
 use std::path::PathBuf;
@@ -72,6 +72,9 @@ pub fn explore(program: &Program, options: &Options, host: Host) -> Result<(Summ
             saver.as_mut().map_or(Ok(()), |saver| crew.save(saver, snapshot))?;
         }
     }
+    if gaps.entries.is_empty() && !account.has_real_path {
+        gaps.add("vacuous", None, 0);
+    }
     let files = coverage::files(program, options, &account, &crew.ledger().known);
     let details = Details { files, spots: account.history.spots(), tree: account.history.tree() };
     let resumable = options.saves && exhausted.is_none();
@@ -86,6 +89,8 @@ fn summary(crew: &Crew, account: Account, gaps: Gaps, lines_total: u64) -> Summa
     Summary {
         complete: gaps.entries.is_empty(),
         incomplete_because: gaps.entries,
+        bounds: fixed::bounds(account.fixed),
+        suppressed: account.suppressed.into_iter().collect(),
         high_level_paths: is_script.then_some(known.high_level_paths),
         unwind: crew.options.merging.unwind,
         coverage: Coverage { lines: known.lines.names.len() as u64, lines_total },

@@ -3,7 +3,7 @@
 use crate::Options;
 use anabranch_ir::{FuncId, LocationId, Pc, Program};
 use anabranch_machine::{self as machine, Process, Settings, Site};
-use anabranch_results::{Bug, BugKind, Frame, Note};
+use anabranch_results::{Bug, BugKind, Frame, Note, Suppression};
 
 /// The most frames of a stack that are kept.
 const MAX_FRAMES: usize = 64;
@@ -24,12 +24,25 @@ macro_rules! kinds {
 }
 
 kinds!(Assertion Abort DivisionByZero SignedOverflow InvalidShift OutOfBounds NullDereference UseAfterFree DoubleFree
-    InvalidFree OverlappingCopy ReadOnlyWrite InvalidCall Unreachable StackOverflow Panic Exception Hang Uninitialized Leak);
+    InvalidFree OverlappingCopy ReadOnlyWrite InvalidCall Unreachable StackOverflow Panic Exception Hang Uninitialized Leak MismatchedFree MisalignedAccess InvalidValue);
+
+pub fn suppression(it: &Suppression) -> Option<machine::Suppression> {
+    Some(machine::Suppression { kind: machine_kinds(&[it.kind]).pop()?, place: it.place.clone() })
+}
 
 pub fn settings(options: &Options, unbuffered: bool) -> Settings {
-    let (disabled, enabled) = (machine_kinds(&options.disabled), machine_kinds(&options.enabled));
-    let (concretization, max_depth) = (options.concretization, options.max_depth.unwrap_or(MAX_DEPTH));
-    Settings { disabled, enabled, unbuffered, concretization, max_depth, is_interpreter: options.script.is_some() }
+    let is_interpreter = options.script.is_some();
+    let checks = |kind| !is_interpreter && !options.disabled.contains(&kind);
+    Settings {
+        disabled: machine_kinds(&options.disabled),
+        suppressions: options.suppressions.iter().filter(|_| !is_interpreter).filter_map(suppression).collect(),
+        checks_leaks: checks(BugKind::Leak),
+        tracks_unwritten: checks(BugKind::Uninitialized),
+        unbuffered,
+        concretization: options.concretization,
+        max_depth: options.max_depth.unwrap_or(MAX_DEPTH),
+        is_interpreter,
+    }
 }
 
 /// The frames of a location: the inlined ones, and then the function's own.
@@ -101,5 +114,11 @@ pub fn tell(program: &Program, process: &Process, bug: machine::Bug) -> Bug {
         Some(Note { message: format!("{} here", note.message), frame: Some(frame) })
     });
     let (file, line, column) = (place.file.unwrap_or_default(), place.line, place.column);
-    Bug { column, stack, notes: notes.collect(), ..Bug::new(kind(bug.kind), file, line, bug.message) }
+    Bug {
+        column,
+        stack,
+        notes: notes.collect(),
+        hidden_because: bug.hidden_because,
+        ..Bug::new(kind(bug.kind), file, line, bug.message)
+    }
 }

@@ -19,6 +19,9 @@ impl Inst {
         match self {
             Move { src: a, .. }
             | Unary { a, .. }
+            | Freeze { a, .. }
+            | CheckAlignment { address: a, .. }
+            | CheckValue { condition: a, .. }
             | Resize { a, .. }
             | FloatUnary { a, .. }
             | FloatResize { a, .. }
@@ -42,9 +45,11 @@ impl Inst {
             | BranchIf { a, b, .. } => [a, b].into_iter().for_each(visit),
             Select { condition: a, a: b, b: c, .. }
             | Copy { to: a, from: b, length: c, .. }
+            | CheckMember { member: a, to: b, length: c, .. }
             | Fill { to: a, byte: b, length: c } => [a, b, c].into_iter().for_each(visit),
             Unwritten { .. }
             | ThreadLocal { .. }
+            | ReturnAddress { .. }
             | StackSave { .. }
             | Goto { .. }
             | Jump { .. }
@@ -62,6 +67,8 @@ impl Inst {
         match self {
             Move { dst, .. }
             | Unwritten { dst, .. }
+            | Freeze { dst, .. }
+            | ReturnAddress { dst }
             | Binary { dst, .. }
             | Compare { dst, .. }
             | Unary { dst, .. }
@@ -85,6 +92,9 @@ impl Inst {
             | Scope { .. }
             | StackRestore { .. }
             | VaStart { .. }
+            | CheckAlignment { .. }
+            | CheckValue { .. }
+            | CheckMember { .. }
             | Goto { .. }
             | Jump { .. }
             | Branch { .. }

@@ -100,6 +100,12 @@ pub enum Inst {
         dst: Reg,
     },
 
+    /// The operand, with zeros where it is uninitialised. An optimiser puts this where it does not care for the value.
+    Freeze {
+        bits: Bits,
+        dst: Reg,
+        a: Operand,
+    },
     Binary {
         op: BinaryOp,
         bits: Bits,
@@ -249,6 +255,30 @@ pub enum Inst {
         list: Operand,
     },
 
+    /// Where the running function returns to.
+    ReturnAddress {
+        dst: Reg,
+    },
+    /// Checks that an address is a multiple of `align`. If it `faults`, the processor makes the same check.
+    CheckAlignment {
+        faults: bool,
+        align: u32,
+        address: Operand,
+    },
+    /// Checks that a value is one of its type, as `condition` (1 bit) says.
+    CheckValue {
+        condition: Operand,
+        what: TextId,
+    },
+    /// Checks that a library function has kept within the array of `size` bytes at `member`. It has written `length`
+    /// (64 bits) bytes at `to`, or if they are `terminated`, only those up to their first NUL.
+    CheckMember {
+        terminated: bool,
+        size: u32,
+        member: Operand,
+        to: Operand,
+        length: Operand,
+    },
     /// A jump that the source does not have, as at the end of an edge's moves. It covers nothing.
     Goto {
         to: Pc,

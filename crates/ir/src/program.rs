@@ -41,6 +41,8 @@ pub struct Function {
     pub user: bool,
     /// Whether its result comes back in an SSE register, which only a native call needs to know.
     pub returns_float: bool,
+    /// The source's names of the functions in its file that are exempt from AddressSanitizer. Any may be inlined here.
+    pub exempt: Vec<TextId>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -149,6 +151,8 @@ pub struct Global {
     pub thread_local: bool,
     /// False for a variable that the program declares and nothing defines.
     pub defined: bool,
+    /// Whether its declared type has a `bool` or an enumeration in it.
+    pub has_restricted_values: bool,
     /// The first bytes. The rest are zero.
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,
@@ -172,7 +176,28 @@ pub struct Local {
     pub align: u32,
     /// Whether a pointer to it might outlive its frame.
     pub escapes: bool,
+    pub placement: Placement,
+    /// Whether its declared type has a `bool` or an enumeration in it.
+    pub has_restricted_values: bool,
     pub declared: Option<LocationId>,
+}
+
+impl Local {
+    /// One that the translation makes for itself.
+    pub fn temporary(size: u64, align: u32) -> Self {
+        let (placement, has_restricted_values) = (Placement::Anywhere, false);
+        Self { name: None, size, align, escapes: false, declared: None, placement, has_restricted_values }
+    }
+}
+
+/// What a program expects of a local's address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Placement {
+    Anywhere,
+    /// It may use the address to learn how deep the stack is.
+    OnStack,
+    /// The same, and the local stands for the saved registers that `__builtin_frame_address` points to.
+    Frame,
 }
 
 impl Program {

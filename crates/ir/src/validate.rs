@@ -110,6 +110,7 @@ impl Program {
         let both_sides = |point: PointId| self.valid_point(point).and_then(|()| self.valid_point(point.next()));
         match inst {
             Unwritten { bits, .. }
+            | Freeze { bits, .. }
             | Binary { bits, .. }
             | Compare { bits, .. }
             | Unary { bits, .. }
@@ -138,7 +139,8 @@ impl Program {
                 require(first as usize + count as usize <= self.returned.len(), "range of results")?;
                 require(count as usize == signature.results.len(), "number of results").and(self.valid_point(point))
             }
-            Unsupported { what } => self.valid_text(Some(what)),
+            CheckAlignment { align, .. } => require(align.is_power_of_two(), "alignment"),
+            Unsupported { what } | CheckValue { what, .. } => self.valid_text(Some(what)),
             Move { .. }
             | FloatBinary { .. }
             | FloatUnary { .. }
@@ -150,6 +152,8 @@ impl Program {
             | StackSave { .. }
             | StackRestore { .. }
             | VaStart { .. }
+            | ReturnAddress { .. }
+            | CheckMember { .. }
             | Goto { .. }
             | Unreachable
             | Trap => Ok(()),

@@ -108,7 +108,14 @@ fn build(blocks: &[Block], registers: Registers) -> (Program, Body) {
     let body = b.finish(registers, 0);
     let signature = b.signature(Signature { parameters: vec![WORD; PARAMETERS], results: vec![], variadic: false });
     let name = b.text("f");
-    b.program.functions.push(Function { name, signature, body: Some(body), user: true, returns_float: false });
+    b.program.functions.push(Function {
+        name,
+        signature,
+        body: Some(body),
+        user: true,
+        returns_float: false,
+        exempt: Vec::new(),
+    });
     (b.program, body)
 }
 

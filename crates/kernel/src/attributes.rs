@@ -1,10 +1,12 @@
 //! What a process has to itself beside its memory and its descriptors, and hands down to its children.
 
 use crate::files::InodeId;
+use crate::mappings::Mappings;
 use anabranch_machine::Value;
 use anabranch_pack::packed;
 
 pub const RLIMIT_FSIZE: usize = 1;
+pub const RLIMIT_STACK: usize = 3;
 pub const RLIMIT_NOFILE: usize = 7;
 pub const UNLIMITED: u64 = u64::MAX;
 
@@ -35,15 +37,20 @@ pub struct Attributes {
     pub limits: triomphe::Arc<[[u64; 2]; 16]>,
     /// From 0 to 19, since only a privileged process may go below.
     pub nice: Value,
-    /// Whether it has made an anonymous mapping that its children would share.
-    pub shares_memory: bool,
+    pub mappings: Mappings,
 }
 
-packed!(Attributes { working_folder, umask, limits, nice, shares_memory });
+packed!(Attributes { working_folder, umask, limits, nice, mappings });
 
 impl Attributes {
     pub fn new(working_folder: InodeId) -> Self {
-        Self { working_folder, umask: 0o022.into(), limits: LIMITS.into(), nice: Value::ZERO, shares_memory: false }
+        Self {
+            working_folder,
+            umask: 0o022.into(),
+            limits: LIMITS.into(),
+            nice: Value::ZERO,
+            mappings: Mappings::default(),
+        }
     }
 
     pub fn limit(&self, resource: usize) -> u64 {

@@ -45,7 +45,7 @@ pub enum Errno {
     EPIPE = 32,
     ERANGE = 34,
     ENAMETOOLONG = 36,
-    ENOSYS = 38,
+
     ENOTEMPTY = 39,
     ELOOP = 40,
     ENOTSOCK = 88,

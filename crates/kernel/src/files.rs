@@ -78,8 +78,7 @@ pub struct Inode {
     pub links: u32,
     /// Whether it may be given a name though it has none, as one made with `O_TMPFILE` may.
     pub awaits_name: bool,
-    /// Whether a shared mapping of it was made.
-    pub is_mapped: bool,
+
     pub accessed: Time,
     pub modified: Time,
     pub changed: Time,
@@ -87,7 +86,7 @@ pub struct Inode {
     pub unread: Option<std::sync::Arc<std::path::Path>>,
 }
 
-packed!(Inode { kind, volume, number, mode, links, awaits_name, is_mapped, accessed, modified, changed, unread });
+packed!(Inode { kind, volume, number, mode, links, awaits_name, accessed, modified, changed, unread });
 
 impl Inode {
     pub fn is_read_only(&self) -> bool {
@@ -341,7 +340,7 @@ impl Files {
             mode,
             links,
             awaits_name: false,
-            is_mapped: false,
+
             accessed,
             modified,
             changed,

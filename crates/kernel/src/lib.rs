@@ -9,6 +9,7 @@ mod contents;
 mod descriptors;
 mod errno;
 mod files;
+mod mappings;
 mod merging;
 mod output;
 mod start;

@@ -41,7 +41,7 @@ impl Blender<'_> {
     }
 
     pub fn inode(self, ours: &Inode, theirs: &Inode) -> Option<Inode> {
-        let fields = |it: &Inode| (it.volume, it.number, it.links, it.awaits_name, it.is_mapped);
+        let fields = |it: &Inode| (it.volume, it.number, it.links, it.awaits_name);
         (fields(ours) == fields(theirs) && ours.unread == theirs.unread).then_some(())?;
         Some(Inode {
             unread: ours.unread.clone(),
@@ -77,7 +77,7 @@ impl Blender<'_> {
 
     fn system(self, ours: &System, theirs: &System) -> Option<System> {
         let (a, b) = (&ours.attributes, &theirs.attributes);
-        let is_alike = (a.working_folder, &a.limits, a.shares_memory) == (b.working_folder, &b.limits, b.shares_memory)
+        let is_alike = (a.working_folder, &a.limits, &a.mappings) == (b.working_folder, &b.limits, &b.mappings)
             && (ours.elapsed, &ours.descriptors) == (theirs.elapsed, &theirs.descriptors)
             && ours.tasks.is_like(&theirs.tasks);
         is_alike.then_some(())?;

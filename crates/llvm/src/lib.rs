@@ -12,6 +12,7 @@ mod names;
 mod promote;
 mod shape;
 mod source;
+mod stack_marks;
 mod unit;
 
 use anabranch_ir::Program;
@@ -29,18 +30,31 @@ fn unsupported<T>(what: impl Into<String>) -> Supported<T> {
     Err(Unsupported(what.into()))
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// Whether each access in the user's code must have its type's alignment, and not only those that would fault.
+    pub checks_alignment: bool,
+}
+
 const BAD_INPUT: u8 = 2;
 const OUR_FAULT: u8 = 3;
 
 /// The whole of the `anabranch-llvm` program.
 pub fn main() -> ExitCode {
-    let arguments: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
+    let mut arguments: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
+    let options =
+        Options { checks_alignment: arguments.pop_if(|last| last.as_os_str() == "--check-alignment").is_some() };
     let (input, output) = match &arguments[..] {
         [flag, input] if flag.as_os_str() == "--print" => (input, None),
         [input, output] => (input, Some(output)),
-        _ => return fail(BAD_INPUT, "usage: anabranch-llvm INPUT OUTPUT, or anabranch-llvm --print INPUT"),
+        _ => {
+            return fail(
+                BAD_INPUT,
+                "usage: anabranch-llvm INPUT OUTPUT [--check-alignment], or anabranch-llvm --print INPUT",
+            );
+        }
     };
-    let program = match translate(input) {
+    let program = match translate(input, options) {
         Ok(program) => program,
         Err(message) => return fail(BAD_INPUT, &message),
     };
@@ -62,7 +76,7 @@ pub fn main() -> ExitCode {
 
 /// Translates bitcode or textual IR, or says in a sentence why not. On input that LLVM itself gives up on, the
 /// process prints such a sentence and exits.
-pub fn translate(input: &Path) -> Result<Program, String> {
+pub fn translate(input: &Path, options: Options) -> Result<Program, String> {
     let name = input.display().to_string();
     let bytes = std::fs::read(input).map_err(|error| format!("cannot read {name}: {error}"))?;
     if bytes.is_empty() {
@@ -76,7 +90,7 @@ pub fn translate(input: &Path) -> Result<Program, String> {
             "{name} is built for {target}, and Anabranch runs only x86-64 code: compile it with --target=x86_64-linux-gnu"
         ));
     }
-    Ok(unit::translate(module))
+    Ok(unit::translate(module, options))
 }
 
 fn fail(status: u8, message: &str) -> ExitCode {

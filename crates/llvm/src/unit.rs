@@ -5,7 +5,7 @@ use crate::initializer::Image;
 use crate::lower::lower;
 use crate::names::demangle;
 use crate::source::Sources;
-use crate::{Supported, unsupported};
+use crate::{Options, Supported, unsupported};
 use anabranch_ir::build::Builder;
 use anabranch_ir::*;
 use rustc_hash::FxHashMap;
@@ -23,6 +23,7 @@ const DEFAULT_PRIORITY: u64 = 65535;
 
 pub struct Unit {
     pub module: Module,
+    pub options: Options,
     pub sources: Sources,
     symbols: FxHashMap<Value, Symbol>,
     /// Names that the module does not define, but that have a meaning all the same.
@@ -36,10 +37,11 @@ pub struct Unit {
     pending: VecDeque<(Symbol, Value)>,
 }
 
-pub fn translate(module: Module) -> Program {
+pub fn translate(module: Module, options: Options) -> Program {
     let (symbols, supplied, block_addresses, twins, selectors, tables, pending) = Default::default();
     let sources = Sources::new(module);
-    let mut unit = Unit { module, sources, symbols, supplied, block_addresses, twins, selectors, tables, pending };
+    let mut unit =
+        Unit { module, options, sources, symbols, supplied, block_addresses, twins, selectors, tables, pending };
     let mut builder = Builder::default();
     let b = &mut builder;
     let entry = module.function(ENTRY).and_then(|entry| unit.evaluate(b, entry).ok()?.constant());
@@ -72,6 +74,7 @@ fn read_only(name: Option<TextId>, size: u64) -> Global {
         read_only: true,
         thread_local: false,
         defined: true,
+        has_restricted_values: false,
         bytes,
         relocations,
         declared: None,
@@ -79,7 +82,13 @@ fn read_only(name: Option<TextId>, size: u64) -> Global {
 }
 
 fn is_library(function: Value) -> bool {
-    function.has_string_attribute(LIBRARY)
+    function.string_attribute(LIBRARY).is_some()
+}
+
+/// The linker's names of the functions, in the source file of this one, that are exempt from a sanitizer.
+pub fn exemptions(function: Value, sanitizer: &str) -> Vec<String> {
+    let names = function.string_attribute(&format!("anabranch-no-{sanitizer}")).unwrap_or_default();
+    names.split_terminator(',').map(str::to_owned).collect()
 }
 
 fn plain_name(global: Value) -> String {
@@ -143,8 +152,14 @@ impl Unit {
         let own = self.module.function(name).and_then(|function| self.evaluate(b, function).ok()?.constant());
         let address = own.unwrap_or_else(|| {
             *self.supplied.entry(name.into()).or_insert_with(|| {
-                let function =
-                    Function { name: b.text(name), signature, body: None, user: false, returns_float: false };
+                let function = Function {
+                    name: b.text(name),
+                    signature,
+                    body: None,
+                    user: false,
+                    returns_float: false,
+                    exempt: Vec::new(),
+                };
                 Constant::Address { symbol: Symbol::Function(b.program.functions.push(function)), offset: 0 }
             })
         });
@@ -192,7 +207,12 @@ impl Unit {
             let signature = b.signature(global.content_type().signature().unwrap_or(opaque));
             let user = self.is_users(b, global);
             let returns_float = matches!(global.content_type().prototype().0.form(), Form::Float(_) | Form::Vector(..));
-            let function = Function { name: b.text(&plain_name(global)), signature, body: None, user, returns_float };
+            let exempt = exemptions(global, "address")
+                .into_iter()
+                .map(|name| b.text(&demangle(&name).unwrap_or(name)))
+                .collect();
+            let function =
+                Function { name: b.text(&plain_name(global)), signature, body: None, user, returns_float, exempt };
             Symbol::Function(b.program.functions.push(function))
         } else {
             let variable = self.variable(b, global);
@@ -216,6 +236,7 @@ impl Unit {
             read_only: global.is_read_only(),
             thread_local: global.is_thread_local(),
             defined: !global.is_declaration(),
+            has_restricted_values: variable.is_some_and(|variable| self.module.has_restricted_values(variable)),
             bytes: Vec::new(),
             relocations: Vec::new(),
             declared: variable.and_then(|variable| self.sources.variable_location(b, variable)),

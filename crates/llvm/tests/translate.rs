@@ -8,7 +8,7 @@ const CHECKS: &str = "-fsanitize=signed-integer-overflow,integer-divide-by-zero,
 fn try_ir(text: &str) -> Result<Program, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
-    anabranch_llvm::translate(file.path()).inspect(|program| program.validate().unwrap())
+    anabranch_llvm::translate(file.path(), Default::default()).inspect(|program| program.validate().unwrap())
 }
 
 fn from_ir(text: &str) -> Program {

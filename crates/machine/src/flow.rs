@@ -46,7 +46,7 @@ impl Image<'_> {
         let graph = self.graph(function);
         let (liveness, answers) = &**self.flows[function].liveness.get_or_init(|| {
             let sets_jump = |pc: Pc| {
-                matches!(self.program.code[pc], Inst::Call { callee, .. } if self.builtins[callee] == Some(Builtin::SetJump))
+                matches!(self.program.code[pc], Inst::Call { callee, .. } if matches!(self.builtins[callee], Some(Builtin::SetJump | Builtin::SetJumpWithMask)))
             };
             let liveness = Liveness::new(self.program, function, graph, graph.body.pcs().any(sets_jump));
             Box::new((liveness, graph.body.pcs().map(|_| Default::default()).collect()))

@@ -3,7 +3,7 @@
 
 use crate::address::{Window, function_at};
 use crate::image::width;
-use crate::memory::{Bytes, Offset, Origin, Protection};
+use crate::memory::{Bytes, Offset, Origin};
 use crate::{Machine, Reason, Stop, Value, unwritten};
 use anabranch_expr::Expr;
 use anabranch_ir::{Bits, CallSite, FuncId, Passing};
@@ -53,7 +53,7 @@ impl Machine<'_> {
 
         let mut same = Expr::bool(true);
         let arguments = site.arguments.iter().map(|argument| {
-            let bits = self.current(&self.value(argument.value), &mut same) as u64;
+            let bits = self.current(&self.in_window(&self.value(argument.value)), &mut same) as u64;
             // Callers extend a small integer to 32 bits, and a `bool` is the only kind whose sign is known.
             let is_small = matches!(argument.bits, Bits(8 | 16));
             (
@@ -136,11 +136,11 @@ impl Machine<'_> {
     /// Bytes that the call left alone stay symbolic.
     fn copy_back(&mut self, base: u64, before: &[u8], after: &[u8]) {
         let window = Window::of(base);
-        if self.space.object(window).is_none_or(|object| object.protection != Protection::ReadWrite) {
+        if self.space.object(window).is_none_or(|object| object.read_only) {
             return;
         }
         // An unwritten byte was handed over as a zero, and may have been written with one.
-        let is_changed = |at: &usize| self.settings.tracks_unwritten() || before[*at] != after[*at];
+        let is_changed = |at: &usize| self.settings.tracks_unwritten || before[*at] != after[*at];
         let changed: Vec<usize> = (0..before.len().min(after.len())).filter(is_changed).collect();
         for run in changed.chunk_by(|a, b| a + 1 == *b) {
             let (offset, bytes) = (Offset::Known(run[0] as u64), Bytes::from(after[run[0]..][..run.len()].to_vec()));
@@ -148,8 +148,9 @@ impl Machine<'_> {
         }
     }
 
-    /// Whether an address may be one that a native library gave out. The guest's own lie far below, or far above.
+    /// Whether an address may be one that a native library gave out. Those lie where the guest has no windows.
     pub(crate) fn may_be_foreign(&self, pointer: &Value) -> bool {
-        self.oracle.path.has_called_out && (1 << 46..1 << 47).contains(&self.oracle.example(pointer))
+        let is_free = |address: u64| matches!(address >> 40, 0x55..0x60 | 0x70..0x80);
+        self.oracle.path.has_called_out && is_free(self.oracle.example(pointer))
     }
 }

@@ -1,10 +1,10 @@
 //! A program made ready to run: its constants as values, its globals in memory, and the functions that the engine is.
 
 use crate::Value;
-use crate::address::{MAX_OBJECT, Window, function_address};
+use crate::address::{MAX_OBJECT, Region, SizeClass, Window, function_address};
 use crate::builtins::Builtin;
 use crate::flow::Flow;
-use crate::memory::{Bytes, Memory, Object, Offset, Origin, Protection, width_of};
+use crate::memory::{Blank, Bytes, Memory, Object, Offset, Origin, width_of};
 use anabranch_expr::Width;
 use anabranch_ir::{Bits, Constant, FuncId, GlobalId, Program, Symbol};
 use cranelift_entity::{EntityRef, PrimaryMap};
@@ -13,6 +13,7 @@ pub struct Image<'p> {
     pub program: &'p Program,
     pub(crate) constants: Vec<Value>,
     pub(crate) builtins: PrimaryMap<FuncId, Option<Builtin>>,
+    addresses: Addresses,
     pub(crate) memory: Memory,
     pub(crate) flows: PrimaryMap<FuncId, Flow>,
     /// An interpreter has none.
@@ -24,31 +25,44 @@ pub fn width(bits: Bits) -> Width {
     Width::new(bits.0.into())
 }
 
-pub fn global_address(program: &Program, global: GlobalId) -> u64 {
-    Window::of_global(global).base(program.globals[global].align.into())
-}
+/// The address of each global, and the size that it has in memory.
+struct Addresses(PrimaryMap<GlobalId, (u64, u64)>);
 
-fn symbol_address(program: &Program, symbol: Symbol) -> u64 {
-    match symbol {
-        Symbol::Function(function) => function_address(function),
-        Symbol::Global(global) => global_address(program, global),
+impl Addresses {
+    /// An access to a global that is missing or too large is out of its bounds, and is explained then.
+    fn new(program: &Program) -> Self {
+        // The first window of each class is taken, or near null.
+        let mut last = [Window::SCRATCH.0, 0, 0];
+        let places = program.globals.values().map(|global| {
+            let (mut size, align) = (if global.defined { global.size } else { 0 }, global.align.into());
+            let mut class = SizeClass::of(size, align);
+            if size > MAX_OBJECT || last[class as usize] + 1 == class.count(Region::Static) {
+                (size, class) = (0, SizeClass::Small);
+            }
+            last[class as usize] += 1;
+            (Window::within(Region::Static, class, last[class as usize]).base(align.min(class.largest() / 8)), size)
+        });
+        Self(places.collect())
+    }
+
+    fn of(&self, symbol: Symbol) -> u64 {
+        match symbol {
+            Symbol::Function(function) => function_address(function),
+            Symbol::Global(global) => self.0[global].0,
+        }
     }
 }
 
-fn load_global(program: &Program, id: GlobalId) -> Object {
-    let global = &program.globals[id];
-    // An access to a global that is missing or too large is out of these bounds, and is explained then.
-    let size = if global.defined && global.size <= MAX_OBJECT { global.size } else { 0 };
-    let mut object = Object::new(global_address(program, id), size, Origin::Global(id));
-    if global.read_only {
-        object.protection = Protection::Read;
-    }
+fn load_global(program: &Program, addresses: &Addresses, id: GlobalId) -> Object {
+    let (global, (base, size)) = (&program.globals[id], addresses.0[id]);
+    let mut object =
+        Object { read_only: global.read_only, ..Object::new(base, size, Origin::Global(id), Blank::Zeros) };
     if global.bytes.len() as u64 <= size {
         object.contents.splice(&Offset::Known(0), &Bytes::from(global.bytes.clone()));
     }
     for relocation in global.relocations.iter().filter(|it| it.offset.saturating_add(it.bits.bytes()) <= size) {
-        let from = relocation.relative_to.map_or(0, |symbol| symbol_address(program, symbol));
-        let bits = symbol_address(program, relocation.symbol).wrapping_add_signed(relocation.addend).wrapping_sub(from);
+        let from = relocation.relative_to.map_or(0, |symbol| addresses.of(symbol));
+        let bits = addresses.of(relocation.symbol).wrapping_add_signed(relocation.addend).wrapping_sub(from);
         let bytes = relocation.bits.bytes() as usize;
         object.contents.write(&Offset::Known(relocation.offset), bytes, Value::constant(width_of(bytes), bits.into()));
     }
@@ -57,10 +71,11 @@ fn load_global(program: &Program, id: GlobalId) -> Object {
 
 impl<'p> Image<'p> {
     pub fn new(program: &'p Program) -> Self {
+        let addresses = Addresses::new(program);
         let constants = program.constants.values().map(|constant| match *constant {
             Constant::Int { bits, value } => Value::constant(width(bits), value),
             Constant::Address { symbol, offset } => {
-                Value::from(symbol_address(program, symbol)).offset(&Value::from(offset as u64))
+                Value::from(addresses.of(symbol)).offset(&Value::from(offset as u64))
             }
         });
         let builtins = program.functions.values().map(|function| match function.body {
@@ -69,15 +84,16 @@ impl<'p> Image<'p> {
         });
         let mut memory = Memory::default();
         for id in (0..program.globals.len()).map(GlobalId::new) {
-            memory.insert(load_global(program, id));
+            memory.insert(load_global(program, &addresses, id));
         }
         let flows = program.functions.keys().map(|_| Flow::default()).collect();
         let has_user_code = program.functions.values().any(|function| function.user);
-        Self { program, constants: constants.collect(), builtins: builtins.collect(), memory, flows, has_user_code }
+        let (constants, builtins) = (constants.collect(), builtins.collect());
+        Self { program, constants, builtins, addresses, memory, flows, has_user_code }
     }
 
     pub fn global_address(&self, global: GlobalId) -> u64 {
-        global_address(self.program, global)
+        self.addresses.of(Symbol::Global(global))
     }
 
     pub fn name(&self, function: FuncId) -> &str {

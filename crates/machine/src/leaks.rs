@@ -13,12 +13,15 @@ const MAX_SEARCHED: u64 = 4096 * PAGE;
 impl Machine<'_> {
     /// The lost blocks that no other lost block leads to, one for each place that allocated any.
     pub fn leaks(&mut self, other_threads: &[Thread]) -> Result<Vec<Bug>, Stop> {
-        if !self.settings.checks_leaks() {
+        if !self.settings.checks_leaks {
             return Ok(Vec::new());
         }
         self.space.windows().try_for_each(|window| self.decide_existence(window))?;
         let (blocks, mut roots): (Vec<_>, Vec<_>) =
             self.space.windows().partition(|window| window.region() == Some(Region::Heap));
+        // A freed block stays while its uses are accepted.
+        let blocks = blocks.into_iter().filter(|&block| self.space.object(block).is_some_and(|it| it.in_scope));
+        let blocks: Vec<Window> = blocks.collect();
         let registers: Vec<Value> = other_threads
             .iter()
             .chain([&*self.thread])
@@ -39,6 +42,10 @@ impl Machine<'_> {
         if lost.iter().any(|block| !held.contains(block)) {
             lost.retain(|block| !held.contains(block));
         }
+        lost.retain(|&block| match self.space.object(block).map(|object| object.origin) {
+            Some(Origin::Heap(site)) => !self.accepts_at(BugKind::Leak, Some(site)),
+            _ => true,
+        });
         if !lost.is_empty() {
             self.oracle.settle(&[]);
         }

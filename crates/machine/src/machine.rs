@@ -1,11 +1,12 @@
 //! The machine: one process on one path, for one time slice.
 
+use crate::BugKind;
 use crate::image::width;
 use crate::memory::{Cache, Space};
 use crate::process::Thread;
 use crate::{
-    Bug, BugKind, Concretization, Course, Foreign, Gap, Image, Locus, NumberFormat, Oracle, Path, Process, Stop, Tally,
-    Value,
+    Bug, Concretization, Course, Fixed, Foreign, Gap, Image, Locus, NumberFormat, Oracle, Path, Process, Stop,
+    Suppression, Tally, Value,
 };
 use anabranch_expr::Expr;
 use anabranch_ir::{Bits, Operand, OperandKind, Pc, PointId, Reg};
@@ -16,8 +17,10 @@ use cranelift_entity::EntityRef;
 pub struct Settings {
     /// The kinds of bug that the program runs on past, where it can.
     pub disabled: Vec<BugKind>,
-    /// The kinds of bug that are checked only on request.
-    pub enabled: Vec<BugKind>,
+    pub suppressions: Vec<Suppression>,
+    pub checks_leaks: bool,
+    /// Whether new memory is uninitialised, and not zeros.
+    pub tracks_unwritten: bool,
     /// Whether the guest's standard output has no buffer.
     pub unbuffered: bool,
     pub concretization: Concretization,
@@ -25,16 +28,6 @@ pub struct Settings {
     pub max_depth: u32,
     /// An interpreter is trusted, and only its script is under test.
     pub is_interpreter: bool,
-}
-
-impl Settings {
-    pub(crate) fn checks_leaks(&self) -> bool {
-        self.enabled.contains(&BugKind::Leak)
-    }
-
-    pub fn tracks_unwritten(&self) -> bool {
-        self.enabled.contains(&BugKind::Uninitialized)
-    }
 }
 
 /// What a thread of the host needs to run machines. No state holds any of it.
@@ -85,6 +78,7 @@ impl<'i> Engine<'i> {
             limit: self.tally.instructions + u64::from(instructions),
             tally: &mut self.tally,
             request: None,
+            offered: None,
             foreign: &mut self.foreign,
         }
     }
@@ -97,8 +91,17 @@ pub enum Request {
         number: Value,
         arguments: [Value; 6],
     },
-    /// A signal handler has returned. This needs no answer.
+    /// The mask of signals has changed, by a jump or the return of a handler. This needs no answer.
     Resume,
+    /// The instruction faults, and the program has a handler for that. It runs again if the handler returns.
+    Fault {
+        signal: u8,
+        code: u32,
+        address: u64,
+        bug: Box<Bug>,
+    },
+    /// `__clone(function, stack, flags, argument, parent_id, thread_pointer, child_id)`.
+    Clone([Value; 7]),
     /// Write a symbolic number to a descriptor, as `printf` would, and answer with `length`.
     Print {
         descriptor: Value,
@@ -119,11 +122,10 @@ pub struct Machine<'a> {
     /// The count of instructions at which the slice ends.
     pub(crate) limit: u64,
     pub(crate) request: Option<Request>,
+    /// The suppression, and its place, under which the running instruction may use uninitialised values.
+    pub(crate) offered: Option<(usize, Pc)>,
     pub(crate) foreign: &'a mut Option<Box<dyn Foreign>>,
 }
-
-/// The number of a system call of our own: `__clone(function, flags, argument, parent_id, thread_pointer, child_id)`.
-pub const START_TASK: u64 = 1 << 16;
 
 /// What a step on the general path, and a call of the SAT solver, take from the time slice, in concrete instructions.
 const GENERAL_STEP: u64 = 32;
@@ -150,7 +152,11 @@ impl Machine<'_> {
             let (pc, gaps) = (self.thread.stack.pc, self.oracle.gaps.len());
             let (counted, calls) = (self.tally.instructions, self.oracle.solver_calls());
             let (effort, seconds) = (anabranch_expr::effort(), self.oracle.solver.statistics().seconds);
+            if !self.settings.suppressions.is_empty() {
+                self.offer_unwritten();
+            }
             let stepped = if is_steered { self.steered_step() } else { self.step() };
+            self.note_accepted_unwritten();
             if self.oracle.solver.statistics().seconds > seconds {
                 self.charge(pc, seconds);
             }
@@ -216,6 +222,7 @@ impl Machine<'_> {
 
     /// Finishes the call that made a request, with a 64-bit result.
     pub fn answer(&mut self, result: Value) {
+        self.note_accepted_unwritten();
         self.finish_builtin(result, Bits::ADDRESS);
         self.oracle.path.splits = 0;
         self.heed_course(self.thread.stack.depth, false);
@@ -247,8 +254,11 @@ impl Machine<'_> {
         self.tally.instructions += u64::from(self.tally.pass(point, self.oracle.path));
     }
 
-    pub(crate) fn checks(&self, kind: BugKind) -> bool {
-        !self.settings.disabled.contains(&kind)
+    /// Notes that the path depends on a part of the environment that is no input.
+    #[inline]
+    pub fn rely_on(&mut self, part: Fixed) {
+        self.tally.fixed.insert(part);
+        self.oracle.path.fixed.insert(part);
     }
 
     /// Ends the path at a bug. `describe` sees the input that the test will have, which meets the first of `wishes`

@@ -24,6 +24,9 @@ pub struct Oracle<'a> {
     pub(crate) course: &'a mut Course,
     /// The other side of the last fork.
     pub sibling: Option<Path>,
+    /// Whether the running instruction may use uninitialised values, as zeros, and whether it has.
+    pub(crate) accepts_unwritten: bool,
+    pub(crate) has_accepted_unwritten: bool,
 }
 
 impl<'a> Oracle<'a> {
@@ -34,7 +37,16 @@ impl<'a> Oracle<'a> {
         course: &'a mut Course,
         concretization: Concretization,
     ) -> Self {
-        Self { path, solver, gaps, course, concretization, sibling: None }
+        Self {
+            path,
+            solver,
+            gaps,
+            course,
+            concretization,
+            sibling: None,
+            accepts_unwritten: false,
+            has_accepted_unwritten: false,
+        }
     }
 
     pub(crate) fn can_be_taken_apart(&self) -> bool {
@@ -74,7 +86,8 @@ impl<'a> Oracle<'a> {
 
     /// As [`Self::decide`], for a branch. Unless the manner is to ask, the side that the model misses is left pending.
     pub(crate) fn choose_side(&mut self, condition: &Expr) -> Result<bool, Stop> {
-        if self.course.manner == Manner::Asking || self.path.following || unwritten::is_in(condition) {
+        let condition = &self.written(condition, "a branch")?;
+        if self.course.manner == Manner::Asking || self.path.following {
             return self.decide(condition);
         }
         let condition = self.path.condition.simplify(condition);
@@ -93,6 +106,13 @@ impl<'a> Oracle<'a> {
 
     /// Records that inputs were left out, while this path goes on.
     pub fn leave_out(&mut self, reason: Reason, detail: impl Into<String>) {
+        match reason {
+            Reason::Schedules | Reason::Order => self.path.fixed.insert(crate::Fixed::Order),
+            Reason::Unsupported | Reason::UncheckedBug | Reason::NativeCall => {
+                self.path.fixed.insert(crate::Fixed::Gap)
+            }
+            _ => {}
+        }
         self.gaps.push(Gap::new(reason, detail));
     }
 
@@ -235,6 +255,7 @@ impl<'a> Oracle<'a> {
 
     /// Asks that tests of this path meet the condition where they can.
     pub(crate) fn prefer(&mut self, condition: Expr) {
+        let condition = unwritten::as_zeros(&condition);
         if condition.as_constant().is_none() {
             self.path.preferences.push(condition);
         }

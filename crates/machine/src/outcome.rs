@@ -26,6 +26,8 @@ pub enum Outcome {
     Leaks(Vec<Bug>),
     /// The harness ruled these inputs out.
     Discarded,
+    /// The harness ends the path, and wants no test of it.
+    SilentExit,
     /// The engine cannot go on with these inputs.
     Abandoned(Gap),
     /// Something that the user set up does not work, such as an external solver.
@@ -41,6 +43,7 @@ packed!(
         Bug(a),
         Leaks(a),
         Discarded,
+        SilentExit,
         Abandoned(a),
         Misuse(a),
         Fault(a),
@@ -88,8 +91,10 @@ pub enum Reason {
     Concretization,
     /// An object is larger than the engine can hold.
     ObjectSize,
-    /// Threads ran under one schedule.
+    /// Threads, processes or timers ran under one schedule.
     Schedules,
+    /// The program went through the elements of a collection in one order, where its language leaves that open.
+    Order,
     /// A path executed more instructions than it may.
     PathLength,
     /// A loop or a recursion goes on past the bound of bounded model checking.
@@ -107,6 +112,7 @@ packed!(
         Concretization,
         ObjectSize,
         Schedules,
+        Order,
         PathLength,
         Unwind,
         NativeCall,
@@ -136,6 +142,9 @@ pub enum BugKind {
     Hang,
     Uninitialized,
     Leak,
+    MismatchedFree,
+    MisalignedAccess,
+    InvalidValue,
 }
 
 packed!(
@@ -160,6 +169,9 @@ packed!(
         Hang,
         Uninitialized,
         Leak,
+        MismatchedFree,
+        MisalignedAccess,
+        InvalidValue,
     }
 );
 
@@ -168,7 +180,7 @@ impl BugKind {
     pub fn is_fatal(self) -> bool {
         use BugKind::*;
         matches!(self, Assertion | Abort | DivisionByZero | NullDereference | ReadOnlyWrite | StackOverflow)
-            || matches!(self, Panic | Exception | Hang | Leak)
+            || matches!(self, Panic | Exception | Hang | Leak | MisalignedAccess)
     }
 }
 
@@ -182,13 +194,19 @@ pub struct Bug {
     pub position: Option<(u32, u32)>,
     /// The place to blame, if it is not where the process stands.
     pub site: Option<Pc>,
+    /// Why a native run need not show it, even with sanitizers.
+    pub hidden_because: Option<String>,
 }
 
-packed!(Bug { kind, message, notes, position, site });
+packed!(Bug { kind, message, notes, position, site, hidden_because });
 
 impl Bug {
     pub fn new(kind: BugKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), notes: Vec::new(), position: None, site: None }
+        Self { kind, message: message.into(), notes: Vec::new(), position: None, site: None, hidden_because: None }
+    }
+
+    pub fn hidden(self, because: &str) -> Self {
+        Self { hidden_because: Some(because.to_owned()), ..self }
     }
 
     pub(crate) fn note(mut self, message: impl Into<String>, site: Option<Site>) -> Self {

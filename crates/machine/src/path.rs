@@ -1,7 +1,7 @@
 //! What a state knows about its inputs: the path condition, and a model that satisfies it.
 
 use crate::script::Track;
-use crate::{Bytes, List, Untested};
+use crate::{Bytes, FixedSet, List, Untested};
 use anabranch_expr::{Expr, Model};
 use anabranch_pack::packed;
 use anabranch_solver::PathCondition;
@@ -19,6 +19,11 @@ pub struct Path {
     pub untested: Untested,
     /// Where the script stands, if the program is an interpreter.
     pub track: Track,
+    pub fixed: FixedSet,
+    /// Whether its frames may have outgrown a native stack, though they surely need not.
+    pub may_overflow_stack: bool,
+    /// Whether it has gone on from an answer that no real machine gives, so that a later bug may not be the program's.
+    pub has_left_model: bool,
     pub(crate) input_bytes: u32,
     /// Conditions that make a better test, if the path allows them.
     pub(crate) preferences: List<Expr>,
@@ -47,6 +52,9 @@ packed!(Path {
     result,
     untested,
     track,
+    fixed,
+    may_overflow_stack,
+    has_left_model,
     input_bytes,
     preferences,
     splits,
@@ -64,9 +72,11 @@ pub struct Input {
     pub name: String,
     /// The numbers of its bytes in the model.
     pub bytes: Range<u32>,
+    /// Whether it is a variable whose type forbids some values. The input stands only for the others.
+    pub has_restricted_values: bool,
 }
 
-packed!(Input { name, bytes });
+packed!(Input { name, bytes, has_restricted_values });
 
 impl Path {
     /// The most symbolic bytes that one path may have.

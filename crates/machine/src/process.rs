@@ -1,8 +1,9 @@
 //! A process: its memory and its running thread, and how both look when a program starts.
 
-use crate::address::{Region, Window};
-use crate::memory::{Bytes, Limit, Memory, Object, Offset, Origin};
-use crate::stack::{NATIVE_LIMIT, Stack};
+use crate::address::{Region, SizeClass, Window};
+use crate::memory::{Bytes, Limit, Memory, Object, Origin};
+use crate::signals::Handling;
+use crate::stack::Stack;
 use crate::{Image, Value};
 use anabranch_ir::{FuncId, GlobalId, Pc};
 use anabranch_pack::packed;
@@ -23,9 +24,13 @@ pub struct Thread {
     pub(crate) pointer: u64,
     /// The addresses of its copies of thread-local variables. The first thread has none, and uses the globals.
     pub(crate) copies: Option<Vec<(GlobalId, u64)>>,
+    /// The signals that it blocks. Jumps and the returns of handlers change them, without the kernel.
+    pub(crate) signal_mask: u64,
+    /// One for each signal handler that is running, outermost first.
+    pub(crate) handlers: Vec<Handling>,
 }
 
-packed!(Thread { stack, pointer, copies });
+packed!(Thread { stack, pointer, copies, signal_mask, handlers });
 
 impl Process {
     /// A process about to start, or `None` if the program has no entry. The strings have no terminator, and end early
@@ -34,12 +39,14 @@ impl Process {
         let entry = image.program.entry?;
         let mut stack = Stack::new(entry, image.program.functions[entry].body.as_ref()?);
         let mut memory = image.memory.clone();
-        let base = |index: usize| Window::within(Region::Stack, index as u32).base(16);
-
         let strings = Arc::new([arguments, environment].concat());
+        let place =
+            |index: usize, size: usize| Window::within(Region::Stack, SizeClass::of(size as u64, 16), index as u32);
+        let base = |index: usize| place(index, strings[index - 1].len() + 1).base(16);
         for (index, string) in strings.iter().enumerate() {
-            let mut object = Object::new(base(1 + index), string.len() as u64 + 1, Origin::StartUp);
-            object.contents.splice(&Offset::Known(0), string);
+            let mut terminated = string.clone();
+            terminated.resize(string.len() + 1);
+            let mut object = Object::holding(base(1 + index), &terminated, Origin::StartUp);
             let surely_not_nul = |&at: &usize| string.read(at, 1).as_concrete().is_some_and(|byte| byte != 0);
             object.size = 1 + (0..string.len()).take_while(surely_not_nul).count() as u64;
             object.limit = Some(Limit::Argument { strings: strings.clone(), index });
@@ -51,12 +58,10 @@ impl Process {
         words.extend((1 + arguments.len()..=strings.len()).map(base).chain([0]));
         words.extend(auxiliary.iter().flat_map(|&(key, value)| [key, value]).chain([0, 0]));
         let bytes: Vec<u8> = words.into_iter().flat_map(u64::to_le_bytes).collect();
-        let mut vectors = Object::new(base(0), bytes.len() as u64, Origin::StartUp);
-        vectors.contents.splice(&Offset::Known(0), &bytes.into());
-        memory.insert(vectors);
-
-        *stack.registers_mut().first_mut()? = Value::from(base(0));
-        Some(Self { memory, thread: Thread { stack, pointer: 0, copies: None } })
+        let vectors = place(0, bytes.len()).base(16);
+        memory.insert(Object::holding(vectors, &bytes.into(), Origin::StartUp));
+        *stack.registers_mut().first_mut()? = Value::from(vectors);
+        Some(Self { memory, thread: Thread { stack, pointer: 0, copies: None, signal_mask: 0, handlers: Vec::new() } })
     }
 
     /// A copy, at a cost that depends neither on the size of the heap nor on the depth of the stack.
@@ -90,10 +95,10 @@ impl Process {
         self.thread.stack.top.context
     }
 
-    /// The least that the native stack takes, in bytes, and how many more it has room for.
+    /// The most that the native stack takes, in bytes, and how many more it surely has room for.
     pub fn native_stack(&self) -> (u64, u64) {
-        let used = self.thread.stack.top.native.into();
-        (used, NATIVE_LIMIT.saturating_sub(used))
+        let used = self.thread.stack.top.usage.most.into();
+        (used, self.thread.stack.limit().saturating_sub(used))
     }
 
     /// Where the innermost function of the user's own stands.
@@ -108,6 +113,10 @@ impl Process {
 }
 
 impl Thread {
+    pub fn signal_mask(&self) -> u64 {
+        self.signal_mask
+    }
+
     pub fn user_pc(&self, image: &Image) -> Pc {
         if !image.has_user_code {
             return self.stack.pc;

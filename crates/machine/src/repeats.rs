@@ -19,7 +19,9 @@ pub fn all(parts: impl IntoIterator<Item = Expr>) -> Expr {
 impl Thread {
     fn repeats(&self, earlier: &Thread, image: &Image) -> Expr {
         let (now, then) = (&self.stack, &earlier.stack);
-        if (now.pc, now.depth, self.pointer) != (then.pc, then.depth, earlier.pointer) {
+        if (now.pc, now.depth, self.pointer, self.signal_mask)
+            != (then.pc, then.depth, earlier.pointer, earlier.signal_mask)
+        {
             return Expr::bool(false);
         }
         let pairs = || now.all_registers().zip(then.all_registers());

@@ -1,14 +1,44 @@
 //! A thread's call stack. Its deep part is frozen and shared, so that a fork copies only the top.
 
-use crate::address::{Window, scramble};
+use crate::address::{STACKS, Window, scramble};
 use crate::{List, Value};
 use anabranch_ir::{Body, FuncId, Pc};
 use anabranch_pack::packed;
 
 /// How many frames are frozen or thawed at once.
 const SEGMENT: usize = 8;
-/// The size of a Linux stack. A program is known to overflow it when even its least possible use does.
-pub const NATIVE_LIMIT: u64 = 8 << 20;
+/// The size of the first thread's stack, unless the program changes it.
+const DEFAULT_LIMIT: u64 = 8 << 20;
+/// The bytes of a stack are counted in 32 bits, so a larger one counts as having this size.
+const GREATEST_LIMIT: u64 = 1 << 31;
+
+/// What frames take of a native stack, in bytes. It depends on the compiler, so only bounds are known.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Usage {
+    pub least: u32,
+    pub most: u32,
+}
+
+packed!(Usage { least, most });
+
+impl Usage {
+    /// An unoptimised frame also has slots for its temporaries, saved registers and padding.
+    #[inline(always)]
+    pub fn of_frame(body: &Body) -> Self {
+        Self { least: body.native_frame, most: body.native_frame.saturating_add(16 + 8 * body.registers) }
+    }
+
+    #[inline(always)]
+    pub fn of_object(least: u64, most: u64) -> Self {
+        let [least, most] = [least, most.saturating_add(15) & !15].map(|it| u32::try_from(it).unwrap_or(u32::MAX));
+        Self { least, most }
+    }
+
+    #[inline(always)]
+    fn plus(self, more: Self) -> Self {
+        Self { least: self.least.saturating_add(more.least), most: self.most.saturating_add(more.most) }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Frame {
@@ -18,8 +48,8 @@ pub struct Frame {
     pub registers: u32,
     /// How many objects end with this frame.
     pub locals: u32,
-    /// The least that the native stack takes, up to and with this frame.
-    pub native: u32,
+    /// Up to and with this frame.
+    pub usage: Usage,
     /// A hash of the last few calls, from which the addresses of new objects come.
     pub context: u32,
     /// The object that holds a variadic function's extra arguments.
@@ -28,13 +58,13 @@ pub struct Frame {
     pub interrupts: bool,
 }
 
-packed!(Frame { function, call, registers, locals, native, context, extra_arguments, interrupts });
+packed!(Frame { function, call, registers, locals, usage, context, extra_arguments, interrupts });
 
 #[derive(Clone, Default)]
 struct Segment {
     frames: Vec<Frame>,
     registers: Vec<Value>,
-    locals: Vec<Window>,
+    locals: Vec<(Window, Usage)>,
 }
 
 packed!(Segment { frames, registers, locals });
@@ -46,12 +76,15 @@ pub struct Stack {
     pub top: Frame,
     /// The number of frames below the top one.
     pub depth: u32,
+    /// The address that the stack grows down from, and its size.
+    pub start: u64,
+    limit: u64,
     /// The frames below the top one, with the registers and locals of the top one as well.
     active: Segment,
     frozen: List<Segment>,
 }
 
-packed!(Stack { pc, top, depth, active, frozen });
+packed!(Stack { pc, top, depth, start, limit, active, frozen });
 
 impl Stack {
     pub fn new(function: FuncId, body: &Body) -> Self {
@@ -61,13 +94,21 @@ impl Stack {
             call,
             registers,
             locals: 0,
-            native: 0,
+            usage: Usage::default(),
             context: 0,
             extra_arguments: Window::NULL,
             interrupts: false,
         };
         let active = Segment { registers: vec![Value::ZERO; registers as usize], ..Segment::default() };
-        Self { pc: body.start, top, depth: 0, active, frozen: List::default() }
+        Self { pc: body.start, top, depth: 0, start: STACKS.end, limit: DEFAULT_LIMIT, active, frozen: List::default() }
+    }
+
+    pub fn limit(&self) -> u64 {
+        self.limit
+    }
+
+    pub fn set_limit(&mut self, bytes: u64) {
+        self.limit = bytes.min(GREATEST_LIMIT);
     }
 
     #[inline(always)]
@@ -81,9 +122,10 @@ impl Stack {
         &mut self.active.registers[base..]
     }
 
+    /// Whether so much more surely fits.
     #[inline(always)]
-    pub fn has_room(&self, bytes: u64) -> bool {
-        u64::from(self.top.native).saturating_add(bytes) <= NATIVE_LIMIT
+    pub fn has_room(&self, more: Usage) -> bool {
+        u64::from(self.top.usage.most) + u64::from(more.most) <= self.limit
     }
 
     /// Calls a function from `self.pc`. Returns the caller's registers, and the callee's to put the parameters in.
@@ -96,7 +138,7 @@ impl Stack {
             call: self.pc,
             registers: body.registers,
             locals: 0,
-            native: caller.native.saturating_add(body.native_frame),
+            usage: caller.usage.plus(Usage::of_frame(body)),
             // The shift forgets old calls, so that recursion has a bounded number of contexts.
             context: caller.context << 8 ^ scramble(self.pc.as_u32().into()),
             extra_arguments: Window::NULL,
@@ -132,15 +174,17 @@ impl Stack {
         self.active.frames.last().filter(|_| !self.top.interrupts).map(|frame| frame.function)
     }
 
-    pub fn push_local(&mut self, window: Window, native_bytes: u32) {
-        self.active.locals.push(window);
+    pub fn push_local(&mut self, window: Window, usage: Usage) {
+        self.active.locals.push((window, usage));
         self.top.locals += 1;
-        self.top.native = self.top.native.saturating_add(native_bytes);
+        self.top.usage = self.top.usage.plus(usage);
     }
 
     pub fn pop_local(&mut self) -> Option<Window> {
         self.top.locals = self.top.locals.checked_sub(1)?;
-        self.active.locals.pop()
+        let ((window, freed), Usage { least, most }) = (self.active.locals.pop()?, self.top.usage);
+        self.top.usage = Usage { least: least.saturating_sub(freed.least), most: most.saturating_sub(freed.most) };
+        Some(window)
     }
 
     /// The frames from the top down, each with the instruction that it stands at.
@@ -193,12 +237,12 @@ impl Stack {
 
     /// Whether the two differ in nothing but their registers, and no signal handler runs.
     pub fn has_shape_of(&self, other: &Stack) -> bool {
-        (self.pc, self.depth) == (other.pc, other.depth)
+        (self.pc, self.depth, self.limit) == (other.pc, other.depth, other.limit)
             && self.frames().zip(other.frames()).all(|(ours, theirs)| ours == theirs && !ours.0.interrupts)
             && self.all_locals().eq(other.all_locals())
     }
 
-    fn all_locals(&self) -> impl Iterator<Item = &Window> {
+    pub fn all_locals(&self) -> impl Iterator<Item = &(Window, Usage)> {
         std::iter::once(&self.active).chain(self.frozen.newest_first()).flat_map(|segment| segment.locals.iter().rev())
     }
 

@@ -1,10 +1,10 @@
 //! Counts instructions and notices coverage, at the cost of one comparison for each straight run of code.
 
 use crate::script::{LineId, Script};
-use crate::{Passage, Path};
+use crate::{FixedSet, Passage, Path};
 use anabranch_ir::{Pc, PointId, Program};
 use cranelift_entity::{EntityRef, EntitySet};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The stamp of a point that no path needs to record.
 const SETTLED: u32 = u32::MAX;
@@ -18,6 +18,10 @@ pub struct Tally {
     pub passed: Option<Vec<PointId>>,
     pub script: Script,
     pub costs: FxHashMap<Locus, Cost>,
+    /// What any path has used.
+    pub fixed: FixedSet,
+    /// The index of each suppression that has applied, with the place in the user's code.
+    pub suppressed: FxHashSet<(usize, Pc)>,
     /// Those of the running program.
     marks: Vec<Mark>,
     running: usize,
@@ -75,6 +79,8 @@ impl Tally {
             passed: None,
             script,
             costs: FxHashMap::default(),
+            fixed: FixedSet::default(),
+            suppressed: FxHashSet::default(),
             marks,
             running: 0,
             idle,

@@ -1,7 +1,7 @@
-//! What the kernel needs of a machine to run several threads and processes, and signal handlers.
+//! What the kernel needs of a machine to run several threads and processes.
 
-use crate::address::{Region, Window, scramble};
-use crate::image::{global_address, width};
+use crate::address::{PAGE, Region, STACKS, SizeClass, Window, scramble};
+use crate::image::width;
 use crate::memory::{Bytes, Memory, Object};
 use crate::stack::Stack;
 use crate::{Machine, Process, Stop, Thread, Value};
@@ -9,7 +9,7 @@ use anabranch_expr::Width;
 use anabranch_ir::{Bits, Body, FuncId, GlobalId};
 
 impl<'a> Machine<'a> {
-    fn defined(&mut self, pointer: &Value) -> Result<(FuncId, &'a Body), Stop> {
+    pub(crate) fn defined(&mut self, pointer: &Value) -> Result<(FuncId, &'a Body), Stop> {
         let (function, program) = (self.callee(pointer)?, self.image.program);
         let body = program.functions[function].body.as_ref();
         let missing = || Stop::unsupported(format!("`{}` as a signal handler or a thread", self.image.name(function)));
@@ -17,7 +17,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Gives the function that a stack has just entered its arguments, of 64 bits each.
-    fn pass_words(&self, stack: &mut Stack, words: &[Value]) {
+    pub(crate) fn pass_words(&self, stack: &mut Stack, words: &[Value]) {
         let program = self.image.program;
         let parameters = &program.signatures[program.functions[stack.top.function].signature].parameters;
         let words = words.iter().chain(std::iter::repeat(&Value::ZERO));
@@ -26,23 +26,34 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// A thread that is about to call `function(argument)`. Without a thread pointer it has the running one's
-    /// thread-local variables. `id` keeps the addresses of its objects apart from those of other threads.
+    /// A thread that is about to call `function(argument)`, on a stack that grows down from `top`. Without a thread pointer
+    /// it has the running one's thread-local variables. `id` keeps the addresses of its objects apart from those of others.
     pub fn new_thread(
         &mut self,
-        function: &Value,
-        argument: &Value,
+        (function, argument): (&Value, &Value),
+        top: &Value,
         pointer: Option<u64>,
         id: u64,
     ) -> Result<Thread, Stop> {
+        let top = self.oracle.concretize(top)?;
+        let room = self.space.object(Window::of(top)).and_then(|object| top.checked_sub(object.base));
         let (function, body) = self.defined(function)?;
         let mut stack = Stack::new(function, body);
         stack.top.context = scramble(id);
+        stack.start = STACKS.end - ((1 + id % 2048) << 32);
+        // The child of `posix_spawn` has a few pages, which the bound on its frames is too coarse for.
+        stack.set_limit(room.filter(|_| pointer.is_some()).unwrap_or(self.thread.stack.limit()));
         self.pass_words(&mut stack, std::slice::from_ref(argument));
+        let thread = Thread { stack, handlers: Vec::new(), ..self.thread.clone() };
         Ok(match pointer {
-            Some(pointer) => Thread { stack, pointer, copies: Some(Vec::new()) },
-            None => Thread { stack, ..self.thread.clone() },
+            Some(pointer) => Thread { pointer, copies: Some(Vec::new()), ..thread },
+            None => thread,
         })
+    }
+
+    /// For the first thread of a process, whose stack is as large as its limit says.
+    pub fn set_stack_limit(&mut self, bytes: u64) {
+        self.thread.stack.set_limit(bytes);
     }
 
     /// A copy of the running thread, in which the call that made a request has returned 0.
@@ -80,45 +91,23 @@ impl<'a> Machine<'a> {
         let program = program.unwrap_or(self.space.program);
         let mut process = Process::new(self.images.get(program)?, arguments, environment, auxiliary)?;
         process.memory.program = program;
+        process.thread.signal_mask = self.thread.signal_mask;
         self.swap_thread(&mut process.thread);
         self.swap_memory(&mut process.memory);
         Some(())
     }
 
-    /// Calls `handler(signal, &information, &context)` before the next instruction. The context is all zeros.
-    pub fn interrupt(&mut self, handler: u64, signal: u8, mut information: Bytes) -> Result<(), Stop> {
-        const CONTEXT_SIZE: usize = 1024;
-        let (function, body) = self.defined(&handler.into())?;
-        if !self.thread.stack.has_room(CONTEXT_SIZE as u64) {
-            return Err(self.stack_overflow(&[]));
-        }
-        self.thread.stack.push(function, body);
-        self.thread.stack.top.interrupts = true;
-        let context = information.len() as u64;
-        information.resize(information.len() + CONTEXT_SIZE);
-        let address = self.keep_extra_arguments(&information);
-        let mut stack = self.thread.stack.clone();
-        self.pass_words(&mut stack, &[u64::from(signal), address, address + context].map(Value::from));
-        self.thread.stack = stack;
-        Ok(())
-    }
-
-    /// How many signal handlers have begun on the running thread and not ended, by a return or by a jump.
-    pub fn interruptions(&self) -> usize {
-        self.thread.stack.frames().filter(|(frame, _)| frame.interrupts).count()
-    }
-
     /// The address of the running thread's copy of a global, which is made when it is first asked for.
-    pub(crate) fn thread_local(&mut self, global: GlobalId) -> u64 {
-        let original = global_address(self.image.program, global);
-        let Some(copies) = &self.thread.copies else { return original };
+    pub(crate) fn thread_local(&mut self, global: GlobalId) -> Result<u64, Stop> {
+        let original = self.image.global_address(global);
+        let Some(copies) = &self.thread.copies else { return Ok(original) };
         if let Some(&(_, address)) = copies.iter().find(|(id, _)| *id == global) {
-            return address;
+            return Ok(address);
         }
-        let Some(initial) = self.image.memory.object(Window::of(original)) else { return original };
-        let base = self.space.new_window(Region::Mapped, scramble(original)).base(crate::address::PAGE);
+        let Some(initial) = self.image.memory.object(Window::of(original)) else { return Ok(original) };
+        let base = self.new_window(Region::Mapped, SizeClass::of(initial.size, PAGE), scramble(original))?.base(PAGE);
         self.space.insert(Object { base, ..initial.clone() });
         self.thread.copies.iter_mut().for_each(|copies| copies.push((global, base)));
-        base
+        Ok(base)
     }
 }

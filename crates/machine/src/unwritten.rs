@@ -1,68 +1,96 @@
-//! Bytes that nothing has written. When they are tracked they are symbolic bytes of their own, so copying them and
-//! computing with them needs no further work, and a glance at an expression tells whether it mentions any.
+//! Values that come from uninitialised memory. Such bytes are symbolic bytes of their own once they are read, so computing
+//! with them needs no further work, and a glance at an expression tells whether it mentions any.
 //!
 //! Which bits of a value they reach follows MemorySanitizer's rules, so that a report repeats natively. Where they
 //! reach none, they count as zeros: they never enter a path condition.
 
-use crate::address::{PAGE, Window};
-use crate::image::width;
-use crate::memory::{Bytes, Object, Offset};
-use crate::{Bug, BugKind, Machine, Oracle, Path, Stop, Value};
-use anabranch_expr::{BinaryOp, Expr, Op, Predicate, Width, post_order};
-use anabranch_ir::Bits;
+use crate::memory::width_of;
+use crate::{Bug, BugKind, Oracle, Path, Reason, Stop, Value};
+use anabranch_expr::{BinaryOp, Expr, Fingerprint, Op, Predicate, UnaryOp, Width, post_order};
 use rustc_hash::FxHashMap;
+use std::cell::{OnceCell, RefCell};
 
-/// The number of the first symbolic byte that stands for unwritten ones.
+/// The number of the first symbolic byte that stands for uninitialised ones.
 pub const FIRST: u32 = Path::MAX_INPUT as u32;
-/// How many different unwritten words there are. Two that happen to be the same compare equal without a report.
-const WORDS: u32 = 251;
-/// A larger object gets one logged write of a single unwritten byte.
-const MAX_TILED: u64 = 16 << 20;
+/// How many different uninitialised words there are. Two that happen to have one name compare equal without a report.
+const WORDS: u32 = 1 << 16;
+/// The first that stands for what lies outside an object, where the program may read though nobody knows what is there.
+const FIRST_OUTSIDE: u32 = FIRST + 8 * WORDS;
+/// The most terms whose shadows are remembered.
+const REMEMBERED: usize = 1 << 16;
 
 #[inline]
 pub fn is_in(expr: &Expr) -> bool {
     expr.input_span().is_some_and(|(_, last)| last >= FIRST)
 }
 
+/// Whether it mentions any real input.
+#[inline]
+pub fn has_input(expr: &Expr) -> bool {
+    expr.input_span().is_some_and(|(first, _)| first < FIRST)
+}
+
+/// From 1 to 16 uninitialised bytes, the first of which has this name.
+pub fn bytes(name: u32, count: usize) -> Expr {
+    thread_local!(static ALL: Vec<OnceCell<Expr>> = vec![OnceCell::new(); WORDS as usize]);
+    let (number, skipped) = (name / 8 % WORDS, name % 8);
+    let make = || {
+        let byte = |index: u32| Expr::input(FIRST + 8 * number + index);
+        (1..8).fold(byte(0), |low, index| Expr::concat(&byte(index), &low))
+    };
+    let taken = count.min(8 - skipped as usize);
+    let low = ALL.with(|all| all[number as usize].get_or_init(make).extract(8 * skipped, width_of(taken)));
+    if taken == count { low } else { Expr::concat(&bytes(name.wrapping_add(taken as u32), count - taken), &low) }
+}
+
+/// A value of any width that nothing was written to.
+pub fn value(name: u32, width: Width) -> Value {
+    bytes(name.wrapping_mul(16), width.bits().div_ceil(8) as usize).extract(0, width).into()
+}
+
+/// A byte outside an object.
+pub fn outside(offset: u32) -> Value {
+    Expr::input(FIRST_OUTSIDE + offset).into()
+}
+
+/// A term with zeros for its uninitialised bytes, and the mask of the bits that those reach. Both are over real inputs.
+#[derive(Clone)]
+struct Shadowed {
+    zeroed: Expr,
+    mask: Expr,
+}
+
+/// A merged state's terms grow on each turn of a loop, so what was worked out for their parts is kept.
+fn shadowed(root: &Expr) -> Shadowed {
+    thread_local!(static KNOWN: RefCell<FxHashMap<Fingerprint, Shadowed>> = RefCell::default());
+    KNOWN.with_borrow_mut(|known| {
+        if known.len() > REMEMBERED {
+            known.clear();
+        }
+        let is_new = |expr: &Expr| is_in(expr) && !known.contains_key(&expr.fingerprint());
+        let terms: Vec<&Expr> = post_order([root], is_new).filter(|expr| is_new(expr)).collect();
+        let get = |known: &FxHashMap<Fingerprint, Shadowed>, expr: &Expr| {
+            let plain = || Shadowed { zeroed: expr.clone(), mask: none(expr.width()) };
+            known.get(&expr.fingerprint()).cloned().unwrap_or_else(plain)
+        };
+        for expr in terms {
+            let (values, masks): (Vec<_>, Vec<_>) =
+                expr.operands().iter().map(|it| get(known, it)).map(|it| (it.zeroed, it.mask)).unzip();
+            let zeroed = if values.is_empty() { none(expr.width()) } else { expr.with_operands(&values) };
+            known.insert(expr.fingerprint(), Shadowed { zeroed, mask: propagate(expr, &values, &masks) });
+        }
+        get(known, root)
+    })
+}
+
 pub fn as_zeros(expr: &Expr) -> Expr {
-    if is_in(expr) { expr.substitute(|input| (input >= FIRST).then_some(0)) } else { expr.clone() }
+    if is_in(expr) { shadowed(expr).zeroed } else { expr.clone() }
 }
 
-fn unwritten_word(key: u32) -> Expr {
-    thread_local! {
-        static ALL: Vec<Expr> = (0..WORDS).map(|word| {
-            let byte = |index: u32| Expr::input(FIRST + 8 * word + index);
-            (1..8).fold(byte(0), |low, index| Expr::concat(&byte(index), &low))
-        }).collect();
-    }
-    ALL.with(|all| all[(key % WORDS) as usize].clone())
-}
-
-/// Marks all bytes of a new object as unwritten.
-pub fn fill(object: &mut Object) {
-    let (capacity, key) = (object.contents.capacity(), Window::of(object.base).0);
-    if capacity > MAX_TILED {
-        let (everything, byte) = (Offset::Known(capacity), Expr::input(FIRST + key % WORDS));
-        return object.contents.fill_lazily(&everything, byte);
-    }
-    let length = capacity.min(PAGE) as usize;
-    let mut pattern = Bytes::zeros(length.next_multiple_of(8));
-    for start in (0..length).step_by(8) {
-        pattern.write(start, 8, unwritten_word(key.wrapping_add(start as u32)).into());
-    }
-    pattern.resize(length);
-    object.contents.tile(pattern);
-}
-
-/// The bits of a value that unwritten bytes reach, as a mask over the real inputs.
-fn shadow(root: &Expr) -> Expr {
-    let mut shadows: FxHashMap<&Expr, Expr> = FxHashMap::default();
-    for expr in post_order([root], is_in).filter(|expr| is_in(expr)) {
-        let masks: Vec<Expr> =
-            expr.operands().iter().map(|it| shadows.get(it).cloned().unwrap_or_else(|| none(it.width()))).collect();
-        shadows.insert(expr, propagate(expr, &masks));
-    }
-    shadows.remove(root).unwrap_or_else(|| none(root.width()))
+/// For a term without real inputs: its bits, and the mask of those that are uninitialised.
+pub fn known_bits(expr: &Expr) -> (u128, u128) {
+    let Shadowed { zeroed, mask } = shadowed(expr);
+    (zeroed.as_constant().unwrap_or(0), mask.as_constant().unwrap_or(u128::MAX))
 }
 
 fn none(width: Width) -> Expr {
@@ -73,49 +101,77 @@ fn any(mask: &Expr) -> Expr {
     mask.equals(&none(mask.width())).not()
 }
 
-fn propagate(expr: &Expr, masks: &[Expr]) -> Expr {
+fn propagate(expr: &Expr, values: &[Expr], masks: &[Expr]) -> Expr {
     use BinaryOp::*;
-    let (width, value) = (expr.width(), |index: usize| as_zeros(&expr.operands()[index]));
-    match (expr.op(), masks) {
-        (Op::Input(_), _) => none(width).not(),
-        (Op::Not, [a]) => a.clone(),
-        (Op::Concat | Op::Extract { .. } | Op::ZeroExtend | Op::SignExtend, _) => expr.with_operands(masks),
-        // A known 0 decides an `and`, and a known 1 an `or`.
-        (Op::Binary(And), [a, b]) => a.and(b).or(&a.and(&value(1))).or(&b.and(&value(0))),
-        (Op::Binary(Or), [a, b]) => a.and(b).or(&a.and(&value(1).not())).or(&b.and(&value(0).not())),
-        (Op::Binary(op @ (Shl | LShr | AShr)), [a, b]) => Expr::binary(op, a, &value(1)).or(&any(b).sign_extend(width)),
-        (Op::Binary(Add | Sub | Mul | Xor), [a, b]) => a.or(b),
-        // Written bits that differ decide an equality.
-        (Op::Compare(Predicate::Eq), [a, b]) => {
-            any(&a.or(b)).and(&any(&value(0).xor(&value(1)).and(&a.or(b).not())).not())
+    let width = expr.width();
+    match (expr.op(), values, masks) {
+        (Op::Input(_), ..) => none(width).not(),
+        (Op::Not, _, [a]) => a.clone(),
+        (Op::Concat | Op::Extract { .. } | Op::ZeroExtend | Op::SignExtend, ..) => expr.with_operands(masks),
+        (Op::Unary(UnaryOp::SwapBytes | UnaryOp::ReverseBits), ..) => expr.with_operands(masks),
+        // A count of zeros ends at the first 1, if that comes before any uninitialised bit.
+        (Op::Unary(op @ (UnaryOp::LeadingZeros | UnaryOp::TrailingZeros)), [x], [a]) => {
+            Expr::unary(op, a).ult(&Expr::unary(op, &x.and(&a.not()))).sign_extend(width)
         }
-        (Op::Ite, [condition, a, b]) => {
-            let either = a.or(b).or(&value(1).xor(&value(2)));
-            Expr::ite(condition, &either, &Expr::ite(&value(0), a, b))
+        // A known 0 decides an `and`, and a known 1 an `or`.
+        (Op::Binary(And), [x, y], [a, b]) => a.and(b).or(&a.and(y)).or(&b.and(x)),
+        (Op::Binary(Or), [x, y], [a, b]) => a.and(b).or(&a.and(&y.not())).or(&b.and(&x.not())),
+        (Op::Binary(op @ (Shl | LShr | AShr)), [_, y], [a, b]) => Expr::binary(op, a, y).or(&any(b).sign_extend(width)),
+        (Op::Binary(Mul), _, [a, _]) if let Some(factor) = expr.operands()[1].as_constant() => {
+            Expr::binary(Mul, a, &Expr::constant(width, factor & factor.wrapping_neg()))
+        }
+        (Op::Binary(_), _, [a, b]) => a.or(b),
+        // Initialised bits that differ decide an equality.
+        (Op::Compare(Predicate::Eq), [x, y], [a, b]) => any(&a.or(b)).and(&any(&x.xor(y).and(&a.or(b).not())).not()),
+        // An order is decided if it is the same for the least and the greatest values that the operands may have.
+        (Op::Compare(order @ (Predicate::Ult | Predicate::Ule | Predicate::Slt | Predicate::Sle)), [x, y], [a, b]) => {
+            let is_signed = matches!(order, Predicate::Slt | Predicate::Sle);
+            let sign = Expr::constant(x.width(), u128::from(is_signed) << (x.width().bits() - 1));
+            let least = |value: &Expr, mask: &Expr| value.and(&mask.not()).or(&mask.and(&sign));
+            let greatest = |value: &Expr, mask: &Expr| least(value, mask).xor(mask);
+            Expr::compare(order, &least(x, a), &greatest(y, b)).xor(&Expr::compare(
+                order,
+                &greatest(x, a),
+                &least(y, b),
+            ))
+        }
+        (Op::Ite, [choice, x, y], [condition, a, b]) => {
+            Expr::ite(condition, &a.or(b).or(&x.xor(y)), &Expr::ite(choice, a, b))
         }
         _ => masks.iter().fold(Expr::bool(false), |some, mask| some.or(&any(mask))).sign_extend(width),
     }
 }
 
 impl Oracle<'_> {
-    /// The value for a use that must not depend on unwritten bytes. The inputs on which it does are a bug.
+    /// The value for a use that must not depend on uninitialised bytes. The inputs on which it does are a bug.
     #[inline]
-    pub(crate) fn written(&mut self, expr: &Expr, usage: &str) -> Result<Expr, Stop> {
-        if !is_in(expr) {
-            return Ok(expr.clone());
-        }
-        if self.decide(&any(&shadow(expr)))? {
+    pub fn written(&mut self, expr: &Expr, usage: &str) -> Result<Expr, Stop> {
+        if is_in(expr) { self.check_written(expr, usage) } else { Ok(expr.clone()) }
+    }
+
+    fn check_written(&mut self, expr: &Expr, usage: &str) -> Result<Expr, Stop> {
+        let Shadowed { zeroed, mask } = shadowed(expr);
+        let is_outside = expr.input_span().is_some_and(|(_, last)| last >= FIRST_OUTSIDE);
+        if is_outside || self.accepts_unwritten {
+            self.need_model()?;
+            if self.surely(&any(&mask).not()) {
+                return Ok(zeroed);
+            }
+            if is_outside {
+                self.leave_out(Reason::UncheckedBug, format!("{usage} depends on bytes outside an object"));
+            }
+            self.has_accepted_unwritten |= !is_outside;
+        } else if self.decide(&any(&mask))? {
             self.need_model()?;
             self.settle(&[]);
-            return Err(
-                Bug::new(BugKind::Uninitialized, format!("{usage} depends on bytes that were never written")).into()
-            );
+            let message = format!("{usage} depends on bytes that were never written");
+            return Err(Bug::new(BugKind::Uninitialized, message).into());
         }
-        Ok(as_zeros(expr))
+        Ok(zeroed)
     }
 
     #[inline]
-    pub(crate) fn written_value(&mut self, value: &Value, usage: &str) -> Result<Value, Stop> {
+    pub fn written_value(&mut self, value: &Value, usage: &str) -> Result<Value, Stop> {
         match value.symbolic() {
             Some(expr) if is_in(expr) => self.written(expr, usage).map(|_| value.map(as_zeros)),
             _ => Ok(value.clone()),
@@ -123,12 +179,31 @@ impl Oracle<'_> {
     }
 }
 
-impl Machine<'_> {
-    pub(crate) fn unwritten_register(&self, bits: Bits) -> Value {
-        if !self.settings.tracks_unwritten() {
-            return Value::constant(width(bits), 0);
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use anabranch_expr::Model;
+
+    /// These rules are exact, so trying all values of the uninitialised bits is their oracle.
+    #[test]
+    fn a_comparison_or_a_count_is_uninitialised_just_if_it_can_change() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let constant = |bits: u8| Expr::constant(Width::W8, bits.into());
+        for _ in 0..400 {
+            let mut operand = |name: u32| {
+                let mask = random.u8(..) & random.u8(..) & random.u8(..);
+                bytes(name, 1).and(&constant(mask)).or(&constant(random.u8(..) & !mask))
+            };
+            let (a, b) = (operand(0), operand(1));
+            let orders = [Predicate::Eq, Predicate::Ult, Predicate::Sle, Predicate::Slt];
+            let counts = [UnaryOp::LeadingZeros, UnaryOp::TrailingZeros].map(|op| Expr::unary(op, &a));
+            for term in orders.map(|order| Expr::compare(order, &a, &b)).into_iter().chain(counts) {
+                let on = |a: u8, b: u8| term.eval(&Model::from_iter([(FIRST, a), (FIRST + 1, b)]));
+                let extremes = [0, 0x7f, 0x80, 0xff, a.known_ones() as u8, b.known_ones() as u8];
+                let can_change =
+                    (0..=255).any(|a| extremes.iter().any(|&b| on(a, b) != on(0, 0) || on(b, a) != on(0, 0)));
+                assert_eq!(known_bits(&term).1 != 0, can_change, "{term:?}");
+            }
         }
-        let word = unwritten_word(self.context());
-        Expr::concat(&word, &word).extract(0, width(bits)).into()
     }
 }

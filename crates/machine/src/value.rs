@@ -66,10 +66,10 @@ impl Value {
         }
     }
 
-    fn derived(window: Expr, address: Expr) -> Self {
+    pub(crate) fn derived(window: Expr, address: Expr) -> Self {
         let (low, high) = address.range();
-        let (first, last) = (Window::of(low as u64), Window::of(high as u64));
-        if first == last && window.as_constant() == Some(first.0.into()) {
+        if Window::holds_both(low as u64, high as u64) && window.as_constant() == Some(Window::of(low as u64).0.into())
+        {
             return address.into();
         }
         Self::Derived(Arc::new(Derived { window, address }))
@@ -126,6 +126,16 @@ impl Value {
         }
     }
 
+    /// Whether any input can change it. Uninitialised bytes are no input.
+    pub fn depends_on_input(&self) -> bool {
+        self.symbolic().is_some_and(crate::unwritten::has_input)
+    }
+
+    /// Whether any of its bits may come from uninitialised bytes.
+    pub fn mentions_unwritten(&self) -> bool {
+        self.symbolic().is_some_and(crate::unwritten::is_in)
+    }
+
     /// The bits, unless they are concrete.
     pub fn symbolic(&self) -> Option<&Expr> {
         match self {
@@ -164,11 +174,15 @@ impl Value {
     }
 
     /// The sum of a pointer and an offset, if the address alone tells its object: it stays in the window, or it
-    /// starts from null and so belongs to no object.
+    /// starts from an address that belongs to no object.
     #[inline(always)]
     pub(crate) fn concrete_offset(address: u64, offset: u64) -> Option<u64> {
+        #[cold]
+        fn belongs_to_none(address: u64) -> bool {
+            matches!(Window::of(address), Window::NULL | Window::WILD)
+        }
         let sum = address.wrapping_add(offset);
-        (Window::of(sum) == Window::of(address) || Window::of(address).is_null()).then_some(sum)
+        (Window::holds_both(address, sum) || belongs_to_none(address)).then_some(sum)
     }
 
     /// Pointer arithmetic, which keeps the object that it started from.

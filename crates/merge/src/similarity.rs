@@ -158,7 +158,7 @@ impl Judge {
     fn compare_in_interpreter(engine: &Engine, ours: &State, theirs: &State) -> Result<Contrast, Obstacle> {
         let offered = ours.process.meeting_spot(engine.image);
         let contrast = ours.contrast(theirs, engine, false, &mut |difference| {
-            let is_data = |value: &Value| matches!(value, Value::Symbolic(_));
+            let is_data = |value: &Value| matches!(value, Value::Symbolic(_)) && value.depends_on_input();
             Some(difference.spot) == offered || is_data(&difference.ours) && is_data(&difference.theirs)
         })?;
         if contrast.is_of_values_alone() { Ok(contrast) } else { Err(Obstacle::Shape) }

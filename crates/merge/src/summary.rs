@@ -8,7 +8,7 @@ use crate::region::Region;
 use anabranch_expr::{Expr, Op, Width};
 use anabranch_ir::{FuncId, Inst, Reg};
 use anabranch_kernel::{Event, State};
-use anabranch_machine::{Demand, Engine, Origin, Passage, Path, Spot, Stop, Value};
+use anabranch_machine::{Demand, Engine, FixedSet, Origin, Passage, Path, Spot, Stop, Value};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
@@ -30,6 +30,8 @@ enum Wanted {
     Exactly(Value),
     /// Any value of this width, whose bytes are the next placeholders.
     Any(Width),
+    /// The same for a value that the function looks at. A placeholder would hide that it is uninitialised.
+    Initialised(Width),
 }
 
 struct Summary {
@@ -44,6 +46,7 @@ struct Summary {
     paths: f64,
     /// What the calls that it makes take of the native stack.
     stack: u64,
+    fixed: FixedSet,
 }
 
 #[derive(Default)]
@@ -76,10 +79,10 @@ impl Summaries {
     /// An event means that the state has not moved, and should come here again if it goes on.
     pub fn enter(&mut self, state: &mut State, engine: &mut Engine, judge: &mut Judge) -> Option<Event> {
         let function = state.process.function();
-        // A placeholder would hide that bytes are unwritten.
+        // A summary is made for all inputs, and would meet suppressed bugs that no caller does.
         let is_fit = state.path.input_bytes() < FIRST_PLACEHOLDER
             && state.process.depth() <= DEEPEST
-            && !engine.settings.tracks_unwritten();
+            && engine.settings.suppressions.is_empty();
         let Some(results) = result_registers(state, engine).filter(|_| is_fit) else {
             engine.course.demand.iter_mut().for_each(|demand| demand[function] = Demand::Never);
             return None;
@@ -121,7 +124,7 @@ impl Summaries {
         let mut general = cells.clone();
         general.retain(|cell, &mut [is_read, _]| {
             let value = state.process.read(cell.0, cell.1.into(), false);
-            is_apart(cell) && (!is_read || matches!(value, Some(Value::Symbolic(_))))
+            is_apart(cell) && (!is_read || matches!(value, Some(it @ Value::Symbolic(_)) if !it.mentions_unwritten()))
         });
         let summary = if general.is_empty() { summary } else { self.explore(state, engine, results, &general)?.0 };
         self.made += 1;
@@ -144,12 +147,14 @@ impl Summaries {
             });
             let whole = bytes.take(width.bits().div_ceil(8) as usize).reduce(|low, high| Expr::concat(&high, &low));
             whole.into_iter().for_each(|whole| start.process.write(spot, whole.extract(0, width).into()));
-            Wanted::Any(width)
+            Wanted::Initialised(width)
         };
         let count = program.signatures[program.functions[state.process.function()].signature].parameters.len();
         let parameters =
             (0..).zip(&state.process.frames().next()?.registers[..count]).map(|(index, value)| match value {
-                Value::Symbolic(it) => generalise(Spot::Register { depth, register: Reg::from_u32(index) }, it.width()),
+                Value::Symbolic(it) if !value.mentions_unwritten() => {
+                    generalise(Spot::Register { depth, register: Reg::from_u32(index) }, it.width())
+                }
                 _ => Wanted::Exactly(value.clone()),
             });
         let parameters: Vec<Wanted> = parameters.collect();
@@ -165,6 +170,13 @@ impl Summaries {
         let cells = touched(state, engine)?;
         let end = exits.states.into_iter().find(|it| it.process.depth() < depth)?;
         self.merges += exits.merges;
+        (!end.path.may_overflow_stack || state.path.may_overflow_stack).then_some(())?;
+        for (address, size, _, wanted) in &mut memory {
+            let overlapping = cells.range((address.saturating_sub(8), 0)..(*address + u64::from(*size), 0));
+            if { overlapping }.all(|(&(start, size), &[is_read, _])| !is_read || start + u64::from(size) <= *address) {
+                *wanted = Wanted::Any(Width::new(8 * u32::from(*size)));
+            }
+        }
         let mut writes = Vec::new();
         for (&(address, size), &[_, is_written]) in &cells {
             if general.get(&(address, size)).is_none_or(|&[_, was_written]| is_written && !was_written) {
@@ -184,6 +196,7 @@ impl Summaries {
             writes,
             passages: engine.tally.untested(&end.path).cloned().collect(),
             paths: end.path.multiplicity(),
+            fixed: end.path.fixed,
             stack: exits.stack.saturating_sub(state.process.native_stack().0),
         };
         Some((summary, cells))
@@ -214,7 +227,8 @@ impl Summary {
         let mut matches = |wanted: &Wanted, value: &Value| match (wanted, value) {
             (Wanted::Exactly(wanted), _) => wanted == value,
             (_, Value::Derived(_)) => false,
-            (&Wanted::Any(width), _) => {
+            (Wanted::Initialised(_), _) if value.mentions_unwritten() => false,
+            (&(Wanted::Any(width) | Wanted::Initialised(width)), _) => {
                 let whole = value.expr(width).zero_extend(Width::new(width.bits().next_multiple_of(8)));
                 bytes.extend((0..width.bits()).step_by(8).map(|low| whole.extract(low, Width::W8)));
                 true
@@ -252,6 +266,7 @@ impl Summary {
                 guard => state.path.untested.add(*point, guard.filter(|it| it.as_constant().is_none()), &engine.tally),
             }
         }
+        state.path.fixed = state.path.fixed.union(self.fixed);
         state.path.set_multiplicity(state.path.multiplicity() * self.paths);
         let results: Vec<Value> = self.results.iter().map(|value| value.map(actual)).collect();
         engine.machine(&mut state.process, &mut state.path, 0).skip_function(&results);

@@ -43,11 +43,14 @@ kinds! {
     Hang "hang",
     Uninitialized "uninitialized",
     Leak "leak",
+    MismatchedFree "mismatched-free",
+    MisalignedAccess "misaligned-access",
+    InvalidValue "invalid-value",
 }
 
 impl BugKind {
     pub fn on_by_default(self) -> bool {
-        !matches!(self, Self::Uninitialized | Self::Leak)
+        self != Self::Leak
     }
 }
 
@@ -121,10 +124,23 @@ pub struct Bug {
     pub stack: Vec<Frame>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
+    /// Why a native run need not show it, even with sanitizers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hidden_because: Option<String>,
 }
 
 impl Bug {
     pub fn new(kind: BugKind, file: String, line: u32, message: String) -> Self {
-        Self { kind, file, line, column: 0, message, exception: None, stack: Vec::new(), notes: Vec::new() }
+        Self {
+            kind,
+            file,
+            line,
+            column: 0,
+            message,
+            exception: None,
+            stack: Vec::new(),
+            notes: Vec::new(),
+            hidden_because: None,
+        }
     }
 }

@@ -22,6 +22,7 @@ mod reader;
 mod report;
 mod run;
 mod summary;
+mod suppression;
 mod test;
 mod writer;
 
@@ -33,7 +34,8 @@ pub use reader::Reader;
 pub use report::report;
 pub use run::Run;
 pub use summary::{BugEntry, Counter, Coverage, HotVariable, Incomplete, Jobs, Seconds, Summary};
-pub use test::{Outcome, Stimulus, Test};
+pub use suppression::{Suppressed, Suppression};
+pub use test::{Dependence, Outcome, Stimulus, Test};
 pub use writer::Writer;
 
 /// The version of the folder's format. New fields do not change it; a change of meaning does.

@@ -35,8 +35,14 @@ impl Reader {
         load(&self.folder.join(DETAILS_FILE))
     }
 
-    /// The tests in their order, read as they are asked for. A last line that was cut short is left out.
+    /// The tests in their order, but for those of bugs that a native run has refuted.
     pub fn tests(&self) -> Result<impl Iterator<Item = Result<Test, Error>> + Send + use<>, Error> {
+        let refuted = self.summary()?.map_or(Vec::new(), |summary| summary.refuted);
+        Ok(self.all_tests()?.filter(move |test| !test.as_ref().is_ok_and(|test| refuted.contains(&test.id))))
+    }
+
+    /// They are read as they are asked for. A last line that was cut short is left out.
+    pub fn all_tests(&self) -> Result<impl Iterator<Item = Result<Test, Error>> + Send + use<>, Error> {
         let path = self.folder.join(TESTS_FILE);
         let mut file = BufReader::new(File::open(&path).map_err(Error::io("read", &path))?);
         let (mut line, mut number) = (Vec::new(), 0u64);
@@ -56,7 +62,7 @@ impl Reader {
     }
 
     pub fn test(&self, id: u64) -> Result<Option<Test>, Error> {
-        self.tests()?.find(|test| !matches!(test, Ok(test) if test.id != id)).transpose()
+        self.all_tests()?.find(|test| !matches!(test, Ok(test) if test.id != id)).transpose()
     }
 }
 

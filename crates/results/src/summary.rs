@@ -1,6 +1,6 @@
 //! The verdict and the figures of a whole run.
 
-use crate::{Bug, BugKind, Spot, Test};
+use crate::{Bug, BugKind, Spot, Suppressed, Test};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -10,6 +10,8 @@ pub struct Summary {
     /// True only if every input within the symbolic bounds was accounted for.
     pub complete: bool,
     pub incomplete_because: Vec<Incomplete>,
+    /// What the verdict is about: the bounds of the input, and each fixed part of the environment that the run used.
+    pub bounds: Vec<String>,
     /// Whether the run has stopped with work left, which `anabranch resume` takes up.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub resumable: bool,
@@ -49,6 +51,13 @@ pub struct Summary {
     /// The lines of `tests.jsonl`.
     pub tests: u64,
     pub bugs: Vec<BugEntry>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub suppressed: Vec<Suppressed>,
+    /// The tests of bugs that a native run would show and does not. They are not among `bugs`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refuted: Vec<u64>,
+    /// How many tests the run has repeated natively with the outcome that they claim.
+    pub confirmed_tests: u64,
 }
 
 /// One reason why inputs were left out.
@@ -129,6 +138,11 @@ pub struct BugEntry {
     #[serde(default, rename = "type", skip_serializing_if = "Option::is_none")]
     pub exception: Option<String>,
     pub test: u64,
+    /// Whether its test has repeated natively.
+    #[serde(default)]
+    pub confirmed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unconfirmed_because: Option<String>,
 }
 
 impl fmt::Display for Incomplete {
@@ -139,6 +153,8 @@ impl fmt::Display for Incomplete {
             "stop-on-bug" => "the run stopped at its first bug",
             "solver-timeout" => "a query was too hard; see --max-conflicts and --external-solver",
             "recorded" => "one run was recorded; `anabranch derive` makes new inputs from its trace",
+            "vacuous" => "no input meets the assumptions, so nothing is proved",
+            "model-mismatch" => "a native run disagrees with the engine",
             "unwind" => "the bound was not enough",
             other => other,
         })?;
@@ -177,7 +193,7 @@ impl Summary {
 impl BugEntry {
     pub fn new(bug: &Bug, test: u64) -> Self {
         let Bug { kind, file, line, message, exception, .. } = bug.clone();
-        Self { kind, file, line, message, exception, test }
+        Self { kind, file, line, message, exception, test, confirmed: false, unconfirmed_because: None }
     }
 
     /// Exceptions of two classes are two bugs, also on one line.

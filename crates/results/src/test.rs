@@ -22,6 +22,25 @@ pub struct Test {
     #[serde(default, with = "hex", skip_serializing_if = "Vec::is_empty")]
     pub stdout: Vec<u8>,
     pub outcome: Outcome,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub depends_on: Vec<Dependence>,
+}
+
+/// What a test's outcome may depend on beside its inputs, and a native run has to match or cannot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Dependence {
+    Clock,
+    Randomness,
+    Machine,
+    /// The order of threads, of processes, or of the elements of a set.
+    Order,
+    /// The path goes on past a bug that is suppressed.
+    Suppression,
+    /// The path meets something that the engine lacks.
+    Unmodelled,
+    /// The program can tell that standard output is buffered.
+    Buffering,
 }
 
 /// What a run of the program is given: a test without its claims.

@@ -180,6 +180,7 @@ mod tests {
                 body,
                 user: true,
                 returns_float: false,
+                exempt: Vec::new(),
             });
         }
         let all_but = |uncovered| {

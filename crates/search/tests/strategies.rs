@@ -164,6 +164,7 @@ fn coverage_favours_the_state_near_uncovered_code() {
         body,
         user: true,
         returns_float: false,
+        exempt: Vec::new(),
     });
     let mut searcher = searcher(&[Coverage], &program, 0);
     (0..100).for_each(|state| searcher.add(StateId(state), None, place(usize::from(state > 0), 0)));

@@ -2,12 +2,13 @@
 
 use anabranch_results::BugKind;
 
-const CLANG_CHECKS: [(BugKind, &str); 5] = [
+const CLANG_CHECKS: [(BugKind, &str); 6] = [
     (BugKind::SignedOverflow, "signed-integer-overflow"),
     (BugKind::DivisionByZero, "integer-divide-by-zero"),
     (BugKind::InvalidShift, "shift"),
     (BugKind::OutOfBounds, "array-bounds"),
     (BugKind::Unreachable, "unreachable"),
+    (BugKind::InvalidValue, "bool,enum"),
 ];
 
 /// The flags that turn on the checks that are not `disabled`, and no others.
@@ -25,6 +26,12 @@ pub(crate) const MEMORY: [BugKind; 5] =
 
 /// The bits of `guest/harness/inputs.h` for the `disabled` checks, which a built program still contains.
 pub(crate) fn mask(disabled: &[BugKind]) -> u64 {
-    let bits = [BugKind::DivisionByZero, BugKind::SignedOverflow, BugKind::InvalidShift, BugKind::OutOfBounds];
+    let bits = [
+        BugKind::DivisionByZero,
+        BugKind::SignedOverflow,
+        BugKind::InvalidShift,
+        BugKind::OutOfBounds,
+        BugKind::InvalidValue,
+    ];
     bits.iter().enumerate().filter(|(_, kind)| disabled.contains(kind)).map(|(bit, _)| 1 << bit).sum()
 }

@@ -35,6 +35,7 @@ impl Kind {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Input {
     /// As the user wrote it, which is how messages and debug information show it.
     pub name: PathBuf,

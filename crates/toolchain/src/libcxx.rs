@@ -18,17 +18,10 @@ use std::{
 };
 
 /// Changes whenever this file builds something else from the same inputs.
-const RECIPE: &str = "2";
+const RECIPE: &str = "3";
 
-const UNPACKED: &[&str] = &[
-    "libcxx/include",
-    "libcxx/src",
-    "libcxx/vendor",
-    "libcxxabi/include",
-    "libcxxabi/src",
-    "libunwind/include",
-    "libunwind/src",
-];
+const UNPACKED: &[&str] =
+    &["libcxx/include", "libcxx/src", "libcxxabi/include", "libcxxabi/src", "libunwind/include", "libunwind/src"];
 
 const COMMON_FLAGS: &[&str] =
     &["-c", "-O1", "-w", "-nostdlibinc", "-DNDEBUG", "-D_GNU_SOURCE", "-fno-omit-frame-pointer", "-fno-ident"];
@@ -71,8 +64,14 @@ const LIBRARY_FOLDERS: [&str; 4] = ["libcxx/src", "libcxx/src/filesystem", "libc
 
 /// What libc++abi has as well, what the compiler's library has, what is for builds without exceptions, and what
 /// `guest/cxx/library` replaces.
-const LEFT_OUT: [&str; 5] =
-    ["new.cpp", "int128_builtins.cpp", "cxa_noexception.cpp", "abort_message.cpp", "cxa_thread_atexit.cpp"];
+const LEFT_OUT: [&str; 6] = [
+    "new.cpp",
+    "stdlib_new_delete.cpp",
+    "int128_builtins.cpp",
+    "cxa_noexception.cpp",
+    "abort_message.cpp",
+    "cxa_thread_atexit.cpp",
+];
 
 const UNWINDER_SOURCES: [&str; 5] =
     ["libunwind.cpp", "UnwindLevel1.c", "UnwindLevel1-gcc-ext.c", "UnwindRegistersRestore.S", "UnwindRegistersSave.S"];
@@ -174,8 +173,12 @@ impl Libcxx {
         let headers = self.headers();
         fs::rename(self.source("libcxx/include"), &headers).at(&headers)?;
         musl::copy_tree(&self.source("libcxxabi/include"), &headers)?;
-        let handler = self.source("libcxx/vendor/llvm/default_assertion_handler.in");
-        fs::rename(&handler, headers.join("__assertion_handler")).at(&handler)?;
+        // Without this line, `vector` and `deque` say where their elements end, as they do for AddressSanitizer.
+        let configuration = musl::read_text(&headers.join("__config"))?;
+        guest::write(
+            &headers.join("__config"),
+            configuration.replace("define _LIBCPP_HAS_NO_ASAN", "define _LIBCPP_ANNOTATES"),
+        )?;
         for file in guest::files("cxx/config") {
             guest::write(&headers.join(file.path().file_name().unwrap_or_default()), file.contents())?;
         }

@@ -3,6 +3,8 @@
 use crate::{
     cxx,
     error::{At, Result},
+    linker_flags,
+    listing::Listing,
     runtime::Runtime,
     symbols,
     tools::{self, Tool},
@@ -35,27 +37,42 @@ impl AsRef<OsStr> for Item {
 /// Links without optimising. All functions of the objects stay, since they count for coverage. Of the archives, only
 /// what is reachable does. A symbol that nothing defines stays a declaration.
 pub(crate) fn module(runtime: &Runtime, items: &[Item], output: &Path) -> Result<()> {
+    let redirections = linker_flags::redirections(items)?;
     let mut linker = Tool::Linker.command()?;
     linker.args(["-m", "elf_x86_64", "--fat-lto-objects", "--lto-emit-llvm", "--lto-O0", "-e", ENGINE_ENTRY]);
     linker.args(["-pie", "-Bstatic", "--export-dynamic", "--exclude-libs=ALL", "--threads=1"]);
     let mut roots = tempfile::NamedTempFile::new().at(std::env::temp_dir())?;
     // lld keeps all of libm, in case an intrinsic needs it. The objects' machine code tells which parts are needed.
-    if let Some(names) = files(items).map(symbols::mentioned).collect::<Option<Vec<_>>>() {
+    if let Some(mut names) = files(items).map(symbols::mentioned).collect::<Option<Vec<_>>>() {
+        names.push(redirections.values().cloned().collect());
         write!(roots, "{ENGINE_ENTRY}\n{}", names.concat().join("\n")).at(roots.path())?;
         linker.args(["--lto-newpm-passes=internalize,globaldce", "-mllvm"]);
         linker.arg(format!("-internalize-public-api-file={}", roots.path().display()));
     } else {
         linker.arg("--lto-newpm-passes=globaldce");
     }
-    linker.args(items).args(cxx_libraries(items)?.iter().flat_map(cxx::Libraries::for_engine));
-    tools::run_on_input(linker.arg(runtime.engine_library()).arg("-o").arg(output)).map(drop)
+    linker
+        .args(items)
+        .arg("--no-whole-archive")
+        .args(cxx_libraries(items)?.iter().flat_map(cxx::Libraries::for_engine));
+    tools::run_on_input(linker.arg(runtime.engine_library()).arg("-o").arg(output))?;
+    if !redirections.is_empty() {
+        let mut listing = Listing::of_bitcode(output)?;
+        listing.redirect(&redirections);
+        listing.assemble(&[], output)?;
+    }
+    Ok(())
 }
 
 /// Links a static program, and returns the linker's warnings.
 pub(crate) fn executable(runtime: &Runtime, items: &[Item], output: &Path) -> Result<String> {
     let mut linker = Tool::Linker.command()?;
     linker.args(["-m", "elf_x86_64", "-static", "--lto-O0", "--lto-CGO0", "--threads=1", "-z", "noexecstack"]);
-    linker.arg("--eh-frame-hdr").args(items).args(cxx_libraries(items)?.iter().flat_map(cxx::Libraries::native));
+    linker
+        .arg("--eh-frame-hdr")
+        .args(items)
+        .arg("--no-whole-archive")
+        .args(cxx_libraries(items)?.iter().flat_map(cxx::Libraries::native));
     linker.arg(runtime.native_library()).arg(runtime.compiler_library());
     tools::run_on_input(linker.arg("-o").arg(output)).map(|output| tools::messages(&output))
 }

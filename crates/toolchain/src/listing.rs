@@ -1,11 +1,15 @@
 //! A module in LLVM's text form, with the few edits that the toolchain makes to whole functions.
 
 use crate::{
-    error::Result,
+    error::{At, Result},
     guest,
     tools::{self, Tool},
 };
-use std::{ops::Range, path::Path};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+    path::Path,
+};
 
 /// As LLVM prints it: a definition runs from a line that starts with `define` to one that is `}`.
 pub(crate) struct Listing(String);
@@ -24,6 +28,17 @@ impl Listing {
         guest::write(path, &self.0)
     }
 
+    /// Writes it as bitcode. `flags` are for `opt`.
+    pub fn assemble(&self, flags: &[&str], output: &Path) -> Result<()> {
+        let (text, mut opt) = (output.with_added_extension("ll"), Tool::Optimizer.command()?);
+        self.write(&text)?;
+        tools::run_step(
+            "editing the program",
+            opt.args(flags).arg("-disable-verify").arg(&text).arg("-o").arg(output),
+        )?;
+        std::fs::remove_file(&text).at(&text)
+    }
+
     pub fn text(&self) -> &str {
         &self.0
     }
@@ -38,6 +53,50 @@ impl Listing {
 
     pub fn functions(&self) -> impl Iterator<Item = &str> {
         self.starts().map(|(name, _)| name)
+    }
+
+    /// The functions that are defined without an attribute.
+    pub fn functions_without(&self, attribute: &str) -> Vec<&str> {
+        let groups = self.0.lines().filter_map(|line| line.strip_prefix("attributes ")?.split_once(" = "));
+        let having: HashSet<_> =
+            groups.filter(|(_, all)| all.split(' ').any(|it| it == attribute)).map(|it| it.0).collect();
+        let lacks =
+            |start: usize| self.0[start..].lines().take(1).flat_map(|it| it.split(' ')).all(|it| !having.contains(it));
+        self.starts().filter(|&(_, start)| lacks(start)).map(|(name, _)| name.trim_matches('"')).collect()
+    }
+
+    /// Makes an instruction the first of a function.
+    pub fn prepend(&mut self, name: &str, instruction: &str) {
+        let Some(span) = self.span(name) else { return };
+        // Labels are not indented.
+        if let Some(first) = self.0[span.clone()].find("\n  ") {
+            self.0.insert_str(span.start + first, &format!("\n  {instruction}"));
+        }
+    }
+
+    pub fn append(&mut self, text: &str) {
+        self.0.extend(["\n", text, "\n"]);
+    }
+
+    /// Makes each use of a symbol one of another, all at once. Definitions keep their names.
+    pub fn redirect(&mut self, targets: &HashMap<String, String>) {
+        let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "_.$".contains(letter);
+        let (mut text, mut known) = (String::with_capacity(self.0.len()), HashSet::new());
+        for line in self.0.split_inclusive('\n') {
+            let has_own_name = ["define ", "declare ", "@"].iter().any(|start| line.starts_with(start));
+            let mut is_quoted = false;
+            for (index, part) in line.split('@').enumerate() {
+                let (name, rest) = part.split_at(part.find(|letter| !is_in_name(letter)).unwrap_or(part.len()));
+                let is_own = has_own_name && index == 1;
+                known.extend(is_own.then_some(name));
+                let target = targets.get(name).filter(|_| index > 0 && !is_own && !is_quoted);
+                text.extend([if index > 0 { "@" } else { "" }, target.map_or(name, String::as_str), rest]);
+                is_quoted ^= part.matches('"').count() % 2 == 1;
+            }
+        }
+        let missing: HashSet<_> = targets.values().filter(|target| !known.contains(target.as_str())).collect();
+        text.extend(missing.into_iter().map(|target| format!("declare void @{target}()\n")));
+        self.0 = text;
     }
 
     fn span(&self, name: &str) -> Option<Range<usize>> {

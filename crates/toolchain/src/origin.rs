@@ -27,6 +27,11 @@ pub struct Origin {
     pub(crate) inputs: Vec<PathBuf>,
     pub(crate) compiler_flags: Vec<String>,
     pub(crate) disabled_checks: Vec<BugKind>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) checks_alignment: bool,
+    /// The kinds of bug that are suppressed somewhere.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub suppressed: Vec<BugKind>,
     /// The SHA-256 of each input, and of each header of the user's that they include.
     pub(crate) files: BTreeMap<PathBuf, String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -132,7 +137,8 @@ impl Origin {
 
     pub(crate) fn key(&self, inputs: &[Input]) -> Result<Key> {
         let key = Runtime::key()?.words([&self.folder]).words(&self.inputs).words(&self.compiler_flags);
-        let key = key.words(self.disabled_checks.iter().map(|kind| kind.name()));
+        let key =
+            key.words(self.disabled_checks.iter().map(|kind| kind.name())).bytes([u8::from(self.checks_alignment)]);
         let key = key.words(&self.function).words(self.params.iter().map(Param::to_string));
         // Cargo knows of more that decides a build than the user's files.
         let key =

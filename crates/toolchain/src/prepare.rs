@@ -5,7 +5,7 @@ use crate::{
     cache::{self, Shelf},
     compile, cxx, embedded,
     error::{At, Error, Result},
-    guest, harness,
+    exemptions, guest, harness,
     input::{Input, Kind},
     link::{self, Item},
     musl,
@@ -24,7 +24,7 @@ use std::{
 };
 
 /// Changes whenever something else is built from the same inputs, as it is with another flag for the compiler.
-const RECIPE: &str = "2";
+const RECIPE: &str = "3";
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -32,6 +32,8 @@ pub struct Request {
     pub inputs: Vec<PathBuf>,
     pub compiler_flags: Vec<String>,
     pub disabled_checks: Vec<BugKind>,
+    /// Whether a misaligned access is a bug also where the processor allows it.
+    pub checks_alignment: bool,
     /// The function to call instead of `main`, or instead of running a script.
     pub function: Option<String>,
     pub params: Vec<Param>,
@@ -69,8 +71,9 @@ pub fn prepare(request: &Request) -> Result<Prepared> {
         guest::write(&entry.join("warnings"), warnings)?;
         let stored = serde_json::to_vec(&harness).map_err(|error| Error::fault("storing the harness", error))?;
         guest::write(&entry.join("harness"), stored)?;
-        match tools::run_step("translating the program", Tool::Translator.command()?.arg(&module).arg(entry.join("ir")))
-        {
+        let mut translator = Tool::Translator.command()?;
+        translator.arg(&module).arg(entry.join("ir")).args(origin.checks_alignment.then_some("--check-alignment"));
+        match tools::run_step("translating the program", &mut translator) {
             Err(_) if inputs[0].kind == Kind::Program && !is_sound(&module)? => {
                 Err(Error::Damaged(inputs[0].name.clone()))
             }
@@ -136,7 +139,8 @@ fn examine(request: &Request) -> Result<(Origin, Vec<Input>)> {
 }
 
 fn blank_origin(request: &Request) -> Result<Origin> {
-    let Request { inputs, compiler_flags, disabled_checks, function, params, rust, .. } = request.clone();
+    let Request { inputs, compiler_flags, disabled_checks, checks_alignment, function, params, rust, .. } =
+        request.clone();
     let folder = env::current_dir().at("the working folder")?;
     let (files, executable, libraries, harness, script) = Default::default();
     Ok(Origin {
@@ -144,6 +148,8 @@ fn blank_origin(request: &Request) -> Result<Origin> {
         inputs,
         compiler_flags,
         disabled_checks,
+        checks_alignment,
+        suppressed: Vec::new(),
         function,
         params,
         rust,
@@ -179,6 +185,16 @@ impl Target for ForEngine<'_> {
         clang(self.runtime, &self.origin.compiler_flags, &self.origin.disabled_checks)
     }
 
+    fn marks(&self, source: &Input) -> Result<Vec<String>> {
+        let clang = || {
+            self.clang(source).map(|mut clang| {
+                clang.current_dir(&self.origin.folder).arg(&source.path);
+                clang
+            })
+        };
+        exemptions::marks(self.origin.files.keys(), clang)
+    }
+
     fn passes(&self) -> Vec<String> {
         Vec::new()
     }
@@ -198,12 +214,13 @@ pub(crate) fn build_module(
     if let [program @ Input { kind: Kind::Program, .. }] = inputs
         && !harness::may_be_needed(origin, inputs)
     {
-        return guest::write(module, embedded::module(&program.name, &program.bytes)?).map(|()| Default::default());
+        guest::write(module, embedded::module(&program.name, &program.bytes)?)?;
+        return Ok((Harness::default(), embedded::warning(&program.name, &program.bytes)));
     }
     let runtime = Runtime::get()?;
     let mut units = units::compile(origin, inputs, &ForEngine { origin, runtime: &runtime }, scratch)?;
     if let Some(index) = inputs.iter().position(|input| input.kind == Kind::Rust) {
-        units.files.push(rust::redirect_panics(&origin.folder, &units.files[index])?);
+        units.files.push(rust::fit_for_engine(origin, &units.files[index])?);
     }
     link::module(&runtime, &units.files.into_iter().map(Item::File).collect::<Vec<_>>(), module)?;
     Ok((units.harness, units.warnings))

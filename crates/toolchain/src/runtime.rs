@@ -5,6 +5,7 @@ use crate::{
     error::{At, Error, Result},
     guest,
     libcxx::Libcxx,
+    libm,
     musl::{self, Musl},
     symbols,
     tools::{self, Tool},
@@ -17,7 +18,7 @@ use std::{
 };
 
 /// Changes whenever this file builds something else from the same inputs.
-const RECIPE: &str = "2";
+const RECIPE: &str = "3";
 
 /// What the engine supplies, or will not do. An object that defines one of these is left out of its library, so that
 /// they stay undefined. Natively they come from musl, or from its assembly.
@@ -113,6 +114,7 @@ impl Runtime {
             })
         };
         let shared = compile([sources("api"), sources("libc"), sources("glibc"), patch(musl, work)?].concat())?;
+        let shared = [shared, libm::with_errno(musl, work)?].concat();
         let engine = compile(sources("engine"))?;
         let assembly = NATIVE_ASSEMBLY.iter().map(|path| musl.source("src").join(path)).collect();
         let native = compile([sources("native"), sources("harness/inputs.c"), assembly].concat())?;

@@ -18,6 +18,10 @@ use std::{
 pub(crate) trait Target: Sync {
     /// The compiler for a C or C++ input, with all flags but those for its files.
     fn clang(&self, source: &Input) -> Result<Command>;
+    /// Further flags for the compilation of a source.
+    fn marks(&self, _source: &Input) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
     /// The flags of `opt` for each input that is bitcode.
     fn passes(&self) -> Vec<String>;
     /// Further flags for a harness that we write.
@@ -107,7 +111,7 @@ impl Unit<'_> {
 impl Compiler<'_> {
     fn clang(&self, source: &Input) -> Result<Command> {
         let mut clang = self.target.clang(source)?;
-        clang.current_dir(self.folder);
+        clang.current_dir(self.folder).args(self.target.marks(source)?);
         Ok(clang)
     }
 

@@ -34,7 +34,7 @@ fn test(args: &[&str], input: Option<i32>, outcome: Outcome) -> Test {
     let inputs = input.map(|value| Input::new("input", value.to_le_bytes()));
     let (stdin, files, stdout) = Default::default();
     let args = args.iter().map(|&argument| argument.into()).collect();
-    Test { id: 1, inputs: inputs.into_iter().collect(), args, stdin, files, stdout, outcome }
+    Test { id: 1, inputs: inputs.into_iter().collect(), args, stdin, files, stdout, outcome, depends_on: Vec::new() }
 }
 
 fn bug(kind: BugKind, file: &str, line: u32) -> Outcome {
@@ -49,7 +49,10 @@ fn agrees(replayer: &Replayer, test: &Test) {
 #[track_caller]
 fn disagrees(replayer: &Replayer, test: &Test, words: &str) {
     let verdict = replayer.replay(test).unwrap();
-    assert!(matches!(&verdict, Verdict::Disagrees(reason) if reason.contains(words)), "{verdict:?} on {test:?}");
+    assert!(
+        matches!(&verdict, Verdict::Disagrees(reason) | Verdict::FailsOtherwise(reason) if reason.contains(words)),
+        "{verdict:?} on {test:?}"
+    );
 }
 
 fn confirms_each_fault(input: PathBuf) {

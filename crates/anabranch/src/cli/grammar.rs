@@ -3,7 +3,7 @@
 use super::values;
 use crate::session::Plan;
 use anabranch_explore::{Argument, Concretization, Merge};
-use anabranch_results::BugKind;
+use anabranch_results::{BugKind, Suppression};
 use anabranch_search::Strategy;
 use anabranch_toolchain::Param;
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -70,7 +70,7 @@ pub enum Command {
         #[arg(long, conflicts_with = "id")]
         stats: bool,
     },
-    /// Repeat tests on a native build in a sandbox; exit 0 if all agree
+    /// Repeat tests on a native build in a sandbox; exit 1 if any disagrees
     Replay {
         /// A results folder
         #[arg(value_name = "DIR")]
@@ -199,12 +199,15 @@ pub struct Program {
     #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Scripts")]
     interpreter_opts: Option<bool>,
 
-    /// Also look for these kinds of bug, such as uninitialized,leak. It wins over --no-check
-    #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Checks")]
-    check: Vec<BugKind>,
+    /// Also look for these: leak, or alignment for the misaligned accesses that do not fault. It wins over --no-check
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = values::check, help_heading = "Checks")]
+    check: Vec<Check>,
     /// Do not report these kinds of bug, such as signed-overflow,invalid-shift
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Checks")]
     no_check: Vec<BugKind>,
+    /// Accept this kind of bug in a function, in a file or at FILE:LINE, and go on as the processor would
+    #[arg(long, value_name = "KIND:PLACE", help_heading = "Checks")]
+    suppress: Vec<Suppression>,
 }
 
 /// What `run` and `resume` share: the options that may differ from one sitting of a run to the next.
@@ -220,6 +223,9 @@ pub struct Sitting {
     #[arg(long, short)]
     pub quiet: bool,
 
+    /// Repeat the bugs and a sample of the tests natively, in a sandbox, before the verdict [default: on]
+    #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Checks")]
+    pub confirm: Option<bool>,
     /// Stop after this much exploration, such as 30s, 5m or 1h
     #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Budgets")]
     pub max_time: Option<Duration>,
@@ -385,6 +391,12 @@ pub enum Search {
     Generational,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Check {
+    Kind(BugKind),
+    Alignment,
+}
+
 impl Sitting {
     /// With what it leaves open taken from the first sitting, but for the reasons to stop.
     pub fn after(self, first: Self) -> Self {
@@ -392,6 +404,7 @@ impl Sitting {
             require_complete: self.require_complete || first.require_complete,
             max_memory: self.max_memory.or(first.max_memory),
             jobs: self.jobs.or(first.jobs),
+            confirm: self.confirm.or(first.confirm),
             save_every: self.save_every.or(first.save_every),
             ..self
         }
@@ -413,16 +426,16 @@ impl Program {
         rust.cargo_flags.extend(self.example.map(|name| format!("--example={name}")));
         rust.cargo_flags.extend(self.features.iter().map(|list| format!("--features={list}")));
         plan.request.script.interpreter_opts = self.interpreter_opts;
-        plan.checks_abort = self.check.contains(&BugKind::Abort);
+        plan.checks_abort = self.check.contains(&Check::Kind(BugKind::Abort));
+        plan.request.checks_alignment = self.check.contains(&Check::Alignment);
 
         let options = &mut plan.options;
         options.arguments = self.arguments.into_iter().map(|word| Argument::Concrete(word.into_vec())).collect();
         options.environment = self.env.into_iter().map(OsString::into_vec).collect();
         options.mounts = self.mount;
-        let on_request = BugKind::ALL.iter().filter(|kind| !kind.on_by_default());
-        options.enabled = on_request.copied().filter(|kind| self.check.contains(kind)).collect();
+        options.suppressions = self.suppress;
         options.disabled.extend(self.no_check);
-        options.disabled.retain(|kind| !self.check.contains(kind));
+        options.disabled.retain(|kind| !self.check.contains(&Check::Kind(*kind)));
         options.disabled.sort_unstable();
         options.disabled.dedup();
         plan

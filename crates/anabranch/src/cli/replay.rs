@@ -26,7 +26,7 @@ pub fn replay(folder: &Path, id: Option<u64>, binary: Option<&Path>, counts: Opt
                 say(&format!("{}\n", as_text(&report)));
             }
             say(&describe(&test, &verdict));
-            verdict == Verdict::Agrees
+            !verdict.is_disagreement()
         }
         None => replay_all(&reader, &replayer)?,
     };
@@ -61,13 +61,15 @@ fn as_text(text: &str) -> String {
 fn describe(test: &Test, verdict: &Verdict) -> String {
     as_text(&match verdict {
         Verdict::Agrees => format!("test {} repeats natively: the program {}", test.id, test.outcome),
-        Verdict::Disagrees(reason) => format!("test {} does not repeat: {reason}", test.id),
+        Verdict::Disagrees(reason) | Verdict::FailsOtherwise(reason) => {
+            format!("test {} does not repeat: {reason}", test.id)
+        }
         Verdict::Unchecked(reason) => format!("test {} cannot be checked natively: {reason}", test.id),
     })
 }
 
 fn replay_all(reader: &Reader, replayer: &Replayer) -> Result<bool, Error> {
-    let tests = Mutex::new(reader.tests().map_err(Error::input)?);
+    let tests = Mutex::new(reader.all_tests().map_err(Error::input)?);
     let next = || tests.lock().unwrap_or_else(PoisonError::into_inner).next();
     let judge = |test: Result<Test, _>| {
         let test = test.map_err(Error::input)?;
@@ -75,7 +77,7 @@ fn replay_all(reader: &Reader, replayer: &Replayer) -> Result<bool, Error> {
     };
 
     let status = StatusLine::new();
-    let (mut total, mut failed, mut repeated) = (0, 0, Summary::default());
+    let (mut total, mut failed, mut unchecked, mut repeated) = (0, 0, 0, Summary::default());
     thread::scope(|scope| {
         // An early return drops the receiver, which stops the workers.
         let (sender, verdicts) = mpsc::channel();
@@ -86,9 +88,13 @@ fn replay_all(reader: &Reader, replayer: &Replayer) -> Result<bool, Error> {
         for result in verdicts {
             let (test, verdict) = result?;
             total += 1;
-            failed += u64::from(verdict != Verdict::Agrees);
-            let named =
-                if verdict == Verdict::Agrees { repeated.add_bug(&test).is_some() } else { failed <= MOST_NAMED };
+            failed += u64::from(verdict.is_disagreement());
+            unchecked += u64::from(matches!(verdict, Verdict::Unchecked(_)));
+            let named = if verdict == Verdict::Agrees {
+                repeated.add_bug(&test).is_some()
+            } else {
+                (if verdict.is_disagreement() { failed } else { unchecked }) <= MOST_NAMED
+            };
             if named {
                 status.say(&describe(&test, &verdict));
             }
@@ -97,6 +103,7 @@ fn replay_all(reader: &Reader, replayer: &Replayer) -> Result<bool, Error> {
         Ok::<_, Error>(())
     })?;
     drop(status);
-    say(&format!("{} of {} repeated natively.", grouped(total - failed), count(total, "test")));
+    let rest = if unchecked > 0 { format!(" {} cannot be checked.", grouped(unchecked)) } else { String::new() };
+    say(&format!("{} of {} repeated natively.{rest}", grouped(total - failed - unchecked), count(total, "test")));
     Ok(failed == 0)
 }

@@ -6,7 +6,7 @@ use super::{in_our_spelling, parse, run};
 use crate::Error;
 use crate::render::{Renderer, count};
 use crate::session::Earlier;
-use anabranch_results::{Reader, Summary, Writer};
+use anabranch_results::{Reader, Writer};
 use anabranch_toolchain::Origin;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
@@ -36,21 +36,20 @@ pub fn resume(folder: &Path, sitting: Sitting) -> Result<u8, Error> {
     let before = arguments.sitting.clone();
     (arguments.sitting, arguments.output) = (sitting.after(before), None);
 
-    let mut so_far = Summary::default();
-    for test in reader.tests().map_err(Error::input)? {
-        so_far.add_bug(&test.map_err(Error::input)?);
-        so_far.tests += 1;
+    let mut earlier = Earlier::new(writer);
+    for test in reader.all_tests().map_err(Error::input)? {
+        earlier.add(test.map_err(Error::input)?);
     }
     let sitting = arguments.sitting.clone();
     let session = run::plan(*arguments, &matches)?.prepare()?;
     if let Some(what) = origin.difference(&session.prepared.origin) {
         return Err(refuse(&format!("{what}; restore that, or start a new run")));
     }
-    let (tests, bugs) = (count(so_far.tests, "test"), count(so_far.bugs.len() as u64, "bug"));
+    let (tests, bugs) = (count(earlier.so_far.tests, "test"), count(earlier.so_far.bugs.len() as u64, "bug"));
     if !sitting.quiet {
         say(&format!("Going on from {tests} and {bugs}\n"));
     }
-    run::explore(&session, &sitting, Some(Earlier { writer, so_far }))
+    run::explore(&session, &sitting, Some(earlier))
 }
 
 /// Goes to the run's working folder, and returns what the results folder is called from there.

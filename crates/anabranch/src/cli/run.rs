@@ -3,13 +3,13 @@
 use super::grammar::{Mode, Run, Search, Sitting, Tests};
 use super::terminal::{self, StatusLine, complain, say};
 use super::{FOUND, INCOMPLETE, SUCCESS};
-use crate::Error;
 use crate::recorder::Listener;
 use crate::render::{Renderer, count, grouped};
 use crate::session::{Earlier, Plan, Session};
+use crate::{Error, bounds};
 use anabranch_explore::{Argument, Merge, Merging, Order, Progress, Strategy};
-use anabranch_results::{Bug, BugKind, Summary, Test};
-use anabranch_toolchain::Script;
+use anabranch_results::{BugEntry, BugKind, Summary, Suppression, Test};
+
 use clap::ArgMatches;
 use std::{io, path::Path};
 
@@ -44,14 +44,9 @@ pub fn explore(session: &Session, sitting: &Sitting, earlier: Option<Earlier>) -
 
     let colour = terminal::has_colour(&io::stdout());
     let renderer = Renderer { run: Default::default(), folder: Default::default(), colour };
-    let mut reporter = Reporter {
-        renderer,
-        status: StatusLine::unless(sitting.quiet),
-        is_quiet: sitting.quiet,
-        saw_input: earlier.is_some(),
-    };
+    let mut reporter = Reporter { renderer, status: StatusLine::unless(sitting.quiet), is_quiet: sitting.quiet };
     let result = session.explore(&mut reporter, earlier);
-    let Reporter { renderer, status, saw_input, .. } = reporter;
+    let Reporter { renderer, status, .. } = reporter;
     drop(status);
     let (_, summary) = result.inspect_err(|error| {
         if error.is_fault() && renderer.folder.is_dir() {
@@ -62,10 +57,11 @@ pub fn explore(session: &Session, sitting: &Sitting, earlier: Option<Earlier>) -
     })?;
 
     say(&if sitting.quiet { renderer.verdict(&summary) } else { renderer.summary(&summary) });
-    let has_call = session.prepared.origin.harness.has_call()
-        || session.prepared.origin.script.as_ref().is_some_and(Script::has_call);
-    let had_input = saw_input || !session.symbolic_arguments.is_empty() || has_call;
-    if summary.complete && summary.paths == 1 && summary.tests == 1 && !had_input {
+    let is_unused = |it: &&Suppression| !sitting.quiet && summary.suppressed.iter().all(|used| used.by != **it);
+    for unused in session.options.suppressions.iter().filter(is_unused) {
+        complain(&format!("warning: --suppress {} has met no bug", unused.to_string().replace(char::is_control, "?")));
+    }
+    if summary.complete && summary.paths == 1 && summary.tests == 1 && summary.bounds[0] == bounds::NO_INPUT {
         say("Nothing was symbolic. Use a harness, or --function, --sym-args, --sym-stdin or --sym-files.");
     }
     if sitting.stats {
@@ -91,6 +87,7 @@ pub fn plan(arguments: Run, matches: &ArgMatches) -> Result<Plan, Error> {
     (plan.request.script.allow, plan.request.script.cover) = (arguments.allow, arguments.cover);
     let (options, sitting) = (&mut plan.options, arguments.sitting);
     plan.cluster = sitting.cluster;
+    plan.confirms = sitting.confirm.unwrap_or(true);
     (options.max_time, options.stop_on_bug, options.save_every) =
         (sitting.max_time, sitting.stop_on_bug, sitting.save_every);
     options.jobs = sitting.jobs.map_or(options.jobs, usize::from);
@@ -178,7 +175,6 @@ struct Reporter {
     renderer: Renderer,
     status: StatusLine,
     is_quiet: bool,
-    saw_input: bool,
 }
 
 impl Listener for Reporter {
@@ -186,11 +182,12 @@ impl Listener for Reporter {
         (self.renderer.folder, self.renderer.run) = (folder.to_owned(), run.clone());
     }
 
-    fn test(&mut self, test: &Test, new_bug: Option<&Bug>) {
-        self.saw_input |= !(test.inputs.is_empty() && test.stdin.is_empty() && test.files.is_empty());
-        if let Some(bug) = new_bug {
-            self.status.say(&(self.renderer.bug(bug, Some(test), LONGEST_INPUT) + "\n"));
-        }
+    fn bug(&mut self, test: &Test, entry: &BugEntry) {
+        self.status.say(&(self.renderer.finding(test, entry, LONGEST_INPUT) + "\n"));
+    }
+
+    fn cannot_confirm(&mut self, why: &str) {
+        self.status.say(&format!("Nothing can be checked natively: {}\n", why.replace(char::is_control, "?")));
     }
 
     fn announce(&mut self, text: &str) {

@@ -22,8 +22,10 @@ pub fn show(folder: &Path, id: Option<u64>, stats: bool) -> Result<u8, Error> {
     for test in reader.tests().map_err(Error::input)? {
         let test = test.map_err(Error::input)?;
         so_far.tests += 1;
-        if let Some(bug) = so_far.add_bug(&test) {
-            say(&(renderer.bug(bug, Some(&test), LONGEST_INPUT) + "\n"));
+        if so_far.add_bug(&test).is_some() {
+            let mut entries = summary.iter().chain([&so_far]).flat_map(|it| &it.bugs);
+            let entry = entries.find(|entry| entry.test == test.id);
+            entry.into_iter().for_each(|entry| say(&(renderer.finding(&test, entry, LONGEST_INPUT) + "\n")));
         }
     }
     match summary {
@@ -44,6 +46,6 @@ pub fn find_test(reader: &Reader, id: u64) -> Result<Test, Error> {
     if let Some(test) = reader.test(id).map_err(Error::input)? {
         return Ok(test);
     }
-    let tests = count(reader.tests().map_err(Error::input)?.count() as u64, "test");
+    let tests = count(reader.all_tests().map_err(Error::input)?.count() as u64, "test");
     Err(Error::input(format!("{} has no test {id}; it has {tests}, numbered from 1", reader.folder().display())))
 }

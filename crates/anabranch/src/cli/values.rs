@@ -1,6 +1,6 @@
 //! Parsers for the values of options.
 
-use super::grammar::{Mode, Search};
+use super::grammar::{Check, Mode, Search};
 use anabranch_explore::{Concretization, Merge};
 use anabranch_search::Strategy;
 use std::ops::Range;
@@ -71,6 +71,14 @@ pub fn merge(text: &str) -> Result<Merge, String> {
     let choices =
         [("auto", Merge::Auto), ("none", Merge::None), ("static", Merge::Static), ("dynamic", Merge::Dynamic)];
     choice(text, &choices)
+}
+
+pub fn check(text: &str) -> Result<Check, String> {
+    if text == "alignment" {
+        Ok(Check::Alignment)
+    } else {
+        text.parse().map(Check::Kind).map_err(|error| error.to_string())
+    }
 }
 
 pub fn switch(text: &str) -> Result<bool, String> {

@@ -1,7 +1,7 @@
 //! A bug, in the form of a compiler's message.
 
 use super::{Inputs, Renderer};
-use anabranch_results::{Bug, Frame, Note, Test};
+use anabranch_results::{Bug, BugEntry, Frame, Note, Test};
 use annotate_snippets::{AnnotationKind, Level, Renderer as Painter, Snippet, renderer::DEFAULT_LINE_NUM_STYLE};
 use std::{fs, path::Path};
 
@@ -40,6 +40,18 @@ impl Renderer {
         let bullet = format!("{} {}", gutter(bug), self.paint(DEFAULT_LINE_NUM_STYLE, "="));
         lines.extend(facts.iter().map(|fact| format!("{bullet} {}", fact.replace(char::is_control, "?"))));
         lines.join("\n")
+    }
+
+    /// The bug of a test, with what came of the attempt to confirm it.
+    pub fn finding(&self, test: &Test, entry: &BugEntry, longest: usize) -> String {
+        let Some(bug) = test.outcome.bug() else { return String::new() };
+        let confirmation = match &entry.unconfirmed_because {
+            Some(why) => Some(format!("not confirmed: {}", why.replace(char::is_control, "?"))),
+            None => entry.confirmed.then(|| "confirmed by a native run".to_owned()),
+        };
+        let line =
+            confirmation.map(|text| format!("\n{} {} {text}", gutter(bug), self.paint(DEFAULT_LINE_NUM_STYLE, "=")));
+        self.bug(bug, Some(test), longest) + &line.unwrap_or_default()
     }
 
     /// The title, the place, and the faulty line if the source is at hand.
@@ -137,6 +149,7 @@ mod tests {
             stdin: Vec::new(),
             files: [].into(),
             stdout: Vec::new(),
+            depends_on: Vec::new(),
             outcome: Outcome::Bug(Bug { column, stack, ..Bug::new(kind, file, 11, message) }),
         };
         let run = Run { folder: folder.path().to_str().unwrap().into(), ..Run::default() };

@@ -163,6 +163,7 @@ mod tests {
     fn a_command_line_has_files_stdin_environment_and_arguments() {
         let run = Run { name: "tool".into(), environment: vec![b"A=b c".to_vec()], ..Run::default() };
         let test = Test {
+            depends_on: Vec::new(),
             id: 1,
             inputs: vec![Input::new("key", b"0123456789")],
             args: vec![b"-w".to_vec(), Vec::new(), vec![1]],

@@ -84,6 +84,10 @@ impl Renderer {
         if let Some(more @ 1..) = summary.incomplete_because.len().checked_sub(MOST_REASONS) {
             lines.push(format!("  - and {more} more in summary.json"));
         }
+        lines.extend((!summary.bounds.is_empty()).then(|| format!("Bounds: {}", summary.bounds.join("; "))));
+        lines.extend(
+            summary.suppressed.iter().map(|it| format!("Suppressed: {} at {}:{}", it.by.kind, it.file, it.line)),
+        );
         if let Some(bound) = summary.unwind.filter(|_| summary.complete) {
             lines.push(format!("The bound was enough: no loop or recursion goes past --unwind {bound}."));
         }
@@ -96,7 +100,14 @@ impl Renderer {
             let (lines, total) = (grouped(summary.coverage.lines), count(summary.coverage.lines_total, "line"));
             figures += &format!(", {lines} of {total} covered");
         }
-        lines.push(format!("{figures}, {} in {}", count(summary.tests, "test"), self.folder_word()));
+        let confirmed =
+            Some(summary.confirmed_tests).filter(|&tests| tests > 0).map(|it| format!(", {it} repeated natively"));
+        lines.push(format!(
+            "{figures}, {} in {}{}",
+            count(summary.tests, "test"),
+            self.folder_word(),
+            confirmed.unwrap_or_default()
+        ));
         lines.extend(merging(summary));
         lines
             .extend(summary.divergences.map(|runs| format!("{} took another path than predicted", count(runs, "run"))));

@@ -19,7 +19,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The version changes with anything that is packed, and with what the engine makes of it.
-pub const JOB: Envelope = Envelope { magic: b"anabranch job\n", version: 2 };
+pub const JOB: Envelope = Envelope { magic: b"anabranch job\n", version: 3 };
 
 /// Each side of a run accounts for all inputs by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

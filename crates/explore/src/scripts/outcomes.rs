@@ -1,13 +1,13 @@
 //! What becomes of a script's path: one test for each high-level path, with the outcome that the interpreter reports.
 
 use super::hangs;
-use crate::Error;
 use crate::endings::Endings;
 use crate::explorer::Explorer;
+use crate::{Error, stories};
 use anabranch_kernel::State;
 use anabranch_machine::script::{Ending, Script};
 use anabranch_machine::{self as machine, Engine, Gap, Outcome, Reason, Trace};
-use anabranch_results::{self as results, Bug, BugKind};
+use anabranch_results::{self as results, Bug, BugKind, Suppressed, Suppression};
 use std::path::{Path, PathBuf};
 
 /// The most frames of a traceback that are kept, beside the one of the bug.
@@ -115,9 +115,26 @@ impl Explorer<'_> {
             }
         } else {
             let outcome = self.reported_outcome(state, outcome)?;
+            if outcome.bug().is_some() && state.path.has_left_model {
+                return Ok(());
+            }
+            let outcome = self.unless_suppressed(outcome);
             self.endings.write_script_test(&mut self.engine, state, launch, outcome)?;
         }
         Ok(())
+    }
+
+    /// An exception that is suppressed ends the script as an allowed one does.
+    fn unless_suppressed(&mut self, outcome: results::Outcome) -> results::Outcome {
+        let results::Outcome::Bug(bug) = outcome else { return outcome };
+        let function = bug.stack.iter().find(|frame| frame.file.is_some()).map_or("", |frame| &frame.function);
+        let names = |it: machine::Suppression| it.names(function, Some((Path::new(&bug.file), bug.line)));
+        let covers = |it: &&Suppression| it.kind == bug.kind && stories::suppression(it).is_some_and(names);
+        let Some(by) = self.options.suppressions.iter().find(covers).cloned() else {
+            return results::Outcome::Bug(bug);
+        };
+        self.endings.suppressed.insert(Suppressed { by, file: bug.file, line: bug.line });
+        results::Outcome::Raise { exception: bug.exception, message: bug.message }
     }
 
     /// A script can also end its process without a report.

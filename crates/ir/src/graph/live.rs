@@ -100,7 +100,7 @@ impl Program {
                 OperandKind::Const(_) => Bits::ADDRESS,
             },
             Unwritten { bits, .. } | Binary { bits, .. } | Unary { bits, .. } | Select { bits, .. } => bits,
-            Load { bits, .. } | Resize { to: bits, .. } | FloatToInt { to: bits, .. } => bits,
+            Freeze { bits, .. } | Load { bits, .. } | Resize { to: bits, .. } | FloatToInt { to: bits, .. } => bits,
             Compare { .. } | FloatCompare { .. } => Bits::FLAG,
             FloatBinary { ty, .. } | FloatUnary { ty, .. } => ty.bits(),
             FloatResize { to, .. } | IntToFloat { to, .. } => to.bits(),

@@ -85,6 +85,11 @@ impl Kernel<'_, '_> {
         self.bits(value, known)
     }
 
+    /// A value that the kernel keeps without asking anything about it.
+    pub(super) fn kept(&mut self, value: &Value) -> Result<Value> {
+        Ok(self.machine.oracle.written_value(value, "a system call")?)
+    }
+
     pub(super) fn long(&mut self, value: &Value) -> Result<u64> {
         Ok(self.machine.oracle.concretize(value)?)
     }
@@ -105,7 +110,7 @@ impl Kernel<'_, '_> {
 
     /// Fails with `EINVAL` if a 64-bit value is negative.
     pub(super) fn not_negative(&mut self, value: &Value) -> Result<Value> {
-        require(self.is_below(value, 1 << 63)?, Errno::EINVAL).map(|()| value.clone())
+        require(self.is_below(value, 1 << 63)?, Errno::EINVAL).and_then(|()| self.kept(value))
     }
 
     pub(super) fn descriptor(&mut self, value: &Value) -> Result<(usize, Descriptor)> {

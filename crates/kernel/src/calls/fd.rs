@@ -1,7 +1,7 @@
 //! Calls on descriptors themselves: closing, duplicating, flags, locks and controls.
 
 use super::Kernel;
-use super::arguments::{excess, least, low};
+use super::arguments::{excess, least, low, masked};
 use crate::attributes::RLIMIT_NOFILE;
 use crate::descriptors::*;
 use crate::errno::{Errno, Failure, Result, require, unsupported};
@@ -78,6 +78,9 @@ impl Kernel<'_, '_> {
             F_GETFL => Ok(self.handle(fd)?.flags.into()),
             F_SETFL => {
                 let (open, changeable) = (self.opened(fd)?, O_APPEND | O_NONBLOCK | O_DIRECT | O_NOATIME);
+                if self.bits(argument, O_ASYNC)? != 0 {
+                    return unsupported("O_ASYNC");
+                }
                 let flags = open.flags & !changeable | self.bits(argument, changeable)?;
                 let may_be_direct =
                     matches!(self.system.files.get(open.inode).kind, Kind::File(_) | Kind::Pipe(_) | Kind::Output(_));
@@ -91,7 +94,14 @@ impl Kernel<'_, '_> {
                 let is_pipe = matches!(self.system.files.get(inode).kind, Kind::Pipe(_) | Kind::Output(_));
                 require(is_pipe, Errno::EBADF).map(|()| super::pipe::CAPACITY as u64)
             }
-            command => unsupported(format!("fcntl command {command}")),
+            command => unsupported(match command {
+                8..=11 | 15 | 16 => "fcntl for signals on input and output",
+                36..=38 => "fcntl for the locks of an open file",
+                1024..=1026 => "fcntl for leases and notices",
+                1031 => "fcntl with F_SETPIPE_SZ",
+                1033 | 1034 => "fcntl for seals",
+                _ => "fcntl with an unknown command",
+            }),
         }
     }
 
@@ -132,14 +142,18 @@ impl Kernel<'_, '_> {
         if conflicts { require(operation & LOCK_NB == 0, Errno::EAGAIN).and(Err(Failure::WouldBlock)) } else { Ok(0) }
     }
 
-    pub(super) fn ioctl(&mut self, fd: &Value, request: &Value, argument: &Value) -> Result<u64> {
+    pub(super) fn ioctl(&mut self, fd: &Value, asked: &Value, argument: &Value) -> Result<u64> {
+        /// The upper bits of the requests that only a terminal knows.
+        const TERMINALS: u32 = 0x5400;
         const FIONREAD: u32 = 0x541b;
         const FIONBIO: u32 = 0x5421;
         const FIONCLEX: u32 = 0x5450;
         const FIOCLEX: u32 = 0x5451;
         const FICLONE: u32 = 0x4004_9409;
         let ((number, descriptor), open) = (self.descriptor(fd)?, self.opened(fd)?);
-        let request = self.among(request, &[FIONREAD, FIONBIO, FIONCLEX, FIOCLEX, FICLONE])?;
+        let request = self.among(asked, &[FIONREAD, FIONBIO, FIONCLEX, FIOCLEX, FICLONE])?;
+        self.note_kind_asked(open.inode);
+        let is_for_terminals = request.is_none() && self.among(&masked(asked, !0xff), &[TERMINALS])?.is_some();
         let unread = match (request, self.system.files.get(open.inode).kind.clone()) {
             (Some(request @ (FIONCLEX | FIOCLEX)), _) => {
                 return self.duplicate(descriptor, number, request == FIOCLEX).map(|_| 0);
@@ -155,6 +169,9 @@ impl Kernel<'_, '_> {
             (Some(FIONREAD), Kind::File(contents)) => excess(&contents.size, &open.position),
             (Some(FIONREAD), Kind::Pipe(pipe)) => (pipe.unread() as u64).into(),
             (Some(FIONREAD), Kind::Output(_) | Kind::Socket { .. }) => Value::ZERO,
+            (None, Kind::File(_) | Kind::Directory(_) | Kind::Socket { .. }) if !is_for_terminals => {
+                return unsupported("an ioctl that is particular to files or sockets");
+            }
             (Some(FICLONE), _) | (_, Kind::Device(Device::Random | Device::Urandom)) => {
                 return Err(Errno::EINVAL.into());
             }

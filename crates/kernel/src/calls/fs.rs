@@ -49,7 +49,10 @@ impl Kernel<'_, '_> {
     /// Takes an entry away, and frees the pages of a file that nothing leads to any more.
     fn remove(&mut self, parent: InodeId, serial: u64, inode: InodeId) {
         self.files_mut().unlink(parent, serial);
-        if self.system.files.get(inode).links == 0 && self.system.opens().all(|open| open.inode != inode) {
+        if self.system.files.get(inode).links == 0
+            && self.system.opens().all(|open| open.inode != inode)
+            && !self.system.is_mapped(inode)
+        {
             self.change_contents(inode, |contents| *contents = Default::default());
         }
     }

@@ -3,7 +3,7 @@
 use super::Kernel;
 use super::arguments::{least, low, masked, pack, wide};
 use super::time::SECOND;
-use crate::attributes::UNLIMITED;
+use crate::attributes::{RLIMIT_STACK, UNLIMITED};
 use crate::errno::{Errno, Result, require, unsupported};
 use anabranch_expr::Expr;
 use anabranch_machine::{Reason, Value, word};
@@ -82,9 +82,19 @@ impl Kernel<'_, '_> {
         Ok(0)
     }
 
+    /// Gives the first thread of the process the stack that its limit allows.
+    pub(super) fn limit_stack(&mut self) {
+        match self.system.tasks.running() {
+            (process, thread) if process == thread => {
+                self.machine.set_stack_limit(self.system.attributes.limit(RLIMIT_STACK))
+            }
+            _ => self.leave_model("a limit on the stack that another thread sets"),
+        }
+    }
+
     pub(super) fn prlimit(&mut self, pid: &Value, resource: &Value, new: &Value, old: &Value) -> Result<u64> {
-        /// CPU time, data, stack, processes and address space.
-        const UNENFORCED: [usize; 5] = [0, 2, 3, 6, 9];
+        /// CPU time, data, processes and address space.
+        const UNENFORCED: [usize; 4] = [0, 2, 6, 9];
         self.is_caller(pid)?;
         let resource = self.below(&low(resource), 16)?.ok_or(Errno::EINVAL)? as usize;
         let before = self.system.attributes.limits[resource];
@@ -100,6 +110,9 @@ impl Kernel<'_, '_> {
         }
         if after != before {
             triomphe::Arc::make_mut(&mut self.system_mut().attributes.limits)[resource] = after;
+        }
+        if resource == RLIMIT_STACK && after[0] != before[0] {
+            self.limit_stack();
         }
         if after[0] != before[0] && after[0] != UNLIMITED && UNENFORCED.contains(&resource) {
             self.machine.oracle.leave_out(Reason::Unsupported, "a limit on time, memory or processes is not enforced");

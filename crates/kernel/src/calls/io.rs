@@ -1,13 +1,13 @@
 //! Reading and writing.
 
 use super::Kernel;
-use super::arguments::{excess, least, pack, sum};
+use super::arguments::{excess, least, sum};
 use crate::descriptors::{O_APPEND, Open};
 use crate::errno::{Errno, Result, require, unsupported};
 use crate::files::{Device, Kind};
 use crate::output::Piece;
 use anabranch_expr::Expr;
-use anabranch_machine::{Bytes, NumberFormat, Reason, Stop, Value};
+use anabranch_machine::{Bytes, Fixed, NumberFormat, Reason, Stop, Value};
 
 /// The most that one call moves.
 const MAX_TRANSFER: u64 = 64 << 20;
@@ -32,7 +32,7 @@ fn random_byte(index: u64) -> u8 {
 
 impl Kernel<'_, '_> {
     /// The open file of a transfer and where that starts: at an explicit offset, or at the position.
-    fn transfer(&mut self, fd: &Value, offset: Option<&Value>) -> Result<(Open, Value)> {
+    pub(super) fn transfer(&mut self, fd: &Value, offset: Option<&Value>) -> Result<(Open, Value)> {
         let offset = offset.map(|offset| self.not_negative(offset)).transpose()?;
         let open = self.opened(fd)?;
         require(offset.is_none() || !self.system.files.get(open.inode).kind.is_stream(), Errno::ESPIPE)?;
@@ -41,6 +41,7 @@ impl Kernel<'_, '_> {
     }
 
     fn random(&mut self, length: u64) -> Bytes {
+        self.machine.rely_on(Fixed::Randomness);
         let given = &mut self.system_mut().files.random_bytes;
         *given += length;
         (*given - length..*given).map(random_byte).collect::<Vec<u8>>().into()
@@ -123,7 +124,7 @@ impl Kernel<'_, '_> {
         self.deliver(open, &start, bytes, offset.is_none())
     }
 
-    fn deliver(&mut self, open: Open, start: &Value, bytes: Bytes, moves: bool) -> Result<u64> {
+    pub(super) fn deliver(&mut self, open: Open, start: &Value, bytes: Bytes, moves: bool) -> Result<u64> {
         let total = bytes.len() as u64;
         match &self.system.files.get(open.inode).kind {
             Kind::Device(Device::Full) => return Err(Errno::ENOSPC.into()),
@@ -147,30 +148,6 @@ impl Kernel<'_, '_> {
             _ => {}
         }
         Ok(total)
-    }
-
-    pub(super) fn sendfile(&mut self, to: &Value, from: &Value, offset: &Value, count: &Value) -> Result<u64> {
-        let explicit = if self.is_null(offset)? { None } else { Some(self.field(offset, 0)?) };
-        let ((source, start), target) = (self.transfer(from, explicit.as_ref())?, self.opened(to)?);
-        require(source.reads() && target.writes(), Errno::EBADF)?;
-        let Kind::File(contents) = self.system.files.get(source.inode).kind.clone() else {
-            return Err(Errno::EINVAL.into());
-        };
-        require(target.flags & O_APPEND == 0, Errno::EINVAL)?;
-        let length = transferable(self.long(&least(count, &excess(&contents.size, &start)))?)?;
-        if length == 0 {
-            return Ok(0);
-        }
-        let (start, position) = (self.long(&start)?, target.position.clone());
-        if explicit.is_some() {
-            self.machine.check_write(offset, 8)?;
-        }
-        let sent = self.deliver(target, &position, contents.read(start..start + length), true)?;
-        match explicit {
-            Some(_) => drop(self.put(offset, &pack(&[start + sent]))?),
-            None => self.move_to(source, (start + sent).into()),
-        }
-        Ok(sent)
     }
 
     /// Logs a symbolic number if the descriptor leads to the test's output. Otherwise the C library must format it.

@@ -6,7 +6,7 @@ use super::{AT_EMPTY_PATH, AT_FDCWD, AT_SYMLINK_NOFOLLOW, Kernel};
 use crate::errno::{Errno, Result, require};
 use crate::files::{Entry, InodeId, Kind, Name, Volume, name};
 use anabranch_expr::{Expr, Width};
-use anabranch_machine::{Value, word};
+use anabranch_machine::{Fixed, Value, word};
 
 const MAX_NAME: usize = 255;
 const MAX_PATH: usize = 4095;
@@ -49,11 +49,14 @@ pub struct Search {
     pub links: Links,
     /// Whether a last name that is missing is an answer, and not `ENOENT`.
     pub creates: bool,
+    /// Whether it matters that a real machine may have what is missing.
+    pub notes_missing: bool,
 }
 
 impl Search {
-    pub const NEW_ENTRY: Self = Self { links: Links::Entry, creates: true };
-    pub const OLD_ENTRY: Self = Self { links: Links::Entry, creates: false };
+    pub const NEW_ENTRY: Self = Self { links: Links::Entry, creates: true, notes_missing: true };
+    pub const OLD_ENTRY: Self = Self { links: Links::Entry, creates: false, notes_missing: true };
+    pub const PROGRAM: Self = Self { links: Links::Follow, creates: false, notes_missing: false };
 }
 
 fn is_slash(byte: &Value) -> Expr {
@@ -97,8 +100,9 @@ impl Kernel<'_, '_> {
         self.find_named(fd, &path, search)
     }
 
-    fn find_named(&mut self, fd: &Value, path: &[Value], search: Search) -> Result<Found> {
+    pub(super) fn find_named(&mut self, fd: &Value, path: &[Value], search: Search) -> Result<Found> {
         let first = path.first().ok_or(Errno::ENOENT)?;
+        self.machine.rely_on(Fixed::Files);
         let from = if self.decide(&is_slash(first))? { InodeId::ROOT } else { self.folder(fd)? };
         self.walk(from, path, search, &mut 0)
     }
@@ -110,14 +114,14 @@ impl Kernel<'_, '_> {
             return self.folder(fd);
         }
         let links = if flags & AT_SYMLINK_NOFOLLOW == 0 { Links::Follow } else { Links::Stop };
-        let found = self.find_named(fd, &path, Search { links, creates: false })?;
+        let found = self.find_named(fd, &path, Search { links, creates: false, notes_missing: true })?;
         self.inode_of(&found)
     }
 
-    /// The inode that a path leads to from a folder.
+    /// The inode of the program that a path leads to from a folder.
     pub(super) fn inode_at(&mut self, folder: InodeId, path: &[Value]) -> Result<InodeId> {
         require(!path.is_empty(), Errno::ENOENT)?;
-        let found = self.walk(folder, path, Search { links: Links::Follow, creates: false }, &mut 0)?;
+        let found = self.walk(folder, path, Search::PROGRAM, &mut 0)?;
         self.inode_of(&found)
     }
 
@@ -153,7 +157,7 @@ impl Kernel<'_, '_> {
             } else if let (true, Kind::Symlink(target)) = (follows, &self.system.files.get(inode).kind) {
                 *followed += 1;
                 require(*followed <= MAX_SYMLINKS, Errno::ELOOP)?;
-                let search = Search { links: Links::Follow, creates: search.creates && is_last };
+                let search = Search { links: Links::Follow, creates: search.creates && is_last, ..search };
                 found = self.walk(parent, &target.clone(), search, followed)?;
                 require(is_last || found.inode.is_some(), Errno::ENOENT)?;
                 found.slash |= slash;
@@ -201,6 +205,9 @@ impl Kernel<'_, '_> {
         require(path.len() <= MAX_NAME || !self.decide(&goes_on(&path[..=MAX_NAME]))?, Errno::ENAMETOOLONG)?;
         // A read-only folder refuses a change before it looks for the entry.
         let is_refused = search.links == Links::Entry && self.system.files.get(parent).is_read_only();
+        if search.notes_missing {
+            self.note_missing(parent, path);
+        }
         require(search.creates || is_refused, Errno::ENOENT)?;
         let is_last = all(path.windows(2).map(|pair| is_slash(&pair[0]).not().or(&is_slash(&pair[1]))));
         require(self.decide(&is_last)?, Errno::ENOENT)?;

@@ -28,12 +28,13 @@ impl Kernel<'_, '_> {
     pub(super) fn chmod(&mut self, inode: InodeId, mode: &Value) -> Result<u64> {
         self.changeable(inode)?;
         require(!matches!(self.system.files.get(inode).kind, Kind::Symlink(_)), Errno::EOPNOTSUPP)?;
-        self.files_mut().change(inode).mode = masked(mode, 0o7777);
+        self.files_mut().change(inode).mode = self.kept(&masked(mode, 0o7777))?;
         Ok(0)
     }
 
-    pub(super) fn umask(&mut self, mask: &Value) -> Value {
-        std::mem::replace(&mut self.system_mut().attributes.umask, masked(mask, 0o777))
+    pub(super) fn umask(&mut self, mask: &Value) -> Result<Value> {
+        let mask = self.kept(&masked(mask, 0o777))?;
+        Ok(std::mem::replace(&mut self.system_mut().attributes.umask, mask))
     }
 
     /// Checks that each id is the user's own or -1. As in a user namespace, no other exists.
@@ -68,7 +69,8 @@ impl Kernel<'_, '_> {
         if self.decide(&wide(&nanoseconds).equals(&word(UTIME_NOW)))? {
             return Ok(Some(now));
         }
-        Ok(Some(Time { seconds: self.field(times, 2 * index)?, nanoseconds }))
+        let seconds = self.field(times, 2 * index)?;
+        Ok(Some(Time { seconds: self.kept(&seconds)?, nanoseconds }))
     }
 
     pub(super) fn utimens_at(&mut self, folder: &Value, path: &Value, times: &Value, flags: &Value) -> Result<u64> {

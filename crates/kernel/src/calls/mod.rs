@@ -3,8 +3,11 @@
 //! A call runs again after a fork, so each asks all its questions, and makes all checks that may fail, before it
 //! changes anything.
 
+mod absent;
 mod arguments;
+mod copy;
 mod fd;
+mod fixed;
 mod fs;
 mod identity;
 mod io;
@@ -25,9 +28,10 @@ pub use tasks::{TURN, Tasks};
 
 use crate::Output;
 use crate::descriptors::{O_CREAT, O_TRUNC, O_WRONLY};
-use crate::errno::{Errno, Result};
+use crate::errno::{Errno, Result, unsupported};
 use crate::state::System;
-use anabranch_machine::{Machine, Request, Value};
+use anabranch_machine::{Machine, Value};
+use syscalls::x86_64::Sysno;
 use triomphe::Arc;
 
 const AT_FDCWD: Value = Value::Concrete(-100i64 as u64);
@@ -47,142 +51,169 @@ impl Kernel<'_, '_> {
         Arc::make_mut(self.system)
     }
 
-    pub fn serve(&mut self, request: Request) -> Result<Value> {
-        match request {
-            Request::SystemCall { number, arguments } => {
-                let [a, b, c, ..] = &arguments;
-                // These few give back what may be symbolic.
-                match self.long(&number)? {
-                    8 => self.lseek(a, b, c),
-                    95 => Ok(self.umask(a)),
-                    140 => self.get_priority(a, b),
-                    number => self.system_call(number, &arguments).map(Value::from),
-                }
-            }
-            Request::Resume => Ok(Value::ZERO),
-            Request::Print { descriptor, format, number, length } => self.print(&descriptor, format, number, length),
+    /// The call that a number names.
+    fn call_of(&mut self, number: &Value) -> Result<Sysno> {
+        let call = usize::try_from(self.long(number)?).ok().and_then(Sysno::new);
+        call.map_or_else(|| unsupported("a system call that is newer than the engine, or that Linux lacks"), Ok)
+    }
+
+    fn serve(&mut self, call: Sysno, arguments: &[Value; 6]) -> Result<Value> {
+        let [a, b, c, ..] = arguments;
+        fixed::part_behind(call).into_iter().for_each(|part| self.machine.rely_on(part));
+        // These few give back what may be symbolic.
+        match call {
+            Sysno::lseek => self.lseek(a, b, c),
+            Sysno::umask => self.umask(a),
+            Sysno::getpriority => self.get_priority(a, b),
+            _ => self.system_call(call, arguments).map(Value::from),
         }
     }
 
-    fn system_call(&mut self, number: u64, arguments: &[Value; 6]) -> Result<u64> {
+    fn system_call(&mut self, call: Sysno, arguments: &[Value; 6]) -> Result<u64> {
         let [a, b, c, d, e, f] = arguments;
         let (cwd, none) = (&AT_FDCWD, &Value::ZERO);
         let flag = |flag: u32| Value::from(u64::from(flag));
-        match number {
-            0 => self.read(a, &[(b.clone(), c.clone())], None),
-            1 => self.write(a, &[(b.clone(), c.clone())], None),
-            2 => self.open_at(cwd, a, b, c),
-            3 => self.close(a),
-            4 => self.stat_at(cwd, a, b, none),
-            5 => self.fstat(a, b),
-            6 => self.stat_at(cwd, a, b, &flag(AT_SYMLINK_NOFOLLOW)),
-            7 => self.poll_milliseconds(a, b, c),
-            9 => self.mmap(arguments),
-            10 => self.mprotect(a, b, c),
-            11 => self.munmap(a, b),
-            // The engine is the allocator, so there is no break to move.
-            12 => Ok(0),
-            16 => self.ioctl(a, b, c),
-            17 => self.read(a, &[(b.clone(), c.clone())], Some(d)),
-            18 => self.write(a, &[(b.clone(), c.clone())], Some(d)),
-            19 => self.vectors(b, c).and_then(|buffers| self.read(a, &buffers, None)),
-            20 => self.vectors(b, c).and_then(|buffers| self.write(a, &buffers, None)),
-            21 => self.access_at(cwd, a, b, none),
-            22 => self.pipe(a, none),
-            23 => self.select_microseconds(a, [b, c, d], e),
-            // msync, mlock, munlock, sync
-            26 | 149 | 150 | 162 => Ok(0),
-            28 => self.madvise(c),
-            32 => self.dup(a),
-            33 => self.dup_to(a, b, None),
-            35 => self.duration(a).and_then(|duration| self.sleep_for(duration)).map(|()| 0),
-            40 => self.sendfile(a, b, c, d),
-            41 => self.socket(a, b, c),
-            42 => self.connect(a, b, c),
-            43..=52 | 54 | 55 | 288 => self.socket_call(number, a),
-            63 => self.uname(a),
-            72 => self.fcntl(a, b, c),
-            73 => self.flock(a, b),
-            74 | 75 => self.fsync(a),
-            76 => self.truncate(a, b),
-            77 => self.ftruncate(a, b),
-            79 => self.getcwd(a, b),
-            80 => self.chdir(a),
-            81 => self.fchdir(a),
-            82 => self.rename_at((cwd, a), (cwd, b), none),
-            83 => self.mkdir_at(cwd, a, b),
-            84 => self.unlink_at(cwd, a, &flag(AT_REMOVEDIR)),
-            85 => self.open_at(cwd, a, &flag(O_CREAT | O_WRONLY | O_TRUNC), b),
-            86 => self.link_at((cwd, a), (cwd, b), none),
-            87 => self.unlink_at(cwd, a, none),
-            88 => self.symlink_at(a, cwd, b),
-            89 => self.readlink_at(cwd, a, b, c),
-            90 => self.existing(cwd, a, 0).and_then(|inode| self.chmod(inode, b)),
-            91 => self.opened(a).and_then(|open| self.chmod(open.inode, b)),
-            92 => self.existing(cwd, a, 0).and_then(|inode| self.chown(inode, b, c)),
-            93 => self.opened(a).and_then(|open| self.chown(open.inode, b, c)),
-            94 => self.existing(cwd, a, AT_SYMLINK_NOFOLLOW).and_then(|inode| self.chown(inode, b, c)),
-            96 => self.gettimeofday(a),
-            97 => self.prlimit(none, a, none, b),
-            99 => self.sysinfo(a),
-            // getuid, getgid, geteuid, getegid
-            102 | 104 | 107 | 108 => Ok(identity::USER),
-            105 | 106 => self.set_id(a),
-            // setreuid, setregid
-            113 | 114 => self.own_ids(&[a, b]),
-            115 => self.getgroups(a),
-            // setgroups, pivot_root, settimeofday, mount, umount2, reboot, sethostname, setdomainname
-            116 | 155 | 164..=166 | 169..=171 => Err(Errno::EPERM.into()),
-            // setresuid, setresgid
-            117 | 119 => self.own_ids(&[a, b, c]),
-            118 | 120 => self.get_ids([a, b, c]),
-            133 => self.mknod_at(cwd, a, b, c),
-            137 => self.statfs(a, b),
-            138 => self.fstatfs(a, b),
-            141 => self.set_priority(a, b, c),
-            160 => self.prlimit(none, a, b, none),
-            161 => self.chroot(a),
-            188..=199 => self.extended_attributes(number - 188, a),
-            203 => self.set_affinity(a, c),
-            204 => self.get_affinity(a, b, c),
-            217 => self.getdents(a, b, c),
-            221 => self.fadvise(a, c, d),
-            227 => self.clock_settime(a, b),
-            228 => self.clock_gettime(a, b),
-            229 => self.clock_getres(a, b),
-            230 => self.clock_nanosleep(a, b, c),
-            257 => self.open_at(a, b, c, d),
-            258 => self.mkdir_at(a, b, c),
-            259 => self.mknod_at(a, b, c, d),
-            260 => self.target(a, b, e).and_then(|inode| self.chown(inode, c, d)),
-            262 => self.stat_at(a, b, c, d),
-            263 => self.unlink_at(a, b, c),
-            264 => self.rename_at((a, b), (c, d), none),
-            265 => self.link_at((a, b), (c, d), e),
-            266 => self.symlink_at(a, b, c),
-            267 => self.readlink_at(a, b, c, d),
-            268 => self.existing(a, b, 0).and_then(|inode| self.chmod(inode, c)),
-            269 => self.access_at(a, b, c, none),
-            270 => self.pselect(a, [b, c, d], e, f),
-            271 => self.timeout(c, d).and_then(|timeout| self.poll(a, b, timeout)),
-            // Callers of splice, copy_file_range and statx must cope with kernels that lack them.
-            275 | 326 | 332 => Err(Errno::ENOSYS.into()),
-            280 => self.utimens_at(a, b, c, d),
-            285 => self.fallocate(a, b, c, d),
-            292 => self.dup_to(a, b, Some(c)),
-            293 => self.pipe(a, b),
-            295 => self.vectors(b, c).and_then(|buffers| self.read(a, &buffers, Some(d))),
-            296 => self.vectors(b, c).and_then(|buffers| self.write(a, &buffers, Some(d))),
-            302 => self.prlimit(a, b, c, d),
-            // syncfs
-            306 => self.opened(a).map(|_| 0),
-            316 => self.rename_at((a, b), (c, d), e),
-            318 => self.getrandom(a, b, c),
-            319 => self.memfd_create(a, b),
-            436 => self.close_range(a, b, c),
-            439 => self.access_at(a, b, c, d),
-            452 => self.target(a, b, d).and_then(|inode| self.chmod(inode, c)),
-            _ => self.task_call(number, arguments),
+        match call {
+            Sysno::read => self.read(a, &[(b.clone(), c.clone())], None),
+            Sysno::write => self.write(a, &[(b.clone(), c.clone())], None),
+            Sysno::open => self.open_at(cwd, a, b, c),
+            Sysno::close => self.close(a),
+            Sysno::stat => self.stat_at(cwd, a, b, none),
+            Sysno::fstat => self.fstat(a, b),
+            Sysno::lstat => self.stat_at(cwd, a, b, &flag(AT_SYMLINK_NOFOLLOW)),
+            Sysno::poll => self.poll_milliseconds(a, b, c),
+            Sysno::mmap => self.mmap(arguments),
+            Sysno::mprotect => self.mprotect(a, b, c),
+            Sysno::munmap => self.munmap(a, b),
+
+            Sysno::ioctl => self.ioctl(a, b, c),
+            Sysno::pread64 => self.read(a, &[(b.clone(), c.clone())], Some(d)),
+            Sysno::pwrite64 => self.write(a, &[(b.clone(), c.clone())], Some(d)),
+            Sysno::readv => self.vectors(b, c).and_then(|buffers| self.read(a, &buffers, None)),
+            Sysno::writev => self.vectors(b, c).and_then(|buffers| self.write(a, &buffers, None)),
+            Sysno::access => self.access_at(cwd, a, b, none),
+            Sysno::pipe => self.pipe(a, none),
+            Sysno::select => self.select_microseconds(a, [b, c, d], e),
+            Sysno::msync => self.msync(a, b, c),
+            Sysno::mlock | Sysno::munlock => self.mlock(a, b),
+            Sysno::sync => Ok(0),
+            Sysno::madvise => self.madvise(a, b, c),
+            Sysno::dup => self.dup(a),
+            Sysno::dup2 => self.dup_to(a, b, None),
+            Sysno::nanosleep => self.duration(a).and_then(|duration| self.sleep_for(duration)).map(|()| 0),
+            Sysno::sendfile => self.sendfile(a, b, c, d),
+            Sysno::socket => self.socket(a, b, c),
+            Sysno::connect => self.connect(a, b, c),
+            Sysno::accept
+            | Sysno::sendto
+            | Sysno::recvfrom
+            | Sysno::sendmsg
+            | Sysno::recvmsg
+            | Sysno::shutdown
+            | Sysno::bind
+            | Sysno::listen
+            | Sysno::getsockname
+            | Sysno::getpeername
+            | Sysno::setsockopt
+            | Sysno::getsockopt
+            | Sysno::accept4 => self.socket_call(call, a),
+            Sysno::uname => self.uname(a),
+            Sysno::fcntl => self.fcntl(a, b, c),
+            Sysno::flock => self.flock(a, b),
+            Sysno::fsync | Sysno::fdatasync => self.fsync(a),
+            Sysno::truncate => self.truncate(a, b),
+            Sysno::ftruncate => self.ftruncate(a, b),
+            Sysno::getcwd => self.getcwd(a, b),
+            Sysno::chdir => self.chdir(a),
+            Sysno::fchdir => self.fchdir(a),
+            Sysno::rename => self.rename_at((cwd, a), (cwd, b), none),
+            Sysno::mkdir => self.mkdir_at(cwd, a, b),
+            Sysno::rmdir => self.unlink_at(cwd, a, &flag(AT_REMOVEDIR)),
+            Sysno::creat => self.open_at(cwd, a, &flag(O_CREAT | O_WRONLY | O_TRUNC), b),
+            Sysno::link => self.link_at((cwd, a), (cwd, b), none),
+            Sysno::unlink => self.unlink_at(cwd, a, none),
+            Sysno::symlink => self.symlink_at(a, cwd, b),
+            Sysno::readlink => self.readlink_at(cwd, a, b, c),
+            Sysno::chmod => self.existing(cwd, a, 0).and_then(|inode| self.chmod(inode, b)),
+            Sysno::fchmod => self.opened(a).and_then(|open| self.chmod(open.inode, b)),
+            Sysno::chown => self.existing(cwd, a, 0).and_then(|inode| self.chown(inode, b, c)),
+            Sysno::fchown => self.opened(a).and_then(|open| self.chown(open.inode, b, c)),
+            Sysno::lchown => self.existing(cwd, a, AT_SYMLINK_NOFOLLOW).and_then(|inode| self.chown(inode, b, c)),
+            Sysno::gettimeofday => self.gettimeofday(a),
+            Sysno::getrlimit => self.prlimit(none, a, none, b),
+            Sysno::sysinfo => self.sysinfo(a),
+            Sysno::getuid | Sysno::getgid | Sysno::geteuid | Sysno::getegid => Ok(identity::USER),
+            Sysno::setuid | Sysno::setgid => self.set_id(a),
+            Sysno::setreuid | Sysno::setregid => self.own_ids(&[a, b]),
+            Sysno::getgroups => self.getgroups(a),
+            Sysno::setgroups
+            | Sysno::pivot_root
+            | Sysno::settimeofday
+            | Sysno::mount
+            | Sysno::umount2
+            | Sysno::reboot
+            | Sysno::sethostname
+            | Sysno::setdomainname => Err(Errno::EPERM.into()),
+            Sysno::setresuid | Sysno::setresgid => self.own_ids(&[a, b, c]),
+            Sysno::getresuid | Sysno::getresgid => self.get_ids([a, b, c]),
+            Sysno::mknod => self.mknod_at(cwd, a, b, c),
+            Sysno::statfs => self.statfs(a, b),
+            Sysno::fstatfs => self.fstatfs(a, b),
+            Sysno::setpriority => self.set_priority(a, b, c),
+            Sysno::setrlimit => self.prlimit(none, a, b, none),
+            Sysno::chroot => self.chroot(a),
+            Sysno::setxattr
+            | Sysno::lsetxattr
+            | Sysno::fsetxattr
+            | Sysno::getxattr
+            | Sysno::lgetxattr
+            | Sysno::fgetxattr
+            | Sysno::listxattr
+            | Sysno::llistxattr
+            | Sysno::flistxattr
+            | Sysno::removexattr
+            | Sysno::lremovexattr
+            | Sysno::fremovexattr => self.extended_attributes((call.id() - Sysno::setxattr.id()) as u64, a),
+            Sysno::sched_setaffinity => self.set_affinity(a, c),
+            Sysno::sched_getaffinity => self.get_affinity(a, b, c),
+            Sysno::getdents64 => self.getdents(a, b, c),
+            Sysno::fadvise64 => self.fadvise(a, c, d),
+            Sysno::clock_settime => self.clock_settime(a, b),
+            Sysno::clock_gettime => self.clock_gettime(a, b),
+            Sysno::clock_getres => self.clock_getres(a, b),
+            Sysno::clock_nanosleep => self.clock_nanosleep(a, b, c),
+            Sysno::openat => self.open_at(a, b, c, d),
+            Sysno::mkdirat => self.mkdir_at(a, b, c),
+            Sysno::mknodat => self.mknod_at(a, b, c, d),
+            Sysno::fchownat => self.target(a, b, e).and_then(|inode| self.chown(inode, c, d)),
+            Sysno::newfstatat => self.stat_at(a, b, c, d),
+            Sysno::unlinkat => self.unlink_at(a, b, c),
+            Sysno::renameat => self.rename_at((a, b), (c, d), none),
+            Sysno::linkat => self.link_at((a, b), (c, d), e),
+            Sysno::symlinkat => self.symlink_at(a, b, c),
+            Sysno::readlinkat => self.readlink_at(a, b, c, d),
+            Sysno::fchmodat => self.existing(a, b, 0).and_then(|inode| self.chmod(inode, c)),
+            Sysno::faccessat => self.access_at(a, b, c, none),
+            Sysno::pselect6 => self.pselect(a, [b, c, d], e, f),
+            Sysno::ppoll => self.timeout(c, d).and_then(|timeout| self.poll(a, b, timeout)),
+            Sysno::splice => self.splice((a, b), (c, d), e, f),
+            Sysno::copy_file_range => self.copy_file_range((a, b), (c, d), e, f),
+            Sysno::statx => self.statx(a, b, c, d, e),
+            Sysno::utimensat => self.utimens_at(a, b, c, d),
+            Sysno::fallocate => self.fallocate(a, b, c, d),
+            Sysno::dup3 => self.dup_to(a, b, Some(c)),
+            Sysno::pipe2 => self.pipe(a, b),
+            Sysno::preadv => self.vectors(b, c).and_then(|buffers| self.read(a, &buffers, Some(d))),
+            Sysno::pwritev => self.vectors(b, c).and_then(|buffers| self.write(a, &buffers, Some(d))),
+            Sysno::prlimit64 => self.prlimit(a, b, c, d),
+            Sysno::syncfs => self.opened(a).map(|_| 0),
+            Sysno::renameat2 => self.rename_at((a, b), (c, d), e),
+            Sysno::getrandom => self.getrandom(a, b, c),
+            Sysno::memfd_create => self.memfd_create(a, b),
+            Sysno::close_range => self.close_range(a, b, c),
+            Sysno::faccessat2 => self.access_at(a, b, c, d),
+            Sysno::fchmodat2 => self.target(a, b, d).and_then(|inode| self.chmod(inode, c)),
+            _ => self.task_call(call, arguments),
         }
     }
 }

@@ -23,8 +23,8 @@ impl Kernel<'_, '_> {
     }
 
     /// The bits of a new file's mode that are `allowed` and that the umask leaves.
-    fn creation_mode(&self, mode: &Value, allowed: u32) -> Value {
-        wide(&masked(mode, allowed)).and(&wide(&self.system.attributes.umask).not()).into()
+    fn creation_mode(&mut self, mode: &Value, allowed: u32) -> Result<Value> {
+        self.kept(&wide(&masked(mode, allowed)).and(&wide(&self.system.attributes.umask).not()).into())
     }
 
     pub(super) fn open_at(&mut self, folder: &Value, path: &Value, flags: &Value, mode: &Value) -> Result<u64> {
@@ -38,9 +38,10 @@ impl Kernel<'_, '_> {
         let number = self.system.lowest_free(0)?;
         let links = if flags & O_NOFOLLOW == 0 && !exclusive { Links::Follow } else { Links::Stop };
         let links = if creates && links == Links::Stop { Links::Entry } else { links };
-        let found = self.find(folder, path, Search { links, creates })?;
+        let found = self.find(folder, path, Search { links, creates, notes_missing: true })?;
         require(!(creates && found.slash && matches!(found.last, Last::Name(..))), Errno::EISDIR)?;
-        let (empty, mode) = (Kind::File(Default::default()), self.creation_mode(mode, 0o7777));
+        let mode = if flags & (O_CREAT | O_TMPFILE) == 0 { &Value::ZERO } else { mode };
+        let (empty, mode) = (Kind::File(Default::default()), self.creation_mode(mode, 0o7777)?);
         let mut inode;
         if exclusive || creates && found.inode.is_none() {
             let (parent, name) = self.vacant(found, false)?;
@@ -98,7 +99,7 @@ impl Kernel<'_, '_> {
         let found = self.find(folder, path, Search::NEW_ENTRY)?;
         let (parent, name) = self.vacant(found, true)?;
         let inherited = masked(&self.system.files.get(parent).mode, S_ISGID);
-        let mode = wide(&self.creation_mode(mode, 0o1777)).or(&wide(&inherited));
+        let mode = wide(&self.creation_mode(mode, 0o1777)?).or(&wide(&inherited));
         self.files_mut().create(parent, name, Kind::directory(parent), mode.into());
         Ok(0)
     }
@@ -114,7 +115,7 @@ impl Kernel<'_, '_> {
             _ => None,
         };
         let found = self.find(folder, path, Search::NEW_ENTRY)?;
-        let ((parent, name), mode) = (self.vacant(found, false)?, self.creation_mode(mode, 0o7777));
+        let ((parent, name), mode) = (self.vacant(found, false)?, self.creation_mode(mode, 0o7777)?);
         let kind = kind.ok_or(Errno::EPERM)?;
         self.files_mut().create(parent, name, kind, mode);
         Ok(0)

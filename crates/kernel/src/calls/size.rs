@@ -10,7 +10,7 @@ use crate::contents::{Contents, PAGE};
 use crate::descriptors::Open;
 use crate::errno::{Errno, Result, require};
 use crate::files::{InodeId, Kind};
-use anabranch_machine::{Bytes, Reason, Value};
+use anabranch_machine::{Bytes, Value};
 
 /// The most that one path writes to files, beyond what they held at the start.
 const MAX_WRITTEN: u64 = 64 << 20;
@@ -34,7 +34,10 @@ impl Kernel<'_, '_> {
         let whence = self.below(&low(whence), SEEK_HOLE + 1)?.ok_or(Errno::EINVAL)?;
         let position = match (self.system.files.get(open.inode).kind.clone(), whence) {
             (Kind::Device(_), _) => return Ok(Value::ZERO),
-            (kind, _) if kind.is_stream() => return Err(Errno::ESPIPE.into()),
+            (kind, _) if kind.is_stream() => {
+                self.note_kind_asked(open.inode);
+                return Err(Errno::ESPIPE.into());
+            }
             (_, SEEK_SET) => self.not_negative(offset)?,
             (_, SEEK_CUR) => self.not_negative(&sum(offset, &open.position))?,
             (Kind::File(contents), SEEK_END) => self.not_negative(&sum(offset, &contents.size))?,
@@ -54,8 +57,8 @@ impl Kernel<'_, '_> {
 
     /// Changes a regular file, and keeps the count of pages.
     pub(super) fn change_contents(&mut self, id: InodeId, change: impl FnOnce(&mut Contents)) {
-        if self.system.files.get(id).is_mapped && !self.system.files.get(id).is_removed() {
-            self.machine.oracle.leave_out(Reason::Unsupported, "a shared mapping does not follow changes to its file");
+        if self.system.is_mapped(id) {
+            self.leave_model("a change to a file while it is mapped");
         }
         let files = self.files_mut();
         let inode = files.modify(id);

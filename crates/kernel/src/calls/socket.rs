@@ -10,6 +10,7 @@ use crate::files::{Kind, Volume};
 use anabranch_expr::Width;
 use anabranch_ir::Bits;
 use anabranch_machine::Value;
+use syscalls::x86_64::Sysno;
 
 const AF_UNIX: u32 = 1;
 const AF_INET: u32 = 2;
@@ -22,7 +23,10 @@ impl Kernel<'_, '_> {
         const IPPROTO_TCP: u32 = 6;
         const IPPROTO_UDP: u32 = 17;
         let flags = self.flags(&masked(kind, !15), O_CLOEXEC | O_NONBLOCK)?;
-        let family = self.among(family, &[AF_UNIX, AF_INET])?.ok_or(Errno::EAFNOSUPPORT)?;
+        let Some(family) = self.among(family, &[AF_UNIX, AF_INET])? else {
+            self.leave_model("a socket of another family than AF_UNIX and AF_INET");
+            return Err(Errno::EAFNOSUPPORT.into());
+        };
         let Some(kind) = self.among(&masked(kind, 15), &[SOCK_STREAM, SOCK_DGRAM])? else {
             return unsupported("a socket for neither streams nor datagrams");
         };
@@ -57,6 +61,7 @@ impl Kernel<'_, '_> {
         self.among(&named, &[family])?.ok_or(if family == AF_UNIX { Errno::EINVAL } else { Errno::EAFNOSUPPORT })?;
         let first = self.part_of_address(address, if family == AF_UNIX { 2 } else { 4 }, 8)?;
         if family == AF_INET {
+            self.leave_model("a connection over the network");
             self.among(&first, &[0, LOOPBACK])?.ok_or(Errno::ENETUNREACH)?;
             if !is_stream || open.flags & O_NONBLOCK != 0 {
                 return unsupported("a connection to this machine that does not fail at once");
@@ -80,11 +85,10 @@ impl Kernel<'_, '_> {
     }
 
     /// Any other call on a socket. Programs ask `getpeername` to learn whether a descriptor is one.
-    pub(super) fn socket_call(&mut self, number: u64, fd: &Value) -> Result<u64> {
-        const GETPEERNAME: u64 = 52;
+    pub(super) fn socket_call(&mut self, call: Sysno, fd: &Value) -> Result<u64> {
         let open = self.opened(fd)?;
         self.socket_of(&open)?;
-        require(number != GETPEERNAME, Errno::ENOTCONN)?;
-        unsupported(format!("system call {number}, on a socket"))
+        require(call != Sysno::getpeername, Errno::ENOTCONN)?;
+        unsupported(format!("the system call `{call}`"))
     }
 }

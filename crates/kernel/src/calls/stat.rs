@@ -7,7 +7,7 @@ use crate::contents::PAGE;
 use crate::descriptors::Open;
 use crate::errno::{Errno, Result, require};
 use crate::files::{Entry, Inode, InodeId, Kind, Volume, name};
-use anabranch_machine::{Bytes, Value, word};
+use anabranch_machine::{Bytes, Fixed, Value, word};
 
 /// What tmpfs counts for each entry in the size of a folder.
 const ENTRY_SIZE: u64 = 20;
@@ -24,16 +24,63 @@ fn pages(inode: &Inode) -> u64 {
 }
 
 impl Kernel<'_, '_> {
-    pub(super) fn stat_at(&mut self, folder: &Value, path: &Value, status: &Value, flags: &Value) -> Result<u64> {
+    fn inode_to_describe(&mut self, folder: &Value, path: &Value, flags: &Value) -> Result<InodeId> {
         const AT_NO_AUTOMOUNT_AND_SYNC: u32 = 0x6800;
         let flags = self.flags(flags, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT_AND_SYNC)?;
-        let inode = self.existing(folder, path, flags)?;
+        self.existing(folder, path, flags).inspect(|&inode| self.note_kind_asked(inode))
+    }
+
+    /// For a call whose answer depends on what kind of file an inode is.
+    pub(super) fn note_kind_asked(&mut self, inode: InodeId) {
+        if inode == self.system.stdin || matches!(self.system.files.get(inode).kind, Kind::Output(_)) {
+            self.machine.rely_on(Fixed::Streams);
+        }
+    }
+
+    pub(super) fn stat_at(&mut self, folder: &Value, path: &Value, status: &Value, flags: &Value) -> Result<u64> {
+        let inode = self.inode_to_describe(folder, path, flags)?;
         self.put(status, &self.status(inode))
     }
 
     pub(super) fn fstat(&mut self, fd: &Value, status: &Value) -> Result<u64> {
         let inode = self.handle(fd)?.inode;
+        self.note_kind_asked(inode);
         self.put(status, &self.status(inode))
+    }
+
+    pub(super) fn statx(
+        &mut self,
+        folder: &Value,
+        path: &Value,
+        flags: &Value,
+        mask: &Value,
+        out: &Value,
+    ) -> Result<u64> {
+        const STATX_BASIC_STATS: u64 = 0x7ff;
+        /// Where each field is in a `struct stat` and in a `struct statx`, and its size there.
+        const FIELDS: [(usize, usize, usize); 15] = [
+            (56, 4, 4),
+            (16, 16, 4),
+            (28, 20, 4),
+            (32, 24, 4),
+            (24, 28, 2),
+            (8, 32, 8),
+            (48, 40, 8),
+            (64, 48, 8),
+            (72, 64, 12),
+            (104, 96, 12),
+            (88, 112, 12),
+            (41, 128, 1),
+            (40, 132, 1),
+            (1, 136, 1),
+            (0, 140, 1),
+        ];
+        require(self.is_below(&low(mask), 1 << 31)?, Errno::EINVAL)?;
+        let inode = self.inode_to_describe(folder, path, flags)?;
+        let (status, mut extended) = (self.status(inode), pack(&[STATX_BASIC_STATS]));
+        extended.resize(256);
+        FIELDS.iter().for_each(|&(from, to, size)| extended.splice(to, &status.slice(from..from + size)));
+        self.put(out, &extended)
     }
 
     /// A `struct stat`.

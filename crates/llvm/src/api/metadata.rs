@@ -73,6 +73,10 @@ impl Variable {
 }
 
 impl Value {
+    fn is_node(self) -> bool {
+        !ffi!(LLVMIsAMDNode(self.0)).is_null() && ffi!(LLVMIsAValueAsMetadata(self.0)).is_null()
+    }
+
     pub fn position(self) -> Option<Position> {
         assert!(self.is_instruction());
         present(ffi!(LLVMInstructionGetDebugLoc(self.0))).map(Position)
@@ -115,10 +119,52 @@ fn describe(record: LLVMDbgRecordRef) -> Option<(Variable, Position)> {
 }
 
 impl Module {
-    pub fn has_metadata(self, inst: Value, name: &str) -> bool {
+    fn metadata(self, inst: Value, name: &str) -> Option<Value> {
         assert!(inst.is_instruction());
         let kind = ffi!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), name.len() as u32));
-        !ffi!(LLVMGetMetadata(inst.0, kind)).is_null()
+        Value::new(ffi!(LLVMGetMetadata(inst.0, kind)))
+    }
+
+    pub fn has_metadata(self, inst: Value, name: &str) -> bool {
+        self.metadata(inst, name).is_some()
+    }
+
+    /// The starts and ends of the ranges that a load's value must lie in, if it has any.
+    pub fn valid_ranges(self, load: Value) -> Vec<Value> {
+        self.metadata(load, "range")
+            .map_or(Vec::new(), |node| self.fields(ffi!(LLVMValueAsMetadata(node.0))).into_iter().flatten().collect())
+    }
+
+    /// Whether a variable's type has a `bool` or an enumeration in it, other than behind a pointer.
+    pub fn has_restricted_values(self, variable: Variable) -> bool {
+        const ENUMERATION: u16 = 0x04;
+        const POINTERS: [u16; 5] = [0x0f, 0x10, 0x1f, 0x42, 0x2e];
+        let node = |value: Value| ffi!(LLVMValueAsMetadata(value.0));
+        let (mut pending, mut seen) =
+            (Vec::from_iter(self.field(variable.0, 3).map(node)), rustc_hash::FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            match ffi!(LLVMGetMetadataKind(ty)) {
+                LLVMDIBasicTypeMetadataKind
+                    if matches!(self.string_field(ty, 2).as_deref(), Some("_Bool" | "bool")) =>
+                {
+                    return true;
+                }
+                LLVMDIDerivedTypeMetadataKind | LLVMDICompositeTypeMetadataKind if seen.insert(ty) => {
+                    match ffi!(LLVMGetDINodeTag(ty)) {
+                        ENUMERATION => return true,
+                        tag if POINTERS.contains(&tag) => {}
+                        // The first fields are the file, the scope and the name. The base type and the members follow.
+                        _ => pending
+                            .extend(self.fields(ty).into_iter().skip(3).flatten().filter(|it| it.is_node()).map(node)),
+                    }
+                }
+                LLVMMDTupleMetadataKind => {
+                    pending.extend(self.fields(ty).into_iter().flatten().filter(|it| it.is_node()).map(node))
+                }
+                _ => {}
+            }
+        }
+        false
     }
 
     /// Optimised code has no declarations. It has a record of a first assignment, just after the slot.
@@ -160,11 +206,15 @@ impl Module {
     }
 
     /// The C API names few fields of a debug node, but gives them all by number.
-    fn field(self, node: LLVMMetadataRef, index: usize) -> Option<Value> {
+    fn fields(self, node: LLVMMetadataRef) -> Vec<Option<Value>> {
         let node = ffi!(LLVMMetadataAsValue(self.context(), node));
         let mut fields = vec![null_mut(); ffi!(LLVMGetMDNodeNumOperands(node)) as usize];
         ffi!(LLVMGetMDNodeOperands(node, fields.as_mut_ptr()));
-        Value::new(*fields.get(index)?)
+        fields.into_iter().map(Value::new).collect()
+    }
+
+    fn field(self, node: LLVMMetadataRef, index: usize) -> Option<Value> {
+        *self.fields(node).get(index)?
     }
 
     fn string_field(self, node: LLVMMetadataRef, index: usize) -> Option<String> {

@@ -93,6 +93,11 @@ impl Value {
         }
     }
 
+    /// Whether it is `undef`, and not poison, which optimisers use for values that nothing reads.
+    pub fn is_undefined(self) -> bool {
+        ffi!(LLVMGetValueKind(self.0)) == llvm_sys::LLVMValueKind::LLVMUndefValueValueKind
+    }
+
     pub fn ty(self) -> Type {
         Type(ffi!(LLVMTypeOf(self.0)))
     }
@@ -230,9 +235,11 @@ impl Value {
         self.kind() == Kind::Variable && ffi!(LLVMIsThreadLocal(self.0)) != 0
     }
 
-    /// That of a global or a stack slot, or 0 if it states none.
+    /// That of a global, a stack slot or an access, or 0 if it states none.
     pub fn alignment(self) -> u32 {
-        ffi!(LLVMGetAlignment(if self.is(LLVMAlloca) { self.0 } else { self.global() }))
+        let is_access =
+            matches!(self.opcode(), Some(LLVMAlloca | LLVMLoad | LLVMStore | LLVMAtomicRMW | LLVMAtomicCmpXchg));
+        ffi!(LLVMGetAlignment(if is_access { self.0 } else { self.global() }))
     }
 
     pub fn is_intrinsic(self) -> bool {
@@ -251,9 +258,10 @@ impl Value {
         self.blocks().flat_map(Block::instructions)
     }
 
-    pub fn has_string_attribute(self, name: &str) -> bool {
+    pub fn string_attribute(self, name: &str) -> Option<String> {
         let (start, length) = (name.as_ptr().cast(), name.len() as u32);
-        !ffi!(LLVMGetStringAttributeAtIndex(self.function(), LLVMAttributeFunctionIndex, start, length)).is_null()
+        let found = ffi!(LLVMGetStringAttributeAtIndex(self.function(), LLVMAttributeFunctionIndex, start, length));
+        (!found.is_null()).then(|| counted(|length| ffi!(LLVMGetStringAttributeValue(found, length))))
     }
 
     /// An attribute of a function or of one of its parameters. A call also has those of its callee.

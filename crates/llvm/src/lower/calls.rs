@@ -33,7 +33,11 @@ impl Lowering<'_> {
             arguments.extend(described.map(|((value, bits), passing)| Argument { value, bits, passing }));
         }
         let (callee, signature) = (self.scalar(callee)?, self.b.signature(signature));
-        let Some(pad) = pad else { return Ok(self.b.call(callee, signature, arguments)) };
+        let Some(pad) = pad else {
+            let results = self.b.call(callee, signature, arguments);
+            self.check_member(inst, &results)?;
+            return self.unless_exempt(inst.ty(), results);
+        };
         let (catching, mut edge) = self.prepare_landing(inst, pad)?;
         let mut results = self.b.invoke(callee, signature, arguments, Some(catching));
         edge.arguments.extend(results.drain(results.len() - 2..));

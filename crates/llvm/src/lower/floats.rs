@@ -131,7 +131,7 @@ impl Lowering<'_> {
     fn split_exponent(&mut self, call: Value, ty: FloatType) -> Supported<Parts> {
         let ((name, wide), to) = (library_name("frexp", ty)?, call.ty().member(1).bits()?);
         let (mark, one) = (self.b.define(|dst| Inst::StackSave { dst }), self.b.int(Bits::ADDRESS, 1));
-        let local = self.b.program.locals.push(Local { name: None, size: 4, align: 4, escapes: false, declared: None });
+        let local = self.b.program.locals.push(Local::temporary(4, 4));
         let slot = self.b.define(|dst| Inst::Allocate { dst, local, count: one });
         let mut exponents = Vec::new();
         let fractions = self.lanes(call, |this, [a]| {

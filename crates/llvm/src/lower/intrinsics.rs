@@ -53,8 +53,8 @@ impl Lowering<'_> {
             }
             "trap" | "debugtrap" | "ubsantrap" => self.b.push(Inst::Trap),
 
+            "assume" => self.check_assumption(call)?,
             "va_end"
-            | "assume"
             | "prefetch"
             | "donothing"
             | "sideeffect"
@@ -81,7 +81,10 @@ impl Lowering<'_> {
             | "threadlocal.address" => {
                 return self.parts(call.operand(0));
             }
-            "is.constant" | "invariant.start" | "returnaddress" => return self.zeros(call.ty()),
+            "is.constant" | "invariant.start" => return self.zeros(call.ty()),
+            "returnaddress" if call.operand(0).small_int() == Some(0) => {
+                return Ok(vec![self.b.define(|dst| Inst::ReturnAddress { dst })]);
+            }
             "allow.runtime.check" | "allow.ubsan.check" | "get.rounding" => {
                 return Ok(vec![self.b.int(call.ty().bits()?, 1)]);
             }

@@ -4,6 +4,7 @@ use super::*;
 use crate::api::{AtomicOp, Form};
 use crate::escape::{escapes, scope_matters};
 use crate::shape::pieces;
+use crate::stack_marks::marks_stack;
 
 /// One access to memory, and the registers that its bits are spread over.
 struct Span {
@@ -23,7 +24,7 @@ impl Lowering<'_> {
         Ok(vec![self.allocate(Some(slot), self.module.size_of(ty), slot.alignment(), count)])
     }
 
-    /// `object` is a slot, or a parameter that is passed by value.
+    /// `object` is a slot, or a parameter that is passed by value. Without one, the local is what the frame's address points to.
     pub(super) fn allocate(&mut self, object: Option<Value>, size: u64, align: u32, count: Operand) -> Operand {
         let variable = object.and_then(|object| match self.variables.get(&object) {
             None if object.is_instruction() => self.module.assigned_variable(object),
@@ -40,6 +41,12 @@ impl Lowering<'_> {
             size,
             align: align.max(1),
             escapes: self.user && object.is_none_or(escapes),
+            placement: match object {
+                None => Placement::Frame,
+                Some(slot) if self.user && slot.is(Opcode::LLVMAlloca) && marks_stack(slot, size) => Placement::OnStack,
+                Some(_) => Placement::Anywhere,
+            },
+            has_restricted_values: variable.is_some_and(|(variable, _)| self.module.has_restricted_values(variable)),
             declared: declared.or(self.b.location),
         };
         let local = self.b.program.locals.push(local);
@@ -117,6 +124,7 @@ impl Lowering<'_> {
         let bits = inst.operand(1).ty().bits()?;
         let address = self.scalar(inst.operand(0))?;
         let (expected, new) = (self.scalar(inst.operand(1))?, self.scalar(inst.operand(2))?);
+        self.check_alignment(inst, inst.operand(1).ty(), address);
         let old = self.b.load(bits, address, 0);
         let same = self.b.compare(Predicate::Eq, bits, old, expected);
         let value = self.b.select(bits, same, new, old);
@@ -126,6 +134,7 @@ impl Lowering<'_> {
 
     pub(super) fn read_modify_write(&mut self, inst: Value) -> Supported<Parts> {
         let (ty, address, operands) = (inst.ty(), self.scalar(inst.operand(0))?, self.parts(inst.operand(1))?);
+        self.check_alignment(inst, ty, address);
         let old = self.load(ty, address)?;
         let new = old.iter().zip(operands).map(|(&old, operand)| self.modified(inst.atomic_op(), ty, old, operand));
         let new = new.collect::<Supported<Parts>>()?;

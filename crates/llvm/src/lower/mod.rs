@@ -2,6 +2,7 @@
 
 mod assembly;
 mod calls;
+mod checks;
 mod constants;
 mod control;
 mod exceptions;
@@ -16,7 +17,7 @@ mod wide;
 use crate::api::{Block, Module, Opcode, Position, Type, Value, Variable};
 use crate::promote::{Promotion, calls_setjmp, is_lifetime_marker, promote};
 use crate::source::Line;
-use crate::unit::Unit;
+use crate::unit::{Unit, exemptions};
 use crate::{Supported, Unsupported, unsupported};
 use anabranch_ir::build::{Builder, Exit, Registers, Target};
 use anabranch_ir::*;
@@ -35,6 +36,8 @@ struct Lowering<'a> {
     module: Module,
     /// Whether it was compiled with the user's code, as a template from a system header is too.
     user: bool,
+    /// Whether its author has exempted it from MemorySanitizer.
+    ignores_unwritten: bool,
     graph: Graph,
     values: FxHashMap<Value, Parts>,
     promotion: Promotion,
@@ -58,8 +61,24 @@ pub fn lower(unit: &mut Unit, b: &mut Builder, function: Value, user: bool) -> B
     let variables = declarations.map(|(address, variable, position)| (address, (variable, position))).collect();
     let graph = Graph::new(b, function);
     let (values, scoped, frame_address, landing) = Default::default();
-    Lowering { unit, b, module, user, graph, values, promotion, lines, variables, scoped, frame_address, landing }
-        .body(function);
+    let ignores_unwritten =
+        exemptions(function, "memory").contains(&function.name().split('.').next().unwrap_or_default().to_owned());
+    Lowering {
+        unit,
+        b,
+        module,
+        user,
+        ignores_unwritten,
+        graph,
+        values,
+        promotion,
+        lines,
+        variables,
+        scoped,
+        frame_address,
+        landing,
+    }
+    .body(function);
     b.finish(if reentered { Registers::Distinct } else { Registers::Shared }, native_frame)
 }
 
@@ -115,6 +134,7 @@ impl Lowering<'_> {
                 self.b.push(Inst::Copy { may_overlap: false, to: copy, from: parts[0], length });
                 parts = vec![copy];
             }
+            let parts = self.unless_exempt(parameter.ty(), parts)?;
             self.values.insert(parameter, parts);
         }
         if function.instructions().any(|inst| inst.calls("llvm.frameaddress")) {

@@ -44,13 +44,8 @@ impl Lowering<'_> {
                 Ok(self.repack(&parts, &inst.operand(0).ty().shape()?, &inst.ty().shape()?))
             }
             LLVMSelect => self.select(inst),
-            LLVMFreeze if self.promotion.unwritten.contains(&inst) => Ok(inst
-                .ty()
-                .shape()?
-                .into_iter()
-                .map(|bits| self.b.define(|dst| Inst::Unwritten { bits, dst }))
-                .collect()),
-            LLVMFreeze => self.parts(inst.operand(0)),
+            LLVMFreeze if self.promotion.unwritten.contains(&inst) => self.unwritten(inst.ty()),
+            LLVMFreeze => self.parts(inst.operand(0)).and_then(|parts| self.freeze(inst.ty(), parts)),
 
             LLVMFAdd => self.float_arithmetic(inst, FloatBinaryOp::Add),
             LLVMFSub => self.float_arithmetic(inst, FloatBinaryOp::Sub),
@@ -79,10 +74,14 @@ impl Lowering<'_> {
             LLVMGetElementPtr => self.element_address(inst),
             LLVMLoad => {
                 let address = self.scalar(inst.operand(0))?;
-                self.load(inst.ty(), address)
+                self.check_alignment(inst, inst.ty(), address);
+                let parts = self.load(inst.ty(), address)?;
+                self.check_loaded(inst, &parts)?;
+                self.unless_exempt(inst.ty(), parts)
             }
             LLVMStore => {
                 let (parts, address) = (self.parts(inst.operand(0))?, self.scalar(inst.operand(1))?);
+                self.check_alignment(inst, inst.operand(0).ty(), address);
                 self.store(inst.operand(0).ty(), &parts, address).map(|()| Vec::new())
             }
             LLVMAtomicRMW => self.read_modify_write(inst),
@@ -98,6 +97,13 @@ impl Lowering<'_> {
             LLVMAddrSpaceCast => unsupported("a pointer into another address space"),
             _ => unsupported("unwinding the stack for an exception"),
         }
+    }
+
+    pub(super) fn unwritten(&mut self, ty: Type) -> Supported<Parts> {
+        if self.ignores_unwritten {
+            return self.zeros(ty);
+        }
+        Ok(ty.shape()?.into_iter().map(|bits| self.b.define(|dst| Inst::Unwritten { bits, dst })).collect())
     }
 
     fn binary(&mut self, inst: Value, op: BinaryOp) -> Supported<Parts> {

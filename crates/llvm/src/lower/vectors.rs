@@ -121,8 +121,7 @@ impl Lowering<'_> {
     /// A stack mark, and an object after it for masked lanes to touch in place of memory that may not exist.
     fn spare_lane(&mut self, bits: Bits) -> (Operand, Operand) {
         let (mark, count) = (self.b.define(|dst| Inst::StackSave { dst }), self.b.int(Bits::ADDRESS, 1));
-        let local = Local { name: None, size: bits.bytes(), align: 16, escapes: false, declared: None };
-        let local = self.b.program.locals.push(local);
+        let local = self.b.program.locals.push(Local::temporary(bits.bytes(), 16));
         (mark, self.b.define(|dst| Inst::Allocate { dst, local, count }))
     }
 

@@ -15,6 +15,7 @@ pub enum Check {
     Division,
     Shift,
     Index,
+    Load,
     Unreachable,
     MissingReturn,
 }
@@ -29,6 +30,7 @@ impl Check {
             "divrem_overflow" => Self::Division,
             "shift_out_of_bounds" => Self::Shift,
             "out_of_bounds" => Self::Index,
+            "load_invalid_value" => Self::Load,
             "builtin_unreachable" => Self::Unreachable,
             "missing_return" => Self::MissingReturn,
             _ => return None,
@@ -63,7 +65,7 @@ impl Machine<'_> {
         if ty.signed { (sign_extend(bits, ty.width, Width::W128) as i128).to_string() } else { bits.to_string() }
     }
 
-    /// Ends the path at the bug, or returns if its kind is turned off.
+    /// Ends the path at the bug, or returns if that is accepted.
     pub(super) fn failed_check(&mut self, check: Check, data: &Value, a: &Value, b: &Value) -> Result<(), Stop> {
         let data = self.oracle.concretize(data)?;
         let (first, second) =
@@ -78,9 +80,11 @@ impl Machine<'_> {
             }
             Check::Shift => (BugKind::InvalidShift, [Some((a, &first)), Some((b, &second))]),
             Check::Index => (BugKind::OutOfBounds, [Some((a, &second)), None]),
+            Check::Load if self.is_restricted_input(a) => return Err(Outcome::Discarded.into()),
+            Check::Load => (BugKind::InvalidValue, [Some((a, &first)), None]),
             Check::Unreachable | Check::MissingReturn => (BugKind::Unreachable, [None, None]),
         };
-        if !self.checks(kind) {
+        if kind != BugKind::Unreachable && self.accepts(kind)? {
             return Ok(());
         }
         // The least wrong index is the easiest to understand.
@@ -108,6 +112,7 @@ impl Machine<'_> {
             },
             Check::Shift => format!("shift by {b} of {ty}, which has {} bits", first.width.bits()),
             Check::Index => format!("index {a} is outside {ty}"),
+            Check::Load => format!("{a} is no value of {ty}"),
             Check::Unreachable => "reached code that is marked unreachable".to_owned(),
             Check::MissingReturn => "reached the end of a function that must return a value".to_owned(),
         };
@@ -149,7 +154,7 @@ impl Machine<'_> {
         }
         (self.thread.stack, self.oracle.path.untested) = (stack, untested);
         match (found, array) {
-            (Some(Outcome::Bug(bug)), _) if bug.kind == BugKind::OutOfBounds => bug,
+            (Some(Outcome::Bug(bug)), _) if bug.kind == BugKind::OutOfBounds => Bug { hidden_because: None, ..bug },
             (_, Some(address)) => self.about_object(crate::address::Window::of(address), by_type),
             _ => by_type,
         }

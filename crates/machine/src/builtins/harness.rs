@@ -1,7 +1,7 @@
 //! What a harness asks of the engine: symbolic inputs and assertions.
 
-use crate::address::Window;
-use crate::memory::Origin;
+use crate::address::{Region, SizeClass};
+use crate::memory::{Object, Origin};
 use crate::value::word;
 use crate::{Bug, BugKind, Input, Machine, Path, Reason, Stop, Value};
 use anabranch_expr::{Expr, Width};
@@ -20,7 +20,13 @@ impl Machine<'_> {
             let detail = format!("a path may have at most {} symbolic bytes", Path::MAX_INPUT);
             return Err(Stop::abandon(Reason::ObjectSize, detail));
         };
-        self.oracle.path.inputs.push(Input { name, bytes: numbers });
+        let (program, window) = (self.image.program, self.window_of(address)?);
+        let has_restricted_values = match self.space.object(window).map(|object| object.origin) {
+            Some(Origin::Local(local)) => program.locals[local].has_restricted_values,
+            Some(Origin::Global(global)) => program.globals[global].has_restricted_values,
+            _ => false,
+        };
+        self.oracle.path.inputs.push(Input { name, bytes: numbers, has_restricted_values });
         self.write_bytes(address, &bytes)
     }
 
@@ -39,9 +45,46 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Whether a pointer leads into an argument, whose bounds no sanitizer knows.
-    pub(super) fn is_start_up_string(&self, pointer: &Value) -> bool {
-        let object = pointer.window().as_constant().and_then(|window| self.space.object(Window(window as u32)));
-        object.is_some_and(|object| object.origin == Origin::StartUp)
+    /// Whether a value comes from a variable that the harness has given any value of its type.
+    pub(super) fn is_restricted_input(&self, value: &Value) -> bool {
+        value.symbolic().and_then(Expr::input_span).is_some_and(|(first, last)| {
+            let mut inputs = self.oracle.path.inputs.newest_first();
+            inputs.any(|it| it.has_restricted_values && it.bytes.contains(&first) && it.bytes.contains(&last))
+        })
+    }
+
+    /// One value that an input can give, as KLEE's `klee_get_value` does. The path keeps all its inputs.
+    pub(super) fn example_of(&mut self, value: &Value) -> Result<Value, Stop> {
+        let value = self.oracle.written(&value.expr(Width::W64), "an argument")?;
+        let example = value.eval(&self.oracle.path.model) as u64;
+        let same = value.equals(&word(example));
+        if !self.oracle.surely(&same) {
+            self.oracle.leave_out(Reason::Concretization, "the program took one example of a value");
+            // A native run gets the test's value.
+            self.oracle.prefer(same);
+        }
+        Ok(example.into())
+    }
+
+    /// A copy of `argv` that is an object of its own, so that an access past its end is seen.
+    pub(super) fn argument_vector(&mut self, vector: &Value, size: &Value) -> Result<Value, Stop> {
+        let size = self.oracle.concretize(size)?;
+        let bytes = self.copy_out(vector, size)?;
+        let base = self.new_window(Region::Stack, SizeClass::of(size, 16), 0)?.base(16);
+        self.space.insert(Object::holding(base, &bytes, Origin::ArgumentVector));
+        Ok(base.into())
+    }
+
+    /// A precondition of a library function, or a rule for fuzz targets, is broken. It is charged to `function` unless
+    /// that is null. This returns only if the bug is accepted.
+    pub(super) fn violation(&mut self, kind: &Value, text: &Value, function: &Value) -> Result<(), Stop> {
+        let kinds = [BugKind::OutOfBounds, BugKind::Abort, BugKind::ReadOnlyWrite];
+        let kind = kinds[self.oracle.concretize(kind)? as u32 as usize % kinds.len()];
+        let site = if *function == Value::ZERO { None } else { Some(self.defined(function)?.1.start) };
+        if self.accepts_at(kind, site) {
+            return Ok(());
+        }
+        let hidden_because = (kind == BugKind::OutOfBounds).then(|| "no sanitizer checks this precondition".to_owned());
+        Err(self.fail(&[], |it| Bug { site, hidden_because, ..Bug::new(kind, it.text_at(it.oracle.example(text))) }))
     }
 }

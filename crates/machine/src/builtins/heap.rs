@@ -1,128 +1,158 @@
-//! The malloc family, and the mappings that the kernel makes. Sizes may be symbolic, and stay so.
+//! The malloc family. Sizes may be symbolic, and stay so.
 
-use crate::address::{MAX_OBJECT, PAGE, Region, Window};
-use crate::memory::{Bytes, Contents, Limit, Object, Offset, Origin, Protection};
+use crate::address::{MAX_OBJECT, PAGE, Region, SizeClass, Window};
+use crate::memory::{Allocator, Blank, Limit, Object, Offset, Origin};
 use crate::value::word;
-use crate::{Bug, BugKind, Machine, Reason, Stop, Value, unwritten};
+use crate::{Bug, BugKind, Fixed, Machine, Reason, Stop, Value};
 use anabranch_expr::{BinaryOp, Expr, Predicate, Width};
+use anabranch_ir::Bits;
 
 /// No Linux process has room for a block of this size, so asking for one fails on every machine.
 const IMPOSSIBLE: u64 = 1 << 47;
+/// Where musl keeps `errno`, from the thread pointer. The guest's `start.c` asserts it.
+const ERRNO_OFFSET: u64 = 52;
+const ENOMEM: u64 = 12;
+const EINVAL: u64 = 22;
+
+pub fn no_window() -> Stop {
+    Stop::abandon(Reason::ObjectSize, "more large objects are alive at once than the engine has addresses for")
+}
 
 impl Machine<'_> {
-    /// Puts a new object in a free window, and returns its address. The path keeps `size` at or below `most`.
-    pub(crate) fn make_object(&mut self, window: Window, size: &Value, most: u64, align: u64, origin: Origin) -> u64 {
-        let size = match size {
-            Value::Concrete(size) => Offset::Known(*size),
-            _ => Offset::new(size.expr(Width::W64), 0, most),
-        };
+    /// Puts a new object in a free window, and returns its address.
+    #[inline]
+    pub(crate) fn make_object(
+        &mut self,
+        window: Window,
+        size: &Offset,
+        align: u64,
+        origin: Origin,
+        blank: Blank,
+    ) -> u64 {
         let (least, capacity) = size.bounds();
         let base = window.base(if capacity > PAGE { align.max(PAGE) } else { align });
-        let mut object = Object::new(base, capacity, origin);
+        let mut object = Object::new(base, capacity, origin, blank);
         if let Offset::Within { expr, .. } = size {
             // Small blocks make tests that are quick to repeat, and that no machine lacks the memory for.
             [1 << 20, PAGE]
                 .into_iter()
                 .filter(|&small| small < capacity)
                 .for_each(|small| self.oracle.prefer(expr.ule(&word(small))));
-            (object.size, object.limit) = (least, Some(Limit::Size(expr)));
-        }
-        if self.settings.tracks_unwritten() {
-            unwritten::fill(&mut object);
+            (object.size, object.limit) = (least, Some(Limit::Size(expr.clone())));
         }
         self.space.insert(object);
         base
     }
 
-    /// Whether a block of this size can be had.
-    fn can_allocate(&mut self, size: &Value) -> Result<bool, Stop> {
-        if size.as_concrete().is_some_and(|size| size <= MAX_OBJECT) {
-            return Ok(true);
-        }
+    pub(crate) fn new_window(&mut self, region: Region, class: SizeClass, context: u32) -> Result<Window, Stop> {
+        self.space.new_window(region, class, context).ok_or_else(no_window)
+    }
+
+    /// The class of window that has room for a block of this size on every input, if any machine has.
+    pub(crate) fn size_class(&mut self, size: &Value, align: u64) -> Result<Option<SizeClass>, Stop> {
         let size = size.expr(Width::W64);
+        let (most, medium) = (size.range().1 as u64, SizeClass::Medium.largest());
+        if most <= medium || size.as_constant().is_none() && self.oracle.surely(&size.ule(&word(medium))) {
+            return Ok(Some(SizeClass::of(most.min(medium), align)));
+        }
         if self.oracle.decide(&size.ule(&word(MAX_OBJECT)))? {
-            return Ok(true);
+            return Ok(Some(SizeClass::Large));
         }
         if self.oracle.decide(&size.ult(&word(IMPOSSIBLE)))? {
             let detail =
                 format!("an allocation of more than {} GiB, which succeeds on some machines only", MAX_OBJECT >> 30);
             return Err(Stop::abandon(Reason::ObjectSize, detail));
         }
-        Ok(false)
+        Ok(None)
     }
 
-    fn new_block(&mut self, size: &Value, align: u64) -> u64 {
-        let window = self.space.new_window(Region::Heap, self.context());
-        self.make_object(window, size, MAX_OBJECT, align, Origin::Heap(self.thread.user_pc(self.image)))
+    /// Without a `blank`, the block is as fresh memory is.
+    #[inline]
+    fn new_block(&mut self, size: &Value, class: SizeClass, align: u64, blank: Option<Blank>) -> Option<u64> {
+        let window = self.space.new_window(Region::Heap, class, self.context())?;
+        let size = match size {
+            Value::Concrete(size) => Offset::Known(*size),
+            _ => Offset::new(size.expr(Width::W64), 0, class.largest()),
+        };
+        self.rely_on(Fixed::Allocations);
+        let (origin, blank) =
+            (Origin::Heap(self.thread.user_pc(self.image)), blank.unwrap_or(self.fresh_blank(window)));
+        Some(self.make_object(window, &size, align, origin, blank))
+    }
+
+    /// The null pointer of an allocation that fails.
+    fn refuse(&mut self, errno: u64) -> Result<Value, Stop> {
+        if self.thread.pointer != 0 {
+            self.store(&(self.thread.pointer + ERRNO_OFFSET).into(), Bits(32), errno.into())?;
+        }
+        Ok(Value::ZERO)
     }
 
     /// `malloc`, if nothing about it needs the general path.
     pub(crate) fn plain_malloc(&mut self, size: u64) -> Option<u64> {
-        (size <= MAX_OBJECT && self.oracle.has_model()).then(|| self.new_block(&size.into(), 16))
+        (size <= MAX_OBJECT && self.oracle.has_model())
+            .then(|| self.new_block(&size.into(), SizeClass::of(size, 16), 16, None))?
+    }
+
+    /// The live block that starts at an address, on every input.
+    #[inline]
+    pub(super) fn plain_block(&self, address: u64) -> Option<&Object> {
+        let is_plain = |it: &&Object| matches!(it.origin, Origin::Heap(_)) && it.base == address && it.is_plain(false);
+        self.space.object(Window::of(address)).filter(is_plain)
     }
 
     pub(crate) fn plain_free(&mut self, address: u64) -> Option<()> {
         let window = Some(Window::of(address)).filter(|_| self.oracle.has_model())?;
         if address != 0 {
-            let is_plain =
-                |it: &&Object| matches!(it.origin, Origin::Heap(_)) && it.base == address && it.exists.is_none();
-            self.space.object(window).filter(is_plain)?;
+            self.plain_block(address).filter(|block| block.allocator == Allocator::Malloc)?;
             self.release(window);
         }
         Some(())
     }
 
-    pub(super) fn malloc(&mut self, size: &Value, align: u64) -> Result<Value, Stop> {
+    pub(super) fn malloc(&mut self, size: &Value, align: u64, blank: Option<Blank>) -> Result<Value, Stop> {
         let size = self.oracle.written_value(&self.oracle.simplify(size), "the size of an allocation")?;
-        Ok(if self.can_allocate(&size)? { self.new_block(&size, align).into() } else { Value::ZERO })
+        match self.size_class(&size, align)? {
+            Some(class) => self.new_block(&size, class, align, blank).map(Value::from).ok_or_else(no_window),
+            None => self.refuse(ENOMEM),
+        }
     }
 
     pub(super) fn calloc(&mut self, count: &Value, size: &Value) -> Result<Value, Stop> {
-        let block = self.allocate_array(count, size)?;
-        if self.settings.tracks_unwritten()
-            && let Some(object) =
-                block.as_concrete().and_then(|address| self.space.whole_object_mut(Window::of(address)))
-        {
-            object.contents = Contents::new(object.contents.capacity());
-        }
-        Ok(block)
-    }
-
-    fn allocate_array(&mut self, count: &Value, size: &Value) -> Result<Value, Stop> {
-        if let Some(total) =
-            count.as_concrete().zip(size.as_concrete()).and_then(|(count, size)| count.checked_mul(size))
-        {
-            return self.malloc(&total.into(), 16);
-        }
         let (count, size) = (count.expr(Width::W64), size.expr(Width::W64));
         if self.oracle.decide(&Expr::compare(Predicate::UMulOverflows, &count, &size))? {
-            return Ok(Value::ZERO);
+            return self.refuse(ENOMEM);
         }
-        self.malloc(&Expr::binary(BinaryOp::Mul, &count, &size).into(), 16)
+        self.malloc(&Expr::binary(BinaryOp::Mul, &count, &size).into(), 16, Some(Blank::Zeros))
     }
 
     pub(super) fn aligned_alloc(&mut self, align: &Value, size: &Value) -> Result<Value, Stop> {
-        match self.oracle.concretize(align)? {
-            align if align.is_power_of_two() && align <= 1 << 30 => self.malloc(size, align),
-            _ => Ok(Value::ZERO),
+        let align = align.expr(Width::W64);
+        let is_power_of_two = align.and(&align.sub(&word(1))).equals(&word(0)).and(&align.equals(&word(0)).not());
+        if !self.oracle.decide(&is_power_of_two)? {
+            return self.refuse(EINVAL);
+        }
+        match self.oracle.split(&align)? {
+            align @ ..=0x4000_0000 => self.malloc(size, align, None),
+            IMPOSSIBLE.. => self.refuse(ENOMEM),
+            _ => Err(Stop::abandon(Reason::ObjectSize, "an allocation with an alignment of more than 1 GiB")),
         }
     }
 
     pub(super) fn realloc(&mut self, pointer: &Value, size: &Value) -> Result<Value, Stop> {
-        let Some((old, old_size)) = self.block(pointer, "realloc")? else { return self.malloc(size, 16) };
+        let Some((old, old_size)) = self.block(pointer, "realloc")? else { return self.malloc(size, 16, None) };
+        self.check_allocator(old, Allocator::Malloc, "realloc")?;
         let size = self.oracle.written_value(&self.oracle.simplify(size), "the size of an allocation")?;
         let (before, after) = (old_size.expr(Width::W64), size.expr(Width::W64));
         if self.oracle.decide(&after.equals(&word(0)))? {
             self.release(old);
             return Ok(Value::ZERO);
         }
-        if !self.can_allocate(&size)? {
-            return Ok(Value::ZERO);
-        }
-        let most = MAX_OBJECT.min(before.range().1 as u64).min(after.range().1 as u64);
+        let Some(class) = self.size_class(&size, 16)? else { return self.refuse(ENOMEM) };
+        let most = class.largest().min(old.class().largest()).min(before.range().1 as u64).min(after.range().1 as u64);
         let kept =
             self.affordable_length(old, Offset::new(Expr::ite(&before.ult(&after), &before, &after), 0, most))?;
-        let address = self.new_block(&size, 16);
+        let address = self.new_block(&size, class, 16, None).ok_or_else(no_window)?;
         let start = Offset::Known(0);
         self.copy_between((Window::of(address), &start), (old, &start), &kept);
         self.release(old);
@@ -131,6 +161,7 @@ impl Machine<'_> {
 
     pub(super) fn free(&mut self, pointer: &Value) -> Result<(), Stop> {
         if let Some((window, _)) = self.block(pointer, "free")? {
+            self.check_allocator(window, Allocator::Malloc, "free")?;
             self.release(window);
         }
         Ok(())
@@ -145,13 +176,24 @@ impl Machine<'_> {
         Ok(self.space.object(window).map_or(Value::ZERO, Object::size_value))
     }
 
+    /// A block stays, as out of scope, if some use of it after this may be accepted.
     fn release(&mut self, window: Window) {
+        let is_use_after_free = |kind: &BugKind| *kind == BugKind::UseAfterFree;
+        if self
+            .settings
+            .disabled
+            .iter()
+            .chain(self.settings.suppressions.iter().map(|it| &it.kind))
+            .any(is_use_after_free)
+        {
+            return self.space.set_scope(window, false, None);
+        }
         let site = self.thread.user_pc(self.image);
         self.space.remove(window, |_| Some(site));
     }
 
     /// The window and size of the live block that starts at `pointer`, or `None` for null. Anything else is a bug.
-    fn block(&mut self, pointer: &Value, function: &str) -> Result<Option<(Window, Value)>, Stop> {
+    pub(super) fn block(&mut self, pointer: &Value, function: &str) -> Result<Option<(Window, Value)>, Stop> {
         let is_at = |it: &mut Self, address: u64| match pointer {
             Value::Concrete(pointer) => Ok(*pointer == address),
             _ => it.oracle.decide(&pointer.expr(Width::W64).equals(&word(address))),
@@ -163,7 +205,10 @@ impl Machine<'_> {
             return Err(Stop::unsupported(format!("{function} of memory that a native library owns")));
         }
         let window = self.window_of(pointer)?;
-        let live = self.space.object(window).map(|object| (object.base, object.origin, Some(object.size_value())));
+        let live = self
+            .space
+            .object(window)
+            .map(|object| (object.base, object.origin, object.in_scope.then(|| object.size_value())));
         let known = live.or_else(|| self.space.grave(window).map(|grave| (grave.base, grave.origin, None)));
         let (kind, what) = match known {
             Some((base, Origin::Heap(_), size)) => match (is_at(self, base)?, size) {
@@ -179,41 +224,11 @@ impl Machine<'_> {
             }
             None => (BugKind::InvalidFree, "a pointer to no object".to_owned()),
         };
-        Err(self.fail(&[], |it| it.about_object(window, Bug::new(kind, format!("{function} of {what}")))))
-    }
-
-    /// Maps `size` bytes that begin with `bytes`. Returns their address, or `None` if no machine has the room.
-    pub fn map(&mut self, size: u64, bytes: &Bytes, protection: Protection) -> Result<Option<u64>, Stop> {
-        if !self.can_allocate(&size.into())? {
+        if self.accepts(kind)? {
+            self.oracle
+                .leave_out(Reason::UncheckedBug, format!("an accepted {function} of {what} may damage the heap"));
             return Ok(None);
         }
-        let window = self.space.new_window(Region::Mapped, self.context());
-        let mut object = Object::new(window.base(PAGE), size, Origin::Mapping(self.thread.user_pc(self.image)));
-        object.contents.splice(&Offset::Known(0), bytes);
-        object.protection = protection;
-        self.space.insert(object);
-        Ok(Some(window.base(PAGE)))
-    }
-
-    /// The addresses of the mapping in whose window an address lies.
-    pub fn mapping(&self, address: u64) -> Option<std::ops::Range<u64>> {
-        let object =
-            self.space.object(Window::of(address)).filter(|object| matches!(object.origin, Origin::Mapping(_)))?;
-        Some(object.base..object.base + object.size)
-    }
-
-    /// Takes away the part of a mapping from `address` on.
-    pub fn unmap_from(&mut self, address: u64) {
-        let window = Window::of(address);
-        match self.space.whole_object_mut(window) {
-            Some(object) if object.base < address => object.size = address - object.base,
-            _ => self.release(window),
-        }
-    }
-
-    pub fn protect(&mut self, address: u64, protection: Protection) {
-        if let Some(object) = self.space.whole_object_mut(Window::of(address)) {
-            object.protection = protection;
-        }
+        Err(self.fail(&[], |it| it.about_object(window, Bug::new(kind, format!("{function} of {what}")))))
     }
 }

@@ -1,6 +1,8 @@
 //! The functions that the engine itself is. A program gets one by declaring its name without defining it.
 
+mod allocators;
 mod checks;
+mod containers;
 mod harness;
 mod heap;
 mod interpreter;
@@ -8,10 +10,11 @@ mod jumps;
 mod numbers;
 mod unwind;
 
+pub use heap::no_window;
 pub use interpreter::Hook;
 pub use numbers::NumberFormat;
 
-use crate::{Bug, BugKind, Machine, Outcome, Request, START_TASK, Stop, Value};
+use crate::{Bug, BugKind, Machine, Outcome, Reason, Request, Stop, Value};
 use anabranch_expr::Width;
 use anabranch_ir::{Bits, CallSite};
 use checks::Check;
@@ -25,10 +28,17 @@ pub enum Builtin {
     Free,
     UsableSize,
     ObjectSize,
+    Claim,
+    Disclaim,
+    AnnotateVector,
+    AnnotateDeque,
     Copy { may_overlap: bool },
     Fill,
     SetJump,
+    SetJumpWithMask,
     LongJump,
+    StackStart,
+    StackSize,
     NextHandler,
     Unwind,
     Abort,
@@ -44,12 +54,20 @@ pub enum Builtin {
     Prefer,
     IsSymbolic,
     Concretize,
+    Example,
     Discard,
+    SilentExit,
+    RealBuffer,
     Fail(BugKind),
+    Violation,
+    Unsupported,
+    LeaveOut(Reason),
+    ArgumentVector,
     Result,
     Settle,
     Unbuffered,
     CheckRead,
+    CheckWritten,
     CheckOverlap,
     PrintNumber,
     Interpreter(Hook),
@@ -70,7 +88,21 @@ impl Builtin {
             "memcpy" => Self::Copy { may_overlap: false },
             "memmove" => Self::Copy { may_overlap: true },
             "memset" => Self::Fill,
-            "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" => Self::SetJump,
+            "setjmp" | "_setjmp" => Self::SetJump,
+            "sigsetjmp" | "__sigsetjmp" => Self::SetJumpWithMask,
+            "__anabranch_claim" => Self::Claim,
+            "__anabranch_disclaim" => Self::Disclaim,
+            "__sanitizer_annotate_contiguous_container" => Self::AnnotateVector,
+            "__sanitizer_annotate_double_ended_contiguous_container" => Self::AnnotateDeque,
+            "__anabranch_stack_start" => Self::StackStart,
+            "__anabranch_stack_size" => Self::StackSize,
+            "__anabranch_example" => Self::Example,
+            "__anabranch_violation" => Self::Violation,
+            "__anabranch_unsupported" => Self::Unsupported,
+            "__anabranch_one_order" => Self::LeaveOut(Reason::Order),
+            "__anabranch_one_schedule" => Self::LeaveOut(Reason::Schedules),
+            "__anabranch_argument_vector" => Self::ArgumentVector,
+            "__anabranch_check_written" => Self::CheckWritten,
             "longjmp" | "_longjmp" | "siglongjmp" => Self::LongJump,
             "__anabranch_next_handler" => Self::NextHandler,
             "_Unwind_Resume" => Self::Unwind,
@@ -89,6 +121,8 @@ impl Builtin {
             "__anabranch_is_symbolic" => Self::IsSymbolic,
             "__anabranch_concretize" => Self::Concretize,
             "__anabranch_discard" => Self::Discard,
+            "__anabranch_silent_exit" => Self::SilentExit,
+            "__anabranch_real_buffer" => Self::RealBuffer,
             "__anabranch_fail" => Self::Fail(BugKind::Assertion),
             "__anabranch_panic" => Self::Fail(BugKind::Panic),
             "__anabranch_uncaught" => Self::Fail(BugKind::Exception),
@@ -112,7 +146,7 @@ impl Machine<'_> {
         let [a, b, c, d, ..] = &arguments;
         let nothing = |()| Value::ZERO;
         let result = match builtin {
-            Builtin::Malloc => self.malloc(a, 16)?,
+            Builtin::Malloc => self.malloc(a, 16, None)?,
             Builtin::Calloc => self.calloc(a, b)?,
             Builtin::Realloc => self.realloc(a, b)?,
             Builtin::AlignedAlloc => self.aligned_alloc(a, b)?,
@@ -121,7 +155,19 @@ impl Machine<'_> {
             Builtin::ObjectSize => self.object_size(a)?,
             Builtin::Copy { may_overlap } => self.copy(a, b, c, may_overlap).map(|()| a.clone())?,
             Builtin::Fill => self.fill(a, &b.resize(Width::W64, Width::W8), c).map(|()| a.clone())?,
-            Builtin::SetJump => nothing(self.set_jump(a)?),
+            Builtin::Claim => nothing(self.claim([a, b, c])?),
+            Builtin::Disclaim => nothing(self.disclaim([a, b, c, d])?),
+            Builtin::AnnotateVector => nothing(self.annotate_vector([a, b, d])?),
+            Builtin::AnnotateDeque => nothing(self.annotate_deque([a, b, &arguments[4], &arguments[5]])?),
+            Builtin::SetJump => nothing(self.set_jump(a, &Value::ZERO)?),
+            Builtin::SetJumpWithMask => nothing(self.set_jump(a, b)?),
+            Builtin::StackStart => self.thread.stack.start.into(),
+            Builtin::StackSize => self.thread.stack.limit().into(),
+            Builtin::Example => self.example_of(a)?,
+            Builtin::Violation => nothing(self.violation(a, b, c)?),
+            Builtin::Unsupported => return Err(Stop::unsupported(self.text_at(self.oracle.example(a)))),
+            Builtin::LeaveOut(reason) => nothing(self.oracle.leave_out(reason, self.text_at(self.oracle.example(a)))),
+            Builtin::ArgumentVector => self.argument_vector(a, b)?,
             Builtin::LongJump => return self.long_jump(a, &b.resize(Width::W64, Width::W32)),
             Builtin::NextHandler => self.next_handler(a, b)?,
             Builtin::Unwind => return self.unwind(a),
@@ -148,22 +194,27 @@ impl Machine<'_> {
                 self.oracle.prefer(harness::is_true(a));
                 Value::ZERO
             }
-            Builtin::IsSymbolic => u64::from(self.oracle.simplify(a).as_constant().is_none()).into(),
+            Builtin::IsSymbolic => u64::from(self.oracle.simplify(a).depends_on_input()).into(),
             Builtin::Concretize => {
                 self.oracle.fix(&a.expr(Width::W64), "the program asked for a concrete value")?.into()
             }
             Builtin::Discard => return Err(Outcome::Discarded.into()),
+            Builtin::SilentExit => return Err(Outcome::SilentExit.into()),
+            Builtin::RealBuffer => nothing(self.oracle.path.fixed.insert(crate::Fixed::Buffer)),
             Builtin::Unbuffered => u64::from(self.settings.unbuffered).into(),
-            Builtin::CheckRead if self.is_start_up_string(a) => Value::ZERO,
+            Builtin::CheckWritten if self.settings.tracks_unwritten => {
+                self.check_read(a, b)?;
+                let length = self.oracle.concretize(b)?;
+                let bytes = self.copy_out(a, length)?;
+                nothing(self.check_written(&bytes, "the output")?)
+            }
+            Builtin::CheckWritten => Value::ZERO,
             Builtin::CheckRead => nothing(self.check_read(a, b)?),
             Builtin::CheckOverlap => nothing(self.check_overlap((a, b), (c, d), false)?),
             Builtin::PrintNumber => self.print_number(&arguments)?,
             Builtin::Interpreter(hook) => self.call_hook(hook, a, b, c)?,
             Builtin::Clone => {
-                // A new task needs no stack of the guest's.
-                let [function, _stack, flags, argument, parent_id, pointer, child_id] = arguments;
-                let arguments = [function, flags, argument, parent_id, pointer, child_id];
-                self.request = Some(Request::SystemCall { number: START_TASK.into(), arguments });
+                self.request = Some(Request::Clone(arguments));
                 return Err(Stop::Request);
             }
             Builtin::UnmapSelf => {
@@ -172,10 +223,7 @@ impl Machine<'_> {
                 return Err(Stop::Request);
             }
             Builtin::SystemCall => {
-                let [number, mut arguments @ ..] = arguments;
-                for argument in &mut arguments {
-                    *argument = self.oracle.written_value(argument, "a system call")?;
-                }
+                let [number, arguments @ ..] = arguments;
                 self.request = Some(Request::SystemCall { number, arguments });
                 return Err(Stop::Request);
             }

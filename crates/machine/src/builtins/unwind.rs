@@ -1,6 +1,5 @@
 //! Exceptions. The guest looks for a handler among the clauses of the calls on the stack, and then has it unwound.
 
-use crate::image::global_address;
 use crate::{Machine, Stop, Value};
 use anabranch_expr::Width;
 use anabranch_ir::{Bits, Landing};
@@ -24,7 +23,7 @@ impl<'a> Machine<'a> {
         let found = deeper.find_map(|(depth, landing)| Some((depth, landing.catching.clauses?)));
         drop(deeper);
         let Some((depth, table)) = found else { return Ok(Value::ZERO) };
-        self.store(clauses, Bits::ADDRESS, global_address(self.image.program, table).into())?;
+        self.store(clauses, Bits::ADDRESS, self.image.global_address(table).into())?;
         Ok(depth.into())
     }
 

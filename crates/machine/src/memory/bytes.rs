@@ -1,6 +1,7 @@
 //! Plain bytes, with a sparse overlay for those that are symbolic. Pages, files and output are all made of them.
 
-use crate::Value;
+use super::shadow::{self, Shadow};
+use crate::{Value, unwritten};
 use anabranch_expr::{Expr, Model, Width};
 use anabranch_pack::packed;
 use std::ops::Range;
@@ -11,9 +12,11 @@ pub struct Bytes {
     pub(super) plain: Vec<u8>,
     /// Sorted and disjoint.
     pub(super) cells: Vec<Cell>,
+    /// An uninitialised byte is a plain zero, under no cell.
+    pub(super) shadow: Shadow,
 }
 
-packed!(Bytes { plain, cells });
+packed!(Bytes { plain, cells, shadow });
 
 /// A value that was stored whole, so that loading it whole gives it back with its object.
 #[derive(Clone, Debug)]
@@ -48,7 +51,7 @@ impl Cell {
 
 impl From<Vec<u8>> for Bytes {
     fn from(plain: Vec<u8>) -> Self {
-        Self { plain, cells: Vec::new() }
+        Self { plain, ..Self::default() }
     }
 }
 
@@ -69,6 +72,10 @@ impl Bytes {
         vec![0; length].into()
     }
 
+    pub(super) fn unwritten(length: usize, name: u32) -> Self {
+        Self { plain: vec![0; length], cells: Vec::new(), shadow: Shadow::full(length, name) }
+    }
+
     pub fn len(&self) -> usize {
         self.plain.len()
     }
@@ -80,6 +87,7 @@ impl Bytes {
     /// Cuts the bytes short, or adds zeros.
     pub fn resize(&mut self, length: usize) {
         self.uncover(length.min(self.len())..self.len());
+        self.shadow.resize(self.len(), length);
         self.plain.resize(length, 0);
     }
 
@@ -91,27 +99,31 @@ impl Bytes {
 
     /// The little-endian value of `size` bytes, at most 16.
     pub fn read(&self, start: usize, size: usize) -> Value {
+        self.read_named(start, size, self.shadow.name.wrapping_add(start as u32))
+    }
+
+    /// The same, where the first byte has this name if it is uninitialised.
+    pub(super) fn read_named(&self, start: usize, size: usize, name: u32) -> Value {
         let range = start..start + size;
         let cells = &self.cells[self.overlapping(&range)];
         match cells {
-            [] => return self.read_plain(range),
+            [] if !self.shadow.has_any(range.clone()) => return self.read_plain(range),
             [cell] if cell.start <= start && range.end <= cell.end() => return cell.clip(&range).value,
             _ => {}
         }
-        let (mut whole, mut at): (Option<Expr>, usize) = (None, start);
-        let mut put = |value: Value, size: usize| {
-            let part = value.expr(width_of(size));
-            whole = Some(whole.as_ref().map_or_else(|| part.clone(), |low| Expr::concat(&part, low)));
-        };
-        for cell in cells.iter().map(|cell| cell.clip(&range)) {
-            if at < cell.start {
-                put(self.read_plain(at..cell.start), cell.start - at);
-            }
-            at = cell.end();
-            put(cell.value, cell.size);
-        }
-        if at < range.end {
-            put(self.read_plain(at..range.end), range.end - at);
+        let (mut whole, mut at, mut cells): (Option<Expr>, _, _) = (None, start, cells.iter().peekable());
+        while at < range.end {
+            let (value, end) = match cells.next_if(|cell| cell.start <= at) {
+                Some(cell) => (cell.clip(&range).value, cell.end().min(range.end)),
+                None => {
+                    let end = self.shadow.run_end(at, cells.peek().map_or(range.end, |cell| cell.start));
+                    let unwritten = || unwritten::bytes(name.wrapping_add((at - start) as u32), end - at).into();
+                    (if self.shadow.has(at) { unwritten() } else { self.read_plain(at..end) }, end)
+                }
+            };
+            let part = value.expr(width_of(end - at));
+            whole = Some(whole.map_or_else(|| part.clone(), |low| Expr::concat(&part, &low)));
+            at = end;
         }
         whole.map_or(Value::ZERO, Value::from)
     }
@@ -124,9 +136,35 @@ impl Bytes {
     pub fn write(&mut self, start: usize, size: usize, value: Value) {
         let index = self.uncover(start..start + size);
         match (&value, value.as_constant()) {
+            (Value::Symbolic(expr), None) if !unwritten::has_input(expr) => {
+                self.write_unwritten(start, size, expr, index)
+            }
             (Value::Derived(_), _) | (_, None) => self.cells.insert(index, Cell { start, size, value }),
             (_, Some(bits)) => self.plain[start..start + size].copy_from_slice(&bits.to_le_bytes()[..size]),
         }
+    }
+
+    /// Stores a value that only uninitialised bytes keep from being known. Just a byte that is initialised in part, as
+    /// by a bit-field, needs a cell, and `index` is where those belong.
+    fn write_unwritten(&mut self, start: usize, size: usize, value: &Expr, mut index: usize) {
+        let (known, mask) = unwritten::known_bits(value);
+        for (at, (known, mask)) in (start..start + size).zip(known.to_le_bytes().into_iter().zip(mask.to_le_bytes())) {
+            self.plain[at] = known & !mask;
+            if mask == u8::MAX {
+                shadow::set(self.shadow.bitmap(self.plain.len()), at..at + 1, true);
+            } else if mask != 0 {
+                let [known, mask] = [known & !mask, mask].map(|bits| Expr::constant(Width::W8, bits.into()));
+                let byte = unwritten::bytes(self.shadow.name.wrapping_add(at as u32), 1).and(&mask).or(&known);
+                self.cells.insert(index, Cell { start: at, size: 1, value: byte.into() });
+                index += 1;
+            }
+        }
+    }
+
+    /// Makes the bytes of `range` uninitialised.
+    pub(super) fn forget(&mut self, range: Range<usize>) {
+        self.fill(range.clone(), &Value::ZERO);
+        shadow::set(self.shadow.bitmap(self.plain.len()), range, true);
     }
 
     pub fn fill(&mut self, range: Range<usize>, byte: &Value) {
@@ -141,6 +179,10 @@ impl Bytes {
 
     pub fn slice(&self, range: Range<usize>) -> Bytes {
         let mut slice = Bytes::from(self.plain[range.clone()].to_vec());
+        if self.shadow.has_any(range.clone()) {
+            shadow::copy(slice.shadow.bitmap(range.len()), 0, &self.shadow.bits, range.start, range.len());
+            slice.shadow.name = self.shadow.name.wrapping_add(range.start as u32);
+        }
         for cell in self.cells[self.overlapping(&range)].iter().map(|cell| cell.clip(&range)) {
             slice.write(cell.start - range.start, cell.size, cell.value);
         }
@@ -152,6 +194,9 @@ impl Bytes {
         let range = start..start + other.len();
         let index = self.uncover(range.clone());
         self.plain[range].copy_from_slice(&other.plain);
+        if other.shadow.has_any(0..other.len()) {
+            shadow::copy(self.shadow.bitmap(self.plain.len()), start, &other.shadow.bits, 0, other.len());
+        }
         let moved = other.cells.iter().map(|cell| Cell { start: start + cell.start, ..cell.clone() });
         self.cells.splice(index..index, moved);
     }
@@ -166,6 +211,12 @@ impl Bytes {
 
     pub(crate) fn symbolic_values(&self) -> impl Iterator<Item = &Value> {
         self.cells.iter().map(|cell| &cell.value)
+    }
+
+    /// The values that may be uninitialised, with one byte standing for all that surely are.
+    pub(crate) fn doubtful_values(&self) -> impl Iterator<Item = Value> {
+        let surely = self.shadow.has_any(0..self.len()).then(|| unwritten::bytes(0, 1).into());
+        surely.into_iter().chain(self.symbolic_values().filter(|value| value.mentions_unwritten()).cloned())
     }
 
     /// The condition that these bytes equal others.
@@ -199,8 +250,9 @@ impl Bytes {
         first..first + self.cells[first..].partition_point(|cell| cell.start < range.end)
     }
 
-    /// Removes the overlay from `range`, and returns where cells for it belong.
+    /// Removes the overlay and the shadow from `range`, and returns where cells for it belong.
     fn uncover(&mut self, range: Range<usize>) -> usize {
+        self.shadow.clear(range.clone());
         let indices = self.overlapping(&range);
         let covered = &self.cells[indices.clone()];
         let (Some(first), Some(last)) = (covered.first(), covered.last()) else { return indices.start };

@@ -4,7 +4,7 @@
 //! hold, so its cost follows the number of such writes and not the size of the object.
 
 use super::bytes::{Bytes, width_of};
-use super::pages::Pages;
+use super::pages::{Blank, Pages};
 use super::update::{Data, Update};
 use crate::Value;
 use crate::address::PAGE;
@@ -110,8 +110,17 @@ pub struct Contents {
 packed!(Contents { pages, log, capacity });
 
 impl Contents {
-    pub fn new(capacity: u64) -> Self {
-        Self { pages: Pages::new(capacity), log: Vec::new(), capacity }
+    #[inline]
+    pub fn new(capacity: u64, blank: Blank) -> Self {
+        Self { pages: Pages::new(capacity, blank), log: Vec::new(), capacity }
+    }
+
+    pub fn reset(&mut self, blank: Blank) {
+        self.log.clear();
+        match (&mut self.pages, blank) {
+            (Pages::Small(bytes), Blank::Unwritten(_)) => bytes.forget(0..bytes.len()),
+            _ => self.pages = Pages::new(self.capacity, blank),
+        }
     }
 
     pub fn capacity(&self) -> u64 {
@@ -131,17 +140,7 @@ impl Contents {
         if self.log.is_empty() && other.log.is_empty() { self.pages.equals(&other.pages) } else { Expr::bool(false) }
     }
 
-    /// Repeats a pattern, as long as the object or a page, over contents that are new.
-    pub fn tile(&mut self, pattern: Bytes) {
-        self.pages.tile(self.capacity, pattern);
-    }
-
-    /// A fill from the start that takes no memory, however long it is.
-    pub fn fill_lazily(&mut self, length: &Offset, byte: Expr) {
-        self.record(&Offset::Known(0), length, Data::Fill(byte));
-    }
-
-    /// The parts that may hold something other than zeros.
+    /// The parts that may not be blank.
     pub fn written(&self) -> Vec<Range<u64>> {
         let mut parts = self.pages.written(0..self.capacity);
         parts.extend(self.log.iter().flat_map(Update::live));
@@ -193,7 +192,7 @@ impl Contents {
         let mut written = self.pages.written(offset.reach(size as u64)).into_iter().peekable();
         let (mut runs, mut at): (Vec<(u64, Value)>, u64) = (Vec::new(), align_up(low));
         while at <= high && runs.len() < most {
-            let value = self.pages.read(at, size);
+            let value = self.pages.read_entry(at, size);
             if runs.last().is_none_or(|(_, last)| *last != value) {
                 runs.push((at, value));
             }
@@ -249,7 +248,7 @@ impl Contents {
                 }
             }
             Offset::Within { .. } => {
-                let mut source = Contents::new(length);
+                let mut source = Contents::new(length, Blank::Zeros);
                 source.pages.splice(0, bytes);
                 self.record(
                     offset,
@@ -262,6 +261,11 @@ impl Contents {
 
     pub fn fill(&mut self, offset: &Offset, length: &Offset, byte: &Value) {
         match (offset, length) {
+            (Offset::Known(0), &Offset::Known(length))
+                if length == self.capacity && length > PAGE && *byte == Value::ZERO =>
+            {
+                *self = Self::new(length, Blank::Zeros);
+            }
             (&Offset::Known(start), &Offset::Known(length)) => {
                 self.overwrite(start..start + length);
                 self.pages.fill(start..start + length, byte);
@@ -296,14 +300,18 @@ impl Contents {
                 }
             }
             (Source::Bytes(bytes), _, _) => {
-                let mut source = Contents::new(bytes.len() as u64);
+                let mut source = Contents::new(bytes.len() as u64, Blank::Zeros);
                 source.pages.splice(0, &bytes);
                 self.record(to, length, Data::Copy { source: Arc::new(source), from: Offset::Known(0) });
             }
             (Source::Snapshot(source, Offset::Known(from)), &Offset::Known(start), &Offset::Known(length))
                 if source.log.is_empty() =>
             {
-                self.fill(to, &Offset::Known(length), &Value::ZERO);
+                self.overwrite(start..start + length);
+                match source.pages.blank() {
+                    Blank::Zeros => self.pages.fill(start..start + length, &Value::ZERO),
+                    Blank::Unwritten(_) => self.pages.forget(start..start + length),
+                }
                 for part in source.pages.written(from..from + length) {
                     self.pages.splice(start + (part.start - from), &source.pages.slice(part));
                 }

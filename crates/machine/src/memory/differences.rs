@@ -2,7 +2,7 @@
 
 use super::bytes::{Bytes, Cell};
 use super::contents::Contents;
-use super::pages::Pages;
+use super::pages::{Blank, Pages};
 use crate::Value;
 use crate::address::PAGE;
 use anabranch_expr::Expr;
@@ -27,7 +27,9 @@ impl Contents {
 
     pub fn can_absorb(&self, other: &Contents) -> bool {
         let logged = self.log.len() + other.log.len() - self.common_log(other);
-        (self.capacity > PAGE) == (other.capacity > PAGE) && (logged <= LONGEST_LOG || self.has_log_of(other))
+        (self.capacity > PAGE) == (other.capacity > PAGE)
+            && self.pages.blank() == other.pages.blank()
+            && (logged <= LONGEST_LOG || self.has_log_of(other))
     }
 
     /// Takes the other's logged writes, each under its side of `selector`, and the bytes that only it has room for.
@@ -46,15 +48,17 @@ impl Contents {
     /// Compares what lies under the logs.
     pub fn for_differences<E>(&self, other: &Contents, visit: &mut Visitor<E>) -> Result<(), E> {
         match (&self.pages, &other.pages) {
-            (Pages::Large(ours), Pages::Large(theirs)) => ours.for_unshared(theirs, &mut |number, ours, theirs| {
-                let zeros = || Arc::new(Bytes::zeros(PAGE as usize));
-                let [ours, theirs] = [ours, theirs].map(|page| page.cloned().unwrap_or_else(zeros));
-                if Arc::ptr_eq(&ours, &theirs) {
-                    Ok(())
-                } else {
-                    compare(&ours, &theirs, u64::from(number) * PAGE, visit)
-                }
-            }),
+            (Pages::Large(ours, blank), Pages::Large(theirs, _)) => {
+                ours.for_unshared(theirs, &mut |number, ours, theirs| {
+                    let blank = || Arc::new(Blank::bytes(*blank, u64::from(number) * PAGE, PAGE as usize));
+                    let [ours, theirs] = [ours, theirs].map(|page| page.cloned().unwrap_or_else(blank));
+                    if Arc::ptr_eq(&ours, &theirs) {
+                        Ok(())
+                    } else {
+                        compare(&ours, &theirs, u64::from(number) * PAGE, visit)
+                    }
+                })
+            }
             (Pages::Small(ours), Pages::Small(theirs)) => compare(ours, theirs, 0, visit),
             _ => Ok(()),
         }
@@ -94,7 +98,7 @@ fn compare<E>(ours: &Bytes, theirs: &Bytes, start: u64, visit: &mut Visitor<E>) 
         }
         let next = cells.iter().filter_map(|rest| rest.first()).fold(length, |next, cell| next.min(cell.start));
         if at < next {
-            plain_differences(&ours.plain, &theirs.plain, at..next).try_for_each(&mut report)?;
+            plain_differences(ours, theirs, at..next).try_for_each(&mut report)?;
             at = next;
         } else {
             let end = end_of_piece(cells, at).min(length);
@@ -119,11 +123,14 @@ fn end_of_piece(cells: [&[Cell]; 2], at: usize) -> usize {
 }
 
 /// In each word, the least aligned part that holds all its differences.
-fn plain_differences<'b>(a: &'b [u8], b: &'b [u8], run: Range<usize>) -> impl Iterator<Item = Range<usize>> + 'b {
-    let words = if a[run.clone()] == b[run.clone()] { 0..0 } else { run.start / 8..run.end.div_ceil(8) };
+fn plain_differences<'b>(a: &'b Bytes, b: &'b Bytes, run: Range<usize>) -> impl Iterator<Item = Range<usize>> + 'b {
+    let agree =
+        |run: Range<usize>| a.plain[run.clone()] == b.plain[run.clone()] && a.shadow.agrees_with(&b.shadow, run);
+    let words = if agree(run.clone()) { 0..0 } else { run.start / 8..run.end.div_ceil(8) };
     words.filter_map(move |word| {
         let within = run.start.max(8 * word)..run.end.min(8 * word + 8);
-        let (first, last) = (within.clone().find(|&at| a[at] != b[at])?, within.clone().rfind(|&at| a[at] != b[at])?);
+        let differs = |&at: &usize| a.plain[at] != b.plain[at] || a.shadow.has(at) != b.shadow.has(at);
+        let (first, last) = (within.clone().find(differs)?, within.clone().rfind(differs)?);
         let size = ((first ^ last) + 1).next_power_of_two();
         Some(within.start.max(first / size * size)..within.end.min(first / size * size + size))
     })

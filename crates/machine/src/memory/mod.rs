@@ -5,17 +5,21 @@ mod contents;
 mod differences;
 mod object;
 mod pages;
+mod shadow;
 mod space;
 mod trie;
 mod update;
+mod zones;
 
 pub use bytes::{Bytes, width_of};
 pub use contents::{Contents, Offset};
-pub use object::{Limit, Object, Origin, Protection};
+pub use object::{Allocator, Form, Limit, Object, Origin};
+pub use pages::Blank;
 pub use space::{Cache, Space};
+pub use zones::{Restriction, Zones};
 
 use crate::List;
-use crate::address::{Region, Window};
+use crate::address::{Region, SizeClass, Window};
 use crate::repeats::all;
 use anabranch_expr::Expr;
 use anabranch_ir::Pc;
@@ -35,12 +39,32 @@ pub struct Memory {
     objects: [Trie<Arc<Object>>; 4],
     /// How many objects each allocation context has made.
     counters: Trie<u32>,
+    /// Medium and large windows are few, so each that was vacated is kept free for a while. This has the value of
+    /// `vacancies` at which it was.
+    vacated: Trie<u32>,
+    /// How many windows were vacated in each area.
+    vacancies: Trie<u32>,
+    /// The signals that the process has handlers for.
+    pub(crate) caught_signals: u64,
+    /// Whether any mapping was ever made executable.
+    pub(crate) has_generated_code: bool,
     recent_graves: List<Grave>,
     older_graves: List<Grave>,
     recent_count: u32,
 }
 
-packed!(Memory { program, objects, counters, recent_graves, older_graves, recent_count });
+packed!(Memory {
+    program,
+    objects,
+    counters,
+    vacated,
+    vacancies,
+    caught_signals,
+    has_generated_code,
+    recent_graves,
+    older_graves,
+    recent_count
+});
 
 /// What is remembered of an object that has ended, to explain a later use of it.
 #[derive(Clone, Copy)]
@@ -51,6 +75,15 @@ pub struct Grave {
 }
 
 packed!(Grave { base, origin, ended });
+
+fn take_greater(ours: &mut Trie<u32>, theirs: &Trie<u32>) {
+    let mut greater = Vec::new();
+    let Ok(()) = ours.for_unshared::<Infallible>(theirs, &mut |key, ours, theirs| {
+        greater.extend(theirs.filter(|_| theirs > ours).map(|&count| (key, count)));
+        Ok(())
+    });
+    greater.into_iter().for_each(|(key, count)| *ours.get_or_insert_with(key, || 0) = count);
+}
 
 impl Memory {
     #[inline]
@@ -85,12 +118,10 @@ impl Memory {
 
     /// Remembers the other's ended objects too, and gives out no address that either has had.
     pub(crate) fn absorb_past(&mut self, other: &Memory) {
-        let mut higher = Vec::new();
-        let Ok(()) = self.counters.for_unshared::<Infallible>(&other.counters, &mut |context, ours, theirs| {
-            higher.extend(theirs.filter(|_| theirs > ours).map(|&count| (context, count)));
-            Ok(())
-        });
-        higher.into_iter().for_each(|(context, count)| *self.counters.get_or_insert_with(context, || 0) = count);
+        take_greater(&mut self.counters, &other.counters);
+        take_greater(&mut self.vacated, &other.vacated);
+        take_greater(&mut self.vacancies, &other.vacancies);
+        self.has_generated_code |= other.has_generated_code;
         self.recent_graves.unite(&other.recent_graves);
         self.older_graves.unite(&other.older_graves);
         self.recent_count = self.recent_count.max(other.recent_count);
@@ -103,8 +134,8 @@ impl Memory {
     /// A condition under which the same objects hold the same bytes in both.
     pub(crate) fn equals(&self, other: &Memory) -> Expr {
         let equal = |a: &Object, b: &Object| {
-            let fields = |object: &Object| (object.base, object.size, object.protection, object.in_scope);
-            if fields(a) == fields(b) && a.exists == b.exists {
+            let fields = |object: &Object| (object.base, object.size, object.read_only, object.in_scope);
+            if fields(a) == fields(b) && (&a.exists, &a.zones) == (&b.exists, &b.zones) {
                 a.contents.equals(&b.contents)
             } else {
                 Expr::bool(false)
@@ -123,12 +154,29 @@ impl Memory {
         !self.older_graves.is_empty()
     }
 
-    /// The free window for `key`. It depends on other objects only in the rare case that one of them is there.
-    pub(crate) fn free_window(&self, region: Region, mut key: u32) -> Window {
-        while self.object(Window::within(region, key)).is_some() {
-            key = key.wrapping_add(0x2545_f491);
-        }
-        Window::within(region, key)
+    /// The free window for `key`, unless all of its class are taken. It depends on other objects only in the rare case
+    /// that one of them is there, or lately was.
+    #[inline]
+    pub(crate) fn free_window(&self, region: Region, class: SizeClass, key: u32) -> Option<Window> {
+        let count = class.count(region);
+        let windows =
+            (0..count).map(|step| Window::within(region, class, key.wrapping_add(step.wrapping_mul(0x2545_f491))));
+        let mut free = windows.filter(|&window| self.object(window).is_none());
+        let has_rested = |window: &Window| {
+            let now = || self.vacancies.get(window.area() as u32).copied().unwrap_or(0);
+            class == SizeClass::Small
+                || self.vacated.get(window.0).is_none_or(|&then| now().wrapping_sub(then) >= count / 2)
+        };
+        free.clone().find(has_rested).or_else(|| free.next())
+    }
+
+    /// The live local that the program sees at this address of a thread's stack.
+    pub(crate) fn on_stack_at(&self, address: u64) -> Option<Window> {
+        let holds = |window: &Window| {
+            self.object(*window)
+                .is_some_and(|it| it.stack_address != 0 && address.wrapping_sub(it.stack_address) < it.size)
+        };
+        self.objects[Region::Stack as usize].keys().into_iter().map(Window).find(holds)
     }
 
     /// A key that `context` has not had before, so that an address rests for a long time after it is freed.
@@ -144,6 +192,12 @@ impl Memory {
     }
 
     fn bury(&mut self, grave: Grave) {
+        let window = Window::of(grave.base);
+        if window.class() != SizeClass::Small {
+            let now = self.vacancies.get_or_insert_with(window.area() as u32, || 0);
+            *now = now.wrapping_add(1);
+            *self.vacated.get_or_insert_with(window.0, || 0) = *now;
+        }
         if self.recent_count == REMEMBERED {
             self.older_graves = std::mem::take(&mut self.recent_graves);
             self.recent_count = 0;

@@ -1,6 +1,6 @@
 //! One object: a variable, a heap block, a mapping or an argument.
 
-use super::{Bytes, Contents};
+use super::{Blank, Bytes, Contents, Zones};
 use crate::Value;
 use anabranch_expr::Expr;
 use anabranch_ir::{GlobalId, LocalId, Pc};
@@ -13,7 +13,13 @@ pub struct Object {
     /// The bytes that the object has on every input of the path. Only a `limit` can allow more.
     pub size: u64,
     pub limit: Option<Limit>,
-    pub protection: Protection,
+    pub form: Form,
+    pub read_only: bool,
+    pub zones: Zones,
+    /// The address that the program sees in place of `base`, if this local shows how deep the stack is. Otherwise 0.
+    pub stack_address: u64,
+    /// What must free it, if it is a heap block.
+    pub allocator: Allocator,
     pub in_scope: bool,
     /// Whether a scope of its variable was ever opened or closed. Until then it counts as in scope.
     pub scope_has_begun: bool,
@@ -23,7 +29,21 @@ pub struct Object {
     pub contents: Contents,
 }
 
-packed!(Object { base, size, limit, protection, in_scope, scope_has_begun, exists, origin, contents });
+packed!(Object {
+    base,
+    size,
+    limit,
+    form,
+    read_only,
+    zones,
+    stack_address,
+    allocator,
+    in_scope,
+    scope_has_begun,
+    exists,
+    origin,
+    contents
+});
 
 /// A size that depends on the input.
 #[derive(Clone)]
@@ -38,18 +58,40 @@ pub enum Limit {
 
 packed!(enum Limit { Size(a), Argument { strings, index } });
 
+/// What the contents hold beyond the object's size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Protection {
-    None,
-    Read,
-    ReadWrite,
+pub enum Form {
+    /// Nothing.
+    Exact,
+    /// The spare capacity of a container, whose elements end at the size.
+    Container,
+    /// What an accepted access past the end finds there.
+    Padded,
 }
 
 packed!(
-    enum Protection {
-        None,
-        Read,
-        ReadWrite,
+    enum Form {
+        Exact,
+        Container,
+        Padded,
+    }
+);
+
+/// Each but `malloc` has the logarithm of the alignment that was asked for, or 0 if none was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Allocator {
+    Malloc,
+    New(u8),
+    NewArray(u8),
+    Rust(u8),
+}
+
+packed!(
+    enum Allocator {
+        Malloc,
+        New(a),
+        NewArray(a),
+        Rust(a),
     }
 );
 
@@ -60,8 +102,10 @@ pub enum Origin {
     /// Allocated by this call in the user's code.
     Heap(Pc),
     Mapping(Pc),
-    /// Put on the stack by the kernel: arguments, the environment, and the vectors of them.
+    /// Put on the stack by the kernel: an argument, a variable of the environment, or the vectors of them.
     StartUp,
+    /// The `argv` that `main` gets.
+    ArgumentVector,
     /// The extra arguments of a variadic call.
     ExtraArguments,
 }
@@ -73,6 +117,7 @@ packed!(
         Heap(a),
         Mapping(a),
         StartUp,
+        ArgumentVector,
         ExtraArguments,
     }
 );
@@ -85,15 +130,40 @@ impl Object {
         }
     }
 
-    pub fn new(base: u64, size: u64, origin: Origin) -> Self {
-        let contents = Contents::new(size);
-        let (limit, protection) = (None, Protection::ReadWrite);
-        Self { base, size, limit, protection, in_scope: true, scope_has_begun: false, exists: None, origin, contents }
+    #[inline]
+    pub fn new(base: u64, size: u64, origin: Origin, blank: Blank) -> Self {
+        Self {
+            base,
+            size,
+            limit: None,
+            form: Form::Exact,
+            read_only: false,
+            zones: Zones::default(),
+            stack_address: 0,
+            allocator: Allocator::Malloc,
+            in_scope: true,
+            scope_has_begun: false,
+            exists: None,
+            origin,
+            contents: Contents::new(size, blank),
+        }
     }
 
-    /// Whether an access within `size` is legal on every input.
+    /// One that holds just these bytes.
+    pub fn holding(base: u64, bytes: &Bytes, origin: Origin) -> Self {
+        let mut object = Self::new(base, bytes.len() as u64, origin, Blank::Zeros);
+        object.contents.splice(&super::Offset::Known(0), bytes);
+        object
+    }
+
+    /// Whether an access within `size`, and outside the zones, is legal on every input.
+    #[inline]
     pub fn is_plain(&self, to_write: bool) -> bool {
-        let allowed = self.protection == Protection::ReadWrite || self.protection == Protection::Read && !to_write;
-        allowed && self.in_scope && self.exists.is_none()
+        !(self.read_only && to_write) && self.in_scope && self.exists.is_none()
+    }
+
+    /// Whether an access to these bytes is legal on every input.
+    pub fn allows(&self, bytes: std::ops::Range<u64>, to_write: bool) -> bool {
+        self.is_plain(to_write) && bytes.end <= self.size && self.zones.forbidding(bytes, to_write).next().is_none()
     }
 }

@@ -1,4 +1,4 @@
-//! An object's bytes at known offsets. A large object is paged, and a page that was never written is all zeros.
+//! An object's bytes at known offsets. A large object is paged, and a page that was never written takes no room.
 
 use super::bytes::Bytes;
 use super::trie::Trie;
@@ -12,15 +12,41 @@ use triomphe::Arc;
 #[derive(Clone)]
 pub enum Pages {
     Small(Bytes),
-    Large(Trie<Arc<Bytes>>),
+    Large(Trie<Arc<Bytes>>, Blank),
 }
 
 packed!(
     enum Pages {
         Small(a),
-        Large(a),
+        Large(a, b),
     }
 );
+
+/// What an object holds before it is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Blank {
+    Zeros,
+    /// With the name of the first byte.
+    Unwritten(u32),
+}
+
+packed!(
+    enum Blank {
+        Zeros,
+        Unwritten(a),
+    }
+);
+
+impl Blank {
+    /// So many bytes from `offset` on.
+    #[inline]
+    pub(super) fn bytes(self, offset: u64, length: usize) -> Bytes {
+        match self {
+            Self::Zeros => Bytes::zeros(length),
+            Self::Unwritten(name) => Bytes::unwritten(length, name.wrapping_add(offset as u32)),
+        }
+    }
+}
 
 /// The parts of `range` that lie in each page: the page's number, and the range within it.
 fn pieces(range: Range<u64>) -> impl Iterator<Item = (u32, Range<usize>)> {
@@ -32,30 +58,39 @@ fn pieces(range: Range<u64>) -> impl Iterator<Item = (u32, Range<usize>)> {
 }
 
 impl Pages {
-    pub fn new(capacity: u64) -> Self {
-        if capacity <= PAGE { Self::Small(Bytes::zeros(capacity as usize)) } else { Self::Large(Trie::Empty) }
+    #[inline]
+    pub fn new(capacity: u64, blank: Blank) -> Self {
+        if capacity <= PAGE { Self::Small(blank.bytes(0, capacity as usize)) } else { Self::Large(Trie::Empty, blank) }
+    }
+
+    /// What the pages hold that [`Self::page`] does not find.
+    pub fn blank(&self) -> Blank {
+        match self {
+            Self::Small(_) => Blank::Zeros,
+            Self::Large(_, blank) => *blank,
+        }
     }
 
     pub fn page(&self, number: u32) -> Option<&Bytes> {
         match self {
             Self::Small(bytes) => Some(bytes),
-            Self::Large(pages) => pages.get(number).map(|page| &**page),
+            Self::Large(pages, _) => pages.get(number).map(|page| &**page),
         }
     }
 
     pub fn page_mut(&mut self, number: u32) -> &mut Bytes {
         match self {
             Self::Small(bytes) => bytes,
-            Self::Large(pages) => {
-                Arc::make_mut(pages.get_or_insert_with(number, || Arc::new(Bytes::zeros(PAGE as usize))))
-            }
+            Self::Large(pages, blank) => Arc::make_mut(
+                pages.get_or_insert_with(number, || Arc::new(blank.bytes(u64::from(number) * PAGE, PAGE as usize))),
+            ),
         }
     }
 
-    /// The parts of `range` that may hold something other than zeros, in order.
+    /// The parts of `range` that may not be blank, in order.
     pub fn written(&self, range: Range<u64>) -> Vec<Range<u64>> {
         match self {
-            Self::Large(pages) if range.end - range.start > PAGE => {
+            Self::Large(pages, _) if range.end - range.start > PAGE => {
                 let starts = pages.keys().into_iter().map(|number| u64::from(number) * PAGE);
                 let parts = starts.map(|start| start.max(range.start)..(start + PAGE).min(range.end));
                 parts.filter(|part| !part.is_empty()).collect()
@@ -68,19 +103,31 @@ impl Pages {
     pub fn repeats_until(&self, offset: u64, period: u64) -> u64 {
         let within = (offset % PAGE) as usize;
         let Some(page) = self.page((offset / PAGE) as u32) else { return offset };
-        let plain = &page.plain[within..page.plain_run(within).end];
+        let plain = &page.plain[within..page.shadow.run_end(within, page.plain_run(within).end)];
         let repeated = plain.iter().zip(plain.iter().skip(period as usize)).take_while(|(a, b)| a == b).count();
         offset + plain.len().min(repeated + period as usize) as u64
     }
 
     pub fn read(&self, offset: u64, size: usize) -> Value {
+        self.with_bytes(offset, size, |bytes, at| bytes.read(at, size))
+    }
+
+    /// As [`Self::read`], but uninitialised bytes read alike at all offsets, so that a table of them is one entry.
+    pub fn read_entry(&self, offset: u64, size: usize) -> Value {
+        let name = match self {
+            Self::Small(bytes) => bytes.shadow.name,
+            Self::Large(_, Blank::Unwritten(name)) => *name,
+            Self::Large(_, Blank::Zeros) => 0,
+        };
+        self.with_bytes(offset, size, |bytes, at| bytes.read_named(at, size, name))
+    }
+
+    #[inline]
+    fn with_bytes(&self, offset: u64, size: usize, read: impl FnOnce(&Bytes, usize) -> Value) -> Value {
         let within = (offset % PAGE) as usize;
-        if within + size > PAGE as usize {
-            return self.slice(offset..offset + size as u64).read(0, size);
-        }
         match self.page((offset / PAGE) as u32) {
-            Some(page) => page.read(within, size),
-            None => Value::constant(super::width_of(size), 0),
+            Some(page) if within + size <= PAGE as usize => read(page, within),
+            _ => read(&self.slice(offset..offset + size as u64), 0),
         }
     }
 
@@ -97,7 +144,7 @@ impl Pages {
     pub fn slice(&self, range: Range<u64>) -> Bytes {
         let parts = pieces(range).map(|(number, within)| match self.page(number) {
             Some(page) => page.slice(within),
-            None => Bytes::zeros(within.len()),
+            None => self.blank().bytes(u64::from(number) * PAGE + within.start as u64, within.len()),
         });
         let joined = parts.reduce(|mut whole, part| {
             whole.append(&part);
@@ -117,42 +164,41 @@ impl Pages {
         }
     }
 
-    /// Makes every page a copy of `page`, which is as long as the object or a page.
-    pub fn tile(&mut self, capacity: u64, page: Bytes) {
-        match self {
-            Self::Small(bytes) => *bytes = page,
-            Self::Large(pages) => {
-                let page = Arc::new(page);
-                for number in 0..capacity.div_ceil(PAGE) {
-                    pages.get_or_insert_with(number as u32, || page.clone());
-                }
-            }
-        }
+    /// Makes the bytes of `range` uninitialised.
+    pub fn forget(&mut self, range: Range<u64>) {
+        let parts = if self.blank() == Blank::Zeros { vec![range] } else { self.written(range) };
+        self.change(parts, Bytes::forget);
     }
 
     pub fn equals(&self, other: &Pages) -> Expr {
         match (self, other) {
             (Self::Small(ours), Self::Small(theirs)) => ours.equals(theirs),
-            (Self::Large(ours), Self::Large(theirs)) => ours.equals(theirs, &|a, b| a.equals(b)),
+            (Self::Large(ours, _), Self::Large(theirs, _)) => ours.equals(theirs, &|a, b| a.equals(b)),
             _ => Expr::bool(false),
         }
     }
 
     pub fn fill(&mut self, range: Range<u64>, byte: &Value) {
-        let parts = if *byte == Value::ZERO { self.written(range) } else { vec![range] };
+        let is_blank = *byte == Value::ZERO && self.blank() == Blank::Zeros;
+        let parts = if is_blank { self.written(range) } else { vec![range] };
+        self.change(parts, |page, within| page.fill(within, byte));
+    }
+
+    /// Overwrites each part with something that does not depend on where it is.
+    fn change(&mut self, parts: Vec<Range<u64>>, overwrite: impl Fn(&mut Bytes, Range<usize>)) {
         let mut whole_page = None;
         for (number, within) in parts.into_iter().flat_map(pieces) {
             match self {
                 // Whole pages share one copy, so that filling a huge object takes little memory.
-                Self::Large(pages) if within.len() == PAGE as usize => {
+                Self::Large(pages, _) if within.len() == PAGE as usize => {
                     let page = whole_page.get_or_insert_with(|| {
                         let mut page = Bytes::zeros(PAGE as usize);
-                        page.fill(within, byte);
+                        overwrite(&mut page, within);
                         Arc::new(page)
                     });
                     pages.get_or_insert_with(number, || page.clone()).clone_from(page);
                 }
-                _ => self.page_mut(number).fill(within, byte),
+                _ => overwrite(self.page_mut(number), within),
             }
         }
     }

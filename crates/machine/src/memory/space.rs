@@ -6,9 +6,10 @@
 #![allow(unsafe_code)]
 
 use super::contents::Source;
-use super::pages::Pages;
-use super::{Contents, Grave, Memory, Object, Offset};
-use crate::address::{PAGE, Region, Window};
+use super::pages::{Blank, Pages};
+use super::shadow;
+use super::{Bytes, Contents, Grave, Memory, Object, Offset};
+use crate::address::{PAGE, Region, SizeClass, Window};
 use anabranch_ir::Pc;
 use std::ops::Range;
 use triomphe::Arc;
@@ -16,18 +17,73 @@ use triomphe::Arc;
 const SLOTS: usize = 16384;
 static ZERO_PAGE: [u8; PAGE as usize] = [0; PAGE as usize];
 
+/// The shadow of a page whose bytes are all initialised. Nothing writes to it, since only set bits are ever cleared.
+static NO_SHADOW: [u8; PAGE as usize / 8 + 2] = [0; _];
+
 /// `length` plain bytes at the guest's address `start`, within one page of one object, which `host` points to.
 #[derive(Clone, Copy)]
 struct Entry {
     start: u64,
-    length: u64,
+    length: u16,
     /// `length` if nothing else shares the bytes and the guest may write them, else 0.
-    writable: u64,
+    writable: u16,
+    /// Which bit of the page's shadow is that of the first byte.
+    first: u16,
     host: *mut u8,
+    shadow: *mut u8,
 }
 
 impl Entry {
-    const EMPTY: Self = Self { start: 0, length: 0, writable: 0, host: std::ptr::null_mut() };
+    const EMPTY: Self =
+        Self { start: 0, length: 0, writable: 0, first: 0, host: std::ptr::null_mut(), shadow: std::ptr::null_mut() };
+
+    /// For the bytes at these offsets of the object at `base`, which lie in `page`.
+    #[inline]
+    fn readable(base: u64, run: Range<u64>, page: Option<&Bytes>) -> Self {
+        let (first, plain) = (run.start % PAGE, page.map_or(ZERO_PAGE.as_ptr(), |page| page.plain.as_ptr()));
+        let shadow = page.map(|page| &page.shadow.bits[..]).filter(|bits| !bits.is_empty()).unwrap_or(&NO_SHADOW);
+        Self {
+            start: base + run.start,
+            length: (run.end - run.start) as u16,
+            writable: 0,
+            first: first as u16,
+            host: plain.wrapping_add(first as usize).cast_mut(),
+            shadow: shadow.as_ptr().cast_mut(),
+        }
+    }
+
+    #[inline]
+    fn writable(base: u64, run: Range<u64>, page: &mut Bytes) -> Self {
+        let entry = Self::readable(base, run, Some(page));
+        let shadow = if page.shadow.bits.is_empty() { entry.shadow } else { page.shadow.bits.as_mut_ptr() };
+        Self { writable: entry.length, host: page.plain.as_mut_ptr().wrapping_add(entry.first.into()), shadow, ..entry }
+    }
+}
+
+/// Where the host keeps some bytes of the guest's, and which bit of which shadow is that of the first.
+#[derive(Clone, Copy)]
+struct Located {
+    host: *mut u8,
+    shadow: *mut u8,
+    bit: usize,
+}
+
+impl Located {
+    /// The 16 bits of the shadow around the first byte's, and among them the mask for `N` bytes, at most 8.
+    #[inline(always)]
+    fn shadow_bits<const N: usize>(self) -> (*mut u16, u16) {
+        (self.shadow.wrapping_add(self.bit / 8).cast(), ((1 << N) - 1) << (self.bit % 8))
+    }
+
+    /// The shadow up to that of the last of `length` bytes, with its byte to spare.
+    #[inline]
+    fn bitmap(self, length: usize) -> *mut [u8] {
+        std::ptr::slice_from_raw_parts_mut(self.shadow, shadow::bitmap_size(self.bit + length))
+    }
+
+    fn has_shadow(self) -> bool {
+        !std::ptr::eq(self.shadow, NO_SHADOW.as_ptr())
+    }
 }
 
 pub struct Cache {
@@ -44,7 +100,7 @@ impl Cache {
 
     #[inline(always)]
     fn slot(address: u64) -> usize {
-        ((address / PAGE) ^ u64::from(Window::of(address).0)) as usize % SLOTS
+        ((address >> 12) ^ (address >> 16) ^ (address >> 26) ^ (address >> 34)) as usize % SLOTS
     }
 
     fn clear(&mut self) {
@@ -77,11 +133,11 @@ impl Cache {
         if let Pages::Small(bytes) = &object.contents.pages
             && bytes.cells.is_empty()
             && object.is_plain(true)
+            && object.zones.is_empty()
             && object.contents.log.is_empty()
         {
-            let (start, length) = (object.base, object.size.min(bytes.len() as u64));
-            let host = object.contents.pages.page_mut(0).plain.as_mut_ptr();
-            self.put(start, Entry { start, length, writable: length, host });
+            let (base, run) = (object.base, 0..object.size.min(bytes.len() as u64));
+            self.put(base, Entry::writable(base, run, object.contents.pages.page_mut(0)));
         }
     }
 
@@ -105,9 +161,16 @@ fn plain_run(object: &Object, address: u64, size: u64, to_write: bool) -> Option
         return None;
     }
     let (number, within) = ((offset / PAGE) as u32, offset % PAGE);
-    let run = object.contents.pages.page(number).map_or(0..PAGE as usize, |page| page.plain_run(within as usize));
-    let (start, end) = (offset - within + run.start as u64, object.size.min(offset - within + run.end as u64));
-    (offset < end && size <= end - offset).then_some((number, start..end))
+    let run = match object.contents.pages.page(number) {
+        Some(page) => page.plain_run(within as usize),
+        None if to_write || object.contents.pages.blank() == Blank::Zeros => 0..PAGE as usize,
+        None => return None,
+    };
+    let mut run = offset - within + run.start as u64..object.size.min(offset - within + run.end as u64);
+    if !object.zones.is_empty() {
+        run = object.zones.allowed_around(offset, run, to_write);
+    }
+    (offset < run.end && size <= run.end - offset).then_some((number, run))
 }
 
 pub struct Space<'a> {
@@ -133,13 +196,15 @@ impl<'a> Space<'a> {
 
     /// Where the host keeps these `size` bytes, if they are plain and the access is sure to be legal.
     #[inline(always)]
-    fn locate<const WRITE: bool>(&mut self, address: u64, size: u64) -> Option<*mut u8> {
+    fn locate<const WRITE: bool>(&mut self, address: u64, size: u64) -> Option<Located> {
         loop {
             let entry = &self.cache.entries[Cache::slot(address)];
-            let (offset, length) =
-                (address.wrapping_sub(entry.start), if WRITE { entry.writable } else { entry.length });
+            let offset = address.wrapping_sub(entry.start);
+            let length = u64::from(if WRITE { entry.writable } else { entry.length });
             if offset < length && size <= length - offset {
-                return Some(entry.host.wrapping_add(offset as usize));
+                let (host, bit) =
+                    (entry.host.wrapping_add(offset as usize), usize::from(entry.first) + offset as usize);
+                return Some(Located { host, shadow: entry.shadow, bit });
             }
             std::hint::cold_path();
             self.fill::<WRITE>(address, size)?;
@@ -150,54 +215,80 @@ impl<'a> Space<'a> {
     #[inline(never)]
     fn fill<const WRITE: bool>(&mut self, address: u64, size: u64) -> Option<()> {
         let window = Some(Window::of(address)).filter(|_| !self.is_watched)?;
-        let (run, host) = if WRITE {
+        let entry = if WRITE {
             let object = self.memory.region_mut(window).get_mut(window.0)?;
             let (number, run) = plain_run(object, address, size, true)?;
             let page = u64::from(number) * PAGE;
             self.cache.forget(object.base, object.contents.capacity(), page..page + 1);
             let object = Arc::make_mut(object);
-            let bytes = object.contents.pages.page_mut(number).plain.as_mut_ptr();
-            (object.base + run.start..object.base + run.end, bytes.wrapping_add((run.start % PAGE) as usize))
+            Entry::writable(object.base, run, object.contents.pages.page_mut(number))
         } else {
             let object = self.memory.object(window)?;
             let (number, run) = plain_run(object, address, size, false)?;
-            let bytes = object.contents.pages.page(number).map_or(ZERO_PAGE.as_ptr(), |page| page.plain.as_ptr());
-            (object.base + run.start..object.base + run.end, bytes.wrapping_add((run.start % PAGE) as usize).cast_mut())
+            Entry::readable(object.base, run, object.contents.pages.page(number))
         };
-        let length = run.end - run.start;
-        self.cache.put(address, Entry { start: run.start, length, writable: if WRITE { length } else { 0 }, host });
+        self.cache.put(address, entry);
         Some(())
     }
 
-    /// A concrete load of `N` bytes, or `None` if the general path must do it.
+    /// A concrete load of `N` bytes, at most 8, or `None` if the general path must do it.
     #[inline(always)]
     pub fn load<const N: usize>(&mut self, address: u64) -> Option<[u8; N]> {
-        let host = self.locate::<false>(address, N as u64)?;
-        // SAFETY: the cache's entries point to live bytes, and `locate` checked that N of them are there.
-        Some(unsafe { host.cast::<[u8; N]>().read() })
+        let at = self.locate::<false>(address, N as u64)?;
+        let (bits, mask) = at.shadow_bits::<N>();
+        // SAFETY: the cache's entries point to live bytes, and `locate` checked that N of them are there. Their shadow
+        // has a byte to spare.
+        unsafe { (bits.read_unaligned() & mask == 0).then(|| at.host.cast::<[u8; N]>().read()) }
     }
 
     #[inline(always)]
     pub fn store<const N: usize>(&mut self, address: u64, bytes: [u8; N]) -> Option<()> {
-        let host = self.locate::<true>(address, N as u64)?;
-        // SAFETY: as in `load`, and a writable entry's bytes belong to this memory alone.
-        unsafe { host.cast::<[u8; N]>().write(bytes) };
+        let at = self.locate::<true>(address, N as u64)?;
+        let (bits, mask) = at.shadow_bits::<N>();
+        // SAFETY: as in `load`. A writable entry's bytes belong to this memory alone, and so does a shadow with a set bit.
+        unsafe {
+            at.host.cast::<[u8; N]>().write(bytes);
+            let old = bits.read_unaligned();
+            if old & mask != 0 {
+                bits.write_unaligned(old & !mask);
+            }
+        }
         Some(())
     }
 
     pub fn copy_plain(&mut self, to: u64, from: u64, length: u64) -> Option<()> {
         // The target comes first: making it writable may move the source, but finding the source moves nothing.
         let target = self.locate::<true>(to, length)?;
-        let source = self.locate::<false>(from, length)?;
-        // SAFETY: as in `load` and `store`, for `length` bytes each.
-        unsafe { std::ptr::copy(source, target, length as usize) };
+        let (source, length) = (self.locate::<false>(from, length)?, length as usize);
+        // SAFETY: as in `load` and `store`, for `length` bytes each. Only a target's own shadow is borrowed mutably, and
+        // the source's is then another or a copy.
+        unsafe {
+            if !shadow::any(&*source.bitmap(length), source.bit..source.bit + length) {
+                if target.has_shadow() {
+                    shadow::set(&mut *target.bitmap(length), target.bit..target.bit + length, false);
+                }
+            } else if !target.has_shadow() {
+                return None;
+            } else if source.shadow == target.shadow {
+                let copy = (*source.bitmap(length)).to_vec();
+                shadow::copy(&mut *target.bitmap(length), target.bit, &copy, source.bit, length);
+            } else {
+                shadow::copy(&mut *target.bitmap(length), target.bit, &*source.bitmap(length), source.bit, length);
+            }
+            std::ptr::copy(source.host, target.host, length);
+        }
         Some(())
     }
 
     pub fn fill_plain(&mut self, to: u64, byte: u8, length: u64) -> Option<()> {
-        let target = self.locate::<true>(to, length)?;
+        let (target, length) = (self.locate::<true>(to, length)?, length as usize);
         // SAFETY: as in `store`, for `length` bytes.
-        unsafe { target.write_bytes(byte, length as usize) };
+        unsafe {
+            target.host.write_bytes(byte, length);
+            if target.has_shadow() {
+                shadow::set(&mut *target.bitmap(length), target.bit..target.bit + length, false);
+            }
+        }
         Some(())
     }
 
@@ -213,11 +304,15 @@ impl<'a> Space<'a> {
         self.object_mut(window, 0..crate::address::MAX_OBJECT)
     }
 
-    pub fn set_scope(&mut self, window: Window, open: bool) {
+    /// A variable that comes into scope again holds `blank`, if there is one.
+    pub fn set_scope(&mut self, window: Window, open: bool, blank: Option<Blank>) {
         let object = self.memory.region_mut(window).get_mut(window.0);
         if let Some(object) = object.filter(|it| it.in_scope != open || !it.scope_has_begun) {
             self.cache.forget(object.base, object.contents.capacity(), 0..object.contents.capacity());
             let object = Arc::make_mut(object);
+            if let Some(blank) = blank.filter(|_| open && object.scope_has_begun) {
+                object.contents.reset(blank);
+            }
             (object.in_scope, object.scope_has_begun) = (open, true);
             if !self.is_watched {
                 self.cache.expect(object);
@@ -254,9 +349,18 @@ impl<'a> Space<'a> {
     }
 
     /// A window that `context` has not had before.
-    pub fn new_window(&mut self, region: Region, context: u32) -> Window {
+    #[inline]
+    pub fn new_window(&mut self, region: Region, class: SizeClass, context: u32) -> Option<Window> {
         let key = self.memory.next_key(context);
-        self.memory.free_window(region, key)
+        self.memory.free_window(region, class, key)
+    }
+
+    pub fn catch_signals(&mut self, signals: u64) {
+        self.memory.caught_signals = signals;
+    }
+
+    pub fn allow_generated_code(&mut self) {
+        self.memory.has_generated_code = true;
     }
 
     /// Adds an object, in a window that must be free.

@@ -126,7 +126,8 @@ impl Process {
         allows: &mut dyn FnMut(&Difference) -> bool,
     ) -> Result<Contrast, Obstacle> {
         let (ours, theirs) = (&self.thread, &other.thread);
-        let same_thread = (ours.pointer, &ours.copies) == (theirs.pointer, &theirs.copies);
+        let same_thread =
+            (ours.pointer, &ours.copies, ours.signal_mask) == (theirs.pointer, &theirs.copies, theirs.signal_mask);
         if !same_thread || self.memory.program != other.memory.program || !ours.stack.has_shape_of(&theirs.stack) {
             return Err(Obstacle::Shape);
         }
@@ -143,7 +144,7 @@ impl Process {
                     Some(width) if a.fits(width) && b.fits(width) => (width, a, b),
                     Some(_) => return Err(Obstacle::Shape),
                     // The search for leaks takes a dead pointer for one that a native frame still holds.
-                    None if settings.checks_leaks() => {
+                    None if settings.checks_leaks => {
                         let pointer = |value: Value| if value.fits(Width::W64) { value } else { Value::ZERO };
                         (width(Bits::ADDRESS), pointer(a), pointer(b))
                     }
@@ -175,8 +176,8 @@ impl Process {
 
     /// The value of bytes that a load could read on every input, without a question.
     pub fn read(&self, address: u64, size: usize, to_write: bool) -> Option<Value> {
-        let object = self.memory.object(Window::of(address)).filter(|object| object.is_plain(to_write))?;
-        let offset = address.checked_sub(object.base).filter(|offset| offset + size as u64 <= object.size)?;
+        let object = self.memory.object(Window::of(address))?;
+        let offset = address.checked_sub(object.base).filter(|&at| object.allows(at..at + size as u64, to_write))?;
         Some(object.contents.read(&Offset::Known(offset), size))
     }
 

@@ -66,10 +66,11 @@ impl Object {
     }
 
     fn can_absorb(&self, other: &Object) -> bool {
-        let fields = |it: &Object| (it.base, it.origin, it.protection, it.is_argument());
+        let fields = |it: &Object| (it.base, it.origin, it.read_only, it.is_argument(), it.form, it.allocator);
         // A variable whose scope has not begun is as good as one whose scope has ended.
         let is_open = |it: &Object| it.in_scope && it.scope_has_begun;
         fields(self) == fields(other)
+            && self.zones == other.zones
             && (self.in_scope == other.in_scope || is_open(self) == is_open(other))
             && (matches!(self.origin, Origin::Heap(_)) || self.has_size_of(other))
             && self.contents.can_absorb(&other.contents)

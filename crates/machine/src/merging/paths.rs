@@ -10,7 +10,8 @@ const MOST_PATHS: f64 = 1e290;
 impl Path {
     pub fn can_absorb(&self, other: &Path) -> bool {
         let is_free = |path: &Path| !path.following && !path.doomed && !path.is_inexact && path.result.is_none();
-        let is_alike = (self.input_bytes, self.track.node) == (other.input_bytes, other.track.node);
+        let is_alike = (self.input_bytes, self.track.node) == (other.input_bytes, other.track.node)
+            && self.has_left_model == other.has_left_model;
         is_free(self) && is_free(other) && is_alike && self.inputs.equals(&other.inputs)
     }
 
@@ -25,6 +26,8 @@ impl Path {
         let Joined { condition, selector } = engine.solver.join(&self.condition, &other.condition);
         self.condition = condition;
         self.was_concretized |= other.was_concretized;
+        self.may_overflow_stack |= other.may_overflow_stack;
+        self.fixed = self.fixed.union(other.fixed);
         self.track.is_inexact |= other.track.is_inexact;
         self.preferences.unite(&other.preferences);
         self.untested.absorb(&other.untested, &selector, &engine.tally);

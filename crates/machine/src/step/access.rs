@@ -61,12 +61,11 @@ impl Machine<'_> {
     /// Bytes for a system call, which must all have been written.
     pub fn read_bytes(&mut self, pointer: &Value, length: u64) -> Result<Bytes, Stop> {
         let bytes = self.copy_out(pointer, length)?;
-        if self.settings.tracks_unwritten() {
-            for value in bytes.symbolic_values() {
-                self.oracle.written_value(value, "a system call")?;
-            }
-        }
-        Ok(bytes)
+        self.check_written(&bytes, "a system call").map(|()| bytes)
+    }
+
+    pub(crate) fn check_written(&mut self, bytes: &Bytes, usage: &str) -> Result<(), Stop> {
+        bytes.doubtful_values().try_for_each(|value| self.oracle.written_value(&value, usage).map(drop))
     }
 
     pub(crate) fn copy_out(&mut self, pointer: &Value, length: u64) -> Result<Bytes, Stop> {
@@ -101,7 +100,7 @@ impl Machine<'_> {
             if self.oracle.decide(&byte.expr(Width::W8).equals(&Expr::constant(Width::W8, 0)))? {
                 break;
             }
-            string.push(byte);
+            string.push(self.oracle.written_value(&byte, "a system call")?);
         }
         Ok(string)
     }
@@ -114,6 +113,7 @@ impl Machine<'_> {
 
     /// Memory as the model has it, without any check or fork.
     pub(crate) fn peek(&self, address: u64, size: usize) -> Option<u128> {
+        let address = self.in_window(&address.into()).as_concrete()?;
         let object = self.space.object(Window::of(address))?;
         let offset =
             address.checked_sub(object.base).filter(|offset| offset + size as u64 <= object.contents.capacity())?;
@@ -173,9 +173,6 @@ impl Machine<'_> {
         b: (&Value, &Value),
         may_coincide: bool,
     ) -> Result<(), Stop> {
-        if !self.checks(BugKind::OverlappingCopy) {
-            return Ok(());
-        }
         let same_object = a.0.window().equals(&b.0.window());
         if same_object.as_constant() == Some(0) {
             return Ok(());
@@ -184,14 +181,19 @@ impl Machine<'_> {
         let meet = second.sub(&first).ult(&first_length).or(&first.sub(&second).ult(&second_length));
         let neither_empty = first_length.equals(&word(0)).or(&second_length.equals(&word(0))).not();
         let excused = first.equals(&second).and(&Expr::bool(may_coincide));
-        if !self.oracle.decide(&same_object.and(&meet).and(&neither_empty).and(&excused.not()))? {
+        if !self.oracle.decide(&same_object.and(&meet).and(&neither_empty).and(&excused.not()))?
+            || self.accepts(BugKind::OverlappingCopy)?
+        {
             return Ok(());
         }
         Err(self.fail(&[first_length.ule(&word(PAGE))], |it| {
             let (to, from) = (it.oracle.example(a.0), it.oracle.example(b.0));
             let (length, apart) = (super::faults::bytes(it.oracle.example(b.1)), to.abs_diff(from));
             let message = format!("copy of {length} between ranges that overlap: they start {apart} apart");
-            it.about_object(Window::of(to), Bug::new(BugKind::OverlappingCopy, message))
+            it.about_object(
+                Window::of(it.oracle.example(&it.in_window(a.0))),
+                Bug::new(BugKind::OverlappingCopy, message),
+            )
         }))
     }
 }

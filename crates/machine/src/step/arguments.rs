@@ -1,9 +1,9 @@
 //! The strings that a process starts with. Each ends at its first NUL, wherever the input puts that.
 //!
-//! No native tool can see a read past that end, so it is no bug. It finds the next strings, as it does on Linux.
+//! An access past that end is a bug. If it is accepted, it finds the next strings, as it does on Linux.
 
 use crate::address::Window;
-use crate::memory::{Bytes, Contents, Limit, Offset};
+use crate::memory::{Blank, Bytes, Contents, Limit, Offset};
 use crate::value::word;
 use crate::{Machine, Stop};
 use anabranch_expr::{Expr, Width};
@@ -43,7 +43,7 @@ impl Machine<'_> {
         bytes.resize(bytes.len() + BEYOND);
         if let Some(object) = self.space.whole_object_mut(window) {
             (object.size, object.limit) = (bytes.len() as u64, None);
-            object.contents = Contents::new(object.size);
+            object.contents = Contents::new(object.size, Blank::Zeros);
             object.contents.splice(&Offset::Known(0), &bytes);
         }
         Ok(())

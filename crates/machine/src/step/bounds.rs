@@ -1,9 +1,9 @@
 //! From a pointer to a place in one object, with the checks that the access is legal.
 
-use crate::address::Window;
-use crate::memory::{Limit, Offset, Protection};
+use crate::address::{STACKS, Window};
+use crate::memory::{Limit, Offset, Origin, Restriction};
 use crate::value::word;
-use crate::{Machine, Stop, Value};
+use crate::{BugKind, Machine, Stop, Value};
 use anabranch_expr::{Expr, Width};
 
 /// The largest object that a path forks over the offsets of.
@@ -23,13 +23,52 @@ pub struct Place {
 }
 
 impl Machine<'_> {
+    /// The pointer with an address in its object's window. Only that of a local which marks the stack has another.
+    pub(crate) fn in_window(&self, pointer: &Value) -> Value {
+        let window = match pointer {
+            Value::Concrete(address) if STACKS.contains(address) => self.space.on_stack_at(*address),
+            Value::Derived(_) => pointer.window().as_constant().map(|window| Window(window as u32)),
+            _ => None,
+        };
+        window.map_or_else(|| pointer.clone(), |window| self.moved_into(window, pointer))
+    }
+
+    fn moved_into(&self, window: Window, pointer: &Value) -> Value {
+        let address = pointer.expr(Width::W64);
+        match self.space.object(window) {
+            Some(object)
+                if object.stack_address != 0 && !Window::holds_both(self.oracle.example(pointer), object.base) =>
+            {
+                Value::from(object.base).offset(&address.sub(&word(object.stack_address)).into())
+            }
+            None if STACKS.contains(&self.oracle.example(pointer)) => {
+                self.space.grave(window).map_or_else(|| pointer.clone(), |grave| grave.base.into())
+            }
+            _ => pointer.clone(),
+        }
+    }
+
     /// The window of a pointer's object. The path forks over the objects, and all wild pointers make one more path.
     pub(crate) fn window_of(&mut self, pointer: &Value) -> Result<Window, Stop> {
         let window = match pointer {
+            Value::Concrete(address) if STACKS.contains(address) => {
+                self.space.on_stack_at(*address).unwrap_or(Window::of(*address))
+            }
             Value::Concrete(address) => Window::of(*address),
-            _ => self.choose_window(&pointer.window())?,
+            Value::Symbolic(address) if self.is_on_stack(address)? => {
+                let address = self.oracle.split(address)?;
+                return self.window_of(&address.into());
+            }
+            _ => self.choose_window(&crate::unwritten::as_zeros(&pointer.window()))?,
         };
         self.decide_existence(window).map(|()| window)
+    }
+
+    /// Arithmetic on integers loses a pointer's object, and the addresses of a stack have no windows to tell it.
+    fn is_on_stack(&mut self, address: &Expr) -> Result<bool, Stop> {
+        let (low, high) = address.range();
+        let may_be = low < STACKS.end.into() && high >= STACKS.start.into() && low > 0;
+        Ok(may_be && self.oracle.decide(&address.sub(&word(STACKS.start)).ult(&word(STACKS.end - STACKS.start)))?)
     }
 
     /// Forks over whether a merged state has the block in a window.
@@ -84,20 +123,35 @@ impl Machine<'_> {
         };
         let length = &self.oracle.written_value(length, "a length")?;
         let window = self.window_of(pointer)?;
-        let usable = |protection| {
-            protection == Protection::ReadWrite || protection == Protection::Read && access == Access::Read
+        let moved;
+        let pointer = match self.space.object(window) {
+            Some(object) if object.stack_address == 0 => pointer,
+            _ => {
+                moved = self.moved_into(window, pointer);
+                &moved
+            }
         };
-        let Some(object) = self.space.object(window).filter(|object| object.in_scope && usable(object.protection))
-        else {
+        let to_write = access == Access::Write;
+        if !self.space.object(window).is_some_and(|object| object.is_plain(to_write)) {
             if self.oracle.decide(&length.expr(Width::W64).equals(&word(0)))? {
                 return Ok(None);
             }
-            return Err(self.forbidden(window, pointer, length, access));
-        };
-        let (base, capacity) = (object.base, object.contents.capacity());
+            let object = self.space.object(window).map(|object| object.in_scope);
+            let has_ended = object.map_or_else(
+                || self.space.grave(window).is_some_and(|it| !matches!(it.origin, Origin::Mapping(_))),
+                |in_scope| !in_scope,
+            );
+            match has_ended.then(|| self.accept(BugKind::UseAfterFree)).transpose()?.flatten() {
+                None => return Err(self.forbidden(window, pointer, length, access)),
+                Some(how) if object.is_none() => return self.scratch_place(&length.expr(Width::W64), how).map(Some),
+                Some(_) => {}
+            }
+        }
+        let Some(object) = self.space.object(window) else { return Ok(None) };
+        let (base, capacity, has_zones) = (object.base, object.contents.capacity(), !object.zones.is_empty());
         if let (&Value::Concrete(address), &Value::Concrete(length)) = (pointer, length) {
             let offset = address.wrapping_sub(base);
-            if offset < object.size && length <= object.size - offset {
+            if offset < object.size && length <= object.size - offset && !has_zones {
                 return Ok(Some(Place { window, offset: Offset::Known(offset), length: Offset::Known(length) }));
             }
         }
@@ -119,12 +173,17 @@ impl Machine<'_> {
             if self.oracle.decide(&count.equals(&word(0)))? {
                 return Ok(None);
             }
-            if is_argument && access == Access::Read {
-                self.oracle.need_model()?;
-                self.extend_argument(window)?;
-                return self.checked_place(pointer, length, access);
-            }
-            return Err(self.out_of_bounds(window, &offset, &count, access));
+            return match self.accept(BugKind::OutOfBounds)? {
+                None => Err(self.out_of_bounds(window, &offset, &count, access)),
+                Some(_) if is_argument => {
+                    self.extend_argument(window)?;
+                    self.checked_place(pointer, length, access)
+                }
+                Some(how) => self.stray_place(window, (&offset, &count), access, how).map(Some),
+            };
+        }
+        if has_zones {
+            self.check_zones(window, (&offset, &count), access)?;
         }
         // What the path has proved need not be asked again, and opens the fast path.
         if let Some(end) = end
@@ -146,5 +205,21 @@ impl Machine<'_> {
         let offset = Offset::new(offset, 0, capacity - length.bounds().0);
         let length = Offset::new(length.expr(), 0, capacity - offset.bounds().0);
         Ok((length.bounds().1 > 0).then_some(Place { window, offset, length }))
+    }
+
+    /// For an access that lies within its object.
+    fn check_zones(&mut self, window: Window, (offset, count): (&Expr, &Expr), access: Access) -> Result<(), Stop> {
+        let Some(zones) = self.space.object(window).map(|object| object.zones.clone()) else { return Ok(()) };
+        let reach = offset.range().0 as u64..(offset.range().1 + count.range().1).min(u64::MAX.into()) as u64;
+        for (zone, restriction) in zones.forbidding(reach, access == Access::Write) {
+            let meets = offset.ult(&word(zone.end)).and(&word(zone.start).ult(&offset.add(count)));
+            let is_harmless = matches!(restriction, Restriction::NotPassed | Restriction::NoElement);
+            if self.oracle.decide(&meets.and(&count.equals(&word(0)).not()))?
+                && !(is_harmless && self.accept(BugKind::OutOfBounds)?.is_some())
+            {
+                return Err(self.restricted(window, (offset, count), access, (zone.start, restriction)));
+            }
+        }
+        Ok(())
     }
 }

@@ -2,9 +2,10 @@
 
 use crate::address::{Window, function_at, is_function};
 use crate::image::width;
-use crate::stack::NATIVE_LIMIT;
+use crate::memory::Origin;
+use crate::stack::Usage;
 use crate::{Bug, BugKind, Machine, Request, Stop, Value};
-use anabranch_expr::{Expr, Width};
+use anabranch_expr::Width;
 use anabranch_ir::{Bits, CallId, CallSite, FuncId, Inst, Operand, PointId};
 use smallvec::SmallVec;
 
@@ -20,6 +21,10 @@ impl<'a> Machine<'a> {
         }
         if self.may_be_foreign(pointer) {
             return Err(Stop::unsupported("a call through a pointer from a native library"));
+        }
+        let target = self.space.object(Window::of(self.oracle.example(pointer)));
+        if self.space.has_generated_code && target.is_some_and(|object| matches!(object.origin, Origin::Mapping(_))) {
+            return Err(Stop::unsupported("a call of machine code that the program has generated"));
         }
         Err(self.fail(&[], |it| {
             let message = match it.oracle.example(pointer) {
@@ -42,29 +47,26 @@ impl<'a> Machine<'a> {
                 None => self.call_foreign(callee, site),
             };
         };
-        if !self.thread.stack.has_room(body.native_frame.into()) {
-            return Err(self.stack_overflow(&[]));
-        }
+        self.reserve_stack(Usage::of_frame(body))?;
         let signature = &program.signatures[function.signature];
         let extra = match signature.variadic {
-            true => Some(self.lay_out_extra_arguments(&site.arguments, signature.parameters.len())?),
+            true => Some(self.lay_out_extra_arguments(callee, &site.arguments)?),
             false => None,
         };
         let parameters = signature.parameters.iter().enumerate();
-        let values: SmallVec<[Value; 8]> = parameters.map(|(index, &bits)| self.argument(site, index, bits)).collect();
+        let value = |(index, &bits)| match index < site.arguments.len() {
+            true => self.argument(site, index, bits),
+            false => self.unwritten_register(index, bits),
+        };
+        let values: SmallVec<[Value; 8]> = parameters.map(value).collect();
         self.pass(point);
         for (register, value) in self.thread.stack.push(callee, body).1.iter_mut().zip(values) {
             *register = value;
         }
-        if let Some(bytes) = extra {
-            self.keep_extra_arguments(&bytes);
+        if let Some(extra) = extra {
+            self.keep_extra_arguments(extra.window, &extra.bytes, &extra.zones);
         }
         Ok(())
-    }
-
-    pub(crate) fn stack_overflow(&mut self, wishes: &[Expr]) -> Stop {
-        let message = format!("the stack outgrows its {} MiB", NATIVE_LIMIT >> 20);
-        self.fail(wishes, |_| Bug::new(BugKind::StackOverflow, message))
     }
 
     /// An argument as a callee sees it that expects `bits`. One that was not passed is zero.
@@ -85,6 +87,9 @@ impl<'a> Machine<'a> {
             operands.iter().map(|&it| self.value(it)).zip(widths.iter().copied()).collect();
         self.pass(point);
         let interrupts = self.thread.stack.top.interrupts;
+        if interrupts {
+            self.restore_signal_mask();
+        }
         self.leave_frame();
         if interrupts {
             self.request = Some(Request::Resume);
@@ -103,8 +108,25 @@ impl<'a> Machine<'a> {
     }
 
     pub(crate) fn leave_frame(&mut self) {
+        if self.thread.stack.top.interrupts {
+            self.thread.handlers.pop();
+        }
         self.end_locals(0);
         self.thread.stack.pop();
+    }
+
+    /// What a register holds that a mismatched call has not set.
+    pub(super) fn unwritten_register(&self, index: usize, bits: Bits) -> Value {
+        match self.settings.tracks_unwritten {
+            true => crate::unwritten::value(self.context().wrapping_add(index as u32), width(bits)),
+            false => Value::constant(width(bits), 0),
+        }
+    }
+
+    /// Whether the running instruction is a system call.
+    pub(super) fn is_in_kernel(&self) -> bool {
+        let is_system_call = |callee| self.image.builtins[callee] == Some(crate::builtins::Builtin::SystemCall);
+        matches!(self.image.program.code[self.thread.stack.pc], Inst::Call { callee, .. } if is_system_call(callee))
     }
 
     /// The call instruction that the top frame stands at.
@@ -124,7 +146,7 @@ impl<'a> Machine<'a> {
             let expected = &self.image.program.signatures[site.signature].results;
             for (index, (&register, &bits)) in site.results.iter().zip(expected).enumerate() {
                 let given = results.get(index).map(|(value, given)| value.resize(width(*given), width(bits)));
-                self.set(register, given.unwrap_or_else(|| Value::constant(width(bits), 0)));
+                self.set(register, given.unwrap_or_else(|| self.unwritten_register(index, bits)));
             }
         }
         self.thread.stack.pc = self.thread.stack.pc.next();

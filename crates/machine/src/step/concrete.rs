@@ -106,10 +106,14 @@ impl Operands<'_> {
 
     /// An instruction that goes on with the next one, in any of its forms.
     #[inline(never)]
-    fn other(&mut self, inst: &Inst, space: &mut Space, tracks_unwritten: bool) -> Option<()> {
+    fn other(&mut self, inst: &Inst, space: &mut Space) -> Option<()> {
         match *inst {
             Inst::Move { dst, src } => self.choose(dst, src),
-            Inst::Unwritten { bits: Bits(..=64), dst } if !tracks_unwritten => self.set(dst, 0),
+            Inst::Freeze { dst, a, .. } if !read(self.registers, self.constants, a).mentions_unwritten() => {
+                self.choose(dst, a)
+            }
+            Inst::CheckAlignment { align, address, .. } if self.get(address)?.is_multiple_of(align.into()) => {}
+            Inst::CheckValue { condition, .. } if self.get(condition)? != 0 => {}
             Inst::Binary { op, bits, dst, a, b } => {
                 self.set(dst, concrete_binary(op, bits, self.get(a)?, self.get(b)?)?)
             }
@@ -152,10 +156,10 @@ impl Operands<'_> {
                 self.set(dst, indexed(self.get(base)?, self.get(index)?, bits, scale, offset)?)
             }
             Inst::Load { bits, dst, address, offset } => {
-                self.set(dst, load(space, near(self.get(address)?, offset), bits)?)
+                self.set(dst, load(space, Value::concrete_offset(self.get(address)?, offset as u64)?, bits)?)
             }
             Inst::Store { bits, value, address, offset } => {
-                store(space, near(self.get(address)?, offset), bits, self.get(value)?)?;
+                store(space, Value::concrete_offset(self.get(address)?, offset as u64)?, bits, self.get(value)?)?;
             }
             Inst::Copy { may_overlap, to, from, length } => {
                 let (to, from, length) = (self.get(to)?, self.get(from)?, self.get(length)?);
@@ -173,8 +177,7 @@ impl Operands<'_> {
     }
 }
 
-/// The address of an access. Every object lies more than 2^31 bytes from the ends of its window, so this one is in the
-/// object of `base` or in none.
+/// The address of an access. The offset is within the margin of a window, so this is in the object of `base` or in none.
 #[inline(always)]
 fn near(base: u64, offset: i32) -> u64 {
     base.wrapping_add_signed(offset.into())
@@ -287,6 +290,10 @@ impl<'a> Machine<'a> {
                     continue;
                 }
                 Op::Set { dst, value } => frame.set(dst, value),
+                Op::Unwritten { dst, value } if settings.tracks_unwritten => {
+                    frame.registers[dst.index()] = routine.unwritten[value as usize].clone()
+                }
+                Op::Unwritten { dst, .. } => frame.set(dst, 0),
 
                 Op::Add(it) => frame.binary(BinaryOp::Add, it)?,
                 Op::Sub(it) => frame.binary(BinaryOp::Sub, it)?,
@@ -367,7 +374,7 @@ impl<'a> Machine<'a> {
                     inst => {
                         // A frame of its own, so that this one can stay in the processor's registers.
                         let mut frame = Operands { registers: &mut *frame.registers, constants: frame.constants };
-                        frame.other(inst, space, settings.tracks_unwritten())?
+                        frame.other(inst, space)?
                     }
                 },
             }

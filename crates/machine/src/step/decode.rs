@@ -2,8 +2,9 @@
 //! operands at once, so that running it takes one dispatch.
 
 use super::arithmetic::predicate_of;
-use crate::Image;
+use crate::address::{MARGIN, scramble};
 use crate::image::width;
+use crate::{Image, Value, unwritten};
 use anabranch_expr::Predicate;
 use anabranch_ir::{
     BinaryOp, Bits, Body, CallId, CallSite, FuncId, Inst, Operand, OperandKind, Pc, PointId, Program, Reg, SignatureId,
@@ -60,6 +61,11 @@ pub enum Op {
         value: u64,
     },
 
+    /// Of a variable that nothing was written to, whose value is in [`Routine::unwritten`].
+    Unwritten {
+        dst: Reg,
+        value: u32,
+    },
     Add(Binary<Reg>),
     Sub(Binary<Reg>),
     Mul(Binary<Reg>),
@@ -273,6 +279,7 @@ pub struct Routine {
     pub ops: Vec<Op>,
     pub ranges: Vec<Range>,
     pub edges: Vec<(At, PointId)>,
+    pub unwritten: Vec<Value>,
 }
 
 /// What is known of an operand before the program runs.
@@ -285,8 +292,8 @@ enum Source {
 
 impl Routine {
     pub fn new(image: &Image, body: Body, signature: SignatureId) -> Self {
-        let (arguments, ops, ranges, edges) = Default::default();
-        let mut routine = Self { body, signature, arguments, ops, ranges, edges };
+        let (arguments, ops, ranges, edges, unwritten) = Default::default();
+        let mut routine = Self { body, signature, arguments, ops, ranges, edges, unwritten };
         routine.ops = body.pcs().map(|pc| routine.decode(image, pc).unwrap_or(Op::Other)).collect();
         routine
     }
@@ -340,6 +347,17 @@ impl Routine {
             }
             Inst::Index { bits, dst, base, index, scale, offset } => {
                 Op::Index { bits, dst, base: register(base)?, index: register(index)?, scale, offset }
+            }
+            Inst::Unwritten { bits: bits @ Bits(..=64), dst } => {
+                self.unwritten.push(unwritten::value(scramble(pc.as_u32().into()), width(bits)));
+                Op::Unwritten { dst, value: self.unwritten.len() as u32 - 1 }
+            }
+            // A larger offset may lead into the object of another window.
+            Inst::Load { address, offset, .. } | Inst::Store { address, offset, .. }
+                if u64::from(offset.unsigned_abs()) >= MARGIN
+                    && !matches!(source(address), Is(base) if Value::concrete_offset(base, offset as u64).is_some()) =>
+            {
+                return None;
             }
             Inst::Load { bits, dst, address, offset } => match (source(address), bits.0) {
                 (In(base), 8) => Op::Load8(Access { value: dst, base, offset }),

@@ -2,9 +2,9 @@
 
 use super::bounds::Access;
 use crate::address::{MAX_OBJECT, PAGE, Region, Window};
-use crate::memory::{Limit, Origin, Protection};
+use crate::memory::{Form, Limit, Origin, Restriction};
 use crate::value::word;
-use crate::{Bug, BugKind, Machine, Reason, Site, Stop, Value};
+use crate::{Bug, BugKind, Machine, Reason, Request, Site, Stop, Value};
 use anabranch_expr::{Expr, Width};
 
 pub fn bytes(count: u64) -> String {
@@ -13,6 +13,11 @@ pub fn bytes(count: u64) -> String {
 
 fn attempt(access: Access, length: u64) -> String {
     format!("{} of {}", if access == Access::Read { "read" } else { "write" }, bytes(length))
+}
+
+fn missing_argument() -> Bug {
+    Bug::new(BugKind::OutOfBounds, "read of a variable argument that the caller did not pass")
+        .hidden("no sanitizer counts variable arguments")
 }
 
 impl Machine<'_> {
@@ -26,7 +31,8 @@ impl Machine<'_> {
             Origin::Local(local) => named(program.locals[local].name, "an object on the stack"),
             Origin::Heap(_) => "a heap block".to_owned(),
             Origin::Mapping(_) => "a mapping".to_owned(),
-            Origin::StartUp => "the program's arguments".to_owned(),
+            Origin::StartUp => "an argument or a variable of the environment".to_owned(),
+            Origin::ArgumentVector => "`argv`".to_owned(),
             Origin::ExtraArguments => "the arguments of a variadic call".to_owned(),
         }
     }
@@ -48,7 +54,7 @@ impl Machine<'_> {
             }
             Origin::Heap(site) => bug.note("allocated", Some(Site::Code(site))).note("freed", ended),
             Origin::Mapping(site) => bug.note("mapped", Some(Site::Code(site))).note("unmapped", ended),
-            Origin::StartUp | Origin::ExtraArguments => bug,
+            Origin::StartUp | Origin::ArgumentVector | Origin::ExtraArguments => bug,
         }
     }
 
@@ -65,10 +71,10 @@ impl Machine<'_> {
         let known = object.map(|object| (object.base, object.origin)).or(grave.map(|grave| (grave.base, grave.origin)));
         let base = known.map_or(0, |(base, _)| base);
         let (kind, what) = match (object, known) {
-            (Some(object), _) if !object.in_scope => (BugKind::UseAfterFree, "after its scope has ended"),
-            (Some(object), _) if object.protection == Protection::None => {
-                (BugKind::OutOfBounds, "which allows no access")
+            (Some(object), Some((_, Origin::Heap(_)))) if !object.in_scope => {
+                (BugKind::UseAfterFree, "which was freed")
             }
+            (Some(object), _) if !object.in_scope => (BugKind::UseAfterFree, "after its scope has ended"),
             (Some(_), _) => (BugKind::ReadOnlyWrite, "which is read-only"),
             (None, Some((_, Origin::Local(_)))) => (BugKind::UseAfterFree, "whose frame has ended"),
             (None, Some((_, Origin::Mapping(_)))) => (BugKind::UseAfterFree, "which was unmapped"),
@@ -90,15 +96,68 @@ impl Machine<'_> {
                 None if window.is_null() && offset != 0 => format!("{attempt} {what}, at offset {offset}"),
                 None => format!("{attempt} {what}"),
             };
-            it.about_object(window, Bug::new(kind, message))
+            let is_seen = match known {
+                Some((_, origin)) => matches!(origin, Origin::Heap(_)) && offset == 0 || kind == BugKind::ReadOnlyWrite,
+                None => window.is_null() && offset.unsigned_abs() < PAGE,
+            };
+            let bug = it.about_object(window, Bug::new(kind, message));
+            if is_seen { bug } else { bug.hidden("a native run may have other memory at that address") }
         })
+    }
+
+    /// An access that meets the zone which begins at `start`.
+    pub(super) fn restricted(
+        &mut self,
+        window: Window,
+        (offset, length): (&Expr, &Expr),
+        access: Access,
+        (start, restriction): (u64, Restriction),
+    ) -> Stop {
+        const SIGBUS: u8 = 7;
+        const SIGSEGV: u8 = 11;
+        // Each fault has its `si_code`.
+        let (kind, what, fault) = match restriction {
+            Restriction::ReadOnly => (BugKind::ReadOnlyWrite, "which is read-only", Some((SIGSEGV, 2))),
+            Restriction::NoAccess => (BugKind::OutOfBounds, "which allows no access", Some((SIGSEGV, 2))),
+            Restriction::Unmapped => (BugKind::UseAfterFree, "where it was unmapped", Some((SIGSEGV, 1))),
+            Restriction::PastFile => (BugKind::OutOfBounds, "past the end of its file", Some((SIGBUS, 2))),
+            Restriction::NoElement => (BugKind::OutOfBounds, "where its container has no element", None),
+            Restriction::NotPassed => return self.fail(&[], |_| missing_argument()),
+            Restriction::Unmodelled => {
+                return Stop::unsupported("an access to the saved registers of a frame or a signal");
+            }
+        };
+        let Some((base, origin)) = self.space.object(window).map(|object| (object.base, object.origin)) else {
+            return Stop::unsupported("an access to no object");
+        };
+        let describe = |it: &Self| {
+            let [offset, length] = [offset, length].map(|expr| expr.eval(&it.oracle.path.model) as u64);
+            let message = format!("{} at offset {offset} of {}, {what}", attempt(access, length), it.name_of(origin));
+            let bug = it.about_object(window, Bug::new(kind, message));
+            if restriction == Restriction::Unmapped {
+                bug.hidden("a native run may have other memory at that address")
+            } else {
+                bug
+            }
+        };
+        // The kernel's own accesses raise no signal.
+        let is_caught =
+            |&(signal, _): &(u8, u32)| self.space.caught_signals >> (signal - 1) & 1 != 0 && !self.is_in_kernel();
+        let Some((signal, code)) = fault.filter(is_caught) else { return self.fail(&[], describe) };
+        let address = match self.oracle.need_model().and_then(|()| self.oracle.split(offset)) {
+            Ok(offset) => base + offset.max(start),
+            Err(stop) => return stop,
+        };
+        let bug = Box::new(Bug { site: Some(self.thread.user_pc(self.image)), ..describe(self) });
+        self.request = Some(Request::Fault { signal, code, address, bug });
+        Stop::Request
     }
 
     /// Whether an address looks like that of an object that has ended and is forgotten.
     pub(crate) fn may_have_ended(&self, address: u64) -> bool {
         let window = Window::of(address);
         let dynamic = window.region().is_some_and(|region| region != Region::Static);
-        self.space.forgets() && dynamic && address.wrapping_sub(window.base(16)) < 1 << 24
+        self.space.forgets() && dynamic && address.wrapping_sub(window.base(PAGE)) < window.class().largest()
     }
 
     pub(super) fn out_of_bounds(&mut self, window: Window, offset: &Expr, length: &Expr, access: Access) -> Stop {
@@ -108,20 +167,16 @@ impl Machine<'_> {
             Origin::Global(id) if !self.image.program.globals[id].defined => {
                 return Stop::unsupported(format!("a use of {}, which nothing defines", self.name_of(origin)));
             }
-            Origin::Global(id) if self.image.program.globals[id].size > MAX_OBJECT => {
+            Origin::Global(id) if self.image.program.globals[id].size > object.size => {
                 return Stop::abandon(Reason::ObjectSize, format!("{} is too large", self.name_of(origin)));
             }
-            // These are bugs that no native run would show.
-            Origin::StartUp | Origin::ExtraArguments => {
-                return Stop::unsupported(format!(
-                    "an access beyond {}, where the machine decides what lies",
-                    self.name_of(origin)
-                ));
-            }
+            Origin::ExtraArguments => return self.fail(&[], |_| missing_argument()),
             _ => {}
         }
+        let is_container = object.form == Form::Container;
         let size = match &object.limit {
             Some(Limit::Size(size)) => size.clone(),
+            Some(Limit::Argument { strings, index }) => super::arguments::size(&strings[*index]),
             _ => word(object.size),
         };
         // A sanitizer sees only an access to the few bytes around an object, or one so far off that nothing is there.
@@ -136,8 +191,17 @@ impl Machine<'_> {
         self.fail(&wishes, |it| {
             let [offset, length, size] = [offset, length, &size].map(|expr| expr.eval(&it.oracle.path.model) as u64);
             let (attempt, name) = (attempt(access, length), it.name_of(origin));
-            let message = format!("{attempt} at offset {} of {name}, which has {}", offset as i64, bytes(size));
-            it.about_object(window, Bug::new(BugKind::OutOfBounds, message))
+            let has = if is_container { "whose elements take" } else { "which has" };
+            let message = format!("{attempt} at offset {} of {name}, {has} {}", offset as i64, bytes(size));
+            let bug = it.about_object(window, Bug::new(BugKind::OutOfBounds, message));
+            // The guard zones of AddressSanitizer have at least 16 bytes, of which it may check only whole words.
+            match origin {
+                _ if offset.wrapping_sub(size) >= 16 && offset >= size && offset.wrapping_neg() > 16 => {
+                    bug.hidden("the access leaps over the guard zone of AddressSanitizer")
+                }
+                Origin::Heap(_) | Origin::Local(_) if offset >= size && !is_container => bug,
+                _ => bug.hidden("AddressSanitizer does not guard this access"),
+            }
         })
     }
 }

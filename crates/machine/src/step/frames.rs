@@ -4,6 +4,7 @@ use super::concrete::{assign, read, replace};
 use super::decode::{Op, Routine};
 use crate::address::{Window, function_at};
 use crate::builtins::{Builtin, Hook};
+use crate::stack::Usage;
 use crate::{Machine, Value};
 use anabranch_ir::{Bits, CallSite, FuncId, Inst, Operand, PointId, Reg, SignatureId};
 use cranelift_entity::EntityRef;
@@ -21,7 +22,8 @@ impl<'a> Machine<'a> {
                 Some(())
             }
             Inst::Scope { open, address } => {
-                self.space.set_scope(Window::of(known(address)?), open);
+                let window = Window::of(known(address)?);
+                self.space.set_scope(window, open, self.reopened_blank(window));
                 self.thread.stack.pc = self.thread.stack.pc.next();
                 Some(())
             }
@@ -46,7 +48,7 @@ impl<'a> Machine<'a> {
         arguments: &[Operand],
         point: PointId,
     ) -> Option<&'a Routine> {
-        if !self.thread.stack.has_room(routine.body.native_frame.into()) {
+        if !self.thread.stack.has_room(Usage::of_frame(&routine.body)) {
             return None;
         }
         self.pass(point);
@@ -72,6 +74,11 @@ impl<'a> Machine<'a> {
             Builtin::Malloc => self.plain_malloc(argument(0)?)?,
             Builtin::Free => self.plain_free(argument(0)?).map(|()| 0)?,
             Builtin::IsSymbolic => argument(0).map(|_| 0)?,
+            Builtin::Claim => self.plain_claim([argument(0)?, argument(1)?, argument(2)?]).map(|()| 0)?,
+            Builtin::Disclaim => {
+                self.plain_disclaim([argument(0)?, argument(1)?, argument(2)?, argument(3)?]).map(|()| 0)?
+            }
+            Builtin::AnnotateVector => self.plain_annotation([argument(0)?, argument(1)?, argument(3)?]).map(|()| 0)?,
             Builtin::Interpreter(Hook::Step) if !self.oracle.course.gathers => {
                 let (pc, opcode, depth) = (argument(0)?, argument(1)?, argument(2)?);
                 self.tally.step_script(self.oracle.path, pc, opcode as u32, depth).into()

@@ -1,12 +1,15 @@
-//! Objects on the stack: their making, their scopes and their end.
+//! Objects on the stack: their making, their scopes and their end, and the room that they take on a native stack.
 
-use crate::address::{Region, Window, scramble};
-use crate::memory::Origin;
-use crate::stack::NATIVE_LIMIT;
+use crate::address::{Region, SizeClass, Window, scramble};
+use crate::memory::{Blank, Limit, Offset, Origin, Restriction};
+use crate::stack::Usage;
 use crate::value::word;
-use crate::{Machine, Stop, Value};
+use crate::{Bug, BugKind, Machine, Stop, Value};
 use anabranch_expr::{BinaryOp, Expr, Width};
-use anabranch_ir::LocalId;
+use anabranch_ir::{LocalId, Placement};
+
+/// How exactly the greatest size of an array of symbolic size is worked out.
+const SLACK: u64 = 64 << 10;
 
 impl Machine<'_> {
     /// Names the running instruction in its calling context.
@@ -21,64 +24,141 @@ impl Machine<'_> {
         scramble(u64::from(self.context()) << 32 | u64::from(stack.depth)).wrapping_add(stack.top.locals)
     }
 
+    /// Checks that a native stack has room for more. If that depends on the compiler, the path goes on with a doubt.
+    pub(crate) fn reserve_stack(&mut self, more: Usage) -> Result<(), Stop> {
+        let stack = &self.thread.stack;
+        if u64::from(stack.top.usage.least) + u64::from(more.least) > stack.limit() {
+            return Err(self.stack_overflow(&[]));
+        }
+        if !stack.has_room(more) {
+            self.oracle.need_model()?;
+            self.oracle.path.may_overflow_stack = true;
+        }
+        Ok(())
+    }
+
+    fn stack_overflow(&mut self, wishes: &[Expr]) -> Stop {
+        let message = match self.thread.stack.limit() {
+            limit @ ..0x10_0000 => format!("the stack outgrows its {} KiB", limit >> 10),
+            limit => format!("the stack outgrows its {} MiB", limit >> 20),
+        };
+        self.fail(wishes, |_| {
+            Bug::new(BugKind::StackOverflow, message).hidden("a sanitizer moves frames off the stack")
+        })
+    }
+
     pub(super) fn allocate_local(&mut self, id: LocalId, count: &Value) -> Result<Value, Stop> {
         let local = &self.image.program.locals[id];
-        let room = NATIVE_LIMIT.saturating_sub(self.thread.stack.top.native.into());
-        let most = room.checked_div(local.size).unwrap_or(u64::MAX);
-        let size = match self.oracle.written_value(&self.oracle.simplify(count), "the size of an array")? {
-            Value::Concrete(count) if count <= most => Value::Concrete(count * local.size),
-            count => {
-                let count = count.expr(Width::W64);
-                if !self.oracle.decide(&count.ule(&word(most)))? {
-                    // A native stack's end is soft, and a huge size wraps around instead of passing it.
-                    let (clearly, at_most) = (2 * NATIVE_LIMIT / local.size + 1, (1 << 30) / local.size);
-                    return Err(self.stack_overflow(&[word(clearly).ule(&count).and(&count.ule(&word(at_most)))]));
-                }
-                Expr::binary(BinaryOp::Mul, &count, &word(local.size)).into()
+        let (size, usage) = match self.oracle.written_value(&self.oracle.simplify(count), "the size of an array")? {
+            Value::Concrete(count) => {
+                let size = count.saturating_mul(local.size);
+                (Offset::Known(size), Usage::of_object(size, size))
             }
+            count => self.symbolic_size(&count.expr(Width::W64), local.size)?,
         };
+        self.reserve_stack(usage)?;
         if local.escapes && self.oracle.course.accesses.is_some() {
             // A summary cannot stand for the address or the grave.
             self.oracle.need_model()?;
         }
-        Ok(self.new_local(id, &size, room).into())
+        let address = self.new_local(id, &size, usage).ok_or_else(crate::builtins::no_window)?;
+        let (window, stack) = (Window::of(address), &self.thread.stack);
+        let marked =
+            (stack.start - u64::from(stack.top.usage.most)) & !(u64::from(local.align).next_power_of_two() - 1);
+        let Some(object) = self.space.whole_object_mut(window).filter(|_| local.placement != Placement::Anywhere)
+        else {
+            return Ok(address.into());
+        };
+        object.stack_address = marked;
+        if local.placement == Placement::Frame {
+            object.zones.set(0..object.size, Some(Restriction::Unmodelled));
+        }
+        Ok(Value::derived(window.expr(), word(marked)))
+    }
+
+    /// The size of an array with a symbolic number of elements, for the inputs on which it fits on the stack.
+    fn symbolic_size(&mut self, count: &Expr, element: u64) -> Result<(Offset, Usage), Stop> {
+        let (stack, size) = (&self.thread.stack, Expr::binary(BinaryOp::Mul, count, &word(element)));
+        let (limit, room) = (stack.limit(), stack.limit().saturating_sub(stack.top.usage.least.into()));
+        let is_small = count.range().1.saturating_mul(element.into()) <= room.into();
+        let [least, most] = [size.range().0, size.range().1].map(|bytes| bytes.min(room.into()) as u64);
+        if is_small && stack.has_room(Usage::of_object(least, most)) {
+            return Ok((Offset::new(size, 0, most), Usage::of_object(least, most)));
+        }
+        // So far only the least size of each other such array is counted.
+        let beyond_least = |(window, usage): &(Window, Usage)| match &self.space.object(*window)?.limit {
+            Some(Limit::Size(size)) => Some(size.sub(&word(usage.least.into()))),
+            _ => None,
+        };
+        let total = stack.all_locals().filter_map(beyond_least).fold(size.clone(), |sum, more| sum.add(&more));
+        let fits = count.ule(&word(room.checked_div(element).unwrap_or(u64::MAX))).and(&total.ule(&word(room)));
+        if !self.oracle.decide(&fits)? {
+            // A native stack's end is soft, and a huge size wraps around instead of passing it.
+            let is_sane = count.ule(&word((1 << 30) / element.max(1)));
+            return Err(self
+                .stack_overflow(&[word(2 * limit).ult(&total).and(&is_sane), is_sane.and(&size.equals(&word(most)))]));
+        }
+        self.oracle.need_model()?;
+        // If the array can take all the room, the overflow is reported for a larger one, and later frames add nothing new.
+        let most = match self.oracle.surely(&size.ule(&word(SLACK))) {
+            true => SLACK.min(most),
+            false if !self.oracle.surely(&total.ule(&word(room.saturating_sub(SLACK)))) => least,
+            false => self.oracle.narrow(&size, least, most, SLACK).1,
+        };
+        Ok((Offset::new(size, 0, room), Usage::of_object(least, most)))
     }
 
     /// The address of a new local, if nothing about it needs the general path.
     pub(super) fn plain_local(&mut self, id: LocalId, count: u64) -> Option<u64> {
-        let size = self.image.program.locals[id].size.checked_mul(count)?;
-        let is_plain = self.thread.stack.has_room(size) && self.oracle.course.accesses.is_none();
-        is_plain.then(|| self.new_local(id, &size.into(), size))
+        let local = &self.image.program.locals[id];
+        let size = local.size.checked_mul(count)?;
+        let usage = Usage::of_object(size, size);
+        let is_plain = self.thread.stack.has_room(usage)
+            && self.oracle.course.accesses.is_none()
+            && local.placement == Placement::Anywhere;
+        is_plain.then(|| self.new_local(id, &Offset::Known(size), usage))?
     }
 
-    fn new_local(&mut self, id: LocalId, size: &Value, room: u64) -> u64 {
+    #[inline]
+    fn new_local(&mut self, id: LocalId, size: &Offset, usage: Usage) -> Option<u64> {
         let local = &self.image.program.locals[id];
+        let class = SizeClass::of(size.bounds().1, local.align.into());
         // Only an object that a pointer may outlive needs an address that no other has had.
         let window = match local.escapes {
-            true => self.space.new_window(Region::Stack, self.context()),
-            false => self.space.free_window(Region::Stack, self.frame_key()),
-        };
-        let address = self.make_object(window, size, room, local.align.into(), Origin::Local(id));
-        self.thread.stack.push_local(window, size.as_concrete().unwrap_or(0) as u32);
-        address
+            true => self.space.new_window(Region::Stack, class, self.context()),
+            false => self.space.free_window(Region::Stack, class, self.frame_key()),
+        }?;
+        let address = self.make_object(window, size, local.align.into(), Origin::Local(id), self.fresh_blank(window));
+        self.thread.stack.push_local(window, usage);
+        Some(address)
+    }
+
+    /// What new memory holds.
+    #[inline]
+    pub(crate) fn fresh_blank(&self, window: Window) -> Blank {
+        if self.settings.tracks_unwritten { Blank::Unwritten(scramble(window.0.into()) & !7) } else { Blank::Zeros }
+    }
+
+    /// What a variable holds when it comes into scope again, unless it may keep its bytes.
+    #[inline]
+    pub(super) fn reopened_blank(&self, window: Window) -> Option<Blank> {
+        self.settings.tracks_unwritten.then(|| self.fresh_blank(window))
     }
 
     pub(super) fn set_scope(&mut self, address: &Value, open: bool) -> Result<(), Stop> {
-        let window = Window::of(self.oracle.concretize(address)?);
-        self.space.set_scope(window, open);
+        let window = self.window_of(address)?;
+        self.space.set_scope(window, open, self.reopened_blank(window));
         Ok(())
     }
 
     /// How far the top frame has grown.
     pub(crate) fn stack_mark(&self) -> u64 {
-        let top = &self.thread.stack.top;
-        u64::from(top.native) << 32 | u64::from(top.locals)
+        self.thread.stack.top.locals.into()
     }
 
     pub(crate) fn restore_stack(&mut self, mark: &Value) -> Result<(), Stop> {
         let mark = self.oracle.concretize(mark)?;
         self.end_locals(mark as u32);
-        self.thread.stack.top.native = (mark >> 32) as u32;
         Ok(())
     }
 

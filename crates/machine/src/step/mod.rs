@@ -11,13 +11,16 @@ mod decode;
 mod faults;
 mod frames;
 mod locals;
+mod stray;
+mod validity;
 mod variadic;
 
 pub use decode::Routine;
 pub use faults::bytes;
 
+use crate::address::return_address;
 use crate::image::width;
-use crate::{Bug, BugKind, Machine, Stop, Value};
+use crate::{Bug, BugKind, Machine, Stop, Value, unwritten};
 use anabranch_expr::{self as expr, Expr, FloatOp, Width};
 use anabranch_ir::{Bits, Inst, Operand};
 use arithmetic::{float_binary, float_format, float_unary, predicate_of, unary_of};
@@ -27,7 +30,9 @@ impl Machine<'_> {
         let program = self.image.program;
         let (dst, value) = match program.code[self.thread.stack.pc] {
             Inst::Move { dst, src } => (dst, self.value(src)),
-            Inst::Unwritten { bits, dst } => (dst, self.unwritten_register(bits)),
+            Inst::Unwritten { bits, dst } => (dst, self.unwritten_register(0, bits)),
+            Inst::Freeze { dst, a, .. } => (dst, self.value(a).map(unwritten::as_zeros)),
+            Inst::ReturnAddress { dst } => (dst, return_address(self.thread.stack.top.call).into()),
             Inst::Binary { op, bits, dst, a, b } => (dst, self.binary(op, bits, a, b)?),
             Inst::Compare { predicate, bits, dst, a, b } => {
                 (dst, Expr::compare(predicate_of(predicate), &self.expr(a, bits), &self.expr(b, bits)).into())
@@ -77,7 +82,7 @@ impl Machine<'_> {
                 (dst, address.map_or(pointer, |address| Value::from(address as u64)))
             }
             Inst::Load { bits, dst, address, offset } => (dst, self.load(&self.pointer(address, offset.into()), bits)?),
-            Inst::ThreadLocal { dst, global } => (dst, self.thread_local(global).into()),
+            Inst::ThreadLocal { dst, global } => (dst, self.thread_local(global)?.into()),
             Inst::Allocate { dst, local, count } => (dst, self.allocate_local(local, &self.value(count))?),
             Inst::StackSave { dst } => (dst, self.stack_mark().into()),
 
@@ -94,6 +99,16 @@ impl Machine<'_> {
             Inst::StackRestore { mark } => return self.then_next(|it| it.restore_stack(&it.value(mark))),
             Inst::VaStart { list } => return self.then_next(|it| it.start_extra_arguments(&it.value(list))),
 
+            Inst::CheckAlignment { faults, align, address } => {
+                return self.then_next(|it| it.check_alignment(&it.value(address), align, faults));
+            }
+            Inst::CheckValue { condition, what } => {
+                return self.then_next(|it| it.check_value(&it.expr(condition, Bits(1)), &program.texts[what]));
+            }
+            Inst::CheckMember { terminated, size, member, to, length } => {
+                let [member, to, length] = [member, to, length].map(|operand| self.value(operand));
+                return self.then_next(|it| it.check_member((&member, size), &to, &length, terminated));
+            }
             Inst::Goto { to } => {
                 self.thread.stack.pc = to;
                 return Ok(());

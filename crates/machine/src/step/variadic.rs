@@ -1,19 +1,30 @@
 //! The extra arguments of a variadic call, as the x86-64 `va_list` finds them.
 //!
-//! One object holds the register save area, then the offsets that a list starts with, then the overflow area.
+//! One object holds the register save area, then the offsets that a list starts with, then the overflow area. The
+//! registers that hold no argument are restricted, and the object ends with the last argument.
 
-use crate::address::{Region, Window};
+use crate::address::{Region, SizeClass, Window};
 use crate::image::width;
-use crate::memory::{Bytes, Object, Offset, Origin, width_of};
+use crate::memory::{Bytes, Object, Origin, Restriction, width_of};
+use crate::stack::Usage;
 use crate::{Machine, Stop, Value};
-use anabranch_ir::{Argument, Passing};
+use anabranch_ir::{Argument, FuncId, Passing};
+use std::ops::Range;
 
 /// Where the six general registers end, and where the eight SSE registers do.
 const GENERAL_END: usize = 48;
 const SSE_END: usize = 176;
 const OVERFLOW_START: usize = 192;
-/// What a callee may read beyond its arguments, as `syscall` does.
+/// The functions of the C library that read all the arguments that they may get, and leave it to Linux which count.
+const READING_ALL: [&str; 8] = ["syscall", "fcntl", "fcntl64", "ioctl", "prctl", "ptrace", "clone", "ulimit"];
+/// How far those may read past the last register.
 const SLACK: usize = 64;
+
+pub(super) struct ExtraArguments {
+    pub window: Window,
+    pub bytes: Bytes,
+    pub zones: Vec<(Range<u64>, Restriction)>,
+}
 
 /// The next free place in each part.
 struct Places {
@@ -47,8 +58,14 @@ impl Places {
 }
 
 impl Machine<'_> {
-    /// The first `named` arguments only use up registers.
-    pub(super) fn lay_out_extra_arguments(&mut self, arguments: &[Argument], named: usize) -> Result<Bytes, Stop> {
+    /// The named arguments only use up registers.
+    pub(super) fn lay_out_extra_arguments(
+        &mut self,
+        callee: FuncId,
+        arguments: &[Argument],
+    ) -> Result<ExtraArguments, Stop> {
+        let function = &self.image.program.functions[callee];
+        let named = self.image.program.signatures[function.signature].parameters.len();
         let (named, extra) = arguments.split_at(named.min(arguments.len()));
         let mut places = Places { general: 0, sse: GENERAL_END, overflow: OVERFLOW_START, last_end: 0 };
         for argument in named {
@@ -67,17 +84,29 @@ impl Machine<'_> {
                 _ => area.write(start, size, value.resize(width(argument.bits), width_of(size))),
             }
         }
-        area.resize(area.len().max(first_extra) + SLACK);
-        Ok(area)
+        let reads_all = !function.user && READING_ALL.contains(&self.image.name(callee));
+        area.resize(area.len().max(first_extra).next_multiple_of(8) + if reads_all { SLACK } else { 0 });
+        let unused = [places.general..GENERAL_END, places.sse..SSE_END].into_iter().filter(|_| !reads_all);
+        let zones = unused.map(|it| (it.start as u64..it.end as u64, Restriction::NotPassed)).collect();
+        Ok(ExtraArguments { window: self.extra_arguments_window(&area)?, bytes: area, zones })
+    }
+
+    pub(crate) fn extra_arguments_window(&self, area: &Bytes) -> Result<Window, Stop> {
+        let class = SizeClass::of(area.len() as u64, 64);
+        self.space.free_window(Region::Stack, class, self.frame_key()).ok_or_else(crate::builtins::no_window)
     }
 
     /// Gives the frame that was just pushed its extra arguments, and returns their address.
-    pub(crate) fn keep_extra_arguments(&mut self, area: &Bytes) -> u64 {
-        let window = self.space.free_window(Region::Stack, self.frame_key());
-        let mut object = Object::new(window.base(64), area.len() as u64, Origin::ExtraArguments);
-        object.contents.splice(&Offset::Known(0), area);
+    pub(crate) fn keep_extra_arguments(
+        &mut self,
+        window: Window,
+        area: &Bytes,
+        zones: &[(Range<u64>, Restriction)],
+    ) -> u64 {
+        let mut object = Object::holding(window.base(64), area, Origin::ExtraArguments);
+        zones.iter().for_each(|(zone, restriction)| object.zones.set(zone.clone(), Some(*restriction)));
         self.space.insert(object);
-        self.thread.stack.push_local(window, 0);
+        self.thread.stack.push_local(window, Usage::default());
         self.thread.stack.top.extra_arguments = window;
         window.base(64)
     }

@@ -1,6 +1,7 @@
 // <klee/klee.h> over the hooks.
 #include "hooks.h"
 #include <klee/klee.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 
@@ -19,6 +20,8 @@ REPLACEABLE int klee_int(const char *name) {
 REPLACEABLE int klee_range(int begin, int end, const char *name) {
   if (begin >= end)
     __anabranch_fail("the range of klee_range is not empty");
+  if (begin + 1 == end)
+    return begin;
   int value = klee_int(name);
   __anabranch_assume((begin <= value) & (value < end));
   return value;
@@ -31,7 +34,7 @@ REPLACEABLE uintptr_t klee_choose(uintptr_t count) {
   return value;
 }
 
-REPLACEABLE void klee_silent_exit(int status) { __anabranch_discard(); }
+REPLACEABLE void klee_silent_exit(int status) { __anabranch_silent_exit(); }
 
 REPLACEABLE void klee_abort(void) { abort(); }
 
@@ -51,7 +54,7 @@ REPLACEABLE unsigned klee_is_symbolic(uintptr_t value) { return __anabranch_is_s
       type value;                                                                                                      \
       bits_type bits;                                                                                                  \
     } both = {value};                                                                                                  \
-    both.bits = __anabranch_concretize(both.bits);                                                                     \
+    both.bits = __anabranch_example(both.bits);                                                                        \
     return both.value;                                                                                                 \
   }
 
@@ -79,5 +82,17 @@ REPLACEABLE void klee_warning_once(const char *message) { klee_warning(message);
 REPLACEABLE void klee_print_expr(const char *message, ...) { klee_warning(message); }
 
 REPLACEABLE void klee_prefer_cex(void *object, uintptr_t condition) { __anabranch_prefer(condition); }
+REPLACEABLE void klee_posix_prefer_cex(void *object, uintptr_t condition) { __anabranch_prefer(condition); }
+REPLACEABLE void klee_print_range(const char *name, int value) { klee_warning(name); }
+REPLACEABLE unsigned klee_is_replay(void) { return __anabranch_is_replay(); }
+REPLACEABLE int klee_get_errno(void) { return errno; }
+
+REPLACEABLE void klee_define_fixed_object(void *address, size_t size) {
+  __anabranch_unsupported("klee_define_fixed_object, since no object can be put at an address of the program's choice");
+}
+
+REPLACEABLE void klee_set_forking(unsigned is_on) {}
+REPLACEABLE void klee_mark_global(void *object) {}
+REPLACEABLE void klee_stack_trace(void) {}
 REPLACEABLE void klee_open_merge(void) {}
 REPLACEABLE void klee_close_merge(void) {}

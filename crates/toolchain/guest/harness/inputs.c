@@ -79,3 +79,22 @@ void __anabranch_discard(void) { misfit("the program discards it", ""); }
 int __anabranch_is_symbolic(uintptr_t value) { return 0; }
 
 uintptr_t __anabranch_concretize(uintptr_t value) { return value; }
+uintptr_t __anabranch_example(uintptr_t value) { return value; }
+void __anabranch_silent_exit(void) { misfit("the program ends it without a test", ""); }
+void __anabranch_unsupported(const char *what) {}
+
+// replay/report.rs reads this line. An ordinary run goes on, as it would if it were built without the check.
+void __anabranch_violation(long kind, const char *message, void (*function)()) {
+  if (!__anabranch_checks(kind == OUT_OF_BOUNDS ? NO_BOUNDS : 0))
+    return;
+  say("\nanabranch-violation: ");
+  say(message);
+  say("\n");
+  leave(FOUND_BUG);
+}
+
+// A build with clang's AddressSanitizer has the versions that check.
+REPLACEABLE void __sanitizer_annotate_contiguous_container(void) {}
+REPLACEABLE void __sanitizer_annotate_double_ended_contiguous_container(void) {}
+
+int __anabranch_is_replay(void) { return end != 0; }

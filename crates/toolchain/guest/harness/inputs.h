@@ -8,9 +8,10 @@
 enum { FOUND_BUG = 124, MISFIT = 125 };
 
 // The checks that the run had turned off.
-enum { NO_DIVISION = 1, NO_OVERFLOW = 2, NO_SHIFT = 4, NO_BOUNDS = 8 };
-// The engine lets a program read on past the end of an argument, so arguments are guarded only to confirm a bug.
-enum { NO_ARGUMENTS = 1 << 30 };
+enum { NO_DIVISION = 1, NO_OVERFLOW = 2, NO_SHIFT = 4, NO_BOUNDS = 8, NO_VALUES = 16 };
+// Arguments are moved to the heap only to confirm an access out of bounds. stdout keeps its buffer only if the program
+// can tell.
+enum { NO_ARGUMENTS = 1 << 30, NO_UNBUFFERING = 1 << 29 };
 
 void __anabranch_load_test(const char *path);
 // Whether a test is being repeated, and `check` was on when it was made.

@@ -197,6 +197,10 @@ int main(int argc, char **argv) {
   for (pid_t ended = 0; ended != child;)
     if ((ended = wait(&status)) < 0)
       fail("wait");
+  // The program's descendants may outlive it, and get two seconds.
+  for (int turn = 0, ended = 0; turn < 400 && (ended = waitpid(-1, 0, WNOHANG)) >= 0; turn += !ended)
+    if (!ended)
+      usleep(5000);
   fprintf(stderr, "\nanabranch-status: %d\n", status);
   return 0;
 }

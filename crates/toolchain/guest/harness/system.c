@@ -26,7 +26,8 @@ __attribute__((constructor(101))) static void start(int argc, char **argv, char 
   __anabranch_load_test(*variables + sizeof prefix - 1);
   for (; *variables; variables++)
     variables[0] = variables[1];
-  setvbuf(stdout, 0, _IONBF, 0);
+  if (__anabranch_checks(NO_UNBUFFERING))
+    setvbuf(stdout, 0, _IONBF, 0);
   // On the heap, an access outside an argument is seen.
   for (int i = 0; __asan_loadN && __anabranch_checks(NO_ARGUMENTS) && i < argc; i++) {
     size_t size = strlen(argv[i]) + 1;

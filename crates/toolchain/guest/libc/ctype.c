@@ -6,12 +6,21 @@ static int within(unsigned c, unsigned first, unsigned last) { return c - first 
 static int letter(int c) { return within(c | 32, 'a', 'z'); }
 static int digit(int c) { return within(c, '0', '9'); }
 
+// glibc looks the class up in a table.
+static void check(int c) {
+  if (__builtin_expect(within(c, -128, 255), 1))
+    return;
+  // Far outside the table a native run faults.
+  __anabranch_prefer(c > 1 << 30);
+  __anabranch_violation(OUT_OF_BOUNDS, "the class of a character is asked of a value outside -128 to 255", 0);
+}
+
 #define DEFINE(name, result)                                                                                           \
   REPLACEABLE int(name)(int c) { return result; }                                                                      \
   REPLACEABLE int __##name##_l(int c, locale_t locale) { return result; }                                              \
   weak_alias(__##name##_l, name##_l)
 
-#define CLASS(name, truth, test) DEFINE(name, (test) ? truth : 0)
+#define CLASS(name, truth, test) DEFINE(name, (check(c), test) ? truth : 0)
 
 CLASS(isblank, 0x1, (c == ' ') | (c == '\t'));
 CLASS(iscntrl, 0x2, within(c, 0, 31) | (c == 127));

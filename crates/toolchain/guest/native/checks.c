@@ -15,6 +15,7 @@ void __ubsan_handle_mul_overflow(void) { overflow(); }
 void __ubsan_handle_negate_overflow(void) { overflow(); }
 void __ubsan_handle_shift_out_of_bounds(void) { check(NO_SHIFT, "shift is invalid"); }
 void __ubsan_handle_out_of_bounds(void) { check(NO_BOUNDS, "index out of bounds"); }
+void __ubsan_handle_load_invalid_value(void) { check(NO_VALUES, "load of what is not a valid value"); }
 void __ubsan_handle_builtin_unreachable(void) { __anabranch_report("execution reached an unreachable program point"); }
 
 struct arithmetic {

@@ -59,6 +59,14 @@ int __anabranch_print_number(int fd, int conversion, unsigned flags, int width, 
   return -1;
 }
 
+char **__anabranch_argument_vector(char **vector, size_t size) { return vector; }
+void __anabranch_check_written(const void *address, size_t size) {}
+void __anabranch_claim(void *block, long allocator, size_t alignment) {}
+void __anabranch_disclaim(void *block, long allocator, size_t alignment, size_t size) {}
+void __anabranch_one_order(const char *what) {}
+void __anabranch_one_schedule(const char *what) {}
+void __anabranch_real_buffer(void) {}
+
 // sanitizer/ has the versions that check.
 REPLACEABLE void __anabranch_check_read(const void *address, size_t size) {}
 REPLACEABLE void __anabranch_check_overlap(const void *a, size_t a_size, const void *b, size_t b_size) {}

@@ -115,13 +115,29 @@ static long extended_attributes(long number, long file) {
   return result < 0 ? result : number - index % 3 == SYS_listxattr ? 0 : -EOPNOTSUPP;
 }
 
+// statx with the fields that stat has, as 32 words.
+static long extended_status(long folder, long path, long flags, uint64_t *words) {
+  struct stat it;
+  long result = LINUX(newfstatat, folder, path, &it, flags);
+  if (result < 0 || !words)
+    return result < 0 ? result : -EFAULT;
+  after_stat(&it);
+  const uint64_t values[] = {0x7ff | (uint64_t)PAGE << 32, 0, it.st_nlink | (uint64_t)USER << 32,
+                             USER | (uint64_t)it.st_mode << 32, it.st_ino, it.st_size, it.st_blocks, 0,
+                             it.st_atim.tv_sec, it.st_atim.tv_nsec, 0, 0,
+                             it.st_ctim.tv_sec, it.st_ctim.tv_nsec, it.st_mtim.tv_sec, it.st_mtim.tv_nsec,
+                             it.st_rdev >> 8 | (it.st_rdev & 255) << 32, it.st_dev << 32};
+  for (int i = 0; i < 32; i++)
+    words[i] = i < 18 ? values[i] : 0;
+  return 0;
+}
+
 // Whether the call was answered without Linux.
-static int answer(long number, long a, long b, long c, long *result) {
+static int answer(long number, const long arguments[6], long *result) {
+  long a = arguments[0], b = arguments[1], c = arguments[2];
   switch (number) {
-  case SYS_splice:
-  case SYS_copy_file_range:
   case SYS_statx:
-    return *result = -ENOSYS, 1;
+    return *result = extended_status(a, b, c, (void *)arguments[4]), 1;
   case SYS_setxattr ... SYS_fremovexattr:
     return *result = extended_attributes(number, a), 1;
   case SYS_getgroups:
@@ -148,7 +164,7 @@ static int answer(long number, long a, long b, long c, long *result) {
 
 long __anabranch_world_call(long number, const long arguments[6]) {
   long a = arguments[0], b = arguments[1], c = arguments[2], result;
-  if (random_bytes && (answer(number, a, b, c, &result) || __anabranch_clock_call(number, arguments, &result)))
+  if (random_bytes && (answer(number, arguments, &result) || __anabranch_clock_call(number, arguments, &result)))
     return result;
   result = linux_call(number, a, b, c, arguments[3], arguments[4], arguments[5]);
   switch (random_bytes && result >= 0 ? number : -1) {

@@ -39,6 +39,8 @@ void __anabranch_result(const void *text, size_t size);
 void __anabranch_announce(const char *text);
 // Makes the run incomplete, with this reason.
 void __anabranch_leave_out(const char *reason);
+// The same, for elements that are gone through in one of several orders.
+void __anabranch_one_order(const char *reason);
 // Ends the path without a test.
 _Noreturn void __anabranch_discard(void);
 // Ends the run, as the user's input is wrong.

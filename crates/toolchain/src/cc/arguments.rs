@@ -133,6 +133,20 @@ impl Arguments {
     }
 }
 
+/// A compilation's words without those that make it write files. `None` if its source is stdin, which can be read once.
+pub(super) fn without_outputs(words: &[OsString]) -> Result<Option<Vec<OsString>>> {
+    let (mut words, mut kept) = (expand_response_files(words)?.into_iter(), Vec::new());
+    while let Some(word) = words.next() {
+        match word.to_string_lossy().as_ref() {
+            "-" => return Ok(None),
+            "-o" | "-MF" | "-MT" | "-MQ" | "-MJ" => drop(words.next()),
+            flag if flag == "-c" || ["-o", "-M", "-Wp,-M"].iter().any(|start| flag.starts_with(start)) => {}
+            _ => kept.push(word),
+        }
+    }
+    Ok(Some(kept))
+}
+
 fn expand_response_files(words: &[OsString]) -> Result<Vec<OsString>> {
     let mut expanded = Vec::new();
     for word in words {

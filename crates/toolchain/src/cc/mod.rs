@@ -7,7 +7,9 @@ use crate::{
     cxx::with_headers,
     embedded,
     error::{At, Error, Result},
+    exemptions,
     link::{self, Item},
+    linker_flags, origin,
     runtime::Runtime,
     tools,
 };
@@ -42,8 +44,12 @@ fn run(words: &[OsString], as_cxx: bool) -> Result<()> {
         let flags: Vec<OsString> = mode.into_iter().chain(flags.iter().cloned()).collect();
         clang(&runtime, &if as_cxx || arguments.has_cxx { with_headers(flags)? } else { flags })
     };
+    let compile = |words: &[OsString]| {
+        let marks = exemptions_in(&runtime, words, &clang)?;
+        run_clang(clang(words)?.args(marks))
+    };
     if !arguments.links {
-        return run_clang(&mut clang(words)?);
+        return if words.iter().any(|word| word == "-c") { compile(words) } else { run_clang(&mut clang(words)?) };
     }
     let scratch = tempfile::tempdir().at(env::temp_dir())?;
     let mut items = Vec::new();
@@ -53,12 +59,13 @@ fn run(words: &[OsString], as_cxx: bool) -> Result<()> {
             Part::Library(name) => Item::File(arguments.find_library(name)?),
             Part::Source(path, language) => {
                 let object = scratch.path().join(format!("{index}.o"));
-                let mut clang = clang(&arguments.flags)?;
-                run_clang(clang.args(["-c", "-x"]).arg(language).arg(path).arg("-o").arg(&object))?;
+                let own = ["-c".into(), "-x".into(), language.clone(), path.into(), "-o".into(), object.clone().into()];
+                compile(&[&arguments.flags[..], &own].concat())?;
                 Item::File(object)
             }
         });
     }
+    linker_flags::redirections(&items)?;
     let (executable, module) = (scratch.path().join("executable"), scratch.path().join("module"));
     let warnings = tools::in_parallel(&[true, false], |&native| match native {
         true => link::executable(&runtime, &items, &executable),
@@ -66,6 +73,18 @@ fn run(words: &[OsString], as_cxx: bool) -> Result<()> {
     })?;
     warnings.iter().filter(|text| !text.is_empty()).for_each(|text| eprintln!("{text}"));
     embedded::embed(&executable, &module, arguments.output.as_deref().unwrap_or(Path::new("a.out")))
+}
+
+/// The flags that mark the functions with `no_sanitize`, for a compilation with these words.
+fn exemptions_in(
+    runtime: &Runtime,
+    words: &[OsString],
+    clang: &(impl Fn(&[OsString]) -> Result<Command> + Sync),
+) -> Result<Vec<String>> {
+    let Some(words) = arguments::without_outputs(words)? else { return Ok(Vec::new()) };
+    let rule = tools::output(clang(&words)?.args(["-M", "-MT", "_"]))?.stdout;
+    let files = origin::prerequisites(&rule).into_iter().filter(|file| !runtime.holds(file));
+    exemptions::marks(files, || clang(&words))
 }
 
 /// Builds ask for `-O2` by habit, and an optimiser may remove a bug, so it is off unless the user insists.

@@ -94,7 +94,7 @@ impl<'a> Metadata<'a> {
         let variables = self.0.values().filter(|node| node.contains(&scope) && node.starts_with("!DILocalVariable"));
         let names: HashMap<_, _> =
             variables.map(|&node| (Node(node).number("arg"), Node(node).field("name"))).collect();
-        // `null` stands for the `...` of a variadic function, which gets no further arguments.
+        // `null` stands for the `...` of a variadic function.
         let parameters = (1..).zip(parameters.iter().flatten()).map(|(position, &node)| Parameter {
             name: names.get(&position).copied().flatten().map(str::to_owned),
             ty: self.outer_type(Some(node)),

@@ -202,6 +202,10 @@ impl Call {
             let arguments = parameters::arguments(&parameters, &[bytes, Param::Length]).map_err(refuse)?;
             return Ok(Self { function, arguments, result: None, sets_up });
         }
+        let header = listing.definition(name).and_then(|definition| definition.lines().next());
+        if header.is_some_and(|header| header.contains("...)")) {
+            return Err(refuse("it takes variable arguments; write a harness that passes some".into()));
+        }
         let Signature { parameters, result } = debug_info::signature(listing, name).map_err(refuse)?;
         if let Some(what) = result.obstacle(true) {
             return Err(refuse(format!("its result has {what}; write a harness")));

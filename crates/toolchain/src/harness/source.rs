@@ -8,6 +8,7 @@ use super::{
 };
 
 const PRELUDE: &str = include_str!("../../guest/harness/driver.h");
+const FUZZ_RULES: &str = include_str!("../../guest/harness/fuzz_rules.h");
 
 pub fn generate(call: &Call) -> String {
     let (mut globals, mut body, mut types, mut values) = (String::new(), String::new(), Vec::new(), Vec::new());
@@ -52,7 +53,7 @@ pub fn generate(call: &Call) -> String {
     let invocation = format!("{CALLEE}({})", values.join(", "));
     let returned = match &call.result {
         None => {
-            body += &format!("{invocation};\n");
+            body += &format!("enter_target(block0, count0);\n{invocation};\nleave_target(block0, count0, {CALLEE});\n");
             "int".to_owned()
         }
         Some(Type::Void) => {
@@ -64,9 +65,10 @@ pub fn generate(call: &Call) -> String {
             variable(ty, "result", &mut globals)
         }
     };
+    let rules = if call.result.is_none() { FUZZ_RULES } else { "" };
     let types = if types.is_empty() { "void".to_owned() } else { types.join(", ") };
     format!(
-        "#define RAW_NAME \"{RAW_NAME}\"\n{PRELUDE}{globals}{returned} {CALLEE}({types});\n\
+        "#define RAW_NAME \"{RAW_NAME}\"\n{PRELUDE}{rules}{globals}{returned} {CALLEE}({types});\n\
          int main(int argc, char **argv) {{\n{body}return 0;\n}}\n"
     )
 }

@@ -3,7 +3,7 @@
 use crate::{
     Harness, Origin,
     cache::{Key, Shelf},
-    compile, cxx,
+    checks, compile, cxx,
     error::{At, Error, Result},
     guest,
     input::{Input, Kind},
@@ -13,6 +13,7 @@ use crate::{
     tools::{self, Tool},
     units::{self, Target},
 };
+use anabranch_results::BugKind;
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -20,7 +21,7 @@ use std::{
 };
 
 /// Changes whenever something else is built from the same inputs.
-const RECIPE: &str = "4";
+const RECIPE: &str = "5";
 
 const MARK_FOR_ASAN: &str = "-force-attribute=sanitize_address";
 
@@ -35,20 +36,30 @@ pub(super) enum Sanitizer {
     Address,
     /// The same, and leaks at the exit.
     Leak,
+    /// The same as `Address`, with the sanitizer's own `operator new`, which never throws.
+    Allocators,
     Memory,
+    /// It also reports an uninitialised argument, and so sees what is passed to the system's C library.
+    EagerMemory,
 }
 
 impl Sanitizer {
+    fn is_memory(self) -> bool {
+        matches!(self, Self::Memory | Self::EagerMemory)
+    }
     fn flags(self) -> &'static [&'static str] {
         match self {
             Self::None => &[],
             Self::Address | Self::Leak => &["-fsanitize=address"],
+            Self::Allocators => &["-fsanitize=address", "-fsanitize-link-c++-runtime"],
             Self::Memory => &MSAN_FLAGS,
+            Self::EagerMemory => &["-fsanitize=memory"],
         }
     }
 }
 
 /// What all replays need, built against the system's libc: the launcher, and the harness with its headers.
+#[derive(Clone)]
 pub(super) struct Support {
     folder: PathBuf,
 }
@@ -83,7 +94,7 @@ impl Support {
 
     fn harness_objects(&self, sanitizer: Sanitizer) -> Vec<PathBuf> {
         let object = |source: PathBuf| match sanitizer {
-            Sanitizer::Memory => source.with_extension("o"),
+            Sanitizer::Memory | Sanitizer::EagerMemory => source.with_extension("o"),
             _ => Path::new(source.file_name().unwrap_or_default()).with_extension("o"),
         };
         let hooks = ["inputs.o", "system.o"].into_iter().chain((sanitizer == Sanitizer::Leak).then_some("leaks.o"));
@@ -109,6 +120,27 @@ impl Builder {
     /// Whether it is a program built by `anabranch cc`. That is static, and has only our own AddressSanitizer.
     pub fn is_built(&self) -> bool {
         self.inputs.iter().any(|input| input.kind == Kind::Program)
+    }
+
+    /// The same program without the checks for the kinds of bug that are suppressed anywhere in it.
+    pub fn without_suppressed(&self) -> Self {
+        let mut origin = self.origin.clone();
+        origin.disabled_checks.extend(&self.origin.suppressed);
+        Self { origin, inputs: self.inputs.clone(), support: self.support.clone() }
+    }
+
+    /// The sanitizer for a test. AddressSanitizer cannot look for some of its kinds and not for others, so if any is off,
+    /// it is kept for the tests of bugs.
+    pub fn sanitizer_for(&self, bug: Option<BugKind>) -> Sanitizer {
+        let off = checks::MEMORY.map(|kind| self.origin.disabled_checks.contains(&kind));
+        match bug {
+            Some(BugKind::Leak) => Sanitizer::Leak,
+            Some(BugKind::Uninitialized) => Sanitizer::Memory,
+            Some(BugKind::MismatchedFree) if !self.is_built() => Sanitizer::Allocators,
+            Some(_) if off.contains(&false) => Sanitizer::Address,
+            _ if off.contains(&true) => Sanitizer::None,
+            _ => Sanitizer::Address,
+        }
     }
 
     /// The program, with the checks that the run had on.
@@ -155,6 +187,7 @@ impl Builder {
 
 impl Native<'_> {
     fn checked(&self, mut clang: Command) -> Command {
+        clang.args(self.builder.origin.checks_alignment.then_some("-fsanitize=alignment"));
         clang.args(["-w", "-fno-sanitize-recover=all"]).args(self.sanitizer.flags());
         clang.arg("-isystem").arg(self.builder.support.folder.join("include"));
         clang
@@ -200,10 +233,10 @@ impl Target for Native<'_> {
 
     /// clang's passes check only the functions that are marked.
     fn passes(&self) -> Vec<String> {
-        let mark = if self.sanitizer == Sanitizer::Memory { "-force-attribute=sanitize_memory" } else { MARK_FOR_ASAN };
+        let mark = if self.sanitizer.is_memory() { "-force-attribute=sanitize_memory" } else { MARK_FOR_ASAN };
         // Most of a Rust module is std's unused code and the description of its types.
         let has_rust = self.builder.inputs.iter().any(|input| input.kind == Kind::Rust);
-        let trimming = if has_rust { ",globaldce,strip-nonlinetable-debuginfo" } else { "" };
+        let trimming = if has_rust { ",always-inline,globaldce,strip-nonlinetable-debuginfo" } else { "" };
         vec![format!("-passes=forceattrs{trimming}"), mark.into()]
     }
 

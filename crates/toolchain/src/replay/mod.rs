@@ -1,6 +1,7 @@
 //! Repeats tests on a native build, in a sandbox, and says whether the build does what each test claims.
 
 mod build;
+mod excuses;
 mod loader;
 mod report;
 mod sandbox;
@@ -14,8 +15,9 @@ use crate::{
     Harness, Origin, checks,
     error::{At, Error, Result},
 };
-use anabranch_results::{BugKind, Test};
+use anabranch_results::{BugKind, Dependence, Test};
 use build::{Builder, Sanitizer, Support};
+use excuses::Subject;
 use sandbox::{Run, Sandbox};
 use scripts::ScriptRunner;
 use std::{
@@ -29,47 +31,48 @@ const HANG: Duration = Duration::from_secs(2);
 
 /// It can be shared between threads, since each test runs in a sandbox of its own.
 pub struct Replayer {
-    /// The build for the tests of bugs, and that for the others. They differ only if a check of memory is off.
-    for_bugs: PathBuf,
-    for_others: PathBuf,
-    /// Makes the builds that only leaks and unwritten bytes need. `None` with the user's own build.
-    builder: Option<Builder>,
+    program: Program,
     harness: Harness,
-    /// In place of any build.
-    script: Option<ScriptRunner>,
     sandbox: Sandbox,
 }
+
+enum Program {
+    /// Each kind of test gets a build with the sanitizer that it needs.
+    Ours(Box<Builder>),
+    Users(PathBuf),
+    Script(Box<ScriptRunner>),
+}
+
+/// A native run, with the build that it ran on.
+type Attempt = (Verdict, Option<(Run, PathBuf)>);
 
 impl Replayer {
     /// Builds the program from its files as they are now; [`Origin::changed_files`] tells whether that is as they
     /// were. With `user_binary`, that is run instead, and the files are not needed.
     pub fn new(origin: &Origin, user_binary: Option<PathBuf>) -> Result<Self> {
         let support = Support::get()?;
-        let (launcher, mut reads_test, mut builder) = (support.launcher(), true, None);
-        let script = origin.script.as_ref().map(ScriptRunner::new).transpose()?;
-        let (for_bugs, for_others) = if script.is_some() {
-            if user_binary.is_some() {
+        let launcher = support.launcher();
+        let (program, reads_test) = match (&origin.script, user_binary) {
+            (Some(_), Some(_)) => {
                 return Err(Error::Harness("--binary is not for a script; ANABRANCH_PYTHON names a Python".into()));
             }
-            reads_test = false;
-            Default::default()
-        } else if let Some(path) = user_binary {
-            if origin.harness.has_call() {
-                return Err(Error::Harness(
-                    "--binary needs a run of a whole program, and this one calls a function".into(),
-                ));
+            (Some(script), None) => (Program::Script(ScriptRunner::new(script)?.into()), false),
+            (None, Some(_)) if origin.harness.has_call() => {
+                let why = "--binary needs a run of a whole program, and this one calls a function";
+                return Err(Error::Harness(why.into()));
             }
-            let binary = fs::canonicalize(&path).map_err(|_| Error::Missing(path))?;
-            let bytes = fs::read(&binary).at(&binary)?;
-            reads_test = memchr::memmem::find(&bytes, sandbox::TEST_VARIABLE.as_bytes()).is_some();
-            (binary.clone(), binary)
-        } else {
-            let mut origin = origin.clone();
-            let inputs = origin.read_inputs()?;
-            let off = checks::MEMORY.map(|kind| origin.disabled_checks.contains(&kind));
-            let builder = &*builder.insert(Builder { origin, inputs, support });
-            let build = |check_memory| builder.program(if check_memory { Sanitizer::Address } else { Sanitizer::None });
-            (build(off.contains(&false))?, build(!off.contains(&true))?)
+            (None, Some(path)) => {
+                let binary = fs::canonicalize(&path).map_err(|_| Error::Missing(path))?;
+                let bytes = fs::read(&binary).at(&binary)?;
+                (Program::Users(binary), memchr::memmem::find(&bytes, sandbox::TEST_VARIABLE.as_bytes()).is_some())
+            }
+            (None, None) => {
+                let mut origin = origin.clone();
+                let inputs = origin.read_inputs()?;
+                let builder = Builder { origin, inputs, support };
+                builder.program(builder.sanitizer_for(None))?;
+                (Program::Ours(builder.into()), true)
+            }
         };
         let sandbox = Sandbox {
             launcher,
@@ -84,7 +87,7 @@ impl Replayer {
             reads_test,
             time_limit: Duration::from_secs(20),
         };
-        Ok(Self { for_bugs, for_others, builder, harness: origin.harness.clone(), script, sandbox })
+        Ok(Self { program, harness: origin.harness.clone(), sandbox })
     }
 
     /// The program's whole environment, each entry as `NAME=VALUE`. It is empty unless this is called.
@@ -118,51 +121,69 @@ impl Replayer {
 
     /// An error means that the test could not be run at all, and says nothing about the test.
     pub fn replay(&self, test: &Test) -> Result<Verdict> {
-        match &self.script {
-            Some(_) => self.replay_with_report(test).map(|(verdict, _)| verdict),
-            None => self.run(test).map(|(verdict, _)| verdict),
+        match &self.program {
+            Program::Script(_) => self.replay_with_report(test).map(|(verdict, _)| verdict),
+            _ => self.run(test).map(|(verdict, _)| verdict),
         }
     }
 
     /// The same, with what the native run wrote to stderr, such as a sanitizer's report.
     pub fn replay_with_report(&self, test: &Test) -> Result<(Verdict, String)> {
-        if let Some(script) = self.script.as_ref().filter(|_| sandbox::objection(test).is_none()) {
-            return script.replay(&self.sandbox_for(test), test);
+        if let Program::Script(script) = &self.program
+            && sandbox::objection(test).is_none()
+        {
+            let (verdict, report) = script.replay(&self.sandbox_for(test), test)?;
+            return Ok((excuses::apply(verdict, test, Subject::Theirs), report));
         }
         let (verdict, run) = self.run(test)?;
         let report = run.map(|(run, program)| transcript::readable(&run.stderr, &program)).transpose()?;
         Ok((verdict, report.unwrap_or_default()))
     }
 
+    /// A sleep takes no time in the engine, and a test that makes a long one cannot be waited for.
     fn sandbox_for(&self, test: &Test) -> Sandbox {
         let (hangs, limit) = (test.outcome.bug().is_some_and(|bug| bug.kind == BugKind::Hang), self.sandbox.time_limit);
-        Sandbox { time_limit: if hangs { limit.min(HANG) } else { limit }, ..self.sandbox.clone() }
+        let is_built = matches!(&self.program, Program::Ours(builder) if builder.is_built());
+        let may_sleep = test.depends_on.contains(&if is_built { Dependence::Order } else { Dependence::Clock });
+        Sandbox { time_limit: if hangs || may_sleep { limit.min(HANG) } else { limit }, ..self.sandbox.clone() }
     }
 
-    fn run(&self, test: &Test) -> Result<(Verdict, Option<(Run, PathBuf)>)> {
+    fn run(&self, test: &Test) -> Result<Attempt> {
         if let Some(reason) = sandbox::objection(test) {
             return Ok((Verdict::Disagrees(reason), None));
         }
         let Some(test) = &self.harness.encode(test) else {
             return Ok((Verdict::Disagrees("its inputs do not fit the function's parameters".into()), None));
         };
-        let kind = test.outcome.bug().map(|bug| bug.kind);
-        let special = match kind {
-            Some(BugKind::Leak) => Some((Sanitizer::Leak, "LeakSanitizer")),
-            Some(BugKind::Uninitialized) => Some((Sanitizer::Memory, "MemorySanitizer")),
-            _ => None,
-        };
-        let program = match special.zip(self.builder.as_ref()) {
-            Some(((_, name), builder)) if builder.is_built() => {
-                let reason =
-                    format!("{name} does not work in a program built by `anabranch cc`; run its sources instead");
-                return Ok((Verdict::Unchecked(reason), None));
+        let ((verdict, run), subject) = match &self.program {
+            Program::Ours(builder) if test.depends_on.contains(&Dependence::Suppression) => {
+                (self.run_on_ours(&builder.without_suppressed(), test)?, Subject::Ours(builder))
             }
-            Some(((sanitizer, _), builder)) => builder.program(sanitizer)?,
-            None if kind.is_some() => self.for_bugs.clone(),
-            None => self.for_others.clone(),
+            Program::Ours(builder) => (self.run_on_ours(builder, test)?, Subject::Ours(builder)),
+            Program::Users(binary) => (self.run_on(binary.clone(), self.sandbox_for(test), test)?, Subject::Theirs),
+            Program::Script(_) => return Err(Error::fault("repeating a test", "a script has no build")),
         };
-        let run = self.sandbox_for(test).run(&program, test)?;
+        Ok((excuses::apply(verdict, test, subject), run))
+    }
+
+    fn run_on_ours(&self, builder: &Builder, test: &Test) -> Result<Attempt> {
+        let sanitizer = builder.sanitizer_for(test.outcome.bug().map(|bug| bug.kind));
+        if builder.is_built() && matches!(sanitizer, Sanitizer::Leak | Sanitizer::Memory) {
+            let reason = format!("{sanitizer:?}Sanitizer does not work in a program built by `anabranch cc`");
+            return Ok((Verdict::Unchecked(reason + "; run its sources instead"), None));
+        }
+        let sandbox = Sandbox { checks_off: checks::mask(&builder.origin.disabled_checks), ..self.sandbox_for(test) };
+        let attempt = self.run_on(builder.program(sanitizer)?, sandbox.clone(), test)?;
+        if sanitizer == Sanitizer::Memory && attempt.0.is_disagreement() {
+            // It stops at the call that passes the value, which may be well before the use.
+            let eager = self.run_on(builder.program(Sanitizer::EagerMemory)?, sandbox, test)?;
+            return Ok(if matches!(eager.0, Verdict::Disagrees(_)) { attempt } else { eager });
+        }
+        Ok(attempt)
+    }
+
+    fn run_on(&self, program: PathBuf, sandbox: Sandbox, test: &Test) -> Result<Attempt> {
+        let run = sandbox.run(&program, test)?;
         Ok((verdict::judge(test, &run, &program, &self.harness)?, Some((run, program))))
     }
 }

@@ -26,6 +26,10 @@ const FINDINGS: &[(&str, &[BugKind])] = &[
     ("param-overlap", &[OverlappingCopy, OutOfBounds]),
     ("use-after", &[UseAfterFree, OutOfBounds]),
     ("buffer-", &[OutOfBounds]),
+    ("container-overflow", &[OutOfBounds]),
+    ("-mismatch", &[MismatchedFree]),
+    ("misaligned address", &[MisalignedAccess]),
+    ("not a valid value", &[InvalidValue]),
     ("negative-size-param", &[OutOfBounds]),
     ("unknown-crash", &[OutOfBounds, NullDereference]),
     ("double-free", &[DoubleFree]),
@@ -52,9 +56,16 @@ pub(super) fn kinds_of_signal(signal: i32) -> &'static [BugKind] {
         SIGFPE => &[DivisionByZero, SignedOverflow],
         // `__builtin_trap`, or a call into data.
         SIGILL => &[Abort, Unreachable, InvalidCall],
-        SIGSEGV | SIGBUS => {
-            &[NullDereference, OutOfBounds, UseAfterFree, ReadOnlyWrite, InvalidCall, InvalidFree, StackOverflow]
-        }
+        SIGSEGV | SIGBUS => &[
+            NullDereference,
+            OutOfBounds,
+            UseAfterFree,
+            ReadOnlyWrite,
+            InvalidCall,
+            InvalidFree,
+            StackOverflow,
+            MisalignedAccess,
+        ],
         _ => &[],
     }
 }
@@ -107,6 +118,11 @@ pub(super) fn address(frame: &str, program: &Path) -> Option<String> {
 /// The bytes that the function under test has returned.
 pub(super) fn result(stderr: &str) -> Option<Vec<u8>> {
     hex::decode(stderr.lines().rev().find_map(|line| line.strip_prefix(RESULT))?).ok()
+}
+
+/// The precondition or the rule that our own hook has found broken.
+pub(super) fn violation(stderr: &str) -> Option<&str> {
+    stderr.lines().rev().find_map(|line| line.strip_prefix("anabranch-violation: "))
 }
 
 /// Why a sanitizer could not do its work, if it says so.

@@ -9,7 +9,7 @@ use crate::{
     guest,
     tools::Tool,
 };
-use anabranch_results::{BugKind, Test};
+use anabranch_results::{BugKind, Dependence, Test};
 use std::{
     env,
     ffi::OsStr,
@@ -37,6 +37,7 @@ pub(super) const WORKING_FOLDER: &str = "/tmp/work";
 
 /// As in `guest/harness/inputs.h`.
 const NO_ARGUMENTS: u64 = 1 << 30;
+const NO_UNBUFFERING: u64 = 1 << 29;
 
 const USER: &str = "1000";
 const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
@@ -67,7 +68,7 @@ pub(super) struct Sandbox {
 pub(super) struct Run {
     /// `None` if the time ran out.
     pub status: Option<ExitStatus>,
-    /// Cut off a little after the length that the test claims.
+    /// Cut off at about twice the length that the test claims.
     pub stdout: Vec<u8>,
     pub stderr: String,
 }
@@ -98,7 +99,7 @@ impl Sandbox {
         let (stdout, stderr, timed_out) = thread::scope(|scope| {
             // A program need not read its input.
             scope.spawn(move || stdin.write_all(&test.stdin).ok());
-            let stdout = scope.spawn(|| head(stdout, test.stdout.len() + 256));
+            let stdout = scope.spawn(|| head(stdout, 2 * test.stdout.len() + 256));
             // The launcher holds stderr open until the program has ended.
             let stderr = scope.spawn(move || (tail(stderr), drop(ended)).0);
             let timed_out = wait.recv_timeout(self.time_limit) == Err(mpsc::RecvTimeoutError::Timeout);
@@ -129,7 +130,9 @@ impl Sandbox {
     /// `guest/harness/inputs.c` reads `inputs`, and the launcher copies `files`.
     fn write_test(&self, test: &Test, folder: &Path) -> Result<()> {
         let guards_arguments = test.outcome.bug().is_some_and(|bug| bug.kind == BugKind::OutOfBounds);
-        let mut inputs = (self.checks_off | if guards_arguments { 0 } else { NO_ARGUMENTS }).to_le_bytes().to_vec();
+        let buffering = if test.depends_on.contains(&Dependence::Buffering) { NO_UNBUFFERING } else { 0 };
+        let mut inputs =
+            (self.checks_off | buffering | if guards_arguments { 0 } else { NO_ARGUMENTS }).to_le_bytes().to_vec();
         for input in &test.inputs {
             inputs.extend((input.bytes().len() as u64).to_le_bytes());
             inputs.extend(input.bytes());

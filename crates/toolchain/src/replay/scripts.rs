@@ -90,7 +90,9 @@ fn judge(test: &Test, run: &Run, reported: Option<Outcome>) -> Verdict {
         (claimed, native) => claimed == native,
     };
     if !agrees {
-        return Verdict::Disagrees(format!("{}, but the stock interpreter gives {}", claim(), phrase(&native)));
+        let account = format!("{}, but the stock interpreter gives {}", claim(), phrase(&native));
+        let both_fail = test.outcome.bug().is_some() && native.bug().is_some();
+        return if both_fail { Verdict::FailsOtherwise(account) } else { Verdict::Disagrees(account) };
     }
     let difference = test.outcome.bug().is_none().then(|| difference(&test.stdout, &run.stdout)).flatten();
     difference.map_or(Verdict::Agrees, Verdict::Disagrees)

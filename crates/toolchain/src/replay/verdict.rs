@@ -11,14 +11,24 @@ use std::{os::unix::process::ExitStatusExt, path::Path};
 /// The exit statuses of `guest/harness/inputs.h`.
 const FOUND_BUG: i32 = 124;
 const MISFIT: i32 = 125;
+/// That of a Rust program after a panic that has unwound.
+const PANICKED: i32 = 101;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Agrees,
     /// With the reason, as a sentence without its full stop.
     Disagrees(String),
+    /// The test is that of a bug, and the native run fails too, but not as the test says.
+    FailsOtherwise(String),
     /// No native build here can show what the test claims, for this reason.
     Unchecked(String),
+}
+
+impl Verdict {
+    pub fn is_disagreement(&self) -> bool {
+        matches!(self, Self::Disagrees(_) | Self::FailsOtherwise(_))
+    }
 }
 
 /// How the native run ended.
@@ -57,6 +67,8 @@ pub(super) fn judge(test: &Test, run: &Run, program: &Path, harness: &Harness) -
         (Outcome::Return(claimed), Ending::Exit(_)) => returned.as_ref() == Some(claimed),
         (&Outcome::Signal(claimed), &Ending::Signal(signal)) => signal == i32::from(claimed),
         (&Outcome::Signal(claimed), Ending::Report(report)) => report.signal() == Some(claimed.into()),
+        (Outcome::Bug(bug), _) if report::violation(&run.stderr).is_some_and(|text| text == bug.message) => true,
+        (Outcome::Bug(bug), Ending::Exit(PANICKED)) => bug.kind == BugKind::Panic && has_its_words(bug, &run.stderr),
         (Outcome::Bug(bug), Ending::TimeOut) => bug.kind == BugKind::Hang,
         // A build without sanitizers tells no place.
         (Outcome::Bug(bug), &Ending::Signal(signal)) => {
@@ -68,6 +80,8 @@ pub(super) fn judge(test: &Test, run: &Run, program: &Path, harness: &Harness) -
         let difference = test.outcome.bug().is_none().then(|| difference(&test.stdout, &run.stdout)).flatten();
         return Ok(difference.map_or(Verdict::Agrees, Verdict::Disagrees));
     }
+    let has_failed = matches!(ending, Ending::Signal(_) | Ending::Report(_))
+        || matches!(ending, Ending::Exit(PANICKED)) && run.stderr.contains("panicked at");
     let native = match ending {
         Ending::Misfit(reason) => return Ok(Verdict::Disagrees(reason.to_owned())),
         Ending::Exit(code) => returned.map_or(format!("exits with {code}"), |repr| format!("returns {repr}")),
@@ -93,7 +107,12 @@ pub(super) fn judge(test: &Test, run: &Run, program: &Path, harness: &Harness) -
         Outcome::Bug(bug) if bug.file.is_empty() => bug.kind.to_string(),
         Outcome::Bug(bug) => format!("{} at {}:{}", bug.kind, bug.file, bug.line),
     };
-    Ok(Verdict::Disagrees(format!("the test claims {claim}, but the native run {native}")))
+    let account = format!("the test claims {claim}, but the native run {native}");
+    Ok(if has_failed && test.outcome.bug().is_some() {
+        Verdict::FailsOtherwise(account)
+    } else {
+        Verdict::Disagrees(account)
+    })
 }
 
 /// Panics and uncaught exceptions end in `abort`, and differ in what they print before it.
@@ -126,6 +145,18 @@ fn confirms(bug: &Bug, places: &[Place], run: &Run) -> bool {
     }
 }
 
+/// Addresses differ between the engine and a native run, and between two native runs.
+fn without_addresses(mut text: &[u8]) -> Vec<u8> {
+    const SHORTEST: usize = 6;
+    let mut rest = Vec::new();
+    while let Some(at) = memchr::memmem::find(text, b"0x") {
+        let digits = text[at + 2..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+        rest.extend(&text[..at + 2]);
+        text = &text[at + 2 + if digits >= SHORTEST { digits } else { 0 }..];
+    }
+    [&rest, text].concat()
+}
+
 pub(super) fn difference(claimed: &[u8], native: &[u8]) -> Option<String> {
     const CONTEXT: usize = 24;
     let same = claimed.iter().zip(native).take_while(|(a, b)| a == b).count();
@@ -134,7 +165,7 @@ pub(super) fn difference(claimed: &[u8], native: &[u8]) -> Option<String> {
         let dots = |cut: bool| if cut { "..." } else { "" };
         format!("{}\"{}\"{}", dots(start > 0), bytes[start..end].escape_ascii(), dots(end < bytes.len()))
     };
-    (claimed != native).then(|| {
+    (claimed != native && without_addresses(claimed) != without_addresses(native)).then(|| {
         let (claimed, native) = (excerpt(claimed), excerpt(native));
         format!("stdout differs at byte {same}: the test claims {claimed}, but the native run prints {native}")
     })

@@ -1,6 +1,6 @@
 //! One executable of a Cargo package, built in the cache so that the package's own `target` stays as it is.
 
-use super::{Compiled, RustOptions, Rustc, TARGET, not_the_users, on_path, sources};
+use super::{Compiled, Level, RustOptions, Rustc, TARGET, not_the_users, on_path, sources};
 use crate::{
     cache::{self, Shelf},
     error::{At, Error, Result},
@@ -16,10 +16,9 @@ use std::{
 };
 
 /// The settings of the profile, which win over the manifest's.
-const PROFILE: [(&str, &str); 8] = [
+const PROFILE: [(&str, &str); 7] = [
     ("LTO", "fat"),
     ("CODEGEN_UNITS", "1"),
-    ("PANIC", "abort"),
     ("DEBUG", "1"),
     ("STRIP", "none"),
     ("OVERFLOW_CHECKS", "true"),
@@ -54,7 +53,7 @@ struct Dependency {
     path: Option<PathBuf>,
 }
 
-pub(super) fn compile(rustc: &Rustc, manifest: &Path, level: &str, options: &RustOptions) -> Result<Compiled> {
+pub(super) fn compile(rustc: &Rustc, manifest: &Path, level: Level, options: &RustOptions) -> Result<Compiled> {
     if options.edition.is_some() {
         return Err(Error::Rust("--edition is for a single file; a package has its own in Cargo.toml".into()));
     }
@@ -73,13 +72,17 @@ pub(super) fn compile(rustc: &Rustc, manifest: &Path, level: &str, options: &Rus
         _ => ("debug", package.default_executable().inspect(|name| flags.push(format!("--bin={name}")))?),
     };
 
-    let folder = Shelf::RUST.entry(rustc.key().words([&manifest]).bytes(level), |_| Ok(()))?;
+    let folder = Shelf::RUST.entry(rustc.key().words([&manifest]).bytes(level.0), |_| Ok(()))?;
     // Cargo's own lock ends before the module is read.
     let _lock = cache::lock(&folder.join("lock"))?;
     let module = folder.join(cache::sha256(flags.join("\0").as_bytes())).with_extension("bc");
     let mut build = cargo(rustc, &manifest, "rustc")?;
+    let (level, passes) = level.for_rustc();
     build.envs(PROFILE.into_iter().chain([("OPT_LEVEL", level)]).map(|(k, v)| (format!("CARGO_PROFILE_DEV_{k}"), v)));
-    build.env("CARGO_ENCODED_RUSTFLAGS", workspace.flags(rustc).join("\x1f"));
+    build.env(
+        "CARGO_ENCODED_RUSTFLAGS",
+        [workspace.flags(rustc), passes.into_iter().map(String::from).collect()].concat().join("\x1f"),
+    );
     build.args(["--target", TARGET, "--target-dir"]).arg(&folder).args(&flags).arg("--");
     // Without an executable, cargo would build again each time. It lacks the hooks, and is never run.
     build.arg(format!("--emit=llvm-bc={}", module.display())).arg("-Clink-arg=-Wl,--unresolved-symbols=ignore-all");

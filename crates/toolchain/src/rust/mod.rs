@@ -1,15 +1,16 @@
 //! Rust: rustc makes one module of bitcode with all of std in it, which the engine runs and a replay compiles.
 
 mod cargo;
+mod runtime;
+
+pub(crate) use runtime::fit_for_engine;
 
 use crate::{
     cache::{self, Key, Shelf},
     error::{At, Error, Result},
     guest,
     input::LLVM_VERSION,
-    listing::Listing,
-    musl, origin,
-    tools::{self, Tool},
+    musl, origin, tools,
 };
 use serde::{Deserialize, Serialize};
 use std::{
@@ -19,14 +20,14 @@ use std::{
 };
 
 /// Changes whenever something else is built from the same inputs.
-const RECIPE: &str = "1";
+const RECIPE: &str = "2";
 
 const TARGET: &str = "x86_64-unknown-linux-gnu";
 const LEAST_MINOR_VERSION: u32 = 85;
 
 /// Only a build that links puts std into the bitcode. The executable is not needed, so the linker does nothing.
 const WHOLE_PROGRAM: [&str; 3] = ["-Clto=fat", "-Ccodegen-units=1", "-Clinker=true"];
-const CHECKED: [&str; 4] = ["-Coverflow-checks=on", "-Cdebug-assertions=on", "-Cdebuginfo=1", "-Cpanic=abort"];
+const CHECKED: [&str; 3] = ["-Coverflow-checks=on", "-Cdebug-assertions=on", "-Cdebuginfo=1"];
 
 /// Debug information shows code that is not the user's under this folder.
 const LIBRARIES: &str = "/anabranch/rust";
@@ -57,9 +58,29 @@ struct Rustc {
     program: PathBuf,
 }
 
+/// How much is optimised.
+#[derive(Clone, Copy)]
+struct Level<'a>(&'a str);
+
+impl<'a> Level<'a> {
+    fn of(flags: &'a [String]) -> Self {
+        Self(flags.iter().rev().find_map(|flag| flag.strip_prefix("-O")).unwrap_or("0"))
+    }
+
+    fn is_none(self) -> bool {
+        self.0 == "0"
+    }
+
+    /// rustc says where locals end, and which values a type has, only when it optimises. So it is asked to, and LLVM's
+    /// passes are left out.
+    fn for_rustc(self) -> (&'a str, Option<&'static str>) {
+        if self.is_none() { ("1", Some("-Cno-prepopulate-passes")) } else { (self.0, None) }
+    }
+}
+
 /// `input` is a `.rs` file or a `Cargo.toml`, relative to `folder`. Of clang's `flags`, `-O` counts.
 pub(crate) fn compile(folder: &Path, input: &Path, flags: &[String], options: &RustOptions) -> Result<Compiled> {
-    let level = flags.iter().rev().find_map(|flag| flag.strip_prefix("-O")).unwrap_or("0");
+    let level = Level::of(flags);
     let rustc = Rustc::find(folder)?;
     if input.extension().is_some_and(|extension| extension == "toml") {
         cargo::compile(&rustc, &folder.join(input), level, options)
@@ -68,28 +89,6 @@ pub(crate) fn compile(folder: &Path, input: &Path, flags: &[String], options: &R
     } else {
         rustc.compile_file(folder, input, level, options.edition.as_deref().unwrap_or("2024"))
     }
-}
-
-/// Sends the panics of `module` to `guest/rust/engine.rs`, and returns that as bitcode. std's own way formats the
-/// message for every input, and brings in all the code that prints a backtrace.
-pub(crate) fn redirect_panics(folder: &Path, module: &Path) -> Result<PathBuf> {
-    let mut listing = Listing::of_bitcode(module)?;
-    let is_entry = |name: &&str| {
-        name.contains("3std9panicking") && (name.ends_with("panic_with_hook") || name.contains("panic_with_hook17h"))
-    };
-    let Some(entry) = listing.functions().find(is_entry).map(str::to_owned) else {
-        return Err(Error::Rust("std's code for panics is not in the program; it must use std".into()));
-    };
-    let (hook, arguments) = ("@__anabranch_rust_panic", "(ptr %data, ptr %table)");
-    let definition =
-        format!("define internal void @{entry}{arguments} {{\ncall void {hook}{arguments}\nunreachable\n}}");
-    listing.replace(&entry, &format!("declare void {hook}(ptr, ptr)\n{definition}"));
-    let text = module.with_extension("ll");
-    listing.write(&text)?;
-    let mut opt = Tool::Optimizer.command()?;
-    opt.args(["-passes=globaldce", "-disable-verify"]).arg(text).arg("-o").arg(module);
-    tools::run_step("redirecting panics", &mut opt)?;
-    Ok(Rustc::find(folder)?.support()?.join("engine.bc"))
 }
 
 pub(crate) fn compiler() -> Result<PathBuf> {
@@ -151,21 +150,26 @@ impl Rustc {
             guest::extract("rust", folder)?;
             let build = |flags: &[&str]| {
                 let mut rustc = self.command(folder);
-                rustc.args(["--edition=2024", "-Cdebuginfo=1", "-Cpanic=abort"]).arg(not_the_users(folder));
+                rustc.args(["--edition=2024", "-Cdebuginfo=1"]).arg(not_the_users(folder));
                 tools::run_step("building the runtime for Rust", rustc.args(flags)).map(drop)
             };
             build(&["--crate-type=rlib", "--crate-name=anabranch_harness", "rust/harness.rs"])?;
             build(
-                &[&WHOLE_PROGRAM[..], &["--crate-type=cdylib", "-O", "--emit=llvm-bc,link", "rust/engine.rs"]].concat(),
+                &[
+                    &WHOLE_PROGRAM[..],
+                    &["--crate-type=cdylib", "-O", "-Cpanic=abort", "--emit=llvm-bc,link", "rust/engine.rs"],
+                ]
+                .concat(),
             )
         })
     }
 
-    fn compile_file(&self, folder: &Path, file: &Path, level: &str, edition: &str) -> Result<Compiled> {
+    fn compile_file(&self, folder: &Path, file: &Path, level: Level, edition: &str) -> Result<Compiled> {
         let harness = self.support()?.join("libanabranch_harness.rlib");
         let command = || {
             let mut rustc = self.command(folder);
-            rustc.args(CHECKED).arg(format!("-Copt-level={level}")).args(["--edition", edition]);
+            let (level, passes) = level.for_rustc();
+            rustc.args(CHECKED).arg(format!("-Copt-level={level}")).args(passes).args(["--edition", edition]);
             // The file's name need not be a crate's.
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
             rustc.arg("--crate-name").arg(stem.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"));
@@ -174,7 +178,7 @@ impl Rustc {
         };
         let rules = tools::run_on_input(command().args(["--emit=dep-info=-", "--"]).arg(file))?.stdout;
         let sources = sources(folder, &rules);
-        let mut key = self.key().words([folder, file]).words([level, edition]).bytes(&rules);
+        let mut key = self.key().words([folder, file]).words([level.0, edition]).bytes(&rules);
         for source in &sources {
             key = key.bytes(cache::sha256(&fs::read(source).at(source)?));
         }

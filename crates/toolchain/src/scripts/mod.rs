@@ -109,6 +109,10 @@ impl Script {
         &self.file
     }
 
+    pub fn hash_bound(&self) -> Option<String> {
+        (self.language == Language::Python).then(|| "texts have the hashes of PYTHONHASHSEED=0".to_owned())
+    }
+
     pub fn has_call(&self) -> bool {
         self.function.is_some()
     }

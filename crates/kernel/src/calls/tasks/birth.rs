@@ -1,7 +1,9 @@
 //! New processes and threads, and `execve`.
 
 use super::table::{Member, Own, Resting, Task};
-use crate::calls::lookup::SEARCH;
+use super::timer::Timer;
+use crate::calls::absent::text_of;
+use crate::calls::lookup::{SEARCH, Search};
 use crate::calls::{AT_FDCWD, Kernel};
 use crate::errno::{Errno, Failure, Result, require, unsupported};
 use crate::files::{InodeId, Kind};
@@ -26,7 +28,7 @@ impl Kernel<'_, '_> {
     }
 
     pub(super) fn fork(&mut self) -> Result<u64> {
-        if self.system.attributes.shares_memory {
+        if self.system.attributes.mappings.iter().any(|it| it.is_shared && it.file.is_none()) {
             return unsupported("fork after a shared, anonymous mapping");
         }
         let id = self.room_for_task()?;
@@ -36,8 +38,10 @@ impl Kernel<'_, '_> {
 
     fn add_process(&mut self, id: u64, thread: Thread) -> u64 {
         let (memory, own, tasks) = (self.machine.forked_memory(), Own::of(self.system), self.tasks_mut());
-        let member = Member { id, parent: tasks.process.id, pending: 0, alarm: None, ..tasks.process.clone() };
-        let task = Task { id, process: id, pending: 0, clear_on_exit: 0, ..tasks.task.clone() };
+        let Member { group, session, ref actions, .. } = tasks.process;
+        let member =
+            Member { id, parent: tasks.process.id, group, session, actions: actions.clone(), ..Member::default() };
+        let task = Task { id, process: id, signal_stack: tasks.task.signal_stack, ..Task::default() };
         tasks.resting.push(Resting { member, memory, own });
         tasks.queue.push_back((task, thread));
         tasks.next_id += 1;
@@ -45,34 +49,28 @@ impl Kernel<'_, '_> {
     }
 
     /// `__clone`, for a thread or for the child of `posix_spawn`.
-    pub(super) fn start_task(
-        &mut self,
-        call: (&Value, &Value),
-        flags: &Value,
-        ids: (&Value, &Value),
-        pointer: &Value,
-    ) -> Result<u64> {
+    pub(super) fn start_task(&mut self, arguments: &[Value; 7]) -> Result<u64> {
+        let [function, stack, flags, argument, parent_id, pointer, child_id] = arguments;
         let (flags, id) = (self.int(flags)?, self.room_for_task()?);
         if flags & CLONE_THREAD == 0 {
             // A child of vfork tells its parent nothing through memory that POSIX allows, so a copy will do.
             if flags & (CLONE_VM | CLONE_VFORK) == CLONE_VM {
                 return unsupported("a process that shares its memory with another");
             }
-            let thread = self.machine.new_thread(call.0, call.1, None, id)?;
+            let thread = self.machine.new_thread((function, argument), stack, None, id)?;
             return Ok(self.add_process(id, thread));
         }
         let pointer = self.long(pointer)?;
-        let clear_on_exit = if flags & CLONE_CHILD_CLEARTID == 0 { 0 } else { self.long(ids.1)? };
-        let thread = self.machine.new_thread(call.0, call.1, Some(pointer), id)?;
+        let clear_on_exit = if flags & CLONE_CHILD_CLEARTID == 0 { 0 } else { self.long(child_id)? };
+        let thread = self.machine.new_thread((function, argument), stack, Some(pointer), id)?;
         if flags & CLONE_PARENT_SETTID != 0 {
-            self.machine.store(ids.0, Bits(32), id.into())?;
+            self.machine.store(parent_id, Bits(32), id.into())?;
         }
         self.machine
             .oracle
             .leave_out(Reason::Schedules, "threads ran under one schedule, and others were not explored");
         let tasks = self.tasks_mut();
-        let task =
-            Task { id, process: tasks.process.id, blocked: tasks.task.blocked, clear_on_exit, ..Task::default() };
+        let task = Task { id, process: tasks.process.id, clear_on_exit, ..Task::default() };
         tasks.queue.push_back((task, thread));
         tasks.next_id += 1;
         Ok(id)
@@ -96,7 +94,7 @@ impl Kernel<'_, '_> {
         Ok(strings)
     }
 
-    /// Which of the engine's programs a file is, where `None` is the running one. Any other file is as good as missing.
+    /// Which of the engine's programs a file is, where `None` is the running one.
     fn program_in(&mut self, inode: InodeId) -> Result<Option<usize>> {
         if inode == self.system.files.program {
             return Ok(None);
@@ -108,11 +106,29 @@ impl Kernel<'_, '_> {
                 Err(failure) => return Err(failure),
             }
         }
-        Err(Errno::ENOENT.into())
+        unsupported("the execution of a file that is none of the engine's programs")
+    }
+
+    /// A real machine has programs outside the working folder, and the engine's has only those that it was given.
+    fn note_missing_program(&mut self, path: &[Value]) {
+        let last =
+            |path: &[Value]| path.rsplit(|byte| byte.as_concrete() == Some(b'/'.into())).next().map(<[_]>::to_vec);
+        let is_offered = self.system.tasks.programs.iter().any(|(_, offered)| last(offered) == last(path));
+        let is_absolute = path.first().is_some_and(|byte| byte.as_concrete().is_none_or(|byte| byte == b'/'.into()));
+        if is_absolute && !is_offered {
+            let name =
+                last(path).and_then(|name| text_of(&name)).map_or("a program".to_owned(), |it| format!("`{it}`"));
+            self.leave_model(format!("the execution of {name}, which the engine's machine lacks"));
+        }
     }
 
     pub(super) fn execve(&mut self, path: &Value, arguments: &Value, environment: &Value) -> Result<u64> {
-        let inode = self.existing(&AT_FDCWD, path, 0)?;
+        let path = self.path(path)?;
+        let found = self.find_named(&AT_FDCWD, &path, Search::PROGRAM).and_then(|found| self.inode_of(&found));
+        if matches!(found, Err(Failure::Error(Errno::ENOENT))) {
+            self.note_missing_program(&path);
+        }
+        let inode = found?;
         require(matches!(self.system.files.get(inode).kind, Kind::File(_)), Errno::EACCES)?;
         self.permit(inode, SEARCH)?;
         let program = self.program_in(inode)?;
@@ -121,12 +137,14 @@ impl Kernel<'_, '_> {
 
         let system = self.system_mut();
         system.descriptors.close_on_exec();
+        system.attributes.mappings = Default::default();
         let tasks = &mut system.tasks;
         let id = tasks.process.id;
         tasks.queue.retain(|(task, _)| task.process != id);
         tasks.process.actions.retain(|(_, action)| action.ignores());
-        tasks.task =
-            Task { id, process: id, blocked: tasks.task.blocked, pending: tasks.task.pending, ..Task::default() };
+        tasks.process.timers.retain(Timer::outlasts_exec);
+        tasks.task = Task { id, process: id, pending: tasks.task.pending.clone(), ..Task::default() };
+        self.limit_stack();
         Err(Failure::Replaced)
     }
 }

@@ -1,5 +1,7 @@
-//! The end of threads and processes, and waiting for it. The path ends with the first process.
+//! The end of threads and processes, and waiting for it. The path ends with the last process, and as the first
+//! one did.
 
+use super::pending::{SI_USER, Signal};
 use super::signal::SIGCHLD;
 use super::table::{Member, Zombie};
 use crate::calls::Kernel;
@@ -12,6 +14,30 @@ use anabranch_machine::{Bytes, Outcome, Stop, Thread, Value};
 const WNOHANG: u32 = 1;
 pub const RUSAGE_SIZE: usize = 144;
 
+/// The signal that a status of `wait` names. One that is symbolic is that of an exit.
+fn signal_in(status: &Value) -> Option<u8> {
+    status.as_concrete().map(|status| status as u8).filter(|&signal| signal != 0)
+}
+
+fn exit_code(status: &Value) -> Value {
+    status.expr(Width::W32).extract(8, Width::W8).into()
+}
+
+pub(super) fn outcome(status: &Value) -> Outcome {
+    signal_in(status).map_or_else(|| Outcome::Exit(exit_code(status)), Outcome::Signal)
+}
+
+/// What tells a parent that its child has ended.
+fn notice(child: u64, status: &Value) -> Signal {
+    const CLD_EXITED: i32 = 1;
+    const CLD_KILLED: i32 = 2;
+    let (code, value) = match signal_in(status) {
+        Some(signal) => (CLD_KILLED, u64::from(signal).into()),
+        None => (CLD_EXITED, exit_code(status).resize(Width::W8, Width::W64)),
+    };
+    Signal { value, ..Signal::from_process(SIGCHLD, code, child) }
+}
+
 impl Kernel<'_, '_> {
     /// The other threads of the running process.
     fn siblings(&self) -> impl Iterator<Item = &Thread> {
@@ -20,13 +46,17 @@ impl Kernel<'_, '_> {
     }
 
     pub(super) fn exit(&mut self, status: &Value) -> Result<u64> {
-        let status = status.resize(Width::W64, Width::W8);
-        if self.system.tasks.process.id != PID {
-            let status = Expr::concat(&status.expr(Width::W8), &Expr::constant(Width::W8, 0)).zero_extend(Width::W32);
-            return self.end_process(status.into());
+        self.machine.unrecovered_fault().map_or(Ok(()), Err)?;
+        let status = self.machine.oracle.written_value(&status.resize(Width::W64, Width::W8), "the exit status")?;
+        if self.system.tasks.process.id == PID {
+            let leaks = self.machine.leaks(&self.siblings().cloned().collect::<Vec<_>>())?;
+            if !leaks.is_empty() {
+                return Err(Stop::from(Outcome::Leaks(leaks)).into());
+            }
         }
-        let leaks = self.machine.leaks(&self.siblings().cloned().collect::<Vec<_>>())?;
-        Err(Stop::from(if leaks.is_empty() { Outcome::Exit(status) } else { Outcome::Leaks(leaks) }).into())
+        self.end_process(
+            Expr::concat(&status.expr(Width::W8), &Expr::constant(Width::W8, 0)).zero_extend(Width::W32).into(),
+        )
     }
 
     pub(super) fn exit_thread(&mut self, status: &Value) -> Result<u64> {
@@ -47,15 +77,20 @@ impl Kernel<'_, '_> {
 
     /// Ends the running process by a signal.
     pub(super) fn die(&mut self, signal: u8) -> Result<u64> {
-        if self.system.tasks.process.id == PID {
-            return Err(Stop::from(Outcome::Signal(signal)).into());
-        }
+        self.machine.unrecovered_fault().map_or(Ok(()), Err)?;
         self.end_process(u64::from(signal).into())
     }
 
-    /// Ends the running process, which is not the first.
+    /// Ends the running process.
     fn end_process(&mut self, status: Value) -> Result<u64> {
         let id = self.system.tasks.process.id;
+        self.note_end();
+        if self.system.tasks.resting.is_empty() {
+            return Err(Stop::from(outcome(self.system.tasks.ending.as_ref().unwrap_or(&status))).into());
+        }
+        if id == PID {
+            self.tasks_mut().ending = Some(status.clone());
+        }
         self.tasks_mut().queue.retain(|(task, _)| task.process != id);
         self.pass_turn();
         self.tasks_mut().queue.pop_back();
@@ -71,12 +106,18 @@ impl Kernel<'_, '_> {
         tasks.stalls = 0;
         tasks.queue.retain(|(task, _)| task.process != id);
         tasks.zombies.retain(|zombie| zombie.member.parent != id);
-        tasks.members_mut().filter(|child| child.parent == id).for_each(|child| child.parent = PARENT);
-        let parent = member.parent;
-        if tasks.member(parent).is_some_and(|parent| !parent.action(SIGCHLD).ignores()) {
-            tasks.zombies.push(Zombie { member, status });
-            self.send(parent, SIGCHLD);
+        let mut signalled = Vec::new();
+        for child in tasks.members_mut().filter(|child| child.parent == id) {
+            child.parent = PARENT;
+            signalled.extend(
+                (child.orphan_signal != 0).then(|| (child.id, Signal::from_process(child.orphan_signal, SI_USER, id))),
+            );
         }
+        if let Some(action) = tasks.member(member.parent).map(|parent| parent.action(SIGCHLD)) {
+            signalled.extend((!action.ignores()).then(|| (member.parent, notice(id, &status))));
+            tasks.zombies.extend(action.keeps_zombies().then_some(Zombie { member, status }));
+        }
+        signalled.into_iter().for_each(|(id, signal)| self.send(id, signal));
     }
 
     pub(super) fn wait(&mut self, which: &Value, status: &Value, options: &Value, usage: &Value) -> Result<u64> {
@@ -91,11 +132,17 @@ impl Kernel<'_, '_> {
                     _ => child.group == which.unsigned_abs(),
                 }
         };
-        let Some(index) = tasks.zombies.iter().position(|zombie| matches(&zombie.member)) else {
-            require(tasks.members().any(matches), Errno::ECHILD)?;
+        let candidates =
+            tasks.members().chain(tasks.zombies.iter().map(|it| &it.member)).filter(|it| matches(it)).count();
+        let ended = tasks.zombies.iter().position(|zombie| matches(&zombie.member));
+        require(candidates > 0, Errno::ECHILD)?;
+        if candidates > 1 || options != 0 {
+            self.note_race();
+        }
+        let Some(index) = ended else {
             return if options == 0 { Err(Failure::WouldBlock) } else { Ok(0) };
         };
-        let zombie = tasks.zombies[index].clone();
+        let zombie = self.system.tasks.zombies[index].clone();
         if !self.is_null(usage)? {
             self.put(usage, &Bytes::zeros(RUSAGE_SIZE))?;
         }
@@ -103,6 +150,7 @@ impl Kernel<'_, '_> {
             self.machine.store(status, Bits(32), zombie.status)?;
         }
         self.tasks_mut().zombies.remove(index);
+        self.note_reaped(zombie.member.id);
         Ok(zombie.member.id)
     }
 }

@@ -40,7 +40,7 @@ impl Kernel<'_, '_> {
                 (wait.futex, wait.until) = (Some(address), until);
                 Err(Failure::WouldBlock)
             }
-            kind => unsupported(format!("futex operation {kind}")),
+            _ => unsupported("a futex that inherits priorities, or that changes another"),
         }
     }
 

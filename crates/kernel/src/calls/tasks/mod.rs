@@ -4,8 +4,12 @@
 mod birth;
 mod death;
 mod futex;
+mod order;
+mod pending;
 mod schedule;
+mod send;
 mod signal;
+mod sleep;
 mod table;
 mod timer;
 
@@ -14,9 +18,10 @@ pub use signal::SIGPIPE;
 pub use table::Tasks;
 
 use super::Kernel;
-use super::arguments::low;
+use super::arguments::{low, pack};
 use crate::errno::{Errno, Result, require, unsupported};
-use anabranch_machine::{Bytes, START_TASK, Value};
+use anabranch_machine::{Bytes, Value};
+use syscalls::x86_64::Sysno;
 
 const NANOSECONDS_PER_TICK: u64 = 10_000_000;
 const PR_SET_PDEATHSIG: u32 = 1;
@@ -28,54 +33,66 @@ impl Kernel<'_, '_> {
         &mut self.system_mut().tasks
     }
 
-    pub(super) fn task_call(&mut self, number: u64, arguments: &[Value; 6]) -> Result<u64> {
-        let [a, b, c, d, e, f] = arguments;
-        match number {
-            13 => self.sigaction(a, b, c),
-            14 => self.sigprocmask(a, b, c),
-            // sched_yield
-            24 => Ok(0),
-            34 => self.suspend(None),
-            36 => self.getitimer(a, b),
-            37 => self.alarm(a),
-            38 => self.setitimer(a, b, c),
-            39 => Ok(self.system.tasks.process.id),
-            57 | 58 => self.fork(),
-            59 => self.execve(a, b, c),
-            60 => self.exit_thread(a),
-            61 => self.wait(a, b, c, d),
-            62 => self.kill(a, b),
+    pub(super) fn task_call(&mut self, call: Sysno, arguments: &[Value; 6]) -> Result<u64> {
+        let [a, b, c, d, ..] = arguments;
+        match call {
+            Sysno::rt_sigaction => self.sigaction(a, b, c),
+            Sysno::rt_sigprocmask => self.sigprocmask(a, b, c),
+            Sysno::sched_yield => Ok(0),
+            Sysno::pause => self.suspend(None),
+            Sysno::getitimer => self.getitimer(a, b),
+            Sysno::alarm => self.alarm(a),
+            Sysno::setitimer => self.setitimer(a, b, c),
+            Sysno::getpid => Ok(self.system.tasks.process.id),
+            Sysno::fork | Sysno::vfork => self.fork(),
+            Sysno::execve => self.execve(a, b, c),
+            Sysno::exit => self.exit_thread(a),
+            Sysno::wait4 => self.wait(a, b, c, d),
+            Sysno::kill => self.kill(a, b),
             // getrusage and times: the program takes no processor time.
-            98 => self.put(b, &Bytes::zeros(death::RUSAGE_SIZE)),
-            100 if self.is_null(a)? => Ok(self.system.elapsed / NANOSECONDS_PER_TICK),
-            100 => self.put(a, &Bytes::zeros(32)).map(|_| self.system.elapsed / NANOSECONDS_PER_TICK),
-            109 => self.setpgid(a, b),
-            110 => Ok(self.system.tasks.process.parent),
-            111 => Ok(self.system.tasks.process.group),
-            112 => self.setsid(),
-            121 => self.member(a).map(|id| self.system.tasks.member(id).map_or(0, |member| member.group)),
-            124 => self.member(a).map(|id| self.system.tasks.member(id).map_or(0, |member| member.session)),
-            127 => self.sigpending(a),
-            128 => self.sigtimedwait(a, b, c),
-            130 => self.suspend(Some(a)),
-            // A handler needs no stack of the guest's, so sigaltstack finds none and keeps none.
-            131 if self.is_null(b)? => Ok(0),
-            131 => self.put(b, &super::arguments::pack(&[0, 2, 0])),
-            157 => match self.int(a)? {
-                PR_SET_PDEATHSIG | PR_SET_DUMPABLE | PR_SET_NAME => Ok(0),
-                option => unsupported(format!("prctl option {option}")),
-            },
-            186 => Ok(self.system.tasks.task.id),
-            200 => self.kill_thread(a, b),
-            202 => self.futex(a, b, c, d),
-            218 => self.set_tid_address(a),
-            // Without timer_create, programs fall back on alarm and setitimer. The others are for speed or robustness.
-            222 | 273 | 274 | 324 => Err(Errno::ENOSYS.into()),
-            231 => self.exit(a),
-            234 => self.kill_thread(b, c),
-            START_TASK => self.start_task((a, c), b, (d, f), e),
-            _ => unsupported(format!("system call {number}")),
+            Sysno::getrusage => self.put(b, &Bytes::zeros(death::RUSAGE_SIZE)),
+            Sysno::times if self.is_null(a)? => Ok(self.system.elapsed / NANOSECONDS_PER_TICK),
+            Sysno::times => self.put(a, &Bytes::zeros(32)).map(|_| self.system.elapsed / NANOSECONDS_PER_TICK),
+            Sysno::setpgid => self.setpgid(a, b),
+            Sysno::getppid => Ok(self.system.tasks.process.parent),
+            Sysno::getpgrp => Ok(self.system.tasks.process.group),
+            Sysno::setsid => self.setsid(),
+            Sysno::getpgid => self.member(a).map(|id| self.system.tasks.member(id).map_or(0, |member| member.group)),
+            Sysno::getsid => self.member(a).map(|id| self.system.tasks.member(id).map_or(0, |member| member.session)),
+            Sysno::rt_sigpending => self.sigpending(a),
+            Sysno::rt_sigtimedwait => self.sigtimedwait(a, b, c),
+            Sysno::rt_sigsuspend => self.suspend(Some(a)),
+            Sysno::rt_sigqueueinfo => self.queue_signal(a, b, c),
+            Sysno::sigaltstack => self.sigaltstack(a, b),
+            Sysno::prctl => self.prctl(a, b),
+            Sysno::gettid => Ok(self.system.tasks.task.id),
+            Sysno::tkill => self.kill_thread(a, b),
+            Sysno::futex => self.futex(a, b, c, d),
+            Sysno::set_tid_address => self.set_tid_address(a),
+            Sysno::timer_create => self.timer_create(a, b, c),
+            Sysno::timer_settime => self.timer_settime(a, b, c, d),
+            Sysno::timer_gettime => self.timer_gettime(a, b),
+            Sysno::timer_getoverrun => self.timer_getoverrun(a),
+            Sysno::timer_delete => self.timer_delete(a),
+            // The C library asks for these when it sets up threads. One processor needs no barrier, and the library
+            // itself walks the list of robust locks when a thread ends.
+            Sysno::set_robust_list | Sysno::membarrier => Ok(0),
+            Sysno::get_robust_list => self.put(b, &Bytes::zeros(8)).and_then(|_| self.put(c, &pack(&[24]))),
+            Sysno::exit_group => self.exit(a),
+            Sysno::tgkill => self.kill_thread(b, c),
+            _ => unsupported(format!("the system call `{call}`")),
         }
+    }
+
+    fn prctl(&mut self, option: &Value, value: &Value) -> Result<u64> {
+        match self.among(option, &[PR_SET_PDEATHSIG, PR_SET_DUMPABLE, PR_SET_NAME])? {
+            Some(PR_SET_PDEATHSIG) => self.tasks_mut().process.orphan_signal = self.signal(value)?,
+            Some(PR_SET_DUMPABLE) => require(self.is_below(value, 2)?, Errno::EINVAL)?,
+            // Only calls that are unsupported could read the name back.
+            Some(_) => require(!self.is_null(value)?, Errno::EFAULT)?,
+            None => return unsupported("prctl, but for PR_SET_PDEATHSIG, PR_SET_DUMPABLE and PR_SET_NAME"),
+        }
+        Ok(0)
     }
 
     /// The id of a live process, where 0 is the caller.

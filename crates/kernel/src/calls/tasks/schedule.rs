@@ -1,25 +1,46 @@
 //! What happens each time the machine stops: its request is served, signals are delivered, and the turn may pass.
 
+use super::death::outcome;
+use super::pending::Signal;
 use super::table::Wait;
 use crate::calls::Kernel;
 use crate::errno::{Errno, Failure, Result};
-use anabranch_machine::{Bug, BugKind, Request, Stop};
+use anabranch_machine::{Bug, BugKind, Request, Stop, Value};
+use syscalls::x86_64::Sysno;
 
 /// The most instructions of a time slice, and the nanoseconds that they take, while there is more than one task.
 pub const TURN: u32 = 100_000;
 const SLICE: u64 = 100_000;
-/// sched_yield, and the polls that may be part of a busy wait.
-const YIELDING: [u64; 5] = [7, 23, 24, 61, 62];
-const SLEEPING: [u64; 2] = [35, 230];
-/// The calls that `SA_RESTART` does not restart: poll, select, pause, the sleeps, and the waits for signals.
-const NEVER_RESTARTED: [u64; 9] = [7, 23, 34, 35, 128, 130, 230, 270, 271];
+/// The calls that may be part of a busy wait.
+const YIELDING: [Sysno; 5] = [Sysno::poll, Sysno::select, Sysno::sched_yield, Sysno::wait4, Sysno::kill];
+
+/// Whether `SA_RESTART` applies to a call.
+fn is_restarted(call: Sysno) -> bool {
+    use Sysno::*;
+    !matches!(
+        call,
+        poll | ppoll | select | pselect6 | nanosleep | clock_nanosleep | pause | rt_sigtimedwait | rt_sigsuspend
+    )
+}
 
 impl Kernel<'_, '_> {
     /// Succeeds if the machine can go on.
     pub fn attend(&mut self, stop: Stop) -> Result<()> {
         match self.machine.request() {
             Some(Request::Resume) => self.deliver_signal().map(drop),
-            Some(request) => self.attempt(request),
+            Some(Request::Fault { signal, code, address, bug }) => {
+                self.deliver_fault(Signal::new(signal, code as i32, address), *bug)
+            }
+            Some(Request::SystemCall { number, arguments }) => self.attempt(&number, &arguments),
+            Some(Request::Clone(arguments)) => {
+                let served = self.start_task(&arguments).map(Value::from);
+                self.finish(Sysno::clone, served)
+            }
+            Some(Request::Print { descriptor, format, number, length }) => {
+                self.note_call(Sysno::write);
+                let served = self.print(&descriptor, format, number, length);
+                self.finish(Sysno::write, served)
+            }
             None if matches!(stop, Stop::Pause) && self.machine.slice_is_over() && !self.system.tasks.is_alone() => {
                 self.pass_time(self.system.elapsed.saturating_add(SLICE));
                 self.note_progress();
@@ -31,26 +52,29 @@ impl Kernel<'_, '_> {
         }
     }
 
-    fn attempt(&mut self, request: Request) -> Result<()> {
-        let (number, served) = match &request {
-            Request::SystemCall { number, arguments } => match number.as_concrete() {
-                Some(number) if SLEEPING.contains(&number) && !self.system.tasks.is_alone() => {
-                    (number, self.sleep_among_others(number == 230, arguments).map(Into::into))
-                }
-                number => (number.unwrap_or(u64::MAX), self.serve(request)),
-            },
-            _ => (u64::MAX, self.serve(request)),
+    fn attempt(&mut self, number: &Value, arguments: &[Value; 6]) -> Result<()> {
+        let call = self.call_of(number)?;
+        self.note_call(call);
+        let served = match call {
+            Sysno::nanosleep | Sysno::clock_nanosleep if !self.system.tasks.is_alone() => {
+                self.sleep_among_others(call == Sysno::clock_nanosleep, arguments).map(Value::from)
+            }
+            _ => self.serve(call, arguments),
         };
+        self.finish(call, served)
+    }
+
+    fn finish(&mut self, call: Sysno, served: Result<Value>) -> Result<()> {
         match served {
             Ok(result) => self.machine.answer(result),
             Err(Failure::Error(errno)) => self.machine.answer((errno as u64).wrapping_neg().into()),
-            Err(Failure::WouldBlock) => return self.wait_in(number),
+            Err(Failure::WouldBlock) => return self.wait_in(call),
             Err(Failure::Replaced) => return Ok(()),
             Err(failure) => return Err(failure),
         }
         self.end_wait();
         self.deliver_signal()?;
-        if YIELDING.contains(&number) {
+        if YIELDING.contains(&call) {
             self.pass_turn();
         }
         Ok(())
@@ -70,9 +94,9 @@ impl Kernel<'_, '_> {
     }
 
     /// The call cannot finish yet. It is made again on the thread's next turn, unless a signal interrupts it.
-    fn wait_in(&mut self, number: u64) -> Result<()> {
+    fn wait_in(&mut self, call: Sysno) -> Result<()> {
         if let Some(restarts) = self.next_handler_restarts() {
-            if !restarts || NEVER_RESTARTED.contains(&number) {
+            if !restarts || !is_restarted(call) {
                 self.machine.answer((Errno::EINTR as u64).wrapping_neg().into());
             }
             self.deliver_signal()?;
@@ -88,6 +112,10 @@ impl Kernel<'_, '_> {
         if tasks.stalls > 2 * (tasks.queue.len() + 1) {
             tasks.stalls = 0;
             let Some(moment) = self.next_moment() else {
+                // A daemon may well wait for ever.
+                if let Some(status) = &self.system.tasks.ending {
+                    return Err(Stop::from(outcome(status)).into());
+                }
                 self.machine.oracle.settle(&[]);
                 let message = if self.system.tasks.queue.is_empty() {
                     "nothing can end this wait"

@@ -1,12 +1,12 @@
-//! Signals. One is delivered when a call returns or waits, when a handler returns, and when a time slice ends.
+//! How a process takes signals. One is delivered when a call returns or waits, when a handler returns, and when a time
+//! slice ends.
 
+use super::pending::{Signal, bit};
 use super::table::Member;
 use crate::calls::Kernel;
 use crate::calls::arguments::{low, pack};
-use crate::calls::process::{PARENT, PID};
 use crate::errno::{Errno, Failure, Result, require, unsupported};
-use anabranch_expr::Width;
-use anabranch_machine::{Bug, BugKind, Bytes, Stop, Value, word};
+use anabranch_machine::{Bug, BugKind, Interruption, Stop, Value};
 use anabranch_pack::packed;
 
 const SIGABRT: u8 = 6;
@@ -23,10 +23,10 @@ const UNBLOCKABLE: u64 = bit(SIGKILL) | bit(SIGSTOP);
 
 const DEFAULT: u64 = 0;
 const IGNORE: u64 = 1;
+const SA_NOCLDWAIT: u64 = 2;
 const SA_RESTART: u64 = 0x1000_0000;
 const SA_NODEFER: u64 = 0x4000_0000;
 const SA_RESETHAND: u64 = 0x8000_0000;
-const SIGINFO_WORDS: usize = 16;
 
 /// The kernel's `struct sigaction`.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -36,17 +36,21 @@ pub struct Action {
     restorer: u64,
     mask: u64,
 }
-
 packed!(Action { handler, flags, restorer, mask });
 
 impl Action {
     pub fn ignores(&self) -> bool {
         self.handler == IGNORE
     }
-}
 
-const fn bit(signal: u8) -> u64 {
-    1 << (signal - 1)
+    pub fn has_handler(&self) -> bool {
+        self.handler > IGNORE
+    }
+
+    /// For SIGCHLD: whether a child that has ended stays until it is waited for.
+    pub fn keeps_zombies(&self) -> bool {
+        !self.ignores() && self.flags & SA_NOCLDWAIT == 0
+    }
 }
 
 fn lowest(signals: u64) -> Option<u8> {
@@ -58,13 +62,17 @@ impl Member {
         self.actions.iter().find(|(number, _)| *number == signal).map_or(Action::default(), |&(_, action)| action)
     }
 
-    fn discards(&self, signal: u8) -> bool {
+    pub fn discards(&self, signal: u8) -> bool {
         self.action(signal).ignores() || self.action(signal).handler == DEFAULT && HARMLESS.contains(&signal)
+    }
+
+    pub fn dies_of(&self, signal: u8) -> bool {
+        self.action(signal).handler == DEFAULT && !HARMLESS.contains(&signal) && !STOPPING.contains(&signal)
     }
 }
 
 impl Kernel<'_, '_> {
-    fn signal(&mut self, number: &Value) -> Result<u8> {
+    pub(super) fn signal(&mut self, number: &Value) -> Result<u8> {
         Ok(self.below(&low(number), LAST + 1)?.ok_or(Errno::EINVAL)? as u8)
     }
 
@@ -81,6 +89,15 @@ impl Kernel<'_, '_> {
         Ok(Some(words))
     }
 
+    fn set_action(&mut self, signal: u8, action: Action) {
+        let actions = &mut self.tasks_mut().process.actions;
+        actions.retain(|(number, _)| *number != signal);
+        actions.extend((action != Action::default()).then_some((signal, action)));
+        let handled = actions.iter().filter(|(_, action)| action.has_handler());
+        let caught = handled.fold(0, |set, &(number, _)| set | bit(number));
+        self.machine.catch_signals(caught);
+    }
+
     pub(super) fn sigaction(&mut self, number: &Value, new: &Value, old: &Value) -> Result<u64> {
         let (signal, new) = (self.signal(number)?, self.optional(new)?);
         require(signal != 0 && (new.is_none() || bit(signal) & UNBLOCKABLE == 0), Errno::EINVAL)?;
@@ -89,29 +106,20 @@ impl Kernel<'_, '_> {
             self.put(old, &pack(&[handler, flags, restorer, mask]))?;
         }
         if let Some([handler, flags, restorer, mask]) = new {
-            let actions = &mut self.tasks_mut().process.actions;
-            actions.retain(|(number, _)| *number != signal);
-            actions.push((signal, Action { handler, flags, restorer, mask }));
+            self.set_action(signal, Action { handler, flags, restorer, mask: mask & !UNBLOCKABLE });
+            let tasks = self.tasks_mut();
+            if tasks.process.discards(signal) {
+                let id = tasks.process.id;
+                tasks.process.pending.discard(signal);
+                tasks.threads_mut().filter(|task| task.process == id).for_each(|task| task.pending.discard(signal));
+            }
+            self.note_timers();
         }
         Ok(0)
     }
 
-    /// The running thread's mask. A handler that has ended, by a return or by `siglongjmp`, gives back the one it found.
-    fn blocked(&mut self) -> u64 {
-        let masks = &self.system.tasks.task.saved_masks;
-        if !masks.is_empty()
-            && let running = self.machine.interruptions()
-            && let Some(&mask) = masks.get(running)
-        {
-            let task = &mut self.tasks_mut().task;
-            task.saved_masks.truncate(running);
-            task.blocked = mask;
-        }
-        self.system.tasks.task.blocked
-    }
-
     pub(super) fn sigprocmask(&mut self, how: &Value, new: &Value, old: &Value) -> Result<u64> {
-        let before = self.blocked();
+        let before = self.machine.signal_mask();
         let after = match self.optional(new)? {
             None => before,
             Some([set]) => [before | set, before & !set, set][self.below(&low(how), 3)?.ok_or(Errno::EINVAL)? as usize],
@@ -119,36 +127,63 @@ impl Kernel<'_, '_> {
         if !self.is_null(old)? {
             self.put(old, &pack(&[before]))?;
         }
-        self.tasks_mut().task.blocked = after & !UNBLOCKABLE;
+        self.machine.set_signal_mask(after & !UNBLOCKABLE);
+        Ok(0)
+    }
+
+    /// The stack is only remembered, since a handler's frames are not in the guest's memory.
+    pub(super) fn sigaltstack(&mut self, new: &Value, old: &Value) -> Result<u64> {
+        const SS_DISABLE: u32 = 2;
+        const MINSIGSTKSZ: u64 = 2048;
+        let before = self.system.tasks.task.signal_stack;
+        if before.is_some() && self.machine.is_interrupted() {
+            return unsupported("sigaltstack in a signal handler");
+        }
+        let mut after = before;
+        if !self.is_null(new)? {
+            let flags = self.field(new, 1)?;
+            after = None;
+            if self.among(&flags, &[0, 1, SS_DISABLE])?.ok_or(Errno::EINVAL)? != SS_DISABLE {
+                let (start, size) = (self.field(new, 0)?, self.field(new, 2)?);
+                require(!self.is_below(&size, MINSIGSTKSZ)?, Errno::ENOMEM)?;
+                after = Some((self.long(&start)?, self.long(&size)?));
+            }
+        }
+        if !self.is_null(old)? {
+            self.put(old, &pack(&before.map_or([0, SS_DISABLE.into(), 0], |(start, size)| [start, 0, size])))?;
+        }
+        if after != before {
+            self.tasks_mut().task.signal_stack = after;
+        }
         Ok(0)
     }
 
     fn pending(&self) -> u64 {
-        self.system.tasks.task.pending | self.system.tasks.process.pending
+        self.system.tasks.task.pending.set() | self.system.tasks.process.pending.set()
     }
 
     pub(super) fn sigpending(&mut self, set: &Value) -> Result<u64> {
-        self.put(set, &pack(&[self.pending()]))
+        self.put(set, &pack(&[self.pending() & self.machine.signal_mask()]))
     }
 
     /// `sigsuspend`, or without a mask `pause`.
     pub(super) fn suspend(&mut self, mask: Option<&Value>) -> Result<u64> {
         if let Some(mask) = mask.filter(|_| self.system.tasks.task.wait.mask.is_none()) {
-            let ([mask], before) = (self.optional(mask)?.ok_or(Errno::EFAULT)?, self.blocked());
-            let task = &mut self.tasks_mut().task;
-            (task.wait.mask, task.blocked) = (Some(before), mask & !UNBLOCKABLE);
+            let [mask] = self.optional(mask)?.ok_or(Errno::EFAULT)?;
+            self.tasks_mut().task.wait.mask = Some(self.machine.signal_mask());
+            self.machine.set_signal_mask(mask & !UNBLOCKABLE);
         }
         Err(Failure::WouldBlock)
     }
 
     pub(super) fn sigtimedwait(&mut self, set: &Value, information: &Value, timeout: &Value) -> Result<u64> {
         let [set] = self.optional(set)?.ok_or(Errno::EFAULT)?;
-        if let Some(signal) = lowest(self.pending() & set) {
+        if let Some(signal) = lowest(self.pending() & set & !UNBLOCKABLE).and_then(|number| self.first(number)) {
             if !self.is_null(information)? {
-                self.put(information, &self.information(signal))?;
+                self.put(information, &signal.information())?;
             }
-            self.take(signal);
-            return Ok(signal.into());
+            self.take(signal.number);
+            return Ok(signal.number.into());
         }
         if self.system.tasks.task.wait.until.is_none() && !self.is_null(timeout)? {
             self.tasks_mut().task.wait.until = Some(self.moment(timeout, None)?);
@@ -157,118 +192,73 @@ impl Kernel<'_, '_> {
         Err(Failure::WouldBlock)
     }
 
-    pub(super) fn kill(&mut self, target: &Value, number: &Value) -> Result<u64> {
-        // All ids that name nothing make one path.
-        let end = self.system.tasks.next_id;
-        let shifted = low(&target.expr(Width::W64).add(&word(end)).into());
-        let target = self.below(&shifted, 2 * end)?.ok_or(Errno::ESRCH)? as i64 - end as i64;
+    fn first(&self, number: u8) -> Option<Signal> {
         let tasks = &self.system.tasks;
-        let is_target = |member: &&Member| match target {
-            1.. => member.id == target as u64,
-            0 => member.group == tasks.process.group,
-            -1 => member.id != tasks.process.id,
-            _ => member.group == target.unsigned_abs(),
-        };
-        let ids: Vec<u64> = tasks
-            .members()
-            .chain(tasks.zombies.iter().map(|it| &it.member))
-            .filter(is_target)
-            .map(|it| it.id)
-            .collect();
-        // The sandbox's first process exists, and takes no signals.
-        require(!ids.is_empty() || target == PARENT as i64, Errno::ESRCH)?;
-        let signal = self.signal(number)?;
-        ids.into_iter().filter(|_| signal != 0).for_each(|id| self.send(id, signal));
-        Ok(0)
+        tasks.task.pending.first(number).or(tasks.process.pending.first(number)).cloned()
     }
 
-    pub(super) fn kill_thread(&mut self, id: &Value, number: &Value) -> Result<u64> {
-        let id = self.below(&low(id), self.system.tasks.next_id)?.ok_or(Errno::ESRCH)?;
-        require(self.system.tasks.threads().any(|task| task.id == id), Errno::ESRCH)?;
-        let signal = self.signal(number)?;
-        self.tasks_mut()
-            .threads_mut()
-            .filter(|task| task.id == id && signal != 0)
-            .for_each(|task| task.pending |= bit(signal));
-        Ok(0)
-    }
-
-    /// Sends a signal to the running thread. It is delivered when the call returns.
-    pub(in crate::calls) fn raise(&mut self, signal: u8) -> Result<()> {
-        self.tasks_mut().task.pending |= bit(signal);
-        Ok(())
-    }
-
-    pub(super) fn send(&mut self, id: u64, signal: u8) {
+    fn take(&mut self, number: u8) {
         let tasks = self.tasks_mut();
-        let is_blocked = tasks.threads().filter(|task| task.process == id).all(|task| task.blocked & bit(signal) != 0);
-        let is_running = tasks.process.id == id;
-        let Some(member) = tasks.members_mut().find(|member| member.id == id) else { return };
-        let kills =
-            member.action(signal).handler == DEFAULT && !HARMLESS.contains(&signal) && !STOPPING.contains(&signal);
-        if kills && !is_blocked && !is_running && id != PID {
-            return self.bury(id, u64::from(signal).into());
-        }
-        if is_blocked || !member.discards(signal) {
-            member.pending |= bit(signal);
-        }
-    }
-
-    /// A `siginfo_t` that names the process itself as the sender.
-    fn information(&self, signal: u8) -> Bytes {
-        let mut words = [0; SIGINFO_WORDS];
-        (words[0], words[2]) = (signal.into(), self.system.tasks.process.id);
-        pack(&words)
-    }
-
-    fn take(&mut self, signal: u8) {
-        let tasks = self.tasks_mut();
-        let pending =
-            if tasks.task.pending & bit(signal) != 0 { &mut tasks.task.pending } else { &mut tasks.process.pending };
-        *pending &= !bit(signal);
+        tasks.task.pending.take(number).or_else(|| tasks.process.pending.take(number));
     }
 
     /// The next signal that the running thread acts on.
-    fn next_signal(&mut self) -> Option<(u8, Action)> {
-        while self.pending() != 0 {
-            let signal = lowest(self.pending() & !self.blocked())?;
+    fn next_signal(&mut self) -> Option<(Signal, Action)> {
+        loop {
+            let number = lowest(self.pending() & !self.machine.signal_mask())?;
             let process = &self.system.tasks.process;
-            if !process.discards(signal) {
-                return Some((signal, process.action(signal)));
+            if !process.discards(number) {
+                return Some((self.first(number)?, process.action(number)));
             }
-            self.take(signal);
+            self.take(number);
         }
-        None
     }
 
     /// If a handler is about to run: whether it lets the call that it interrupts go on.
     pub(super) fn next_handler_restarts(&mut self) -> Option<bool> {
-        self.next_signal()
-            .filter(|(_, action)| action.handler != DEFAULT)
-            .map(|(_, action)| action.flags & SA_RESTART != 0)
+        let (_, action) = self.next_signal().filter(|(_, action)| action.has_handler())?;
+        Some(action.flags & SA_RESTART != 0)
     }
 
     /// Acts on one signal, and tells whether there was any.
     pub(super) fn deliver_signal(&mut self) -> Result<bool> {
         let Some((signal, action)) = self.next_signal() else { return Ok(false) };
-        if action.handler == DEFAULT {
-            return match signal {
-                _ if STOPPING.contains(&signal) => unsupported("a signal that stops the process"),
+        if !action.has_handler() {
+            return match signal.number {
+                number if STOPPING.contains(&number) => unsupported("a signal that stops the process"),
                 SIGABRT => {
+                    self.machine.unrecovered_fault().map_or(Ok(()), Err)?;
                     self.machine.oracle.settle(&[]);
                     Err(Stop::from(Bug::new(BugKind::Abort, "the program raises SIGABRT")).into())
                 }
-                _ => self.die(signal).map(|_| true),
+                number => self.die(number).map(|_| true),
             };
         }
-        self.machine.interrupt(action.handler, signal, self.information(signal))?;
-        self.take(signal);
-        let tasks = self.tasks_mut();
-        tasks.task.saved_masks.push(tasks.task.wait.mask.take().unwrap_or(tasks.task.blocked));
-        tasks.task.blocked |= action.mask & !UNBLOCKABLE | if action.flags & SA_NODEFER == 0 { bit(signal) } else { 0 };
-        if action.flags & SA_RESETHAND != 0 {
-            tasks.process.actions.retain(|(number, _)| *number != signal);
-        }
+        self.call_handler(&signal, action, None)?;
+        self.take(signal.number);
         Ok(true)
+    }
+
+    /// A fault whose signal is blocked ends the process, whatever handler that has.
+    pub(super) fn deliver_fault(&mut self, signal: Signal, bug: Bug) -> Result<()> {
+        let action = self.system.tasks.process.action(signal.number);
+        if !action.has_handler() || self.machine.signal_mask() & bit(signal.number) != 0 {
+            self.machine.oracle.settle(&[]);
+            return Err(Stop::from(bug).into());
+        }
+        self.call_handler(&signal, action, Some(bug))
+    }
+
+    fn call_handler(&mut self, signal: &Signal, action: Action, fault: Option<Bug>) -> Result<()> {
+        let (number, mask) = (signal.number, self.machine.signal_mask());
+        let during = mask | action.mask | if action.flags & SA_NODEFER == 0 { bit(number) } else { 0 };
+        let masks = (during, self.system.tasks.task.wait.mask.unwrap_or(mask));
+        let information = signal.information();
+        self.machine.interrupt(Interruption { handler: action.handler, signal: number, information, masks, fault })?;
+        self.tasks_mut().task.wait.mask = None;
+        if action.flags & SA_RESETHAND != 0 {
+            self.set_action(number, Action::default());
+        }
+        Ok(())
     }
 }

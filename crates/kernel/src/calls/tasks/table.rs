@@ -1,7 +1,9 @@
 //! What the kernel keeps of each thread and process. The running ones have their registers and memory in the machine,
 //! and their descriptors in the `System`.
 
+use super::pending::Pending;
 use super::signal::Action;
+use super::timer::Timer;
 use crate::attributes::Attributes;
 use crate::calls::process::{PARENT, PID};
 use crate::descriptors::Descriptors;
@@ -25,25 +27,29 @@ pub struct Tasks {
     pub(super) next_id: u64,
     /// How many turns in a row have ended in a call that waits, with no other call made.
     pub(super) stalls: usize,
+    /// The process that has taken a step which others could tell, and which is not known to come before theirs.
+    pub(super) unordered: Option<u64>,
+    /// How the first process has ended, while its descendants run on: a status as `wait` gives it.
+    pub(super) ending: Option<Value>,
 }
 
-packed!(Tasks { programs, task, process, queue, resting, zombies, next_id, stalls });
+packed!(Tasks { programs, task, process, queue, resting, zombies, next_id, stalls, unordered, ending });
 
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Task {
     pub id: u64,
     pub process: u64,
-    pub blocked: u64,
+
     /// The signals that were sent to this very thread.
-    pub pending: u64,
-    /// For each running signal handler, the signals that are blocked when it has ended.
-    pub saved_masks: Vec<u64>,
+    pub pending: Pending,
+    /// The start and the size of what `sigaltstack` was given.
+    pub signal_stack: Option<(u64, u64)>,
     /// The word to clear, and to wake the waiters of, when the thread ends.
     pub clear_on_exit: u64,
     pub wait: Wait,
 }
 
-packed!(Task { id, process, blocked, pending, saved_masks, clear_on_exit, wait });
+packed!(Task { id, process, pending, signal_stack, clear_on_exit, wait });
 
 /// What a call that waits remembers between its attempts.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -64,12 +70,14 @@ pub(super) struct Member {
     pub group: u64,
     pub session: u64,
     pub actions: Vec<(u8, Action)>,
-    pub pending: u64,
-    /// When SIGALRM is due, and the interval after that.
-    pub alarm: Option<(u64, u64)>,
+    pub pending: Pending,
+    pub timers: Vec<Timer>,
+    pub timers_made: u32,
+    /// The signal that it gets when its parent ends, or 0.
+    pub orphan_signal: u8,
 }
 
-packed!(Member { id, parent, group, session, actions, pending, alarm });
+packed!(Member { id, parent, group, session, actions, pending, timers, timers_made, orphan_signal });
 
 #[derive(Clone)]
 pub(super) struct Resting {
@@ -122,6 +130,8 @@ impl Default for Tasks {
             zombies: Vec::new(),
             next_id: PID + 1,
             stalls: 0,
+            unordered: None,
+            ending: None,
         }
     }
 }
@@ -129,7 +139,9 @@ impl Default for Tasks {
 impl Tasks {
     /// Whether nothing but the running thread can make anything happen.
     pub fn is_alone(&self) -> bool {
-        self.queue.is_empty() && self.process.alarm.is_none() && self.task.wait.until.is_none()
+        self.queue.is_empty()
+            && self.process.timers.iter().all(|timer| timer.due.is_none())
+            && self.task.wait.until.is_none()
     }
 
     /// Whether both are the same single thread.
@@ -137,11 +149,22 @@ impl Tasks {
         [self, other].iter().all(|it| it.queue.is_empty() && it.resting.is_empty())
             && (&self.task, &self.process, &self.zombies) == (&other.task, &other.process, &other.zombies)
             && (self.next_id, self.stalls) == (other.next_id, other.stalls)
+            && (self.unordered, &self.ending) == (other.unordered, &other.ending)
     }
 
     /// The descriptors of the processes that are not running.
     pub fn descriptor_tables(&self) -> impl Iterator<Item = &Descriptors> {
         self.resting.iter().map(|resting| &resting.own.descriptors)
+    }
+
+    /// The attributes of the processes that are not running.
+    pub fn attributes(&self) -> impl Iterator<Item = &Attributes> {
+        self.resting.iter().map(|resting| &resting.own.attributes)
+    }
+
+    /// Whether there are others, or were any whose steps no wait has put in order.
+    pub(super) fn has_other_processes(&self) -> bool {
+        !self.resting.is_empty() || !self.zombies.is_empty() || self.ending.is_some()
     }
 
     /// The ids of the running process and of the running thread.

@@ -33,7 +33,7 @@ fn agrees_with_a_plain_array_on_every_input() {
     for seed in 0..120 {
         let mut random = Rng::with_seed(seed);
         let (capacity, near) = [(96, 30), (3 * PAGE, PAGE), (5 * PAGE, 40)][seed as usize % 3];
-        let mut contents = Contents::new(capacity);
+        let mut contents = Contents::new(capacity, Blank::Zeros);
         let mut arrays = vec![vec![0u8; capacity as usize]; models.len()];
         for _ in 0..14 {
             let size = [1, 2, 3, 4, 8, 10, 16][random.usize(..7)];

@@ -122,6 +122,9 @@ local function make_arguments(callee)
   if #words.param == 0 and shape.nparams > 0 or #words.param > shape.nparams and not shape.isvararg then
     engine.refuse(("`%s` has %d parameter(s); give one --param for each"):format(title, shape.nparams))
   end
+  if shape.isvararg and #words.param == 0 then
+    engine.refuse(("`%s` takes any number of arguments; give one --param for each"):format(title))
+  end
   for index, param in ipairs(words.param) do
     names[index] = debug.getlocal(callee, index) or "argument" .. index
     values[index] = names[index] .. ": " .. param

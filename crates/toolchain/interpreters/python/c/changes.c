@@ -1,6 +1,7 @@
 // The report of each instruction, and the rules that keep symbolic objects equal to what they would be natively.
 #include "Python.h"
 #include "pycore_code.h"
+#include "pycore_frame.h"
 #include "pycore_runtime.h"
 
 // It depends on the code alone, since a module that is imported after a fork has another address on each path.
@@ -54,6 +55,38 @@ void anabranch_report(PyThreadState *thread, PyCodeObject *code, int offset, int
     code->co_identity = identity(code);
   if (__anabranch_step(code->co_identity + 2 * offset, opcode, thread->recursion_limit - thread->recursion_remaining))
     with_file(code, locate, offset);
+}
+
+// Whether the stock interpreter gives the key the same hash in every run.
+static int has_steady_hash(PyObject *key) {
+  for (Py_ssize_t index = 0; PyTuple_Check(key) && index < PyTuple_GET_SIZE(key); index++)
+    if (!has_steady_hash(PyTuple_GET_ITEM(key, index)))
+      return 0;
+  return PyTuple_Check(key) || PyLong_CheckExact(key) || PyBool_Check(key) || PyFloat_CheckExact(key);
+}
+
+static void note_order_in(PyCodeObject *code, const char *file, int is_symbolic) {
+  if (is_symbolic || anabranch_is_under_test(file))
+    __anabranch_one_order("a set was gone through in one order");
+}
+
+PyObject *anabranch_unordered_use;
+
+// A library's sets of concrete keys have the order of PYTHONHASHSEED=0, which the verdict names.
+void anabranch_note_order(PyObject *set) {
+  _PyInterpreterFrame *frame = PyThreadState_Get()->cframe->current_frame;
+  int is_symbolic = 0, is_steady = 1, is_unordered = set == anabranch_unordered_use;
+  anabranch_unordered_use = NULL;
+  if (!anabranch_traces || !frame || is_unordered || PySet_GET_SIZE(set) < 2)
+    return;
+  PyObject *key;
+  Py_hash_t hash;
+  for (Py_ssize_t at = 0; _PySet_NextEntry(set, &at, &key, &hash);) {
+    is_symbolic |= SYMBOLIC(hash);
+    is_steady &= has_steady_hash(key);
+  }
+  if (is_symbolic || !is_steady)
+    with_file(frame->f_code, note_order_in, is_symbolic);
 }
 
 static int has_own_equality(PyObject *object) {

@@ -14,6 +14,11 @@ int anabranch_is_cached_as_one(PyObject *a, PyObject *b);
 // no error, if none of them is symbolic.
 PyObject *anabranch_repr(const char *prefix, const Py_UCS1 *text, Py_ssize_t length);
 
+// For a set whose elements are about to be taken in the order of its table.
+void anabranch_note_order(PyObject *set);
+// The set that a function is going through whose result is the same in any order, such as `sorted`.
+extern PyObject *anabranch_unordered_use;
+
 // Keeps a hash from being -1, in such a way that a symbolic one plainly is not.
 static inline Py_hash_t anabranch_valid_hash(Py_hash_t hash, Py_hash_t substitute) {
   return anabranch_choose(hash == -1, substitute, hash);

@@ -11,7 +11,7 @@ from _json import encode_basestring_ascii
 from importlib.machinery import SourceFileLoader
 
 import _anabranch
-from anabranch_call import Refusal, find_function, make_arguments
+from anabranch_call import Refusal, find_function, is_wrong_call, make_arguments, run_to_end
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 
 LONGEST_TEXT = 4096
 HEX_DIGITS = "0123456789abcdef"
+# The extensions that the stock interpreter has on Linux and ours lacks, and whose absence a module puts up with.
+FEATURES = ("_hashlib", "_ssl", "_bz2", "_lzma", "_uuid", "_ctypes", "_posixshmem", "readline")
+
+# For each file that has tried to import one of those, which.
+importers: "dict[str, str]" = {}
 
 
 class MissingExtension(ModuleNotFoundError):
@@ -36,6 +41,11 @@ class ExtensionFinder:
     ) -> None:
         start = name.rpartition(".")[2] + "."
         if name in sys.stdlib_module_names:
+            frame = sys._getframe(1)
+            while frame.f_back and frame.f_code.co_filename.startswith("<frozen importlib"):
+                frame = frame.f_back
+            if name in FEATURES:
+                importers[frame.f_code.co_filename] = name
             raise MissingExtension(
                 f"`{name}` is a compiled extension that Anabranch's Python lacks", name=name
             )
@@ -137,6 +147,20 @@ def is_failure_to_load(error: BaseException) -> bool:
     )
 
 
+def lack_behind(error: BaseException) -> "str | None":
+    """What our interpreter lacks, if that may be the cause of an exception."""
+    if isinstance(error, MissingExtension):
+        return str(error)
+    # A module of the standard library does without an extension that is missing, and then offers less.
+    files = [file for _, file, _ in stack(error)][-1:]
+    if isinstance(error, AttributeError):
+        files = [str(getattr(error.obj, "__file__", ""))]
+    elif isinstance(error, ImportError):
+        files.append(error.path or "")
+    names = (importers[file] for file in files if file in importers)
+    return next((f"`{name}` is a compiled extension that Anabranch's Python lacks" for name in names), None)
+
+
 def set_arguments(concrete: "list[str]", groups: "list[str]") -> None:
     """Symbolic arguments are made when the script first looks at them, so that its imports run before any fork."""
 
@@ -198,9 +222,7 @@ def main() -> None:
             values, keywords = make_arguments(function, words["function"][0], words["param"])
             has_loaded = True
             _anabranch.trace(True)
-            result = function(*values, **keywords)
-            if type(result).__name__ == "generator":
-                result = list(result)  # type: ignore[call-overload]
+            result = run_to_end(function(*values, **keywords))
             _anabranch.trace(False)
         elif "atexit" in sys.modules:
             sys.modules["atexit"]._run_exitfuncs()
@@ -208,8 +230,10 @@ def main() -> None:
         _anabranch.trace(False)
         if not has_loaded and (words["function"] or is_failure_to_load(error)):
             refuse(error)
-        if isinstance(error, MissingExtension):
-            _anabranch.leave_out(encoded(str(error)))
+        if has_loaded and is_wrong_call(error, function, len(stack(error))):
+            refuse(Refusal(f"cannot call `{words['function'][0]}` so: {error}; give its --param"))
+        if lack := lack_behind(error):
+            _anabranch.leave_out(encoded(lack))
             _anabranch.assume(False)
         _anabranch.conclude(type(error).__qualname__)
         finish(

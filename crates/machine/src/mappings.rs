@@ -1,0 +1,57 @@
+//! The objects behind the kernel's memory maps. The kernel keeps the table of them, and says which pages allow what.
+
+use crate::address::{PAGE, Region, SizeClass, Window};
+use crate::memory::{Blank, Bytes, Object, Offset, Origin, Restriction};
+use crate::{Machine, Stop, Value};
+use std::ops::Range;
+
+impl Machine<'_> {
+    /// Maps `size` bytes of zeros. Returns their address, or `None` if no machine has the room.
+    pub fn map(&mut self, size: u64) -> Result<Option<u64>, Stop> {
+        if self.size_class(&size.into(), PAGE)?.is_none() {
+            return Ok(None);
+        }
+        let base = self.new_window(Region::Mapped, SizeClass::of(size, PAGE), self.context())?.base(PAGE);
+        self.space.insert(Object::new(base, size, Origin::Mapping(self.thread.user_pc(self.image)), Blank::Zeros));
+        Ok(Some(base))
+    }
+
+    /// The addresses of the object that one call of [`Self::map`] has made, if this one is among them.
+    pub fn mapping(&self, address: u64) -> Option<Range<u64>> {
+        let object = self.space.object(Window::of(address)).filter(|it| matches!(it.origin, Origin::Mapping(_)))?;
+        Some(object.base..object.base + object.size).filter(|mapping| mapping.contains(&address))
+    }
+
+    /// Whether any of these addresses may be those of an object that is no mapping.
+    pub fn is_other_memory(&self, addresses: Range<u64>) -> bool {
+        [addresses.start, addresses.end - 1].into_iter().any(|address| {
+            let object = self.space.object(Window::of(address));
+            object.is_some_and(|it| !matches!(it.origin, Origin::Mapping(_)))
+                || crate::address::STACKS.contains(&address)
+        })
+    }
+
+    /// Gives pages of one mapping these bytes, and zeros after them.
+    pub fn fill_pages(&mut self, pages: Range<u64>, bytes: &Bytes) {
+        if let Some(object) = self.space.whole_object_mut(Window::of(pages.start)) {
+            let start = Offset::Known(pages.start - object.base);
+            object.contents.fill(&start, &Offset::Known(pages.end - pages.start), &Value::ZERO);
+            object.contents.splice(&start, bytes);
+        }
+    }
+
+    /// Says what pages of one mapping allow. It ends once all of its pages are unmapped.
+    pub fn restrict(&mut self, pages: Range<u64>, restriction: Option<Restriction>) {
+        let (window, site) = (Window::of(pages.start), self.thread.user_pc(self.image));
+        let Some(object) = self.space.whole_object_mut(window).filter(|_| !pages.is_empty()) else { return };
+        object.zones.set(pages.start - object.base..pages.end - object.base, restriction);
+        if object.zones.forbidding(0..1, true).eq([(0..object.size, Restriction::Unmapped)]) {
+            self.space.remove(window, |_| Some(site));
+        }
+    }
+
+    /// From now on, a call into a mapping is no bug.
+    pub fn allow_generated_code(&mut self) {
+        self.space.allow_generated_code();
+    }
+}
