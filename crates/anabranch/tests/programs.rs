@@ -6,6 +6,9 @@
 //! | `// flags: ...` | Options for `anabranch run` |
 //! | `// paths: N` | The exact number of paths, for a script of high-level ones |
 //! | `// complete: no` | The exploration need not finish |
+//! | `// incomplete: A, B` | The run must be incomplete, for just these reasons |
+//! | `// refused: WORDS` | The run must be refused, with these words |
+//! | `// cc: FLAGS` | The program is built by `anabranch cc`, with these flags |
 //! | `// replay: no` | A native build cannot repeat the tests |
 //! | `// numbers: any` | The numbers in the messages are the solver's choice |
 //! | `// not with: A, B` | The kinds of merging that have one of these words are left out |
@@ -112,14 +115,24 @@ fn judge(program: &Path, options: &str, has_snapshot: bool) -> Result<(), Failed
     let paths = paths.filter(|_| options.is_empty() || is_script(program));
     let mut flags = shlex::split(directive(&source, "flags").unwrap_or("")).ok_or("the flags are badly quoted")?;
     let arguments = flags.split_off(flags.iter().position(|word| word == "--").unwrap_or(flags.len()));
+    let mut input = name;
+    if let Some(flags) = directive(&source, "cc") {
+        let build = anabranch("cc").arg(name).args(flags.split(' ')).output()?;
+        require(build.status.success(), "the program to be built", &build)?;
+        input = "a.out".as_ref();
+    }
     let run = anabranch("run")
-        .arg(name)
+        .arg(input)
         .args(["-o", "results", "--max-time", MAX_TIME])
         .args(paths.iter().flat_map(|_| ["--tests", "all", "--merge", "none"]))
         .args(flags)
         .args(options.split_whitespace())
         .args(arguments)
         .output()?;
+    if let Some(words) = directive(&source, "refused") {
+        let is_refused = run.status.code() == Some(2) && String::from_utf8_lossy(&run.stderr).contains(words);
+        return require(is_refused, &format!("a refusal with `{words}`"), &run);
+    }
     let marked = marked_bugs(&source);
     require(run.status.code() == Some(i32::from(!marked.is_empty())), &format!("the bugs {marked:?}"), &run)?;
 
@@ -128,10 +141,22 @@ fn judge(program: &Path, options: &str, has_snapshot: bool) -> Result<(), Failed
     let tests: Vec<Test> = reader.tests()?.collect::<Result<_, _>>()?;
     let found: BTreeSet<_> = summary.bugs.iter().map(|bug| (bug.line, bug.kind.name())).collect();
     require(found == marked, &format!("the bugs {marked:?}"), &run)?;
-    require(summary.complete || directive(&source, "complete") == Some("no"), "a complete run", &run)?;
+    let reasons: BTreeSet<_> = summary.incomplete_because.iter().map(|it| it.reason.as_str()).collect();
+    require(!reasons.contains("model-mismatch"), "native runs to agree", &run)?;
+    let expected = BTreeSet::from_iter(directive(&source, "incomplete").into_iter().flat_map(|it| it.split(", ")));
+    let is_as_expected = reasons == expected && summary.complete == expected.is_empty();
+    require(
+        is_as_expected || directive(&source, "complete") == Some("no"),
+        &format!("the reasons {expected:?}"),
+        &run,
+    )?;
     let has_test = |id| tests.iter().any(|test| test.id == id && test.outcome.bug().is_some());
     require(summary.bugs.iter().all(|bug| has_test(bug.test)), "a test for each bug", &run)?;
-    require(!tests.is_empty() && tests.len() as u64 == summary.tests, "the tests that the summary counts", &run)?;
+    require(
+        (!tests.is_empty() || !expected.is_empty()) && tests.len() as u64 == summary.tests,
+        "the tests that the summary counts",
+        &run,
+    )?;
     let is_covered = summary.coverage.lines == summary.coverage.lines_total;
     require(is_covered || directive(&source, "lines") != Some("all"), "every line to be covered", &run)?;
     if let Some(paths) = paths {

@@ -10,6 +10,6 @@ fn the_sample_of_this_version_reads_and_writes_unchanged() {
     assert_eq!(program.encode().unwrap(), bytes);
     assert!(program.bindings.iter().any(|binding| program.texts[binding.name] == "count"));
     let listing = program.to_string();
-    assert!(listing.contains("lands at @7"), "{listing}");
+    assert!(listing.contains("lands at @6"), "{listing}");
     assert!(listing.contains("allocate `word` escaping 6"), "{listing}");
 }

@@ -92,6 +92,9 @@ impl Machine<'_> {
         let is_exempt = matches!(kind, BugKind::OutOfBounds | BugKind::UseAfterFree)
             && !exempt.is_empty()
             && locations(program, stack.top.function, stack.pc).any(|it| exempt.contains(&it.function));
+        if is_exempt {
+            self.oracle.path.fixed.insert(Fixed::AcceptedBug);
+        }
         Ok(is_exempt.then_some(Acceptance::Exempt))
     }
 

@@ -11,6 +11,7 @@ pub struct Summary {
     pub complete: bool,
     pub incomplete_because: Vec<Incomplete>,
     /// What the verdict is about: the bounds of the input, and each fixed part of the environment that the run used.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bounds: Vec<String>,
     /// Whether the run has stopped with work left, which `anabranch resume` takes up.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -57,7 +58,12 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refuted: Vec<u64>,
     /// How many tests the run has repeated natively with the outcome that they claim.
+    #[serde(skip_serializing_if = "is_zero")]
     pub confirmed_tests: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// One reason why inputs were left out.

@@ -56,7 +56,12 @@ fn format_1_is_written() {
         serde_json::Deserializer::from_slice(&fs::read(path).unwrap()).into_iter().map(Result::unwrap).collect()
     };
     for name in ["run.json", "tests.jsonl", "summary.json"] {
-        assert_eq!(values(folder.path().join(name)), values(sample().join(name)), "{name}");
+        let mut expected = values(sample().join(name));
+        // The sample is from before bugs were confirmed.
+        if let Some(bug) = expected[0].pointer_mut("/bugs/0") {
+            bug["confirmed"] = false.into();
+        }
+        assert_eq!(values(folder.path().join(name)), expected, "{name}");
     }
 }
 

@@ -166,7 +166,7 @@ fn bad_input_is_told_its_cause() {
     assert_eq!(folder.cc("/built.c -o /built"), 0);
     let built = fs::read(folder.path("built")).unwrap();
     // The section starts with its version, and then the bitcode.
-    let section = built.windows(8).position(|bytes| bytes == b"\x01\0\0\0BC\xC0\xDE").unwrap();
+    let section = built.windows(8).position(|bytes| bytes == b"\x02\0\0\0BC\xC0\xDE").unwrap();
     let edited = |at: usize, bytes: &[u8]| [&built[..at], bytes, &built[at + bytes.len()..]].concat();
 
     let cases = [

@@ -10,4 +10,4 @@ def look(name, number):
     if len(table) == 10:
         del table[name]
         return table["k3"]  # BUG: exception
-    return sorted(map(str, seen - {name, number}))
+    return len(seen - {name, number})

@@ -1,5 +1,6 @@
 -- Symbolic keys meet concrete ones, also after a table has grown, and `next` goes through them all.
 -- flags: --function m.look --param str:2 --param int --allow "^.*: too big$"
+-- incomplete: order
 local m = {}
 
 function m.look(name, number)

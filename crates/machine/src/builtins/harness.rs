@@ -59,6 +59,9 @@ impl Machine<'_> {
         let example = value.eval(&self.oracle.path.model) as u64;
         let same = value.equals(&word(example));
         if !self.oracle.surely(&same) {
+            if self.oracle.can_be_taken_apart() {
+                return Err(self.oracle.halt(crate::Halt::Overburdened));
+            }
             self.oracle.leave_out(Reason::Concretization, "the program took one example of a value");
             // A native run gets the test's value.
             self.oracle.prefer(same);

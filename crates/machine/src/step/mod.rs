@@ -75,11 +75,7 @@ impl Machine<'_> {
                 let index = self.expr(index, bits);
                 let index = if bits.0 > 64 { index.extract(0, Width::W64) } else { index.sign_extend(Width::W64) };
                 let [scale, offset] = [scale.into(), i64::from(offset) as u64].map(crate::value::word);
-                let pointer =
-                    self.value(base).offset(&Expr::binary(expr::BinaryOp::Mul, &index, &scale).add(&offset).into());
-                // CPython's sort steps from one array to another by their distance.
-                let address = pointer.expr(Width::W64).as_constant().filter(|_| self.settings.is_interpreter);
-                (dst, address.map_or(pointer, |address| Value::from(address as u64)))
+                (dst, self.moved(base, &Expr::binary(expr::BinaryOp::Mul, &index, &scale).add(&offset).into()))
             }
             Inst::Load { bits, dst, address, offset } => (dst, self.load(&self.pointer(address, offset.into()), bits)?),
             Inst::ThreadLocal { dst, global } => (dst, self.thread_local(global)?.into()),
@@ -156,7 +152,18 @@ impl Machine<'_> {
     }
 
     fn pointer(&self, base: Operand, offset: i64) -> Value {
-        self.value(base).offset(&Value::from(offset as u64))
+        self.moved(base, &Value::from(offset as u64))
+    }
+
+    /// An interpreter's pointers may leave their objects: CPython's sort steps from one array to another by their
+    /// distance, and Lua's jumps add a large bias and then take it off.
+    fn moved(&self, base: Operand, distance: &Value) -> Value {
+        match (self.value(base), distance) {
+            (Value::Concrete(base), &Value::Concrete(distance)) if self.settings.is_interpreter => {
+                base.wrapping_add(distance).into()
+            }
+            (base, _) => base.offset(distance),
+        }
     }
 
     /// The condition, or its value if the path plainly decides it.

@@ -126,6 +126,8 @@ impl Builder {
     pub fn without_suppressed(&self) -> Self {
         let mut origin = self.origin.clone();
         origin.disabled_checks.extend(&self.origin.suppressed);
+        // The pass over a whole module knows nothing of `no_sanitize`.
+        origin.disabled_checks.extend(checks::MEMORY.into_iter().filter(|_| self.is_built()));
         Self { origin, inputs: self.inputs.clone(), support: self.support.clone() }
     }
 

@@ -24,13 +24,14 @@ pub(super) fn apply(verdict: Verdict, test: &Test, subject: Subject) -> Verdict 
         Dependence::Machine if !is_built => Some("it depends on the machine"),
         _ => None,
     });
-    let hidden = || test.outcome.bug().and_then(|bug| bug.hidden_because.as_deref().or_else(|| unseen(bug, subject)));
-    match &verdict {
-        Verdict::Disagrees(_) | Verdict::FailsOtherwise(_) => {
-            hidden().or(unlike).map_or(verdict, |reason| Verdict::Unchecked(reason.to_owned()))
-        }
-        Verdict::Agrees | Verdict::Unchecked(_) => verdict,
-    }
+    let bug = test.outcome.bug();
+    let excuse = bug.and_then(|bug| bug.hidden_because.as_deref()).or(unlike);
+    let excuse = match &verdict {
+        Verdict::Disagrees(_) => excuse.or_else(|| unseen(bug?, subject)),
+        Verdict::FailsOtherwise(_) => excuse,
+        Verdict::Agrees | Verdict::Unchecked(_) => None,
+    };
+    excuse.map_or(verdict, |reason| Verdict::Unchecked(reason.to_owned()))
 }
 
 /// Why the build that we make has no check for a bug.

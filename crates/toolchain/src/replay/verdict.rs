@@ -13,6 +13,8 @@ const FOUND_BUG: i32 = 124;
 const MISFIT: i32 = 125;
 /// That of a Rust program after a panic that has unwound.
 const PANICKED: i32 = 101;
+/// What `guest/rust/engine.rs` says of a panic that prints nothing.
+const RESUMED: &str = "nothing catches a resumed panic";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -119,6 +121,7 @@ pub(super) fn judge(test: &Test, run: &Run, program: &Path, harness: &Harness) -
 fn has_its_words(bug: &Bug, stderr: &str) -> bool {
     match bug.kind {
         // An address differs from run to run, and the program may have a hook of its own that prints no message.
+        BugKind::Panic if bug.message == RESUMED => true,
         BugKind::Panic => {
             let message = bug.message.split("0x").next().unwrap_or_default().trim_end_matches('\u{fffd}');
             !stderr.contains("panicked at") || stderr.replace('\0', " ").contains(message)
@@ -137,6 +140,8 @@ fn confirms(bug: &Bug, places: &[Place], run: &Run) -> bool {
         _ if !has_its_words(bug, &run.stderr) => false,
         _ if bug.file.is_empty() || bug.line == 0 => true,
         BugKind::Leak => places.iter().any(at_line),
+        // A panic that cannot unwind aborts some frames further out.
+        BugKind::Panic if run.stderr.contains(&format!("{}:{}:", bug.file, bug.line)) => true,
         // Which frame of a recursion is one too many depends on the frames' sizes.
         BugKind::StackOverflow => places.iter().any(in_file),
         // After a jump to nowhere, the caller has no frame that an unwinder could find.

@@ -150,10 +150,10 @@ impl Rustc {
             guest::extract("rust", folder)?;
             let build = |flags: &[&str]| {
                 let mut rustc = self.command(folder);
-                rustc.args(["--edition=2024", "-Cdebuginfo=1"]).arg(not_the_users(folder));
+                rustc.arg("--edition=2024").arg(not_the_users(folder));
                 tools::run_step("building the runtime for Rust", rustc.args(flags)).map(drop)
             };
-            build(&["--crate-type=rlib", "--crate-name=anabranch_harness", "rust/harness.rs"])?;
+            build(&["--crate-type=rlib", "--crate-name=anabranch_harness", "-Cdebuginfo=1", "rust/harness.rs"])?;
             build(
                 &[
                     &WHOLE_PROGRAM[..],

@@ -1,0 +1,3 @@
+// flags: --function total
+// refused: variable arguments
+int total(int count, ...) { return count; }
