@@ -5,7 +5,7 @@ Exit status: 0 if everything was measured (even if a target was missed), 1 if a 
 incomplete, 2 for wrong usage.
 
 The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
-coreutils, csmith, differential, install, interpreters or torture. So have the other
+coreutils, csmith, differential, install, interpreters, libc or torture. So have the other
 measurements: corpus, coverage, crosshair, growth, merging, scaling and scripts.
 """
 
@@ -40,6 +40,7 @@ SUITES = [
     "growth",
     "install",
     "interpreters",
+    "libc",
     "merging",
     "scaling",
     "scripts",

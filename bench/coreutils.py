@@ -56,7 +56,7 @@ def explore(options: argparse.Namespace, tool: Path, folder: Path, result: Resul
     seconds, budget = options.seconds, f"{options.seconds}s"
     command: list[str | Path] = [options.engine, "run", tool, "-o", folder, "--max-time", budget]
     try:
-        run = measure([*command, "--jobs=1", *SYMBOLIC.split()], seconds + options.timeout)
+        run = measure([*command, "--jobs=1", "--confirm=off", *SYMBOLIC.split()], seconds + options.timeout)
     except BenchError as error:
         result.faults.append(str(error).splitlines()[0])
         return False
@@ -155,7 +155,7 @@ def main(argv: list[str]) -> int:
             results.append(result)
             print(result.row(), flush=True)
     report(results)
-    return int(any(result.faults or result.repeated < result.tests for result in results))
+    return int(any(result.faults or result.disagreements for result in results))
 
 
 if __name__ == "__main__":

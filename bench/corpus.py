@@ -35,7 +35,7 @@ def main(argv: list[str]) -> int:
     def row(kind: str) -> list[str]:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, "results")
-            budget = ["--jobs", "1", "--max-time", f"{options.timeout}s"]
+            budget = ["--confirm", "off", "--jobs", "1", "--max-time", f"{options.timeout}s"]
             command = [options.engine, "run", options.program, "-o", folder, *budget, *kinds[kind]]
             run = measure(command, options.timeout + 120)
             if run.status not in (0, 1):

@@ -50,6 +50,7 @@ def ours(options: argparse.Namespace, name: str) -> float:
         folder = Path(scratch, "results")
         command: Command = [
             *(options.engine, "run", FAULTY / f"{module}.py", "--function", name, "-o", folder),
+            "--confirm=off",
             *("--jobs", "1", "--stop-on-bug", "--max-time", f"{options.seconds}s", "--no-save"),
         ]
         run = measure(command, options.seconds + 600)

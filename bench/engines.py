@@ -56,7 +56,7 @@ def explore(engine: Path, arguments: Command, seconds: int, folder: Path | None 
     """One run on one thread, which may be incomplete or find bugs."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = folder or Path(scratch, "results")
-        budget = ["--jobs", "1", "--max-time", f"{seconds}s"]
+        budget = ["--confirm", "off", "--jobs", "1", "--max-time", f"{seconds}s"]
         finished = measure([engine, "run", *arguments, "-o", folder, *budget], seconds + 120)
         if finished.status != 1:
             finished.expect(0)
@@ -75,7 +75,8 @@ class Anabranch:
 
     def explore(self, program: Command, search: str | None) -> Figures:
         """Explores every path on one thread. A `search` of None is the default one."""
-        options = ["--jobs", "1", "--merge", "none", *(["--search", search] if search else [])]
+        options = ["--confirm", "off", "--jobs", "1", "--merge", "none"]
+        options += ["--search", search] if search else []
         finished, summary = self._run([*program, *options], status=0)
         return Figures(
             finished.cpu_seconds, finished.peak_bytes, summary["paths"], summary["instructions"]
@@ -84,7 +85,7 @@ class Anabranch:
     def start_python(self) -> Figures:
         """CPython's start and an empty function, without the time to load the interpreter."""
         arguments: Command = [WORKLOADS / "empty.py", "--function", "empty", "--jobs", "1"]
-        _, summary = self._run(arguments, status=0)
+        _, summary = self._run([*arguments, "--confirm", "off"], status=0)
         return Figures(summary["seconds"]["explore"], instructions=summary["instructions"])
 
     def seconds_to_bug(self, program: Command) -> float:

@@ -75,6 +75,7 @@ def explore(options: argparse.Namespace, package: str, configuration: str) -> Re
     command: Command = [
         *(options.engine, "run", HARNESSES / harness, "-o", folder, "--function", "run"),
         *(f"--param={param}" for param in params),
+        "--confirm=off",
         *("--cover", package, "--jobs", "1", "--max-time", f"{options.seconds}s", "--no-save"),
         *CONFIGURATIONS[configuration].split(),
     ]

@@ -38,7 +38,7 @@ def examine(seed: int, folder: Path, options: argparse.Namespace, arguments: lis
     program = programs.generate(seed, may_have_bugs=not optimised)
     (folder / "program.c").write_text(program.text)
     native = oracle.outcomes(folder)
-    command = [options.engine, "run", "program.c", "-o", "results", *arguments]
+    command = [options.engine, "run", "program.c", "-o", "results", "--confirm=off", *arguments]
     done = suite.run(command, folder, options.timeout)
     if done.status not in (0, 1) and not (done.timed_out and (folder / "results").exists()):
         return Trial(seed, [f"the engine exits with {done.status}: {done.stderr.strip()}"])

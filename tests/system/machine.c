@@ -30,7 +30,7 @@ int main(void) {
   SHOW(rmdir("/run"));
   SHOW(unlink("/dev/null"));
   SHOW(open("/dev/tty", O_RDWR));
-  SHOW(access("/bin/sh", X_OK));
+  SHOW(access("/opt/tool", X_OK));
   char text[64] = "";
   puts(realpath("/dev/fd/../fd", 0));
 

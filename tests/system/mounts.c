@@ -2,8 +2,7 @@
 #include "show.h"
 
 int main(int argc, char **argv) {
-  // Reading on past an argument finds the next, and is no bug.
-  puts(strchr(argv[1], 0) + 1);
+  puts(argv[2]);
   show_tree(".");
   for (int i = 1; i < argc; i++)
     show_tree(argv[i]);

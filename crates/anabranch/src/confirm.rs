@@ -1,6 +1,6 @@
 //! The net under the model: a run repeats its bugs, and a sample of its other tests, on a native build in the sandbox.
 
-use anabranch_results::{BugEntry, Incomplete, Summary, Test};
+use anabranch_results::{BugEntry, BugKind, Incomplete, Summary, Test};
 use anabranch_toolchain::{Replayer, Verdict};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -41,7 +41,12 @@ impl Checked {
     /// Whether the engine is shown to be wrong, and in what way. A program that fails in another way than its test
     /// claims still has a bug.
     pub fn mismatch(&self) -> Option<&str> {
-        if let Ok(Verdict::Disagrees(account)) = &self.verdict { Some(account) } else { None }
+        // LeakSanitizer takes any stale word for a pointer, and so may miss a leak.
+        let is_leak = self.test.outcome.bug().is_some_and(|bug| bug.kind == BugKind::Leak);
+        match &self.verdict {
+            Ok(Verdict::Disagrees(account)) if !is_leak => Some(account),
+            _ => None,
+        }
     }
 
     pub fn annotate(&self, bug: &mut BugEntry) {

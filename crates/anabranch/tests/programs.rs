@@ -169,6 +169,11 @@ fn judge(program: &Path, options: &str, has_snapshot: bool) -> Result<(), Failed
     if directive(&source, "replay") != Some("no") {
         let replay = anabranch("replay").arg("results").output()?;
         require(replay.status.success(), "every test to repeat natively", &replay)?;
+        // The snapshot shows each bug that is not confirmed.
+        let is_excused =
+            !summary.complete || !summary.suppressed.is_empty() || summary.bugs.iter().any(|it| !it.confirmed);
+        let are_checked = !String::from_utf8_lossy(&replay.stdout).contains("cannot be checked");
+        require(are_checked || is_excused, "every test to be checked", &replay)?;
     }
     if has_snapshot {
         compare(

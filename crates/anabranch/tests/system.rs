@@ -22,13 +22,17 @@ fn build(folder: &Path, name: &str) {
     succeeds(folder, &["cc", "-w", source.to_str().unwrap(), "-o", name]);
 }
 
-/// The tests of a complete run, after they were repeated.
+/// The tests of a run that has explored all its paths, after they were repeated.
 fn repeated(folder: &Path, name: &str, options: &[&str]) -> Vec<Test> {
     build(folder, name);
-    let run = ["run", name, "-o", "results", "--tests", "all", "--merge", "none", "--require-complete"];
+    let run = ["run", name, "-o", "results", "--tests", "all", "--merge", "none"];
     succeeds(folder, &[&run, options].concat());
-    succeeds(folder, &["replay", "results"]);
-    Reader::open(&folder.join("results")).unwrap().tests().unwrap().map(Result::unwrap).collect()
+    let replay = String::from_utf8(anabranch(folder, &["replay", "results"]).stdout).unwrap();
+    let reader = Reader::open(&folder.join("results")).unwrap();
+    let summary = reader.summary().unwrap().unwrap();
+    assert!(replay.contains(&format!("{0} of {0} test", summary.tests)), "{replay}");
+    assert!(summary.incomplete_because.iter().all(|it| it.reason == "thread-schedules"), "{summary:?}");
+    reader.tests().unwrap().map(Result::unwrap).collect()
 }
 
 fn agrees_with_linux(name: &str) {

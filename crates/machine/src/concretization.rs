@@ -28,6 +28,17 @@ impl Oracle<'_> {
         Ok(value as u64)
     }
 
+    /// The model's value for an expression, with no constraint. The path may go on to inputs that give another, so its
+    /// results come from a concrete run.
+    pub(crate) fn take_example(&mut self, expr: &Expr) -> Result<u64, Stop> {
+        let value = expr.eval(&self.path.model);
+        if !self.surely(&expr.equals(&expr.with_value(value))) {
+            self.concretize_for("the program took one example of a value")?;
+            self.path.is_inexact = true;
+        }
+        Ok(value as u64)
+    }
+
     /// The model's value for one that has grown too deep. Its inputs are fixed, which needs no query.
     #[cold]
     pub(crate) fn flatten(&mut self, value: &Value) -> Result<Value, Stop> {

@@ -257,6 +257,10 @@ impl Machine<'_> {
     /// Notes that the path depends on a part of the environment that is no input.
     #[inline]
     pub fn rely_on(&mut self, part: Fixed) {
+        // What an interpreter's own start-up uses does not reach the script.
+        if self.settings.is_interpreter && self.oracle.path.track.instruction == 0 {
+            return;
+        }
         self.tally.fixed.insert(part);
         self.oracle.path.fixed.insert(part);
     }

@@ -4,11 +4,12 @@ use crate::{error::Result, musl::Musl, tools};
 use std::path::{Path, PathBuf};
 
 /// The shape of their parameters, whether a result of zero can be an underflow, and the functions for `double`.
-const FUNCTIONS: [(&str, bool, &[&str]); 6] = [
+const FUNCTIONS: [(&str, bool, &[&str]); 7] = [
     ("UNARY", false, &["acos", "asin", "acosh", "atanh", "cos", "sin", "tan", "cosh", "sinh", "expm1", "lgamma"]),
     ("UNARY", false, &["log", "log2", "log10", "log1p"]),
     ("UNARY", true, &["exp", "exp2", "tgamma"]),
-    ("BINARY", false, &["fmod", "remainder", "hypot", "fdim", "nextafter"]),
+    ("BINARY", false, &["fmod", "remainder", "hypot", "fdim"]),
+("STEPS", false, &["nextafter"]),
     ("BINARY", true, &["pow", "atan2"]),
     ("SCALING", true, &["ldexp", "scalbn"]),
 ];

@@ -20,11 +20,11 @@ int main(void) {
 
 /// To reach the second branch's other side, the solver must change `x`, of which `copy` has kept the old value.
 const STALE: &str = r#"#include <klee/klee.h>
-#include <stdlib.h>
+void abort(void); unsigned long __anabranch_concretize(unsigned long);
 int main(void) {
   unsigned char x;
   klee_make_symbolic(&x, 1, "x");
-  int copy = klee_get_value_i32(x);
+  int copy = __anabranch_concretize(x);
   if (x == copy + 1) return 2;
   if (copy > 100) abort();
   return 0;

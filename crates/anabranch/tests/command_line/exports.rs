@@ -118,7 +118,7 @@ fn ktest_files_have_klees_layout_and_are_read_back() {
         #include <stdio.h>
         int main(int argc, char **argv) {
           int x = klee_int("x");
-          if (argc != 5 || argv[2][0] != 'a' || argv[4][1] != 'b') return 1;
+          if (argc != 5 || argv[2][0] != 'a' || !argv[4][0] || argv[4][1] != 'b') return 1;
           if (getchar() != 'c' || getc(fopen("B", "r")) != 'd') return 2;
           return 100 / (x ^ 77) > 200;
         }"#,

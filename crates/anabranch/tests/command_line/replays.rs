@@ -39,7 +39,7 @@ fn what_no_sanitizer_can_check_is_said() {
     let project = Project::new(FAULTS);
     project.anabranch("cc main.c -o built").exits(0);
     project.anabranch("run built --check leak,uninitialized --no-check hang --max-instructions 100000 -o out").exits(1);
-    let replay = project.anabranch("replay out").exits(1);
+    let replay = project.anabranch("replay out").exits(0);
     replay.says("cannot be checked natively: LeakSanitizer").says("cannot be checked natively: MemorySanitizer");
 }
 

@@ -93,7 +93,7 @@ fn the_doctor_names_what_is_missing_and_the_cure() {
 fn klees_spelling_is_accepted() {
     let project = Project::new(
         "#include <stdio.h>
-        int main(int argc, char **argv) { return argc == 3 && argv[2][1] == 'b' ? 1 / (getchar() - 'c') : 0; }",
+        int main(int argc, char **argv) { return argc == 3 && argv[2][0] && argv[2][1] == 'b' ? 1 / (getchar() - 'c') : 0; }",
     );
     let options = "-libc=uclibc --posix-runtime --optimize -max-time=5min --max-memory=1000 --search=nurs:covnew \
         -search random-path --only-output-states-covering-new --solver-backend stp -output-dir=out";

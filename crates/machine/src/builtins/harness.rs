@@ -56,17 +56,7 @@ impl Machine<'_> {
     /// One value that an input can give, as KLEE's `klee_get_value` does. The path keeps all its inputs.
     pub(super) fn example_of(&mut self, value: &Value) -> Result<Value, Stop> {
         let value = self.oracle.written(&value.expr(Width::W64), "an argument")?;
-        let example = value.eval(&self.oracle.path.model) as u64;
-        let same = value.equals(&word(example));
-        if !self.oracle.surely(&same) {
-            if self.oracle.can_be_taken_apart() {
-                return Err(self.oracle.halt(crate::Halt::Overburdened));
-            }
-            self.oracle.leave_out(Reason::Concretization, "the program took one example of a value");
-            // A native run gets the test's value.
-            self.oracle.prefer(same);
-        }
-        Ok(example.into())
+        self.oracle.take_example(&value).map(Value::from)
     }
 
     /// A copy of `argv` that is an object of its own, so that an access past its end is seen.

@@ -26,6 +26,10 @@ TYPE with_errno(PARAMETERS) {
   int is_finite = __builtin_isfinite(x) & __builtin_isfinite(OTHER);
   int is_outside_domain = __builtin_isnan(result) & !__builtin_isnan(x) & !__builtin_isnan(OTHER);
   int is_outside_range = is_finite & (__builtin_isinf(result) | UNDERFLOWS & (result == 0) & (x != 0));
+  #ifdef STEPS
+  is_outside_range = __builtin_isfinite(x) & !__builtin_isnan(y) & (x != 0) & (x != y) & !__builtin_isnormal(result);
+#endif
+
   errno = is_outside_domain ? EDOM : is_outside_range ? ERANGE : before;
   return result;
 }

@@ -45,7 +45,7 @@ fn unseen(bug: &Bug, subject: Subject) -> Option<&'static str> {
         _ if is_optimised => Some("an optimiser may remove it"),
         InvalidCall => Some("a wrong call need not fault"),
         OverlappingCopy => Some("AddressSanitizer does not see a copy that is compiled inline"),
-        Leak => Some("LeakSanitizer takes any stale word for a pointer"),
+
         MismatchedFree if builder.is_built() || has(Kind::Rust) => Some("no sanitizer knows this program's allocators"),
         MisalignedAccess if builder.is_built() || has(Kind::Rust) => Some("the processor may allow this access"),
         Unreachable | InvalidShift | SignedOverflow | InvalidValue | MisalignedAccess
