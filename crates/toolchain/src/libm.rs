@@ -9,7 +9,7 @@ const FUNCTIONS: [(&str, bool, &[&str]); 7] = [
     ("UNARY", false, &["log", "log2", "log10", "log1p"]),
     ("UNARY", true, &["exp", "exp2", "tgamma"]),
     ("BINARY", false, &["fmod", "remainder", "hypot", "fdim"]),
-("STEPS", false, &["nextafter"]),
+    ("STEPS", false, &["nextafter"]),
     ("BINARY", true, &["pow", "atan2"]),
     ("SCALING", true, &["ldexp", "scalbn"]),
 ];

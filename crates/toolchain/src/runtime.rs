@@ -110,6 +110,8 @@ impl Runtime {
                 let object = work.join(musl::object_name(source.strip_prefix(musl.source("src")).unwrap_or(source)));
                 let mut clang = musl.compiler()?;
                 clang.current_dir(work).args(["-iquote", ".", "-idirafter", "include"]).arg(source);
+                // A patched copy needs the headers beside its original.
+                clang.arg("-iquote").arg(musl.source(source).with_file_name(""));
                 tools::run_step("building the runtime", clang.arg("-o").arg(&object)).map(|_| object)
             })
         };

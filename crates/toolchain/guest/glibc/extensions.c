@@ -15,8 +15,8 @@ weak_alias(rawmemchr, __rawmemchr);
 
 REPLACEABLE char *canonicalize_file_name(const char *path) { return realpath(path, 0); }
 
-// The stack cannot be walked, which a caller must expect.
-REPLACEABLE int backtrace(void **frames, int limit) { return 0; }
+// It gives the caller's frame alone, as for a program whose other frames cannot be walked.
+REPLACEABLE int backtrace(void **frames, int limit) { return limit > 0 && (*frames = __builtin_return_address(0)); }
 
 REPLACEABLE char **backtrace_symbols(void *const *frames, int count) {
   enum { WIDTH = sizeof "[0x0123456789abcdef]" };

@@ -1,4 +1,4 @@
-/* GNU's backtraces. They have no frames. */
+/* GNU's backtraces. They have one frame. */
 #ifndef _EXECINFO_H
 #define _EXECINFO_H
 #include <sys/cdefs.h>
