@@ -6,7 +6,8 @@ incomplete, 2 for wrong usage.
 
 The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
 coreutils, csmith, differential, install, interpreters, libc or torture. So have the other
-measurements: corpus, coverage, crosshair, growth, merging, scaling and scripts.
+measurements: corpus, coverage, crosshair, growth, merging, scaling, scripts and
+uninitialized.
 """
 
 import argparse
@@ -45,6 +46,7 @@ SUITES = [
     "scaling",
     "scripts",
     "torture",
+    "uninitialized",
 ]
 
 
