@@ -122,7 +122,9 @@ def explain(program: Program, ours: Run, expected: Run, options: argparse.Namesp
                 return Verdict(program.name, Group.UNDEFINED, f"{kind}; agrees with --no-check")
     if ours.status == 3 and "assembly" in complaint(ours):
         return Verdict(program.name, Group.ASSEMBLY, "inline assembly")
-    went_astray = ours.status != 3 and (not bug or bug[1] in ("abort", "assertion"))
+    went_astray = ours.status != 3 and (
+        not bug or bug[1] in ("abort", "assertion", "uninitialized")
+    )
     if went_astray and "use-of-uninitialized" in sanitized(program, ["-fsanitize=memory"]):
         return Verdict(program.name, Group.UNDEFINED, "uninitialized value")
     return Verdict(program.name, Group.DIFFERS, complaint(ours))

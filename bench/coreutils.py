@@ -56,7 +56,9 @@ def explore(options: argparse.Namespace, tool: Path, folder: Path, result: Resul
     seconds, budget = options.seconds, f"{options.seconds}s"
     command: list[str | Path] = [options.engine, "run", tool, "-o", folder, "--max-time", budget]
     try:
-        run = measure([*command, "--jobs=1", "--confirm=off", *SYMBOLIC.split()], seconds + options.timeout)
+        run = measure(
+            [*command, "--jobs=1", "--confirm=off", *SYMBOLIC.split()], seconds + options.timeout
+        )
     except BenchError as error:
         result.faults.append(str(error).splitlines()[0])
         return False

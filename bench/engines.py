@@ -52,6 +52,12 @@ class Explored:
     peak_bytes: int
 
 
+def is_exhausted(summary: dict[str, Any]) -> bool:
+    """Whether every path has ended. Some may have looked for a program or a file that is missing."""
+    details = (reason.get("detail", "") for reason in summary["incomplete_because"])
+    return all("the engine's machine lacks" in detail for detail in details)
+
+
 def explore(engine: Path, arguments: Command, seconds: int, folder: Path | None = None) -> Explored:
     """One run on one thread, which may be incomplete or find bugs."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -104,7 +110,7 @@ class Anabranch:
                 raise finished.error(f"no readable summary.json ({error})") from error
         if not isinstance(summary, dict) or {"complete", "paths", "instructions"} - summary.keys():
             raise finished.error("summary.json lacks `complete`, `paths` or `instructions`")
-        if not summary["complete"]:
+        if not is_exhausted(summary):
             raise finished.error(f"incomplete, {json.dumps(summary.get('incomplete_because'))}")
         return finished, summary
 

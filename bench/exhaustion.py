@@ -9,7 +9,7 @@ from statistics import geometric_mean, median
 import plot
 import suite
 from cases import TOOLS
-from engines import Explored, explore
+from engines import Explored, explore, is_exhausted
 from process import Command
 
 # The most arguments, and the length of each and of stdin.
@@ -36,11 +36,11 @@ def climb(engine: Path, tool: str) -> Ladder:
     counts, times = [], {}
     for size in SIZES:
         plain = run(size, SECONDS, "--merge", "none")
-        if not plain.summary["complete"]:
+        if not is_exhausted(plain.summary):
             break
         times[size] = plain.summary["seconds"]["explore"]
         merged = run(size, SECONDS, "--scouts", "off").summary
-        if merged["complete"]:
+        if is_exhausted(merged):
             counts.append([merged["paths_estimate"] or merged["paths"], plain.summary["paths"]])
     suite.say(f"{tool}: ends at {len(times)} sizes")
     if not times:

@@ -41,7 +41,17 @@ class Run:
 
 def command(options: argparse.Namespace, program: Command, how: str, folder: Path) -> Command:
     sandbox = ISOLATED.split() if "--cluster" in how else []
-    return [*sandbox, options.engine, "run", *program, "-o", folder, "--merge=none", "--confirm=off", *how.split()]
+    return [
+        *sandbox,
+        options.engine,
+        "run",
+        *program,
+        "-o",
+        folder,
+        "--merge=none",
+        "--confirm=off",
+        *how.split(),
+    ]
 
 
 def complete(folder: Path) -> dict[str, Any]:

@@ -63,5 +63,7 @@ def main(argv: list[str]) -> int:
             tests, differing = tests + count, differing + bool(faults)
             for fault in faults:
                 print(fault, flush=True)
-    print(f"{len(options.cases or known)} cases, {tests:,} tests; {differing} cases differ from glibc.")
+    print(
+        f"{len(options.cases or known)} cases, {tests:,} tests; {differing} cases differ from glibc."
+    )
     return int(differing > 0)

@@ -30,7 +30,7 @@ fn traces() {
 
 #[test]
 fn jobs() {
-    survives(anabranch_fuzz::job, body(&sample("saved-2/out/saved/2.job")));
+    survives(anabranch_fuzz::job, body(&sample("saved-3/out/saved/2.job")));
 }
 
 #[test]

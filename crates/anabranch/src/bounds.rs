@@ -27,6 +27,10 @@ pub fn of_input(options: &Options, arguments: &[[usize; 3]], call: Option<String
     bounds.extend(options.merging.unwind.map(|bound| format!("loops and recursions of up to {bound} turns")));
     let unchecked: Vec<_> =
         options.disabled.iter().filter(|kind| kind.on_by_default()).map(|&it| BugKind::name(it)).collect();
+    let suppresses_uninitialized = options.suppressions.iter().any(|it| it.kind == BugKind::Uninitialized);
+    if options.script.is_none() && (suppresses_uninitialized || options.disabled.contains(&BugKind::Uninitialized)) {
+        bounds.push("uninitialised bytes are zeros where they are not checked".to_owned());
+    }
     bounds.extend((!unchecked.is_empty()).then(|| format!("no check of {}", unchecked.join(", "))));
     bounds
 }

@@ -3,6 +3,7 @@
 mod bad_input;
 mod budgets;
 mod concolic;
+mod confirming;
 mod corpus;
 mod docs;
 mod exports;

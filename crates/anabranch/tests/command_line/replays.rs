@@ -55,3 +55,12 @@ fn a_mounted_program_can_be_executed() {
     assert!(project.tests("out").iter().any(|test| test.args == [b"k"] && test.outcome == Outcome::Exit(7)));
     project.anabranch("replay out").exits(0);
 }
+
+#[test]
+fn a_program_that_an_earlier_release_built_is_explored_and_repeated() {
+    let project = Project::new("");
+    project.shell(&format!("cp {}/tests/samples/built-1/divide .", env!("CARGO_MANIFEST_DIR"))).exits(0);
+    project.anabranch("run divide --sym-stdin 1 -o out").exits(1).complains("build it again");
+    let summary = project.summary("out");
+    assert!(summary.complete && summary.bugs[0].confirmed && summary.bugs[0].line == 6, "{summary:?}");
+}

@@ -116,8 +116,11 @@ impl Kernel<'_, '_> {
         let is_offered = self.system.tasks.programs.iter().any(|(_, offered)| last(offered) == last(path));
         let is_absolute = path.first().is_some_and(|byte| byte.as_concrete().is_none_or(|byte| byte == b'/'.into()));
         if is_absolute && !is_offered {
-            let name =
-                last(path).and_then(|name| text_of(&name)).map_or("a program".to_owned(), |it| format!("`{it}`"));
+            let is_plain = |name: &String| name.starts_with(char::is_alphabetic) && !name.contains(char::is_control);
+            let name = last(path)
+                .and_then(|name| text_of(&name))
+                .filter(is_plain)
+                .map_or("a program".to_owned(), |it| format!("`{it}`"));
             self.leave_model(format!("the execution of {name}, which the engine's machine lacks"));
         }
     }

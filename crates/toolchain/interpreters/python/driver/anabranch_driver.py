@@ -158,7 +158,9 @@ def lack_behind(error: BaseException) -> "str | None":
     elif isinstance(error, ImportError):
         files.append(error.path or "")
     names = (importers[file] for file in files if file in importers)
-    return next((f"`{name}` is a compiled extension that Anabranch's Python lacks" for name in names), None)
+    return next(
+        (f"`{name}` is a compiled extension that Anabranch's Python lacks" for name in names), None
+    )
 
 
 def set_arguments(concrete: "list[str]", groups: "list[str]") -> None:
