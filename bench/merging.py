@@ -14,7 +14,6 @@ import engines
 import plot
 import suite
 from cases import CASES, TOOLS
-from engines import is_exhausted
 from process import BenchError, Command
 from report import table
 
@@ -46,7 +45,7 @@ def curve(options: argparse.Namespace, tool: str, kind: str) -> list[tuple[float
         suite.say(
             f"{tool} {length}, {kind}: {run.cpu_seconds:.2f} s, complete: {run.summary['complete']}"
         )
-        if not is_exhausted(run.summary):
+        if not engines.is_exhausted(run.summary):
             break
         points.append((length, run.cpu_seconds))
     return points
@@ -82,7 +81,7 @@ def overhead(options: argparse.Namespace) -> str:
     def row(label: str) -> Sequence[str]:
         def once(how: str) -> float:
             run = explore(options.engine, programs[label], f"--merge {how}", 10 * options.timeout)
-            if not is_exhausted(run.summary):
+            if not engines.is_exhausted(run.summary):
                 raise BenchError(f"{label} is incomplete with --merge {how}")
             return run.cpu_seconds
 

@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/cdefs.h>
 #include <sys/select.h>
+#include <time.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -37,12 +38,10 @@ static void strings(void) {
   sprintf(text, "%d:%s", length, copy);
   wchar_t wide[8];
   printf("%s %zu %s\n", text, mbstowcs(wide, text, 2 * three), strerror(EDOM));
-#ifdef __GLIBC__
   puts(strerror_r(ENOENT, text, sizeof text));
-#else
-  char message[64];
-  puts(strerror_r(ENOENT, message, sizeof message) ? "" : message);
-#endif
+  char date[64];
+  strftime(date, sizeof date, "%^b %#Z %_5d %3S %Ed %Om %Q %", gmtime(&(time_t){1000000000}));
+  printf("%s %+p\n", date, (void *)255);
 }
 
 static void characters(void) {

@@ -15,7 +15,7 @@ enum Content {
     Raw(Vec<u8>),
     /// Its arguments are only the symbolic ones, and its inputs are as the harness reads them.
     Ktest(Stimulus),
-    Test(Test),
+    Test(Box<Test>),
 }
 
 #[derive(Default)]
@@ -68,7 +68,9 @@ impl Corpus {
     fn add_results(&mut self, folder: &Path) {
         match Reader::open(folder).and_then(|reader| reader.tests()) {
             Ok(tests) => tests.for_each(|test| match test {
-                Ok(test) => self.items.push((format!("test {} of {}", test.id, folder.display()), Content::Test(test))),
+                Ok(test) => {
+                    self.items.push((format!("test {} of {}", test.id, folder.display()), Content::Test(test.into())))
+                }
                 Err(error) => self.skip(format!("a test of {}", folder.display()), error),
             }),
             Err(error) => self.skip(folder.display(), error),
@@ -122,7 +124,7 @@ impl Corpus {
                 ),
                 Content::Ktest(_) if script.is_some() => (None, None),
                 Content::Test(test) if let Some(script) = script => {
-                    (None, script.encode(&test.inputs).map(|inputs| Stimulus { inputs, ..test.into() }))
+                    (None, script.encode(&test.inputs).map(|inputs| Stimulus { inputs, ..(*test).into() }))
                 }
                 Content::Ktest(stimulus) => (Some([&concrete[..], &stimulus.args].concat()), Some(stimulus)),
                 Content::Test(test) => (Some(test.args.clone()), harness.encode(&test).map(Stimulus::from)),

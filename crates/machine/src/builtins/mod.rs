@@ -166,7 +166,10 @@ impl Machine<'_> {
             Builtin::Example => self.example_of(a)?,
             Builtin::Violation => nothing(self.violation(a, b, c)?),
             Builtin::Unsupported => return Err(Stop::unsupported(self.text_at(self.oracle.example(a)))),
-            Builtin::LeaveOut(reason) => nothing(self.oracle.leave_out(reason, self.text_at(self.oracle.example(a)))),
+            Builtin::LeaveOut(reason) => {
+                self.oracle.leave_out(reason, self.text_at(self.oracle.example(a)));
+                Value::ZERO
+            }
             Builtin::ArgumentVector => self.argument_vector(a, b)?,
             Builtin::LongJump => return self.long_jump(a, &b.resize(Width::W64, Width::W32)),
             Builtin::NextHandler => self.next_handler(a, b)?,
@@ -200,7 +203,10 @@ impl Machine<'_> {
             }
             Builtin::Discard => return Err(Outcome::Discarded.into()),
             Builtin::SilentExit => return Err(Outcome::SilentExit.into()),
-            Builtin::RealBuffer => nothing(self.oracle.path.fixed.insert(crate::Fixed::Buffer)),
+            Builtin::RealBuffer => {
+                self.oracle.path.fixed.insert(crate::Fixed::Buffer);
+                Value::ZERO
+            }
             Builtin::Unbuffered => u64::from(self.settings.unbuffered).into(),
             Builtin::CheckWritten if self.settings.tracks_unwritten => {
                 self.check_read(a, b)?;

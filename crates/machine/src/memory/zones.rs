@@ -31,9 +31,11 @@ packed!(
     }
 );
 
+type Zone = (Range<u64>, Restriction);
+
 /// Ranges of offsets, sorted and disjoint.
 #[derive(Clone, Default, PartialEq)]
-pub struct Zones(Option<Arc<Vec<(Range<u64>, Restriction)>>>);
+pub struct Zones(Option<Arc<Vec<Zone>>>);
 
 packed!(Zones(inner));
 

@@ -83,8 +83,16 @@ impl<'a> Machine<'a> {
         }
         let program = self.image.program;
         let widths = &program.signatures[program.functions[self.thread.stack.top.function].signature].results;
-        let results: SmallVec<[(Value, Bits); 2]> =
+        let mut results: SmallVec<[(Value, Bits); 2]> =
             operands.iter().map(|&it| self.value(it)).zip(widths.iter().copied()).collect();
+        // The call of `exit` would find it too, but at no line of the user's.
+        if let [(status, bits)] = &mut results[..]
+            && status.symbolic().is_some_and(crate::unwritten::is_in)
+            && self.image.name(self.thread.stack.top.function) == "main"
+        {
+            self.oracle.written_value(&status.resize(width(*bits), Width::W8), "the exit status")?;
+            *status = status.map(crate::unwritten::as_zeros);
+        }
         self.pass(point);
         let interrupts = self.thread.stack.top.interrupts;
         if interrupts {

@@ -111,6 +111,9 @@ impl<'a> Machine<'a> {
             return None;
         }
         let result = result.expand().zip(value.map(|it| read(stack.registers(), &self.image.constants, it).clone()));
+        if result.as_ref().and_then(|(_, value)| value.symbolic()).is_some_and(crate::unwritten::is_in) {
+            return None;
+        }
         self.pass(point);
         if self.thread.stack.top.locals > 0 {
             self.end_locals(0);
