@@ -142,7 +142,7 @@ test_all() {
   cargo clippy --workspace --all-targets --locked -- -D warnings
   # Tests of other crates run the translator.
   cargo build --workspace --locked
-  cargo test --workspace --locked --no-fail-fast
+  ANABRANCH_HELPERS=$target/debug cargo test --workspace --locked --no-fail-fast
 }
 
 # Runs a command with its output in $log, and shows the end of that if it fails.

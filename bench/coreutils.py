@@ -72,9 +72,9 @@ def explore(options: argparse.Namespace, tool: Path, folder: Path, result: Resul
     result.seconds = summary["seconds"]["explore"]
     result.paths, result.tests = summary["paths"], summary["tests"]
     result.lines = summary["coverage"]["lines"]
-    for gap in summary["incomplete_because"]:
-        what = gap.get("detail", "").split(", at ")[0] if gap["reason"] != "max-time" else ""
-        result.incomplete.add(f"{gap['reason']}: {what}" if what else gap["reason"])
+    for reason in summary["incomplete_because"]:
+        what = reason.get("detail", "").split(", at ")[0] if reason["reason"] != "max-time" else ""
+        result.incomplete.add(f"{reason['reason']}: {what}" if what else reason["reason"])
     for bug in summary["bugs"]:
         result.bugs.append(f"{bug['kind']} at {bug['file']}:{bug['line']}, test {bug['test']}")
     if result.seconds > seconds + OVERRUN_SECONDS:

@@ -31,7 +31,7 @@ BESIDE_KLEE = ["base64", "basename", "cat", "cut", "echo", "expand", "od", "tr"]
 class Covered:
     percent: float
     paths: int
-    scouted: int
+    unmerged: int
     """The paths that never merged."""
     estimate: float
     is_complete: bool
@@ -98,8 +98,8 @@ def path_ratios(found: dict[str, dict[str, Covered]], options: argparse.Namespac
     for tool, runs in found.items():
         merged, unmerged = runs["Merged"], runs["Unmerged"]
         if not unmerged.is_complete:
-            # Scouts and merged states may end on the same paths, so the two are not added.
-            paths = max(merged.scouted, fit.paths(tool, merged.estimate - merged.scouted))
+            # The unmerged executor and merged states may end on the same paths, so the two are not added.
+            paths = max(merged.unmerged, fit.paths(tool, merged.estimate - merged.unmerged))
             ratios[tool] = max(paths, 1) / max(unmerged.paths, 1)
     parts = [exhaustion.scatter(ladders, options.plots), fit.report()]
     if ratios:

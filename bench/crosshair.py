@@ -1,6 +1,6 @@
 """Gives Anabranch and CrossHair the same time for each of twelve Python functions with a bug.
 
-A bug counts only if its input raises the expected exception on the stock interpreter. Exit status:
+A bug counts only if its input raises the expected exception on the system interpreter. Exit status:
 0 if everything was measured, 2 if not.
 """
 

@@ -1,4 +1,4 @@
-"""Runs CPython's own tests under `anabranch exec` and on the stock interpreter, and compares.
+"""Runs CPython's own tests under `anabranch exec` and on the system interpreter, and compares.
 
 Exit status: 0 if each test has the same result in both, 1 if not, 2 if they could not be run.
 """
@@ -14,7 +14,7 @@ from process import BenchError, Command
 from report import table
 
 HOME = suite.TARGET / "bench" / "interpreters"
-STOCK = "/usr/bin/python3.11"
+SYSTEM = "/usr/bin/python3.11"
 MODULES = {
     "json": ["test_json"],
     "re": ["test_re"],
@@ -27,7 +27,7 @@ MODULES = {
     "int": ["test_int", "test_long"],
 }
 
-# It prints a line for each test. The stock interpreter has modules that only CPython's tests use.
+# It prints a line for each test. The system interpreter has modules that only CPython's tests use.
 RUNNER = """
 import os, sys, unittest
 for name in ("_testcapi", "_testinternalcapi", "_testbuffer", "ctypes"):
@@ -63,7 +63,7 @@ def unpack(engine: Path) -> None:
             tarball.extractall(HOME / "draft", members)
         tests = HOME / "draft" / "Python-3.11.2" / "Lib" / "test"
         # Some of its files have wrong syntax on purpose.
-        subprocess.run([STOCK, "-m", "compileall", "-qq", "-j0", tests], check=False)
+        subprocess.run([SYSTEM, "-m", "compileall", "-qq", "-j0", tests], check=False)
         tests.rename(HOME / "test")
     (HOME / "runner.py").write_text(RUNNER)
 
@@ -86,8 +86,8 @@ def main(argv: list[str]) -> int:
 
     def compare(module: str) -> list[str]:
         names = [f"test.{name}" for name in MODULES[module]]
-        stock = [STOCK, "-B", "-Xutf8", "runner.py", *names]
-        native = verdicts(stock, options, HOME / f"{module}.stock.log")
+        system = [SYSTEM, "-B", "-Xutf8", "runner.py", *names]
+        native = verdicts(system, options, HOME / f"{module}.system.log")
         engine = [options.engine, "exec", "runner.py", "--", *names]
         ours = verdicts(engine, options, HOME / f"{module}.log")
         if not native:

@@ -57,10 +57,10 @@ def run(command: Command, folder: Path, seconds: int) -> Run:
     return Run(status, done.stdout, done.stderr.decode(errors="replace"))
 
 
-def remembered(shelf: str, key: Sequence[str | bytes]) -> Path:
+def remembered(cache: str, key: Sequence[str | bytes]) -> Path:
     """The file for a result that depends only on `key`."""
     digest = hashlib.sha256(repr(list(key)).encode()).hexdigest()[:32]
-    folder = TARGET / "bench" / shelf
+    folder = TARGET / "bench" / cache
     folder.mkdir(parents=True, exist_ok=True)
     return folder / digest
 

@@ -16,11 +16,11 @@ static unsigned on_stack(unsigned seed) {
 
 int main(void) {
   unsigned sum = 0;
-  for (unsigned turn = 0; turn < SIZE; turn++) {
+  for (unsigned iteration = 0; iteration < SIZE; iteration++) {
     unsigned char *bytes = malloc(8192);
     for (int i = 0; i < 8192; i++)
-      bytes[i] = turn + i;
-    sum += bytes[turn % 8192] + on_stack(turn);
+      bytes[i] = iteration + i;
+    sum += bytes[iteration % 8192] + on_stack(iteration);
     free(bytes);
   }
   return sum == 1;

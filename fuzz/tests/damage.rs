@@ -26,6 +26,7 @@ fn survives(read: fn(&[u8]) -> bool, whole: &[u8]) {
 #[test]
 fn traces() {
     survives(anabranch_fuzz::trace, body(&sample("trace-1")));
+    survives(anabranch_fuzz::trace, body(&sample("trace-2")));
 }
 
 #[test]

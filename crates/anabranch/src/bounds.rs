@@ -1,13 +1,14 @@
 //! What a verdict is about, as far as the options say it.
 
 use crate::render::count;
-use anabranch_explore::Options;
+use anabranch_explore::Target;
 use anabranch_results::BugKind;
 
 pub const NO_INPUT: &str = "one run, without symbolic input";
 
 /// `call` is the function under test with its parameters, if there is one.
-pub fn of_input(options: &Options, arguments: &[[usize; 3]], call: Option<String>, has_harness: bool) -> Vec<String> {
+pub fn of_input(target: Target, arguments: &[[usize; 3]], call: Option<String>, has_harness: bool) -> Vec<String> {
+    let options = target.options;
     let bytes = |size: usize| count(size as u64, "byte");
     let mut bounds = Vec::from_iter(call.map(|call| format!("one call of {call}")));
     bounds.extend(has_harness.then(|| "the inputs that the program makes symbolic, under its assumptions".to_owned()));
@@ -19,12 +20,12 @@ pub fn of_input(options: &Options, arguments: &[[usize; 3]], call: Option<String
     bounds.extend((options.stdin > 0).then(|| format!("exactly {} on stdin", bytes(options.stdin))));
     let (files, size) = options.files;
     bounds.extend((files > 0).then(|| format!("{} of exactly {}", count(files as u64, "file"), bytes(size))));
-    let is_narrowed = !options.corpus.kept.is_empty() && !options.corpus.seeds.is_empty();
+    let is_narrowed = !options.kept.is_empty() && !target.resources.seeds.is_empty();
     bounds.extend(is_narrowed.then(|| "the inputs of the corpus, with the bytes that stay concrete".to_owned()));
     if bounds.is_empty() {
         bounds.push(NO_INPUT.to_owned());
     }
-    bounds.extend(options.merging.unwind.map(|bound| format!("loops and recursions of up to {bound} turns")));
+    bounds.extend(options.merging.unwind.map(|bound| format!("loops and recursions of up to {bound} iterations")));
     let unchecked: Vec<_> =
         options.disabled.iter().filter(|kind| kind.on_by_default()).map(|&it| BugKind::name(it)).collect();
     let suppresses_uninitialized = options.suppressions.iter().any(|it| it.kind == BugKind::Uninitialized);

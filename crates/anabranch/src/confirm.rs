@@ -1,7 +1,7 @@
-//! The net under the model: a run repeats its bugs, and a sample of its other tests, on a native build in the sandbox.
+//! The check on the model: a run repeats its bugs, and a sample of its other tests, on a native build in the sandbox.
 
-use anabranch_results::{BugEntry, BugKind, Incomplete, Summary, Test};
-use anabranch_toolchain::{Replayer, Verdict};
+use anabranch_replay::{Replayer, Verdict};
+use anabranch_results::{BugEntry, BugKind, Incomplete, Reason, Summary, Test};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -65,7 +65,7 @@ impl Checked {
         summary.bugs.iter_mut().filter(|bug| bug.test == id).for_each(|bug| self.annotate(bug));
         if let Some(account) = self.mismatch() {
             let detail = Some(format!("on test {id}, {account}"));
-            summary.incomplete_because.push(Incomplete { reason: "model-mismatch".into(), states: 0, detail });
+            summary.incomplete_because.push(Incomplete { reason: Reason::ModelMismatch, states: 0, detail });
             summary.complete = false;
             summary.refuted.extend(summary.bugs.extract_if(.., |bug| bug.test == id).map(|_| id));
         }

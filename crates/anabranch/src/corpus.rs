@@ -2,9 +2,12 @@
 
 use crate::Error;
 use anabranch_explore::{Argument, Options, Seed, Source};
+use anabranch_interpreters::Script;
+use anabranch_ir::Program;
+use anabranch_replay::Origin;
 use anabranch_results::{Input, Reader, Stimulus, Test, ktest};
-use anabranch_toolchain::{Prepared, Script};
 use std::borrow::Cow;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -27,9 +30,9 @@ pub(crate) struct Corpus {
 }
 
 impl Corpus {
-    pub fn read(paths: &[PathBuf]) -> Result<Self, Error> {
+    pub fn read(paths: &[OsString]) -> Result<Self, Error> {
         let mut corpus = Self::default();
-        for path in paths {
+        for path in paths.iter().map(Path::new) {
             if !path.exists() {
                 return Err(Error::input(format!("the corpus {} does not exist", path.display())));
             }
@@ -88,11 +91,11 @@ impl Corpus {
         lengths.max().unwrap_or(0)
     }
 
-    /// Gives the options their seeds, and says where raw bytes go.
-    pub fn sow(&mut self, prepared: &Prepared, options: &mut Options) {
-        let (harness, program) = (&prepared.origin.harness, &prepared.program);
+    /// The seeds that fit the program, and the part of its input that raw bytes go to.
+    pub fn seeds(&mut self, program: &Program, origin: &Origin, options: &Options) -> (Vec<Seed>, Source) {
+        let (harness, mut seeds) = (&origin.sources.harness, Vec::new());
         let has_harness = program.functions.values().any(|it| program.texts[it.name] == "__anabranch_make_symbolic");
-        let script = prepared.origin.script.as_ref();
+        let script = origin.script.as_ref();
         let has_call = script.map_or(harness.has_call(), Script::has_params);
         let has_harness = has_harness && script.is_none();
         let feed = |bytes| match script {
@@ -131,7 +134,7 @@ impl Corpus {
             };
             let is_file_name = |name: &String| matches!(name.as_bytes(), [b'A'..=b'Z']);
             match stimulus.filter(|it| it.files.keys().all(is_file_name)) {
-                Some(Stimulus { stdin, files, inputs, .. }) => options.corpus.seeds.push(Seed {
+                Some(Stimulus { stdin, files, inputs, .. }) => seeds.push(Seed {
                     args,
                     stdin: Some(stdin).filter(|it| !it.is_empty()),
                     files,
@@ -141,7 +144,7 @@ impl Corpus {
                 None => self.skip(name, "it does not fit the program's parameters"),
             }
         }
-        options.corpus.source = source;
+        (seeds, source)
     }
 }
 

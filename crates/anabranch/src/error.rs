@@ -44,7 +44,7 @@ impl Error {
     }
 
     pub(crate) fn panic(payload: Box<dyn Any + Send>) -> Self {
-        Self::explore(anabranch_explore::Error::panic(&*payload))
+        Self::explore(anabranch_runtime::Error::panic(&*payload))
     }
 
     // These are not `From`, whose impls would put the internal crates into the public API.
@@ -58,11 +58,11 @@ impl Error {
         Self { message: error.to_string(), cause }
     }
 
-    pub(crate) fn explore(error: anabranch_explore::Error) -> Self {
+    pub(crate) fn explore(error: anabranch_runtime::Error) -> Self {
         match error {
-            anabranch_explore::Error::Output(error) => Self { message: error.to_string(), cause: Cause::Outage },
-            anabranch_explore::Error::Input(message) => Self::input(message),
-            anabranch_explore::Error::Fault(message) => Self::fault(message),
+            anabranch_runtime::Error::Output(error) => Self { message: error.to_string(), cause: Cause::Outage },
+            anabranch_runtime::Error::Input(message) => Self::input(message),
+            anabranch_runtime::Error::Fault(message) => Self::fault(message),
         }
     }
 }

@@ -1,13 +1,13 @@
 //! The library's API: a builder for one run, and its verdict.
 
-use crate::{Error, session::Plan};
+use crate::{Error, config::Config, session::Session};
 use anabranch_explore::Argument;
 use anabranch_results::BugEntry;
 use std::{path::PathBuf, time::Duration};
 
 /// One run of the engine. Each method is named after the option of `anabranch run` that it stands for.
 #[must_use]
-pub struct Exploration(Plan);
+pub struct Exploration(Config);
 
 /// The verdict of a run. The tests are in its results folder.
 #[derive(Clone, Debug)]
@@ -41,7 +41,7 @@ pub struct Bug {
 impl Exploration {
     /// Explores the program made of these sources and bitcode files, a Cargo package, or one built by `anabranch cc`.
     pub fn new(inputs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        Self(Plan::new(inputs.into_iter().map(Into::into).collect()))
+        Self(Config::new(inputs.into_iter().map(Into::into).collect()))
     }
 
     /// The results folder, which must be new or empty. The default is a new `anabranch-out/N`.
@@ -82,31 +82,31 @@ impl Exploration {
 
     /// Stops after this much exploration. Without it, a program with endless paths runs for ever.
     pub fn max_time(mut self, time: Duration) -> Self {
-        self.0.options.max_time = Some(time);
+        self.0.limits.max_time = Some(time);
         self
     }
 
     /// The number of threads that explore. The default is one for each core.
     pub fn jobs(mut self, count: usize) -> Self {
-        self.0.options.jobs = count;
+        self.0.limits.jobs = Some(count);
         self
     }
 
     /// Keeps the whole process within about this many bytes. The default is half of what the machine has.
     pub fn max_memory(mut self, bytes: u64) -> Self {
-        self.0.options.max_memory = Some(bytes);
+        self.0.limits.max_memory = Some(bytes);
         self
     }
 
     /// Whether the bugs and a sample of the tests are repeated natively, in the sandbox. They are by default.
     pub fn confirm(mut self, confirms: bool) -> Self {
-        self.0.confirms = confirms;
+        self.0.limits.confirm = Some(confirms);
         self
     }
 
     /// Compiles the program, explores it and writes the results folder.
     pub fn run(self) -> Result<Report, Error> {
-        let (folder, summary) = self.0.prepare()?.explore(&mut (), None)?;
+        let (folder, summary) = Session::prepare(self.0)?.explore(&mut (), None)?;
         let bug = |BugEntry { kind, file, line, message, test, confirmed, .. }| Bug {
             kind: kind.to_string(),
             file,

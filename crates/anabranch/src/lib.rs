@@ -19,14 +19,15 @@
 
 mod bounds;
 mod cli;
+mod config;
 mod confirm;
 mod corpus;
 mod error;
 mod exploration;
 mod ray;
-mod recorder;
+
 mod render;
-mod scripts;
+
 mod session;
 
 pub use error::Error;

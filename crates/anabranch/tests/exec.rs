@@ -73,7 +73,7 @@ fn the_library_of_cxx() {
     agrees_with_native("library.cpp", "-O0");
 }
 
-/// A script, beside its stock interpreter.
+/// A script, beside its system interpreter.
 fn agrees_with_stock(name: &str, interpreter: &str) {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/exec").join(name);
     let native = run(Command::new(interpreter).arg(&source).env_clear().env("PYTHONHASHSEED", "0"));

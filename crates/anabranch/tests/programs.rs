@@ -141,7 +141,8 @@ fn judge(program: &Path, options: &str, has_snapshot: bool) -> Result<(), Failed
     let tests: Vec<Test> = reader.tests()?.collect::<Result<_, _>>()?;
     let found: BTreeSet<_> = summary.bugs.iter().map(|bug| (bug.line, bug.kind.name())).collect();
     require(found == marked, &format!("the bugs {marked:?}"), &run)?;
-    let reasons: BTreeSet<_> = summary.incomplete_because.iter().map(|it| it.reason.as_str()).collect();
+    let reasons: BTreeSet<_> = summary.incomplete_because.iter().map(|it| it.reason.name()).collect();
+    let reasons: BTreeSet<_> = reasons.iter().map(String::as_str).collect();
     require(!reasons.contains("model-mismatch"), "native runs to agree", &run)?;
     let expected = BTreeSet::from_iter(directive(&source, "incomplete").into_iter().flat_map(|it| it.split(", ")));
     let is_as_expected = reasons == expected && summary.complete == expected.is_empty();

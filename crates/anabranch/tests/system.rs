@@ -31,7 +31,7 @@ fn repeated(folder: &Path, name: &str, options: &[&str]) -> Vec<Test> {
     let reader = Reader::open(&folder.join("results")).unwrap();
     let summary = reader.summary().unwrap().unwrap();
     assert!(replay.contains(&format!("{0} of {0} test", summary.tests)), "{replay}");
-    assert!(summary.incomplete_because.iter().all(|it| it.reason == "thread-schedules"), "{summary:?}");
+    assert!(summary.incomplete_because.iter().all(|it| it.reason.name() == "thread-schedules"), "{summary:?}");
     reader.tests().unwrap().map(Result::unwrap).collect()
 }
 

@@ -1,15 +1,14 @@
 //! Our readers, behind the checksums that would keep a fuzzer from them.
 
-use crate::dart::{TRACE, derive_from};
-use crate::states::Live;
-use anabranch_kernel::Layout;
-use anabranch_machine::script::Chart;
+use crate::concolic::trace::{TRACE, TRACE_1, derive_from};
+use crate::context::BaseSnapshot;
 
-/// Whether the bytes are the base of a run's jobs, which has everything that a job can have.
+/// Whether the bytes are the base snapshot of a run, which has everything that a job can have.
 pub fn read_job(body: &[u8]) -> bool {
-    anabranch_pack::from_bytes::<(Chart, (Vec<Live>, Vec<Layout>))>(body).is_ok()
+    anabranch_pack::from_bytes::<BaseSnapshot>(body).is_ok()
 }
 
+/// Whether the bytes are a trace of any version.
 pub fn read_trace(body: &[u8]) -> bool {
-    derive_from(&TRACE.seal(body), 100).is_ok()
+    [TRACE, TRACE_1].iter().any(|header| derive_from(&header.seal(body), 100).is_ok())
 }

@@ -1,42 +1,35 @@
-//! The exploration loop: it runs states in the searcher's order, within the budgets, and turns their ends into tests.
+//! The executors, the portfolio that shares out time between them, and test generation.
+//!
+//! Each module uses only those above it:
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `options` | What the caller asks for |
+//! | `execution` | Runs one state for a time slice, or along one path |
+//! | `initial` | The states that exploration starts from |
+//! | `testgen` | From a state that has ended to tests |
+//! | `context` | What the executors of one worker share |
+//! | `symbolic`, `concolic`, `portfolio` | The executors |
+//! | `workload`, `exec` | A whole run, and one concrete execution |
 //!
 //! This crate is internal to Anabranch, and its API may change in any release.
 
-mod account;
-mod budgets;
-mod cluster;
-mod coverage;
-mod crew;
-mod dart;
-mod endings;
-mod envelope;
-mod execute;
-mod explorer;
-mod fixed;
+mod concolic;
+mod context;
+mod exec;
+mod execution;
 pub mod fuzzing;
-mod gaps;
-mod hangs;
-mod history;
-mod jobs;
-mod launches;
-mod ledger;
-mod merging;
+mod initial;
 mod options;
-mod programs;
-mod run;
-mod saved;
-mod scripts;
-mod seeds;
-mod states;
-mod stories;
-mod turns;
-mod whole_runs;
+mod portfolio;
+mod symbolic;
+mod testgen;
+mod workload;
 
 pub use anabranch_machine::Concretization;
+pub use anabranch_merge::{Merge, Merging};
 pub use anabranch_search::{Order, Strategy};
-pub use cluster::{Cluster, work};
-pub use crew::available_memory;
-pub use dart::{Derived, derive};
-pub use execute::{Ending, execute};
-pub use options::{Argument, Corpus, Error, Merge, Merging, Observer, Options, Progress, Script, Seed, Source};
-pub use run::{Host, explore};
+pub use concolic::{Derived, derive};
+pub use exec::{Ending, execute};
+pub use options::{Argument, Options, Resources, Script, Seed, Source, Target};
+pub use workload::{explore, work};

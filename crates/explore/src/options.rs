@@ -1,88 +1,82 @@
-//! What a caller gives to an exploration, and what it hears back.
+//! What a caller asks an exploration to do.
 
 use anabranch_ir::Program;
-use anabranch_machine::Concretization;
-use anabranch_results::{BugKind, Suppression, Test};
+use anabranch_machine::{Concretization, Image};
+use anabranch_merge::Merging;
+use anabranch_results::{BugKind, Suppression};
 use anabranch_search::{Order, Strategy};
 use serde::{Deserialize, Serialize};
-use std::any::Any;
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::ops::Range;
-use std::sync::{Arc, atomic::AtomicBool};
-use std::{io, path::PathBuf, time::Duration};
+use std::path::PathBuf;
 
-/// The workers of a cluster get those that matter after the start-up.
+/// A program, and how it is explored.
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    pub program: &'a Program,
+    pub options: &'a Options,
+    pub resources: &'a Resources,
+}
+
+/// Results folders store these, so a field that is added needs a default, and one that is renamed needs an alias.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Options {
     /// The program's `argv[0]`.
     pub name: String,
-    #[serde(skip)]
     pub arguments: Vec<Argument>,
     /// Each is `NAME=VALUE`.
-    #[serde(skip)]
     pub environment: Vec<Vec<u8>>,
     /// The number of symbolic bytes on standard input.
     pub stdin: usize,
     /// The number of symbolic files, and the size of each.
     pub files: (usize, usize),
-    /// These take turns. None means the default search.
+    /// Files and folders of the host that the program sees.
+    pub mounts: Vec<PathBuf>,
+    /// The bytes of each seed that stay concrete.
+    pub kept: Vec<Range<usize>>,
+    /// These are interleaved. None means the default search.
     pub search: Vec<Strategy>,
     pub merging: Merging,
-    /// The order of concolic execution, if that is the mode.
-    pub dart: Option<Order>,
+    /// The order of concolic execution, if that is the only executor.
+    pub concolic: Option<Order>,
     /// A new file for the trace of the first concolic run, which is then the only one.
     #[serde(skip)]
     pub record_trace: Option<PathBuf>,
-    #[serde(skip)]
-    pub corpus: Corpus,
     pub concretization: Concretization,
     /// The depth at which an expression is made concrete, if not the default.
     pub max_depth: Option<u32>,
-    /// The program that makes native calls, and the libraries that it loads.
-    #[serde(skip)]
-    pub native: Option<(PathBuf, Vec<PathBuf>)>,
-    /// The folder in which the program is cached, where analyses of it can be too.
-    #[serde(skip)]
-    pub cache: Option<PathBuf>,
     /// A test for each path, and not only for those that cover something new.
     pub all_tests: bool,
-    pub max_time: Option<Duration>,
-    pub stop_on_bug: bool,
-    /// The number of threads that explore.
-    pub jobs: usize,
-    /// The resident bytes beyond which states go to the disk.
-    pub max_memory: Option<u64>,
-    /// Whether the run can be resumed, and how often its frontier is saved if not as the engine sees fit.
-    pub saves: bool,
-    pub save_every: Option<Duration>,
     pub disabled: Vec<BugKind>,
     pub suppressions: Vec<Suppression>,
     /// Whether `abort` rules inputs out, as it does in a task of SV-COMP.
     pub abort_assumes: bool,
-    /// Files and folders of the host that the program sees.
-    #[serde(skip)]
-    pub mounts: Vec<PathBuf>,
-    /// The programs among the mounts, which the program under test may execute.
-    #[serde(skip)]
-    pub programs: Vec<(PathBuf, Arc<Program>)>,
     /// The instructions that one path may execute, if not the default.
     pub max_instructions: Option<u64>,
     pub seed: u64,
     /// The SAT solver's budget for one query, if not the default.
     pub max_conflicts: Option<u64>,
-    pub dump_queries: Option<PathBuf>,
+    pub dump_queries: Option<OsString>,
     pub external_solver: Option<Vec<String>>,
     /// If the program is an interpreter.
     pub script: Option<Script>,
-    /// Set from outside to stop the run.
-    #[serde(skip)]
-    pub interrupt: Arc<AtomicBool>,
 }
 
-impl Options {
-    pub(crate) fn instruction_limit(&self) -> u64 {
-        self.max_instructions.unwrap_or(10_000_000_000)
-    }
+/// What was loaded or built for a run on this machine.
+#[derive(Debug, Default)]
+pub struct Resources {
+    /// The programs among the mounts, which the program under test may execute.
+    pub programs: Vec<(PathBuf, Program)>,
+    /// Inputs to start from.
+    pub seeds: Vec<Seed>,
+    /// The part of a seed that [`Options::kept`] is about.
+    pub source: Source,
+    /// The program that makes native calls, and the libraries that it loads.
+    pub native: Option<(PathBuf, Vec<PathBuf>)>,
+    /// The folder in which the program is cached, where analyses of it can be too.
+    pub cache: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -91,15 +85,6 @@ pub struct Script {
     pub folder: PathBuf,
     /// The host's folders that the interpreter reads, by their absolute paths.
     pub views: Vec<PathBuf>,
-}
-
-/// Inputs to start from.
-#[derive(Clone, Debug, Default)]
-pub struct Corpus {
-    pub seeds: Vec<Seed>,
-    /// The bytes of each seed's `source` that stay concrete.
-    pub kept: Vec<Range<usize>>,
-    pub source: Source,
 }
 
 /// What it lacks is as the options declare it.
@@ -124,28 +109,7 @@ pub enum Source {
     Harness,
 }
 
-/// Each part that is `None` is left to `how`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Merging {
-    pub how: Merge,
-    pub qce: Option<bool>,
-    pub veritesting: Option<bool>,
-    pub summaries: Option<bool>,
-    pub scouts: Option<bool>,
-    /// The bound, for bounded model checking.
-    pub unwind: Option<u32>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Merge {
-    #[default]
-    Auto,
-    None,
-    Static,
-    Dynamic,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Argument {
     Concrete(Vec<u8>),
     /// From `min` to `max` arguments of up to `length` bytes each.
@@ -156,43 +120,13 @@ pub enum Argument {
     },
 }
 
-pub trait Observer: Send {
-    /// `result` is what the harness gave to `__anabranch_result` on the test's input.
-    fn test(&mut self, test: &Test, result: Option<&[u8]>) -> io::Result<()>;
-    /// Makes sure that the tests so far outlast a loss of power.
-    fn flush(&mut self) -> io::Result<()>;
-    /// Called many times a second.
-    fn progress(&mut self, progress: &Progress);
-    /// What an interpreter says that it is testing.
-    fn announce(&mut self, text: &str);
-    /// A resumed run cannot use its saved states, for this reason.
-    fn starts_again(&mut self, why: &str);
-}
+impl<'a> Target<'a> {
+    /// The program under test, and then those that it may execute.
+    pub(crate) fn programs(self) -> impl Iterator<Item = &'a Program> {
+        std::iter::once(self.program).chain(self.resources.programs.iter().map(|(_, other)| other))
+    }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Progress {
-    pub paths: u64,
-    pub states: usize,
-    pub bugs: usize,
-    pub tests: u64,
-    pub instructions: u64,
-    pub lines: u64,
-    pub lines_total: u64,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Output(#[from] io::Error),
-    #[error("{0}")]
-    Input(String),
-    #[error("{0}")]
-    Fault(String),
-}
-
-impl Error {
-    pub fn panic(payload: &(dyn Any + Send)) -> Self {
-        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        Self::Fault(format!("panic: {}", text.unwrap_or("no message")))
+    pub(crate) fn images(self) -> Vec<Image<'a>> {
+        self.programs().map(Image::new).collect()
     }
 }

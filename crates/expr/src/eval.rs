@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{BinaryOp, Expr, Fingerprint, Model, Op, Width, effort, sign_extend};
+use crate::{BinaryOp, Expr, Fingerprint, Model, Op, Width, sign_extend, work};
 
 /// Up to this many nodes, plain recursion is safe, and faster than remembering what is shared.
 const SMALL_TREE: u16 = 48;
@@ -77,7 +77,7 @@ impl<'m> Evaluator<'m> {
         loop {
             match self.step(expr) {
                 Ok(value) => {
-                    effort::spend(8);
+                    work::spend(8);
                     self.values.insert(expr.fingerprint(), value);
                     match waiting.pop() {
                         Some(parent) => expr = parent,

@@ -1,6 +1,6 @@
 //! Known bits and ranges: what holds of an expression for every input.
 
-use crate::{BinaryOp, Expr, Op, Predicate, UnaryOp, Width, effort};
+use crate::{BinaryOp, Expr, Op, Predicate, UnaryOp, Width, work};
 
 /// Bits that are always zero or always one, and inclusive bounds.
 #[derive(Clone, Copy, Debug)]
@@ -197,7 +197,7 @@ impl Expr {
             return *self.facts();
         }
         *fuel -= 1;
-        effort::spend(6);
+        work::spend(6);
         let mut facts = given(self).map_or(*self.facts(), |more| more.meet(self.facts()));
         if let Some(last) = self.operands().last().filter(|_| facts.min != facts.max) {
             let mut operands = [facts; 3];

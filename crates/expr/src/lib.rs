@@ -3,8 +3,8 @@
 //! Widths run from 1 to 128. A Boolean has width 1, and a float is its bit pattern.
 
 mod byte_set;
-mod effort;
-mod encoding;
+mod work;
+
 mod eval;
 mod facts;
 mod fingerprint;
@@ -17,13 +17,13 @@ mod node;
 mod packing;
 mod rules;
 mod tabulate;
-mod trie;
+
 mod walk;
 mod width;
 
 pub use byte_set::ByteSet;
-pub use effort::effort;
-pub use encoding::Encoded;
+pub use work::work;
+
 pub use eval::Evaluator;
 pub use facts::Facts;
 pub use fingerprint::Fingerprint;
@@ -31,6 +31,6 @@ pub use float::{Conversion, FloatOp, Format};
 pub use integer::{BinaryOp, Predicate, UnaryOp, sign_extend, sign_extend64};
 pub use model::Model;
 pub use node::{Expr, Op};
-pub use trie::Trie;
+
 pub use walk::post_order;
 pub use width::Width;

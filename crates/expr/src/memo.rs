@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 
-use crate::{Expr, Fingerprint, effort};
+use crate::{Expr, Fingerprint, work};
 
 const SLOTS: usize = 1 << 16;
 
@@ -25,7 +25,7 @@ pub(crate) fn recall(request: Fingerprint, build: impl FnOnce() -> Expr) -> Expr
 
 #[inline(never)]
 fn remember(request: Fingerprint, result: Expr) -> Expr {
-    effort::spend(30);
+    work::spend(30);
     // While the thread is ending there is no table, and no need for one.
     let _ = RECENT.try_with(|recent| {
         let mut recent = recent.borrow_mut();

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use crate::Trie;
+use anabranch_persistent::Array;
 
 /// A value for every input byte, 0 unless set. Clones share their storage.
 #[derive(Clone, Default)]
-pub struct Model(Trie<u8, 64>);
+pub struct Model(Array<u8, 64>);
 
 impl Model {
     #[inline]

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::{ByteSet, Expr, Fingerprint, Op, Width, effort, post_order};
+use crate::{ByteSet, Expr, Fingerprint, Op, Width, post_order, work};
 
 type Table = Rc<[u128; 256]>;
 
@@ -109,7 +109,7 @@ impl Expr {
             positions.insert(expr, steps.len());
             steps.push(step);
         }
-        effort::spend(128 * steps.len().min(FEW_STEPS) as u64);
+        work::spend(128 * steps.len().min(FEW_STEPS) as u64);
         let table = if steps.len() <= FEW_STEPS { step_by_step(&steps) } else { byte_by_byte(steps) };
         remember(self, &table);
         table
@@ -162,7 +162,7 @@ fn byte_by_byte(steps: Vec<Step>) -> Table {
         last.iter_mut().for_each(|(position, values)| values.push(run.values[*position].1));
         value
     }));
-    effort::spend((run.evaluated / 2).saturating_sub(128 * FEW_STEPS as u64));
+    work::spend((run.evaluated / 2).saturating_sub(128 * FEW_STEPS as u64));
     for (position, values) in last {
         if let (Step::Apply(expr, ..), Ok(values)) = (&run.steps[position], values.try_into()) {
             remember(expr, &Rc::new(values));
@@ -229,9 +229,9 @@ mod tests {
                 .add(&term.with_value(round.into()))
                 .xor(&Expr::input(0).zero_extend(Width::W32));
             (0..).zip(&mut values).for_each(|(byte, it)| *it = it.wrapping_mul(*it).wrapping_add(round) ^ byte);
-            let (part, before) = (Expr::binary(crate::BinaryOp::LShr, &term, &term.with_value(9)), effort::effort());
+            let (part, before) = (Expr::binary(crate::BinaryOp::LShr, &term, &term.with_value(9)), work::work());
             assert_eq!(*part.tabulate(), values.map(|it| u128::from(it >> 9)));
-            efforts.push(effort::effort() - before);
+            efforts.push(work::work() - before);
         }
         assert!(efforts[900..].iter().sum::<u64>() < 2 * efforts[100..200].iter().sum::<u64>());
     }

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::{Expr, Op, effort};
+use crate::{Expr, Op, work};
 
 /// Each distinct node under `roots` once, operands first. It does not go below a node for which `descend` is false.
 pub fn post_order<'a>(
@@ -20,7 +20,7 @@ pub fn post_order<'a>(
                 return Some(expr);
             }
             if seen.insert(expr.fingerprint()) {
-                effort::spend(10);
+                work::spend(10);
                 pending.push((expr, true));
                 if descend(expr) {
                     pending.extend(expr.operands().iter().rev().map(|operand| (operand, false)));

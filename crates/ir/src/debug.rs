@@ -1,4 +1,4 @@
-//! What ties code to its source: files, locations, and the points that coverage counts.
+//! What ties code to its source: files, locations, and the edges that coverage counts.
 
 use crate::{Body, FileId, Inst, LocationId, Pc, Program, Reg, TextId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -26,10 +26,10 @@ pub struct Location {
     pub inlined_at: Option<LocationId>,
 }
 
-/// One way out of a straight run of code, which ends at a call or at the end of its block. To pass a point is to have
+/// One way out of a straight run of code, which ends at a call or at the end of its block. To pass an edge is to have
 /// executed the whole run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Point {
+pub struct Edge {
     /// How many instructions of the front end's module the run has.
     pub instructions: u32,
     /// Whether it counts as coverage of the user's code. The failing side of a compiler's check does not.

@@ -47,7 +47,7 @@ impl Inst {
             | Copy { to: a, from: b, length: c, .. }
             | CheckMember { member: a, to: b, length: c, .. }
             | Fill { to: a, byte: b, length: c } => [a, b, c].into_iter().for_each(visit),
-            Unwritten { .. }
+            Uninit { .. }
             | ThreadLocal { .. }
             | ReturnAddress { .. }
             | StackSave { .. }
@@ -66,7 +66,7 @@ impl Inst {
         use Inst::*;
         match self {
             Move { dst, .. }
-            | Unwritten { dst, .. }
+            | Uninit { dst, .. }
             | Freeze { dst, .. }
             | ReturnAddress { dst }
             | Binary { dst, .. }
@@ -182,31 +182,31 @@ impl Program {
     }
 
     /// Visits the ways out of a jump, a branch or a switch. A switch may name one several times.
-    pub fn edges(&self, pc: Pc, mut visit: impl FnMut(Edge)) {
+    pub fn branch_targets(&self, pc: Pc, mut visit: impl FnMut(Successor)) {
         match self.code[pc] {
-            Inst::Jump { to, point } => visit(Edge { to, point }),
-            Inst::Branch { yes, no, point, .. } | Inst::BranchIf { yes, no, point, .. } => {
-                visit(Edge { to: yes, point });
-                visit(Edge { to: no, point: point.next() });
+            Inst::Jump { to, edge } => visit(Successor { to, edge }),
+            Inst::Branch { yes, no, edge, .. } | Inst::BranchIf { yes, no, edge, .. } => {
+                visit(Successor { to: yes, edge });
+                visit(Successor { to: no, edge: edge.next() });
             }
             Inst::Switch { table, .. } => {
-                self.switches[table].cases.iter().for_each(|&(_, edge)| visit(edge));
+                self.switches[table].cases.iter().for_each(|&(_, successor)| visit(successor));
                 visit(self.switches[table].default);
             }
             _ => {}
         }
     }
 
-    /// Whether one side of the branch at `point` only reports a failed check.
-    pub fn is_compilers_check(&self, point: PointId) -> bool {
-        self.points[point].user != self.points[point.next()].user
+    /// Whether one side of the branch at `edge` only reports a failed check.
+    pub fn is_compilers_check(&self, edge: EdgeId) -> bool {
+        self.edges[edge].user != self.edges[edge.next()].user
     }
 
     /// Visits the instructions of the same function that can run next. A switch may name one several times.
     pub fn successors(&self, pc: Pc, mut visit: impl FnMut(Pc)) {
         match self.code[pc] {
             Inst::Goto { to } => visit(to),
-            inst if inst.is_terminator() => self.edges(pc, |edge| visit(edge.to)),
+            inst if inst.is_terminator() => self.branch_targets(pc, |successor| visit(successor.to)),
             _ => [pc.next()].into_iter().chain(self.landing(pc).map(|landing| landing.to)).for_each(visit),
         }
     }

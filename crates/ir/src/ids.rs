@@ -26,7 +26,7 @@ ids! {
     SignatureId "signature";
     SwitchId "switch";
     /// One way out of a straight run of code: the unit of coverage.
-    PointId "point";
+    EdgeId "edge";
     LocationId "location";
     FileId "file";
     /// A name or a message.
@@ -41,8 +41,8 @@ impl Pc {
     }
 }
 
-impl PointId {
-    /// The point of a branch's false side, given that of its true side.
+impl EdgeId {
+    /// The edge of a branch's false side, given that of its true side.
     #[inline]
     pub fn next(self) -> Self {
         Self(self.0 + 1)
@@ -121,4 +121,4 @@ impl Bits {
     }
 }
 
-anabranch_pack::plain!(Pc, FuncId, GlobalId, LocalId, PointId, LocationId);
+anabranch_pack::plain!(Pc, FuncId, GlobalId, LocalId, EdgeId, LocationId);

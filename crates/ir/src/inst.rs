@@ -1,6 +1,6 @@
 //! The instruction set. An instruction reads all its operands before it writes, so `dst` may be one of them.
 
-use crate::{Bits, CallId, FuncId, GlobalId, LocalId, Operand, Pc, PointId, Reg, SwitchId, TextId};
+use crate::{Bits, CallId, EdgeId, FuncId, GlobalId, LocalId, Operand, Pc, Reg, SwitchId, TextId};
 use serde::{Deserialize, Serialize};
 
 /// Integer arithmetic, which wraps. A shift's count is masked as x86-64 does it, and a division traps as it does.
@@ -95,7 +95,7 @@ pub enum Inst {
         src: Operand,
     },
     /// The value of a variable that nothing was written to yet.
-    Unwritten {
+    Uninit {
         bits: Bits,
         dst: Reg,
     },
@@ -285,14 +285,14 @@ pub enum Inst {
     },
     Jump {
         to: Pc,
-        point: PointId,
+        edge: EdgeId,
     },
-    /// The true side covers `point`, and the false side `point.next()`.
+    /// The true side covers `edge`, and the false side `edge.next()`.
     Branch {
         condition: Operand,
         yes: Pc,
         no: Pc,
-        point: PointId,
+        edge: EdgeId,
     },
     /// A `Compare` and a `Branch` in one.
     BranchIf {
@@ -302,29 +302,29 @@ pub enum Inst {
         b: Operand,
         yes: Pc,
         no: Pc,
-        point: PointId,
+        edge: EdgeId,
     },
     Switch {
         bits: Bits,
         value: Operand,
         table: SwitchId,
     },
-    /// Covers `point` as the call begins, and goes on with the next instruction when it returns.
+    /// Covers `edge` as the call begins, and goes on with the next instruction when it returns.
     Call {
         callee: FuncId,
         site: CallId,
-        point: PointId,
+        edge: EdgeId,
     },
     CallIndirect {
         callee: Operand,
         site: CallId,
-        point: PointId,
+        edge: EdgeId,
     },
     /// Returns `count` values, which start at `first` in [`Program::returned`](crate::Program::returned).
     Return {
         first: u32,
         count: u32,
-        point: PointId,
+        edge: EdgeId,
     },
 
     /// The compiler was promised that control never gets here.

@@ -7,12 +7,12 @@
 
 pub mod build;
 mod debug;
+mod display;
 mod encoding;
 mod flow;
 pub mod graph;
 mod ids;
 mod inst;
-mod listing;
 mod program;
 mod validate;
 

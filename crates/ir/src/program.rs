@@ -20,7 +20,7 @@ pub struct Program {
     pub switches: PrimaryMap<SwitchId, SwitchTable>,
     /// The operands of all `Return` instructions.
     pub returned: Vec<Operand>,
-    pub points: PrimaryMap<PointId, Point>,
+    pub edges: PrimaryMap<EdgeId, Edge>,
     pub locations: PrimaryMap<LocationId, Location>,
     pub files: PrimaryMap<FileId, SourceFile>,
     /// In the order of the code.
@@ -119,14 +119,14 @@ pub enum Passing {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SwitchTable {
     /// Sorted by value. Cases that lead to the same block have the same edge.
-    pub cases: Vec<(u128, Edge)>,
-    pub default: Edge,
+    pub cases: Vec<(u128, Successor)>,
+    pub default: Successor,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Edge {
+pub struct Successor {
     pub to: Pc,
-    pub point: PointId,
+    pub edge: EdgeId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -92,10 +92,10 @@ impl Program {
         })?;
         each(self.switches.iter(), |_, table| {
             require(table.cases.is_sorted_by(|a, b| a.0 < b.0), "order of cases")?;
-            table.cases.iter().map(|case| case.1).chain([table.default]).try_for_each(|e| self.valid_point(e.point))
+            table.cases.iter().map(|case| case.1).chain([table.default]).try_for_each(|e| self.valid_edge(e.edge))
         })?;
-        each(self.points.iter(), |_, point| {
-            require(point.lines.iter().all(|&(file, _)| self.files.is_valid(file)), "file")
+        each(self.edges.iter(), |_, edge| {
+            require(edge.lines.iter().all(|&(file, _)| self.files.is_valid(file)), "file")
         })?;
         each(self.locations.iter(), |&id, location| {
             require(self.files.is_valid(location.file), "file")?;
@@ -107,9 +107,9 @@ impl Program {
 
     fn valid_fields(&self, inst: Inst, signature: &Signature) -> Verdict {
         use Inst::*;
-        let both_sides = |point: PointId| self.valid_point(point).and_then(|()| self.valid_point(point.next()));
+        let both_sides = |edge: EdgeId| self.valid_edge(edge).and_then(|()| self.valid_edge(edge.next()));
         match inst {
-            Unwritten { bits, .. }
+            Uninit { bits, .. }
             | Freeze { bits, .. }
             | Binary { bits, .. }
             | Compare { bits, .. }
@@ -124,20 +124,20 @@ impl Program {
             FloatCompare { orderings, .. } => require(orderings.0 < 16, "set of orderings"),
             ThreadLocal { global, .. } => self.valid_symbol(Symbol::Global(global)),
             Allocate { local, .. } => require(self.locals.is_valid(local), "local"),
-            Jump { point, .. } => self.valid_point(point),
-            Branch { point, .. } => both_sides(point),
-            BranchIf { bits, point, .. } => width(bits).and(both_sides(point)),
+            Jump { edge, .. } => self.valid_edge(edge),
+            Branch { edge, .. } => both_sides(edge),
+            BranchIf { bits, edge, .. } => width(bits).and(both_sides(edge)),
             Switch { bits, table, .. } => width(bits).and(require(self.switches.is_valid(table), "table")),
-            Call { callee, site, point } => {
+            Call { callee, site, edge } => {
                 self.valid_symbol(Symbol::Function(callee))?;
-                require(self.calls.is_valid(site), "call site").and(self.valid_point(point))
+                require(self.calls.is_valid(site), "call site").and(self.valid_edge(edge))
             }
-            CallIndirect { site, point, .. } => {
-                require(self.calls.is_valid(site), "call site").and(self.valid_point(point))
+            CallIndirect { site, edge, .. } => {
+                require(self.calls.is_valid(site), "call site").and(self.valid_edge(edge))
             }
-            Return { first, count, point } => {
+            Return { first, count, edge } => {
                 require(first as usize + count as usize <= self.returned.len(), "range of results")?;
-                require(count as usize == signature.results.len(), "number of results").and(self.valid_point(point))
+                require(count as usize == signature.results.len(), "number of results").and(self.valid_edge(edge))
             }
             CheckAlignment { align, .. } => require(align.is_power_of_two(), "alignment"),
             Unsupported { what } | CheckValue { what, .. } => self.valid_text(Some(what)),
@@ -180,8 +180,8 @@ impl Program {
         }
     }
 
-    fn valid_point(&self, point: PointId) -> Verdict {
-        require(self.points.is_valid(point), "point")
+    fn valid_edge(&self, edge: EdgeId) -> Verdict {
+        require(self.edges.is_valid(edge), "edge")
     }
 
     fn valid_text(&self, text: Option<TextId>) -> Verdict {

@@ -219,7 +219,9 @@ fn every_edge_leads_forwards_or_to_the_head_of_a_loop_around_it() {
             assert!(graph.loops_around(index).all(|it| it.blocks.contains(&index)), "{program}");
             let is_head = |next: usize| graph.loops_around(index).any(|it| it.blocks.start == next);
             assert!(block.successors.iter().all(|&next| next > index || is_head(next)), "{program}");
-            program.edges(block.last(), |edge| assert!(graph.arrival(edge.point).rank > graph.rank(block.last())));
+            program.branch_targets(block.last(), |successor| {
+                assert!(graph.arrival(successor.edge).rank > graph.rank(block.last()))
+            });
         }
     }
 }

@@ -9,7 +9,7 @@ fn the_sample_of_this_version_reads_and_writes_unchanged() {
     let program = Program::decode(&bytes).expect("a change of the encoding needs a new FORMAT");
     assert_eq!(program.encode().unwrap(), bytes);
     assert!(program.bindings.iter().any(|binding| program.texts[binding.name] == "count"));
-    let listing = program.to_string();
-    assert!(listing.contains("lands at @6"), "{listing}");
-    assert!(listing.contains("allocate `word` escaping 6"), "{listing}");
+    let display = program.to_string();
+    assert!(display.contains("lands at @6"), "{display}");
+    assert!(display.contains("allocate `word` escaping 6"), "{display}");
 }

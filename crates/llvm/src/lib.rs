@@ -11,6 +11,7 @@ mod lower;
 mod names;
 mod promote;
 mod shape;
+mod signature;
 mod source;
 mod stack_marks;
 mod unit;
@@ -45,12 +46,15 @@ pub fn main() -> ExitCode {
     let options =
         Options { checks_alignment: arguments.pop_if(|last| last.as_os_str() == "--check-alignment").is_some() };
     let (input, output) = match &arguments[..] {
+        [flag, name, input] if flag.as_os_str() == "--signature" => {
+            return print_signature(&name.to_string_lossy(), input);
+        }
         [flag, input] if flag.as_os_str() == "--print" => (input, None),
         [input, output] => (input, Some(output)),
         _ => {
             return fail(
                 BAD_INPUT,
-                "usage: anabranch-llvm INPUT OUTPUT [--check-alignment], or anabranch-llvm --print INPUT",
+                "usage: anabranch-llvm INPUT OUTPUT [--check-alignment], or --print INPUT, or --signature FUNCTION INPUT",
             );
         }
     };
@@ -67,7 +71,7 @@ pub fn main() -> ExitCode {
     };
     match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            let place = output.map_or("the listing".into(), |path| path.display().to_string());
+            let place = output.map_or("the program".into(), |path| path.display().to_string());
             fail(BAD_INPUT, &format!("cannot write {place}: {error}"))
         }
         _ => ExitCode::SUCCESS,
@@ -77,6 +81,19 @@ pub fn main() -> ExitCode {
 /// Translates bitcode or textual IR, or says in a sentence why not. On input that LLVM itself gives up on, the
 /// process prints such a sentence and exits.
 pub fn translate(input: &Path, options: Options) -> Result<Program, String> {
+    load(input).map(|module| unit::translate(module, options))
+}
+
+/// Prints the types of a function as JSON, or why it cannot be called.
+fn print_signature(function: &str, input: &Path) -> ExitCode {
+    let signature = load(input).map(|module| signature::signature(module, function));
+    match signature.and_then(|it| serde_json::to_writer(std::io::stdout(), &it).map_err(|error| error.to_string())) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(message) => fail(BAD_INPUT, &message),
+    }
+}
+
+fn load(input: &Path) -> Result<api::Module, String> {
     let name = input.display().to_string();
     let bytes = std::fs::read(input).map_err(|error| format!("cannot read {name}: {error}"))?;
     if bytes.is_empty() {
@@ -90,7 +107,7 @@ pub fn translate(input: &Path, options: Options) -> Result<Program, String> {
             "{name} is built for {target}, and Anabranch runs only x86-64 code: compile it with --target=x86_64-linux-gnu"
         ));
     }
-    Ok(unit::translate(module, options))
+    Ok(module)
 }
 
 fn fail(status: u8, message: &str) -> ExitCode {

@@ -10,7 +10,7 @@ const RETURN_TWICE: [&str; 8] =
 #[derive(Default)]
 pub struct Promotion {
     /// The instructions that stand for the contents of a slot that nothing was written to.
-    pub unwritten: FxHashSet<Value>,
+    pub uninit: FxHashSet<Value>,
     /// How much of the native frame the promoted slots take.
     pub bytes: u64,
 }
@@ -46,13 +46,13 @@ pub fn promote(module: Module, function: Value) -> Promotion {
     if promotable.is_empty() {
         return Promotion::default();
     }
-    let mut unwritten = FxHashSet::default();
+    let mut uninit = FxHashSet::default();
     for slot in promotable.into_iter().filter(|slot| slot.users().any(|user| user.is(Opcode::LLVMLoad))) {
         let starts: Vec<Value> = slot.users().filter(|user| user.calls("llvm.lifetime.start")).collect();
         let places = slot.next().into_iter().chain(starts);
-        unwritten.extend(places.map(|place| module.store_arbitrary(slot, place)));
+        uninit.extend(places.map(|place| module.store_arbitrary(slot, place)));
     }
     let before = frame();
     module.promote_slots(function, &pinned);
-    Promotion { unwritten, bytes: before - frame() }
+    Promotion { uninit, bytes: before - frame() }
 }

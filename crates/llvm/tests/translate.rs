@@ -90,17 +90,17 @@ fn a_variable_whose_address_is_taken_stays_in_memory() {
 }
 
 #[test]
-fn only_a_variable_that_may_be_read_first_is_unwritten() {
+fn only_a_variable_that_may_be_read_first_is_uninit() {
     let program = from_c("int f(int c) { int sure; short unsure; sure = 1; if (c) unsure = 2; return sure ^ unsure; }");
-    assert_eq!([count(&program, "unwritten"), count(&program, "unwritten.16"), count(&program, "allocate")], [1, 1, 0]);
+    assert_eq!([count(&program, "uninit"), count(&program, "uninit.16"), count(&program, "allocate")], [1, 1, 0]);
     assert_eq!(function(&program, "f").unwrap().body.unwrap().native_frame, 4 + 4 + 2 + 16);
 }
 
 #[test]
-fn points_have_the_lines_of_promoted_variables_and_checks_are_not_coverage() {
+fn edges_have_the_lines_of_promoted_variables_and_checks_are_not_coverage() {
     let program = from_c("int f(int a) {\n int x = 0;\n int y;\n y = a + 1;\n return x ^ y;\n}");
-    let points: Vec<_> = program.points.values().map(|p| (p.user, p.lines.iter().map(|l| l.1).collect())).collect();
-    assert_eq!(points, [(false, vec![2, 4]), (true, vec![2, 4]), (true, vec![4, 5]), (false, vec![]), (false, vec![])]);
+    let edges: Vec<_> = program.edges.values().map(|p| (p.user, p.lines.iter().map(|l| l.1).collect())).collect();
+    assert_eq!(edges, [(false, vec![2, 4]), (true, vec![2, 4]), (true, vec![4, 5]), (false, vec![]), (false, vec![])]);
 }
 
 #[test]
@@ -108,9 +108,9 @@ fn code_from_a_system_header_is_not_coverage() {
     let header = "#line 1 \"/usr/lib/../include/x.h\"\nint f(int a) { return a ? f(0) : 2; }";
     let program = from_c(&format!("int f(int); int g(void) {{ return f(1); }}\n{header}"));
     assert_eq!(["f", "g"].map(|name| function(&program, name).unwrap().user), [false, true]);
-    let covering = program.points.values().filter(|point| point.user || !point.lines.is_empty());
+    let covering = program.edges.values().filter(|edge| edge.user || !edge.lines.is_empty());
     // Only the call in `g` and its return are left.
-    assert!(program.points.len() > 4 && covering.count() == 2);
+    assert!(program.edges.len() > 4 && covering.count() == 2);
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn instructions_are_counted_after_promotion() {
          }
          declare void @g()",
     );
-    assert_eq!(program.points.values().map(|point| point.instructions).collect::<Vec<_>>(), [2, 3]);
+    assert_eq!(program.edges.values().map(|edge| edge.instructions).collect::<Vec<_>>(), [2, 3]);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! Giving inputs their current values: where a query is too hard, an expression too deep, or a value must be concrete.
 
-use crate::{Halt, Oracle, Path, Reason, Stop, Value, unwritten};
+use crate::{Halt, Path, PathSolver, Reason, Stop, Value};
 use anabranch_expr::{Expr, Model};
+use anabranch_memory::uninit;
 use anabranch_solver::{Answer, PathCondition};
 use serde::{Deserialize, Serialize};
 
@@ -16,10 +17,10 @@ pub enum Concretization {
     Never,
 }
 
-impl Oracle<'_> {
+impl PathSolver<'_> {
     /// Takes the model's value for an expression, and gives up the others.
     pub(crate) fn fix(&mut self, expr: &Expr, why: &str) -> Result<u64, Stop> {
-        let expr = &unwritten::as_zeros(expr);
+        let expr = &uninit::as_zeros(expr);
         let value = expr.eval(&self.path.model);
         let same = expr.equals(&expr.with_value(value));
         if !self.surely(&same) && self.concretize_for(why)? {
@@ -43,7 +44,7 @@ impl Oracle<'_> {
     #[cold]
     pub(crate) fn flatten(&mut self, value: &Value) -> Result<Value, Stop> {
         self.need_model()?;
-        let simplified = self.simplify(&value.map(unwritten::as_zeros));
+        let simplified = self.simplify(&value.map(uninit::as_zeros));
         let inputs = simplified.symbolic().map(Expr::inputs).unwrap_or_default();
         if !inputs.is_empty() && self.concretize_for("an expression is deeper than --max-expression-depth")? {
             inputs.into_iter().for_each(|input| self.path.condition.fix(input, self.path.model.byte(input)));
@@ -56,8 +57,8 @@ impl Oracle<'_> {
         if !self.path.following {
             self.unless_stopped(Answer::Unknown)?;
         }
-        if self.can_be_taken_apart() {
-            return Err(self.halt(Halt::Overburdened));
+        if self.can_be_unmerged() {
+            return Err(self.halt(Halt::NeedsUnmerging));
         }
         if self.concretization == Concretization::Never {
             return Err(Stop::abandon(Reason::Concretization, format!("{why}, and --concretize never drops the path")));
@@ -71,7 +72,7 @@ impl Oracle<'_> {
     /// Answers a question that is too hard, with as few inputs fixed as will do. Returns the path with those fixed.
     pub fn solve_around(&mut self, question: &Expr) -> Option<(Model, PathCondition)> {
         let may_fix = self.concretization != Concretization::Never;
-        may_fix.then(|| self.solver.solve_around(&self.path.condition, &self.path.model, question))?
+        may_fix.then(|| self.backend.solve_around(&self.path.condition, &self.path.model, question))?
     }
 
     /// The side of a fork on which `question` holds, if fixing some inputs finds one.

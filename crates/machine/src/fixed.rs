@@ -1,7 +1,7 @@
 //! The parts of a program's environment that are not inputs. A verdict says nothing about other values of them, so it names
 //! those that the program used.
 
-use anabranch_pack::packed;
+use anabranch_pack::Pack;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fixed {
@@ -15,15 +15,13 @@ pub enum Fixed {
     /// The rest are not named in a verdict. They tell whether a native run must do as the path did.
     Order,
     AcceptedBug,
-    Gap,
+    Unmodelled,
     /// Standard output has got its buffer back.
     Buffer,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, Pack)]
 pub struct FixedSet(u32);
-
-packed!(FixedSet(bits));
 
 impl FixedSet {
     #[inline]
@@ -37,7 +35,8 @@ impl FixedSet {
 
     pub fn iter(self) -> impl Iterator<Item = Fixed> {
         use Fixed::*;
-        let all = [Allocations, Calls, Streams, Files, Clock, Randomness, Machine, Order, AcceptedBug, Gap, Buffer];
+        let all =
+            [Allocations, Calls, Streams, Files, Clock, Randomness, Machine, Order, AcceptedBug, Unmodelled, Buffer];
         all.into_iter().filter(move |&part| self.0 >> part as u8 & 1 != 0)
     }
 }

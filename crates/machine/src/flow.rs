@@ -2,7 +2,7 @@
 
 use crate::Image;
 use crate::builtins::Builtin;
-use crate::step::Routine;
+use crate::step::DecodedFunction;
 use anabranch_ir::graph::{Graph, Liveness};
 use anabranch_ir::{Bits, Body, FuncId, Inst, Pc};
 use std::sync::OnceLock;
@@ -11,7 +11,7 @@ type Sizes = OnceLock<Box<[Option<Bits>]>>;
 
 #[derive(Default)]
 pub(crate) struct Flow {
-    routine: OnceLock<Routine>,
+    decoded: OnceLock<DecodedFunction>,
     graph: OnceLock<Box<Graph>>,
     /// With the answers for each instruction: before it, and while it is a call under way.
     liveness: OnceLock<Box<(Liveness, Vec<[Sizes; 2]>)>>,
@@ -23,16 +23,16 @@ impl Image<'_> {
     }
 
     #[inline(always)]
-    pub(crate) fn routine(&self, function: FuncId) -> &Routine {
+    pub(crate) fn decoded(&self, function: FuncId) -> &DecodedFunction {
         self.flows[function]
-            .routine
-            .get_or_init(|| Routine::new(self, self.body(function), self.program.functions[function].signature))
+            .decoded
+            .get_or_init(|| DecodedFunction::new(self, self.body(function), self.program.functions[function].signature))
     }
 
     /// `None` unless the function has run.
     #[inline(always)]
-    pub(crate) fn known_routine(&self, function: FuncId) -> Option<&Routine> {
-        self.flows[function].routine.get()
+    pub(crate) fn known_decoded(&self, function: FuncId) -> Option<&DecodedFunction> {
+        self.flows[function].decoded.get()
     }
 
     /// Of a function that has a body.

@@ -1,12 +1,13 @@
 //! Calls of functions that only a native library has. The arguments, and all memory that they lead to, are made
 //! concrete and copied out, and what the function changes is copied back.
 
-use crate::address::{Window, function_at};
 use crate::image::width;
-use crate::memory::{Bytes, Offset, Origin};
-use crate::{Machine, Reason, Stop, Value, unwritten};
+use crate::{Machine, Reason, Stop, Value};
 use anabranch_expr::Expr;
 use anabranch_ir::{Bits, CallSite, FuncId, Passing};
+use anabranch_memory::address::{Window, function_at};
+use anabranch_memory::uninit;
+use anabranch_memory::{Bytes, Offset, Origin};
 use serde::{Deserialize, Serialize};
 
 /// The most memory that one call copies.
@@ -38,11 +39,11 @@ pub struct ForeignReturn {
 impl Machine<'_> {
     pub(crate) fn call_foreign(&mut self, callee: FuncId, site: &CallSite) -> Result<(), Stop> {
         let (program, name) = (self.image.program, self.image.name(callee));
-        let missing = |cure: &str| Stop::unsupported(format!("a call of `{name}`, which nothing defines{cure}"));
+        let missing = |hint: &str| Stop::unsupported(format!("a call of `{name}`, which nothing defines{hint}"));
         if self.foreign.is_none() {
             return Err(missing(" (--native LIB calls it in a shared library)"));
         }
-        self.oracle.need_model()?;
+        self.solver.need_model()?;
         let results = &program.signatures[site.signature].results;
         let is_scalar = |it: &anabranch_ir::Argument| {
             it.bits.0 <= 64 && matches!(it.passing, Passing::Integer | Passing::Sse { size: ..=8 })
@@ -66,7 +67,7 @@ impl Machine<'_> {
             return Err(Stop::unsupported(format!("a native call of `{name}` with a pointer to a function")));
         }
         let objects = self.reachable(arguments.iter().map(|&(bits, _)| bits).collect(), &mut same)?;
-        self.oracle.fix(&same, &format!("the native function `{name}` needs concrete arguments"))?;
+        self.solver.fix(&same, &format!("the native function `{name}` needs concrete arguments"))?;
 
         let call = ForeignCall {
             function: name.into(),
@@ -78,10 +79,10 @@ impl Machine<'_> {
         let returned = returned.ok_or_else(|| missing(", not even the libraries of --native"))?;
         let returned = returned
             .map_err(|what| Stop::abandon(Reason::NativeCall, format!("the native function `{name}` {what}")))?;
-        self.oracle
+        self.solver
             .leave_out(Reason::NativeCall, format!("`{name}` ran natively, where its own paths are not explored"));
-        (self.oracle.path.was_concretized, self.oracle.path.is_inexact) = (true, true);
-        self.oracle.path.has_called_out = true;
+        (self.solver.path.was_concretized, self.solver.path.is_inexact) = (true, true);
+        self.solver.path.has_called_out = true;
         call.objects
             .iter()
             .zip(returned.objects)
@@ -93,8 +94,8 @@ impl Machine<'_> {
 
     /// The model's value, which `same` is made to demand.
     fn current(&self, value: &Value, same: &mut Expr) -> u128 {
-        let value = value.map(unwritten::as_zeros);
-        let bits = value.eval(&self.oracle.path.model);
+        let value = value.map(uninit::as_zeros);
+        let bits = value.eval(&self.solver.path.model);
         *same = value.symbolic().map_or(same.clone(), |expr| same.and(&expr.equals(&expr.with_value(bits))));
         bits
     }
@@ -111,7 +112,7 @@ impl Machine<'_> {
             let size = if is_argument {
                 object.contents.capacity()
             } else {
-                object.size_value().eval(&self.oracle.path.model) as u64
+                object.size_value().eval(&self.solver.path.model) as u64
             };
             if word - object.base > size || !seen.insert(window) {
                 continue;
@@ -126,7 +127,7 @@ impl Machine<'_> {
             self.current(&object.size_value(), same);
             let contents = object.contents.slice(&Offset::Known(0), size);
             contents.symbolic_values().for_each(|value| _ = self.current(value, same));
-            let bytes = contents.eval(&self.oracle.path.model);
+            let bytes = contents.eval(&self.solver.path.model);
             words.extend(bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).filter(|&word| word != 0));
             objects.push((object.base, bytes));
         }
@@ -139,8 +140,8 @@ impl Machine<'_> {
         if self.space.object(window).is_none_or(|object| object.read_only) {
             return;
         }
-        // An unwritten byte was handed over as a zero, and may have been written with one.
-        let is_changed = |at: &usize| self.settings.tracks_unwritten || before[*at] != after[*at];
+        // An uninitialised byte was handed over as a zero, and may have been written with one.
+        let is_changed = |at: &usize| self.settings.tracks_uninit || before[*at] != after[*at];
         let changed: Vec<usize> = (0..before.len().min(after.len())).filter(is_changed).collect();
         for run in changed.chunk_by(|a, b| a + 1 == *b) {
             let (offset, bytes) = (Offset::Known(run[0] as u64), Bytes::from(after[run[0]..][..run.len()].to_vec()));
@@ -151,6 +152,6 @@ impl Machine<'_> {
     /// Whether an address may be one that a native library gave out. Those lie where the guest has no windows.
     pub(crate) fn may_be_foreign(&self, pointer: &Value) -> bool {
         let is_free = |address: u64| matches!(address >> 40, 0x55..0x60 | 0x70..0x80);
-        self.oracle.path.has_called_out && is_free(self.oracle.example(pointer))
+        self.solver.path.has_called_out && is_free(self.solver.example(pointer))
     }
 }

@@ -1,12 +1,12 @@
 //! A program made ready to run: its constants as values, its globals in memory, and the functions that the engine is.
 
 use crate::Value;
-use crate::address::{MAX_OBJECT, Region, SizeClass, Window, function_address};
 use crate::builtins::Builtin;
 use crate::flow::Flow;
-use crate::memory::{Blank, Bytes, Memory, Object, Offset, Origin, width_of};
 use anabranch_expr::Width;
 use anabranch_ir::{Bits, Constant, FuncId, GlobalId, Program, Symbol};
+use anabranch_memory::address::{MAX_OBJECT, Region, SizeClass, Window, function_address};
+use anabranch_memory::{Blank, Bytes, Memory, Object, Offset, Origin, width_of};
 use cranelift_entity::{EntityRef, PrimaryMap};
 
 pub struct Image<'p> {

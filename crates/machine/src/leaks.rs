@@ -1,10 +1,11 @@
 //! Heap blocks that nothing points to when the program exits. As LeakSanitizer does, it takes any aligned word that
 //! lies within a block for a pointer to it.
 
-use crate::address::{PAGE, Region, Window};
-use crate::memory::{Offset, Origin};
 use crate::step::bytes;
-use crate::{Bug, BugKind, Machine, Reason, Stop, Thread, Value, unwritten};
+use crate::{Bug, BugKind, Machine, Reason, Stop, Thread, Value};
+use anabranch_memory::address::{PAGE, Region, Window};
+use anabranch_memory::uninit;
+use anabranch_memory::{Offset, Origin};
 use rustc_hash::FxHashSet;
 
 /// The most bytes of one stretch of an object that are searched for pointers.
@@ -47,14 +48,14 @@ impl Machine<'_> {
             _ => true,
         });
         if !lost.is_empty() {
-            self.oracle.settle(&[]);
+            self.solver.fix_input(&[]);
         }
         let mut bugs: Vec<Bug> = Vec::new();
         for object in lost.into_iter().filter_map(|block| self.space.object(block)) {
             if let Origin::Heap(site) = object.origin
                 && bugs.iter().all(|bug| bug.site != Some(site))
             {
-                let size = bytes(self.oracle.example(&object.size_value()));
+                let size = bytes(self.solver.example(&object.size_value()));
                 let message = format!("a heap block of {size} is allocated here and lost");
                 bugs.push(Bug { site: Some(site), ..Bug::new(BugKind::Leak, message) });
             }
@@ -93,7 +94,7 @@ impl Machine<'_> {
         if word.symbolic().is_some_and(|expr| expr.width().bits() != 64) {
             return Ok(None);
         }
-        let word = word.map(unwritten::as_zeros);
+        let word = word.map(uninit::as_zeros);
         let windows = word.window();
         // An input cannot know an address, so only a choice among pointers can be one.
         if windows.as_constant().is_none() && !self.may_be_block(&windows) {

@@ -2,14 +2,17 @@
 
 use crate::BugKind;
 use crate::image::width;
-use crate::memory::{Cache, Space};
 use crate::process::Thread;
 use crate::{
-    Bug, Concretization, Course, Fixed, Foreign, Gap, Image, Locus, NumberFormat, Oracle, Path, Process, Stop,
-    Suppression, Tally, Value,
+    Bug, Concretization, ExecutionMode, Fixed, Foreign, Image, Incompleteness, Path, PathSolver, Process, SourceSite,
+    Stop, Value,
 };
+use crate::{Counters, Hooks, Instrumentation};
+use anabranch_coverage::CoverageMap;
 use anabranch_expr::Expr;
-use anabranch_ir::{Bits, Operand, OperandKind, Pc, PointId, Reg};
+use anabranch_ir::{Bits, EdgeId, Inst, Operand, OperandKind, Pc, Reg};
+use anabranch_memory::{Cache, Space};
+use anabranch_results::Suppression;
 use anabranch_solver::Solver;
 use cranelift_entity::EntityRef;
 
@@ -20,7 +23,7 @@ pub struct Settings {
     pub suppressions: Vec<Suppression>,
     pub checks_leaks: bool,
     /// Whether new memory is uninitialised, and not zeros.
-    pub tracks_unwritten: bool,
+    pub tracks_uninit: bool,
     /// Whether the guest's standard output has no buffer.
     pub unbuffered: bool,
     pub concretization: Concretization,
@@ -38,10 +41,11 @@ pub struct Engine<'i> {
     images: &'i [Image<'i>],
     pub settings: Settings,
     pub solver: Solver,
-    pub tally: Tally,
-    /// The inputs that were left out since the explorer last looked.
-    pub gaps: Vec<Gap>,
-    pub course: Course,
+    pub counters: Counters,
+    pub hooks: Instrumentation,
+    /// The inputs that were left out since the executor last looked.
+    pub reasons: Vec<Incompleteness>,
+    pub mode: ExecutionMode,
     /// What calls the functions that the program lacks.
     pub foreign: Option<Box<dyn Foreign>>,
     cache: Cache,
@@ -50,9 +54,21 @@ pub struct Engine<'i> {
 impl<'i> Engine<'i> {
     /// The first of `images` is the program under test, and must be there.
     pub fn new(images: &'i [Image<'i>], settings: Settings, solver: Solver) -> Self {
-        let tally = Tally::new(images[0].program, images[1..].iter().map(|image| image.program));
-        let (gaps, course, foreign) = Default::default();
-        Self { image: &images[0], images, settings, solver, tally, gaps, course, foreign, cache: Cache::new() }
+        let coverage = CoverageMap::new(images[0].program, images[1..].iter().map(|image| image.program));
+        let (counters, reasons, mode, foreign) = Default::default();
+        let hooks = Instrumentation { coverage, footprint: None };
+        Self {
+            image: &images[0],
+            images,
+            settings,
+            solver,
+            counters,
+            hooks,
+            reasons,
+            mode,
+            foreign,
+            cache: Cache::default(),
+        }
     }
 
     /// The program that a process runs.
@@ -60,23 +76,30 @@ impl<'i> Engine<'i> {
         &self.images[process.memory.program]
     }
 
-    pub fn oracle<'a>(&'a mut self, path: &'a mut Path) -> Oracle<'a> {
-        Oracle::new(path, &mut self.solver, &mut self.gaps, &mut self.course, self.settings.concretization)
+    pub fn solver_for<'a>(&'a mut self, path: &'a mut Path) -> PathSolver<'a> {
+        PathSolver::new(path, &mut self.solver, &mut self.reasons, &mut self.mode, self.settings.concretization)
     }
 
     /// A machine that pauses after about `instructions`.
     pub fn machine<'a>(&'a mut self, process: &'a mut Process, path: &'a mut Path, instructions: u32) -> Machine<'a> {
-        self.tally.begin_slice(process.memory.program);
-        self.course.halt = None;
+        self.hooks.coverage.begin_slice(process.memory.program);
+        self.mode.halt = None;
         Machine {
             image: &self.images[process.memory.program],
             images: self.images,
             settings: &self.settings,
             thread: &mut process.thread,
-            space: Space::new(&mut process.memory, &mut self.cache, self.course.accesses.is_some()),
-            oracle: Oracle::new(path, &mut self.solver, &mut self.gaps, &mut self.course, self.settings.concretization),
-            limit: self.tally.instructions + u64::from(instructions),
-            tally: &mut self.tally,
+            space: Space::new(&mut process.memory, &mut self.cache, self.hooks.watches_memory()),
+            solver: PathSolver::new(
+                path,
+                &mut self.solver,
+                &mut self.reasons,
+                &mut self.mode,
+                self.settings.concretization,
+            ),
+            limit: self.counters.instructions + u64::from(instructions),
+            counters: &mut self.counters,
+            hooks: &mut self.hooks,
             request: None,
             offered: None,
             foreign: &mut self.foreign,
@@ -102,23 +125,19 @@ pub enum Request {
     },
     /// `__clone(function, stack, flags, argument, parent_id, thread_pointer, child_id)`.
     Clone([Value; 7]),
-    /// Write a symbolic number to a descriptor, as `printf` would, and answer with `length`.
-    Print {
-        descriptor: Value,
-        format: NumberFormat,
-        number: Expr,
-        length: Value,
-    },
+    /// `__anabranch_print_number(descriptor, conversion, flags, width, precision, number)`.
+    Print([Value; 7]),
 }
 
 pub struct Machine<'a> {
-    pub oracle: Oracle<'a>,
+    pub solver: PathSolver<'a>,
     pub(crate) image: &'a Image<'a>,
     pub(crate) images: &'a [Image<'a>],
     pub(crate) settings: &'a Settings,
     pub(crate) thread: &'a mut Thread,
     pub(crate) space: Space<'a>,
-    pub(crate) tally: &'a mut Tally,
+    pub(crate) counters: &'a mut Counters,
+    pub(crate) hooks: &'a mut Instrumentation,
     /// The count of instructions at which the slice ends.
     pub(crate) limit: u64,
     pub(crate) request: Option<Request>,
@@ -131,33 +150,33 @@ pub struct Machine<'a> {
 const GENERAL_STEP: u64 = 32;
 const SOLVER_CALL: u64 = 4096;
 /// Work on expressions takes from it too, or a few steps on large terms could outlast any budget.
-const EFFORT_PER_INSTRUCTION: u64 = 16;
+const WORK_PER_INSTRUCTION: u64 = 16;
 
 impl Machine<'_> {
     /// A time slice ends only between two straight runs of code, so the steps of an atomic operation stay together.
     pub fn run(&mut self) -> Stop {
         loop {
-            let is_steered = self.is_steered();
-            if is_steered {
+            let has_stop_conditions = self.has_stop_conditions();
+            if has_stop_conditions {
                 self.run_concrete::<true>()
             } else {
                 self.run_concrete::<false>()
             }
-            if self.slice_is_over() || self.oracle.course.halt.is_some() {
+            if self.slice_is_over() || self.solver.mode.halt.is_some() {
                 return Stop::Pause;
             }
-            if let Some(trace) = &mut self.oracle.course.trace {
+            if let Some(trace) = &mut self.solver.mode.trace {
                 trace.site = Some((self.thread.stack.pc, self.thread.user_pc(self.image)));
             }
-            let (pc, gaps) = (self.thread.stack.pc, self.oracle.gaps.len());
-            let (counted, calls) = (self.tally.instructions, self.oracle.solver_calls());
-            let (effort, seconds) = (anabranch_expr::effort(), self.oracle.solver.statistics().seconds);
+            let (pc, reasons) = (self.thread.stack.pc, self.solver.reasons.len());
+            let (counted, calls) = (self.counters.instructions, self.solver.solver_calls());
+            let (work, seconds) = (anabranch_expr::work(), self.solver.backend.statistics().seconds);
             if !self.settings.suppressions.is_empty() {
-                self.offer_unwritten();
+                self.offer_uninit();
             }
-            let stepped = if is_steered { self.steered_step() } else { self.step() };
-            self.note_accepted_unwritten();
-            if self.oracle.solver.statistics().seconds > seconds {
+            let stepped = if has_stop_conditions { self.step_and_check_stops() } else { self.step() };
+            self.note_accepted_uninit();
+            if self.solver.backend.statistics().seconds > seconds {
                 self.charge(pc, seconds);
             }
             if let Err(stop) = stepped {
@@ -165,12 +184,12 @@ impl Machine<'_> {
                 self.limit = self.limit.saturating_sub(GENERAL_STEP);
                 return stop;
             }
-            if self.oracle.gaps.len() > gaps {
-                self.locate_gaps(gaps, pc);
+            if self.solver.reasons.len() > reasons {
+                self.locate_reasons(reasons, pc);
             }
-            self.oracle.path.splits = 0;
-            let cost = GENERAL_STEP + SOLVER_CALL * (self.oracle.solver_calls() - calls);
-            let cost = cost + (anabranch_expr::effort() - effort) / EFFORT_PER_INSTRUCTION;
+            self.solver.path.splits = 0;
+            let cost = GENERAL_STEP + SOLVER_CALL * (self.solver.solver_calls() - calls);
+            let cost = cost + (anabranch_expr::work() - work) / WORK_PER_INSTRUCTION;
             self.limit = self.limit.saturating_sub(cost).max(counted + 1);
         }
     }
@@ -185,34 +204,34 @@ impl Machine<'_> {
     #[cold]
     fn charge(&mut self, pc: Pc, seconds: f64) {
         if let Some(site) = self.site_after(pc) {
-            let cost = self.tally.costs.entry(Locus::of(self.oracle.path, site)).or_default();
-            cost.solver_seconds += self.oracle.solver.statistics().seconds - seconds;
+            let cost = self.counters.costs.entry(SourceSite::of(self.solver.path, site)).or_default();
+            cost.solver_seconds += self.solver.backend.statistics().seconds - seconds;
         }
     }
 
-    /// Places the gaps from `first` on, which the instruction at `pc` has just left.
+    /// Places the reasons for incompleteness from `first` on, which the instruction at `pc` has just left.
     #[cold]
-    fn locate_gaps(&mut self, first: usize, pc: Pc) {
+    fn locate_reasons(&mut self, first: usize, pc: Pc) {
         let site = self.site_after(pc);
-        self.oracle.gaps[first..].iter_mut().for_each(|gap| gap.site = site);
+        self.solver.reasons[first..].iter_mut().for_each(|reason| reason.site = site);
     }
 
-    fn is_steered(&self) -> bool {
-        let Oracle { course, path, .. } = &self.oracle;
-        course.barrier.is_some() || course.halt.is_some() || course.demand.is_some() && path.input_bytes() > 0
+    fn has_stop_conditions(&self) -> bool {
+        let PathSolver { mode, path, .. } = &self.solver;
+        mode.barrier.is_some() || mode.halt.is_some() || mode.demand.is_some() && path.input_bytes() > 0
     }
 
-    fn steered_step(&mut self) -> Result<(), Stop> {
+    fn step_and_check_stops(&mut self) -> Result<(), Stop> {
         let (depth, was_past) = (self.thread.stack.depth, self.is_past_barrier());
         self.step()?;
-        if self.oracle.course.halt.is_none() {
-            self.heed_course(depth, was_past);
+        if self.solver.mode.halt.is_none() {
+            self.check_stops(depth, was_past);
         }
         Ok(())
     }
 
     pub fn slice_is_over(&self) -> bool {
-        self.tally.instructions >= self.limit
+        self.counters.instructions >= self.limit
     }
 
     /// The request that the machine stopped with. Until it is answered, the call has not happened.
@@ -220,12 +239,19 @@ impl Machine<'_> {
         self.request.take()
     }
 
+    /// The function that the user's code is calling directly, and whether it uses the result.
+    pub fn users_call(&self) -> Option<(&str, bool)> {
+        let program = self.image.program;
+        let Inst::Call { callee, site, .. } = program.code[self.thread.user_pc(self.image)] else { return None };
+        Some((self.image.name(callee), !program.calls[site].results.is_empty()))
+    }
+
     /// Finishes the call that made a request, with a 64-bit result.
     pub fn answer(&mut self, result: Value) {
-        self.note_accepted_unwritten();
+        self.note_accepted_uninit();
         self.finish_builtin(result, Bits::ADDRESS);
-        self.oracle.path.splits = 0;
-        self.heed_course(self.thread.stack.depth, false);
+        self.solver.path.splits = 0;
+        self.check_stops(self.thread.stack.depth, false);
     }
 
     pub(crate) fn value(&self, operand: Operand) -> Value {
@@ -233,7 +259,7 @@ impl Machine<'_> {
             OperandKind::Const(constant) => self.image.constants[constant.index()].clone(),
             OperandKind::Reg(reg) => {
                 let value = &self.thread.stack.registers()[reg.index()];
-                if self.oracle.path.following { self.oracle.simplify(value) } else { value.clone() }
+                if self.solver.path.following { self.solver.simplify(value) } else { value.clone() }
             }
         }
     }
@@ -250,29 +276,29 @@ impl Machine<'_> {
     }
 
     #[inline(always)]
-    pub(crate) fn pass(&mut self, point: PointId) {
-        self.tally.instructions += u64::from(self.tally.pass(point, self.oracle.path));
+    pub(crate) fn pass(&mut self, edge: EdgeId) {
+        self.counters.instructions += self.hooks.count_edge(edge, self.solver.path);
     }
 
     /// Notes that the path depends on a part of the environment that is no input.
     #[inline]
     pub fn rely_on(&mut self, part: Fixed) {
         // What an interpreter's own start-up uses does not reach the script.
-        if self.settings.is_interpreter && self.oracle.path.track.instruction == 0 {
+        if self.settings.is_interpreter && self.solver.path.coverage.hlpc.instruction == 0 {
             return;
         }
-        self.tally.fixed.insert(part);
-        self.oracle.path.fixed.insert(part);
+        self.counters.fixed.insert(part);
+        self.solver.path.fixed.insert(part);
     }
 
-    /// Ends the path at a bug. `describe` sees the input that the test will have, which meets the first of `wishes`
+    /// Ends the path at a bug. `describe` sees the input that the test will have, which meets the first of `soft_constraints`
     /// that can be met: they steer it to where a native run fails as well.
     #[cold]
-    pub(crate) fn fail(&mut self, wishes: &[Expr], describe: impl FnOnce(&Self) -> Bug) -> Stop {
-        if let Err(stop) = self.oracle.need_model() {
+    pub(crate) fn fail(&mut self, soft_constraints: &[Expr], describe: impl FnOnce(&Self) -> Bug) -> Stop {
+        if let Err(stop) = self.solver.need_model() {
             return stop;
         }
-        self.oracle.settle(wishes);
+        self.solver.fix_input(soft_constraints);
         describe(self).into()
     }
 }

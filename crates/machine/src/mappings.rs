@@ -1,8 +1,8 @@
 //! The objects behind the kernel's memory maps. The kernel keeps the table of them, and says which pages allow what.
 
-use crate::address::{PAGE, Region, SizeClass, Window};
-use crate::memory::{Blank, Bytes, Object, Offset, Origin, Restriction};
 use crate::{Machine, Stop, Value};
+use anabranch_memory::address::{PAGE, Region, SizeClass, Window};
+use anabranch_memory::{Blank, Bytes, Object, Offset, Origin, Restriction};
 use std::ops::Range;
 
 impl Machine<'_> {
@@ -27,7 +27,7 @@ impl Machine<'_> {
         [addresses.start, addresses.end - 1].into_iter().any(|address| {
             let object = self.space.object(Window::of(address));
             object.is_some_and(|it| !matches!(it.origin, Origin::Mapping(_)))
-                || crate::address::STACKS.contains(&address)
+                || anabranch_memory::address::STACKS.contains(&address)
         })
     }
 

@@ -2,12 +2,13 @@
 
 use crate::Value;
 use anabranch_ir::{LocationId, Pc};
-use anabranch_pack::packed;
+use anabranch_pack::Pack;
+use anabranch_results::{BugKind, Reason};
 
 /// Why the running instruction did not finish. It has changed nothing, and runs again if the path goes on.
 #[derive(Debug)]
 pub enum Stop {
-    /// Both answers to a question are feasible. The path took one, and the oracle holds the other.
+    /// Both answers to a question are feasible. The path took one, and the path's solver holds the other.
     Fork,
     /// The time slice is used up.
     Pause,
@@ -16,7 +17,7 @@ pub enum Stop {
     End(Box<Outcome>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Pack)]
 pub enum Outcome {
     /// The status has 8 bits.
     Exit(Value),
@@ -29,26 +30,12 @@ pub enum Outcome {
     /// The harness ends the path, and wants no test of it.
     SilentExit,
     /// The engine cannot go on with these inputs.
-    Abandoned(Gap),
+    Abandoned(Incompleteness),
     /// Something that the user set up does not work, such as an external solver.
     Misuse(String),
     /// The engine is wrong.
     Fault(String),
 }
-
-packed!(
-    enum Outcome {
-        Exit(a),
-        Signal(a),
-        Bug(a),
-        Leaks(a),
-        Discarded,
-        SilentExit,
-        Abandoned(a),
-        Misuse(a),
-        Fault(a),
-    }
-);
 
 impl From<Outcome> for Stop {
     #[cold]
@@ -59,7 +46,7 @@ impl From<Outcome> for Stop {
 
 impl Stop {
     pub fn abandon(reason: Reason, detail: impl Into<String>) -> Self {
-        Outcome::Abandoned(Gap::new(reason, detail)).into()
+        Outcome::Abandoned(Incompleteness::new(reason, detail)).into()
     }
 
     pub fn unsupported(what: impl Into<String>) -> Self {
@@ -68,124 +55,22 @@ impl Stop {
 }
 
 /// Inputs that were left out, which makes a run incomplete.
-#[derive(Clone, Debug)]
-pub struct Gap {
+#[derive(Clone, Debug, Pack)]
+pub struct Incompleteness {
     pub reason: Reason,
     pub detail: String,
     /// Where the user's code stood, if the process has gone on since.
     pub site: Option<Pc>,
 }
 
-packed!(Gap { reason, detail, site });
-
-impl Gap {
+impl Incompleteness {
     pub fn new(reason: Reason, detail: impl Into<String>) -> Self {
         Self { reason, detail: detail.into(), site: None }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reason {
-    Unsupported,
-    SolverTimeout,
-    Concretization,
-    /// An object is larger than the engine can hold.
-    ObjectSize,
-    /// Threads, processes or timers ran under one schedule.
-    Schedules,
-    /// The program went through the elements of a collection in one order, where its language leaves that open.
-    Order,
-    /// A path executed more instructions than it may.
-    PathLength,
-    /// A loop or a recursion goes on past the bound of bounded model checking.
-    Unwind,
-    /// A function of a native library was called.
-    NativeCall,
-    /// A kind of bug is turned off, and there is no telling what the program does after it.
-    UncheckedBug,
-}
-
-packed!(
-    enum Reason {
-        Unsupported,
-        SolverTimeout,
-        Concretization,
-        ObjectSize,
-        Schedules,
-        Order,
-        PathLength,
-        Unwind,
-        NativeCall,
-        UncheckedBug,
-    }
-);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum BugKind {
-    Assertion,
-    Abort,
-    DivisionByZero,
-    SignedOverflow,
-    InvalidShift,
-    OutOfBounds,
-    NullDereference,
-    UseAfterFree,
-    DoubleFree,
-    InvalidFree,
-    OverlappingCopy,
-    ReadOnlyWrite,
-    InvalidCall,
-    Unreachable,
-    StackOverflow,
-    Panic,
-    Exception,
-    Hang,
-    Uninitialized,
-    Leak,
-    MismatchedFree,
-    MisalignedAccess,
-    InvalidValue,
-}
-
-packed!(
-    enum BugKind {
-        Assertion,
-        Abort,
-        DivisionByZero,
-        SignedOverflow,
-        InvalidShift,
-        OutOfBounds,
-        NullDereference,
-        UseAfterFree,
-        DoubleFree,
-        InvalidFree,
-        OverlappingCopy,
-        ReadOnlyWrite,
-        InvalidCall,
-        Unreachable,
-        StackOverflow,
-        Panic,
-        Exception,
-        Hang,
-        Uninitialized,
-        Leak,
-        MismatchedFree,
-        MisalignedAccess,
-        InvalidValue,
-    }
-);
-
-impl BugKind {
-    /// Whether a native process surely ends here, so that no behaviour lies beyond.
-    pub fn is_fatal(self) -> bool {
-        use BugKind::*;
-        matches!(self, Assertion | Abort | DivisionByZero | NullDereference | ReadOnlyWrite | StackOverflow)
-            || matches!(self, Panic | Exception | Hang | Leak | MisalignedAccess)
-    }
-}
-
 /// A bug of the guest, at the instruction where its process stands. The message holds for the path's model.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Pack)]
 pub struct Bug {
     pub kind: BugKind,
     pub message: String,
@@ -197,8 +82,6 @@ pub struct Bug {
     /// Why a native run need not show it, even with sanitizers.
     pub hidden_because: Option<String>,
 }
-
-packed!(Bug { kind, message, notes, position, site, hidden_because });
 
 impl Bug {
     pub fn new(kind: BugKind, message: impl Into<String>) -> Self {
@@ -221,23 +104,14 @@ impl From<Bug> for Stop {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Pack)]
 pub struct Note {
     pub message: String,
     pub site: Site,
 }
 
-packed!(Note { message, site });
-
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pack)]
 pub enum Site {
     Code(Pc),
     Declaration(LocationId),
 }
-
-packed!(
-    enum Site {
-        Code(a),
-        Declaration(a),
-    }
-);

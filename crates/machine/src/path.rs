@@ -1,14 +1,15 @@
 //! What a state knows about its inputs: the path condition, and a model that satisfies it.
 
-use crate::script::Track;
-use crate::{Bytes, FixedSet, List, Untested};
+use crate::{Bytes, FixedSet};
+use anabranch_coverage::PathCoverage;
 use anabranch_expr::{Expr, Model};
-use anabranch_pack::packed;
+use anabranch_pack::Pack;
+use anabranch_persistent::List;
 use anabranch_solver::PathCondition;
 use std::ops::Range;
 use triomphe::Arc;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Pack)]
 pub struct Path {
     pub condition: PathCondition,
     pub model: Model,
@@ -16,9 +17,7 @@ pub struct Path {
     pub inputs: List<Input>,
     /// What the function under test returned, if the harness said so.
     pub result: Option<Arc<Bytes>>,
-    pub untested: Untested,
-    /// Where the script stands, if the program is an interpreter.
-    pub track: Track,
+    pub coverage: PathCoverage,
     pub fixed: FixedSet,
     /// Whether its frames may have outgrown a native stack, though they surely need not.
     pub may_overflow_stack: bool,
@@ -42,32 +41,10 @@ pub struct Path {
     /// If the path is pending, how many of its constraints the model satisfies. The others may contradict them.
     pub(crate) proved: Option<usize>,
     /// How many other paths it stands for, at most.
-    pub(crate) absorbed: f64,
+    pub(crate) merged_paths: f64,
 }
 
-packed!(Path {
-    condition,
-    model,
-    inputs,
-    result,
-    untested,
-    track,
-    fixed,
-    may_overflow_stack,
-    has_left_model,
-    input_bytes,
-    preferences,
-    splits,
-    doomed,
-    was_concretized,
-    is_inexact,
-    has_called_out,
-    following,
-    proved,
-    absorbed,
-});
-
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Pack)]
 pub struct Input {
     pub name: String,
     /// The numbers of its bytes in the model.
@@ -76,11 +53,9 @@ pub struct Input {
     pub has_restricted_values: bool,
 }
 
-packed!(Input { name, bytes, has_restricted_values });
-
 impl Path {
     /// The most symbolic bytes that one path may have.
-    pub const MAX_INPUT: u64 = 1 << 24;
+    pub const MAX_INPUT: u64 = anabranch_memory::uninit::FIRST as u64;
 
     /// New symbolic bytes with their numbers, or `None` past [`Self::MAX_INPUT`].
     pub fn fresh_bytes(&mut self, count: u64) -> Option<(Bytes, Range<u32>)> {

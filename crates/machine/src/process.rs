@@ -1,23 +1,21 @@
 //! A process: its memory and its running thread, and how both look when a program starts.
 
-use crate::address::{Region, SizeClass, Window};
-use crate::memory::{Bytes, Limit, Memory, Object, Origin};
 use crate::signals::Handling;
 use crate::stack::Stack;
 use crate::{Image, Value};
 use anabranch_ir::{FuncId, GlobalId, Pc};
-use anabranch_pack::packed;
+use anabranch_memory::address::{Region, SizeClass, Window};
+use anabranch_memory::{Bytes, Limit, Memory, Object, Origin};
+use anabranch_pack::Pack;
 use triomphe::Arc;
 
-#[derive(Clone)]
+#[derive(Clone, Pack)]
 pub struct Process {
     pub(crate) memory: Memory,
     pub(crate) thread: Thread,
 }
 
-packed!(Process { memory, thread });
-
-#[derive(Clone)]
+#[derive(Clone, Pack)]
 pub struct Thread {
     pub(crate) stack: Stack,
     /// What the C library keeps in the register FS.
@@ -29,8 +27,6 @@ pub struct Thread {
     /// One for each signal handler that is running, outermost first.
     pub(crate) handlers: Vec<Handling>,
 }
-
-packed!(Thread { stack, pointer, copies, signal_mask, handlers });
 
 impl Process {
     /// A process about to start, or `None` if the program has no entry. The strings have no terminator, and end early

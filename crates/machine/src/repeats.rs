@@ -1,20 +1,9 @@
 //! Whether a process has come back to where it was, from which it can only do the same again.
 
 use crate::process::Thread;
-use crate::{Image, Process, unwritten};
+use crate::{Image, Process};
 use anabranch_expr::Expr;
-
-/// The conjunction, which stops at the first part that is false.
-pub fn all(parts: impl IntoIterator<Item = Expr>) -> Expr {
-    let mut all = Expr::bool(true);
-    for part in parts {
-        all = all.and(&part);
-        if all.as_constant() == Some(0) {
-            break;
-        }
-    }
-    all
-}
+use anabranch_memory::uninit;
 
 impl Thread {
     fn repeats(&self, earlier: &Thread, image: &Image) -> Expr {
@@ -29,7 +18,7 @@ impl Thread {
         let top = (0..now.top.registers).rev().zip(pairs()).filter(|(_, (a, b))| a != b);
         let live = image.live_registers(now.top.function, now.pc, false);
         let top = top.filter(|&(register, _)| live[register as usize].is_some()).map(|(_, pair)| pair);
-        let registers = all(top.chain(pairs().skip(now.top.registers as usize)).map(|(a, b)| a.equals(b)));
+        let registers = Expr::all(top.chain(pairs().skip(now.top.registers as usize)).map(|(a, b)| a.equals(b)));
         if registers.as_constant() != Some(0) && now.frames().eq(then.frames()) { registers } else { Expr::bool(false) }
     }
 }
@@ -41,6 +30,6 @@ impl Process {
         if thread.as_constant() == Some(0) {
             return thread;
         }
-        unwritten::as_zeros(&thread.and(&self.memory.equals(&earlier.memory)))
+        uninit::as_zeros(&thread.and(&self.memory.equals(&earlier.memory)))
     }
 }

@@ -1,23 +1,21 @@
 //! A thread's side of signals: its mask, and the frames of its handlers. The kernel decides what is delivered.
 
-use crate::memory::{Bytes, Restriction};
 use crate::stack::Usage;
 use crate::{Bug, Machine, Stop, Value};
-use anabranch_pack::packed;
+use anabranch_memory::{Bytes, Restriction};
+use anabranch_pack::Pack;
 
 /// The size of a `ucontext_t`.
 const CONTEXT_SIZE: usize = 936;
 
 /// A signal handler that is running.
-#[derive(Clone)]
+#[derive(Clone, Pack)]
 pub struct Handling {
     /// The mask that its return restores.
     mask: u64,
     /// The fault that it was called for. It is the program's bug if the handler does not recover.
     fault: Option<Box<Bug>>,
 }
-
-packed!(Handling { mask, fault });
 
 /// The call of a handler.
 pub struct Interruption {

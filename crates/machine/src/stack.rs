@@ -1,9 +1,10 @@
 //! A thread's call stack. Its deep part is frozen and shared, so that a fork copies only the top.
 
-use crate::address::{STACKS, Window, scramble};
-use crate::{List, Value};
+use crate::Value;
 use anabranch_ir::{Body, FuncId, Pc};
-use anabranch_pack::packed;
+use anabranch_memory::address::{STACKS, Window, scramble};
+use anabranch_pack::Pack;
+use anabranch_persistent::List;
 
 /// How many frames are frozen or thawed at once.
 const SEGMENT: usize = 8;
@@ -13,13 +14,11 @@ const DEFAULT_LIMIT: u64 = 8 << 20;
 const GREATEST_LIMIT: u64 = 1 << 31;
 
 /// What frames take of a native stack, in bytes. It depends on the compiler, so only bounds are known.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pack)]
 pub struct Usage {
     pub least: u32,
     pub most: u32,
 }
-
-packed!(Usage { least, most });
 
 impl Usage {
     /// An unoptimised frame also has slots for its temporaries, saved registers and padding.
@@ -40,7 +39,7 @@ impl Usage {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Pack)]
 pub struct Frame {
     pub function: FuncId,
     /// The caller's call instruction.
@@ -58,18 +57,14 @@ pub struct Frame {
     pub interrupts: bool,
 }
 
-packed!(Frame { function, call, registers, locals, usage, context, extra_arguments, interrupts });
-
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Pack)]
 struct Segment {
     frames: Vec<Frame>,
     registers: Vec<Value>,
     locals: Vec<(Window, Usage)>,
 }
 
-packed!(Segment { frames, registers, locals });
-
-#[derive(Clone)]
+#[derive(Clone, Pack)]
 pub struct Stack {
     /// The next instruction of the top frame.
     pub pc: Pc,
@@ -83,8 +78,6 @@ pub struct Stack {
     active: Segment,
     frozen: List<Segment>,
 }
-
-packed!(Stack { pc, top, depth, start, limit, active, frozen });
 
 impl Stack {
     pub fn new(function: FuncId, body: &Body) -> Self {

@@ -4,29 +4,6 @@ use crate::{BugKind, Fixed, Image, Machine, Process, Settings, Stop, Thread};
 use anabranch_ir::{FuncId, Location, Pc, Program};
 use std::path::Path;
 
-#[derive(Clone, Debug)]
-pub struct Suppression {
-    pub kind: BugKind,
-    /// A function, a file, or `FILE:LINE`.
-    pub place: String,
-}
-
-impl Suppression {
-    /// A function may be named without its scopes, and a file without its folders.
-    pub fn names(&self, function: &str, line: Option<(&Path, u32)>) -> bool {
-        let is_file = |name: &str, file: &Path| file.ends_with(name.strip_prefix("./").unwrap_or(name));
-        let is_line = |(file, line): (&Path, u32)| {
-            is_file(&self.place, file)
-                || self
-                    .place
-                    .rsplit_once(':')
-                    .is_some_and(|(name, number)| number.parse() == Ok(line) && is_file(name, file))
-        };
-        let scopes = function.strip_suffix(&self.place);
-        scopes.is_some_and(|it| it.is_empty() || it.ends_with("::") || it.ends_with('.')) || line.is_some_and(is_line)
-    }
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Acceptance {
     /// By an option.
@@ -83,7 +60,7 @@ impl Settings {
 impl Machine<'_> {
     /// Whether a bug of this kind is accepted where the process stands. If so, the caller must let the path go on.
     pub(crate) fn accept(&mut self, kind: BugKind) -> Result<Option<Acceptance>, Stop> {
-        self.oracle.need_model()?;
+        self.solver.need_model()?;
         if self.accepts_at(kind, None) {
             return Ok(Some(Acceptance::Chosen));
         }
@@ -93,7 +70,7 @@ impl Machine<'_> {
             && !exempt.is_empty()
             && locations(program, stack.top.function, stack.pc).any(|it| exempt.contains(&it.function));
         if is_exempt {
-            self.oracle.path.fixed.insert(Fixed::AcceptedBug);
+            self.solver.path.fixed.insert(Fixed::AcceptedBug);
         }
         Ok(is_exempt.then_some(Acceptance::Exempt))
     }
@@ -105,27 +82,27 @@ impl Machine<'_> {
     /// The same for a bug that is charged to `site`, if there is one.
     pub(crate) fn accepts_at(&mut self, kind: BugKind, site: Option<Pc>) -> bool {
         let suppression = self.settings.suppression_at(kind, self.image, self.thread, site);
-        self.tally
+        self.counters
             .suppressed
             .extend(suppression.map(|index| (index, site.unwrap_or_else(|| self.thread.user_pc(self.image)))));
         if suppression.is_some() {
-            self.oracle.path.fixed.insert(Fixed::AcceptedBug);
+            self.solver.path.fixed.insert(Fixed::AcceptedBug);
         }
         suppression.is_some() || self.settings.disabled.contains(&kind)
     }
 
-    /// Tells the oracle, which knows no places, whether the next instruction may use uninitialised values.
-    pub(crate) fn offer_unwritten(&mut self) {
+    /// Tells the path's solver, which knows no places, whether the next instruction may use uninitialised values.
+    pub(crate) fn offer_uninit(&mut self) {
         let suppression = self.settings.suppression_at(BugKind::Uninitialized, self.image, self.thread, None);
-        self.oracle.accepts_unwritten = suppression.is_some();
+        self.solver.accepts_uninit = suppression.is_some();
         self.offered = suppression.map(|index| (index, self.thread.user_pc(self.image)));
     }
 
     /// Notes the suppression if the instruction has used any.
-    pub(crate) fn note_accepted_unwritten(&mut self) {
-        if std::mem::take(&mut self.oracle.has_accepted_unwritten) {
-            self.tally.suppressed.extend(self.offered);
-            self.oracle.path.fixed.insert(Fixed::AcceptedBug);
+    pub(crate) fn note_accepted_uninit(&mut self) {
+        if std::mem::take(&mut self.solver.has_accepted_uninit) {
+            self.counters.suppressed.extend(self.offered);
+            self.solver.path.fixed.insert(Fixed::AcceptedBug);
         }
     }
 }

@@ -1,12 +1,12 @@
 //! What the kernel needs of a machine to run several threads and processes.
 
-use crate::address::{PAGE, Region, STACKS, SizeClass, Window, scramble};
 use crate::image::width;
-use crate::memory::{Bytes, Memory, Object};
 use crate::stack::Stack;
 use crate::{Machine, Process, Stop, Thread, Value};
 use anabranch_expr::Width;
 use anabranch_ir::{Bits, Body, FuncId, GlobalId};
+use anabranch_memory::address::{PAGE, Region, STACKS, SizeClass, Window, scramble};
+use anabranch_memory::{Bytes, Memory, Object};
 
 impl<'a> Machine<'a> {
     pub(crate) fn defined(&mut self, pointer: &Value) -> Result<(FuncId, &'a Body), Stop> {
@@ -35,7 +35,7 @@ impl<'a> Machine<'a> {
         pointer: Option<u64>,
         id: u64,
     ) -> Result<Thread, Stop> {
-        let top = self.oracle.concretize(top)?;
+        let top = self.solver.concretize(top)?;
         let room = self.space.object(Window::of(top)).and_then(|object| top.checked_sub(object.base));
         let (function, body) = self.defined(function)?;
         let mut stack = Stack::new(function, body);

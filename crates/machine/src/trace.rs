@@ -1,8 +1,8 @@
 //! What a run along one input has decided, so that its questions can be asked later.
 
-use crate::List;
 use anabranch_expr::Expr;
 use anabranch_ir::Pc;
+use anabranch_persistent::List;
 
 /// An instruction, and where the user's own code stands while it runs.
 pub type Site = (Pc, Pc);

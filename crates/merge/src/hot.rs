@@ -1,7 +1,7 @@
 //! The variables that kept states apart, by the names that the source has for them.
 
 use anabranch_ir::{FuncId, GlobalId, LocalId, Pc, Program, Reg};
-use anabranch_machine::{Image, Origin, Process, Spot};
+use anabranch_machine::{Image, Origin, Process, ValueLocation};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -29,13 +29,13 @@ enum Home {
 pub struct HotVariables(FxHashMap<Home, u64>);
 
 impl HotVariables {
-    pub fn note(&mut self, process: &Process, spot: Spot) {
-        let home = match spot {
-            Spot::Register { depth, register } => {
+    pub fn note(&mut self, process: &Process, location: ValueLocation) {
+        let home = match location {
+            ValueLocation::Register { depth, register } => {
                 let frame = process.backtrace().nth((process.depth() - depth) as usize);
                 frame.map(|(function, pc)| Home::Register(function, pc, register))
             }
-            Spot::Memory { address, .. } => match process.object_at(address) {
+            ValueLocation::Memory { address, .. } => match process.object_at(address) {
                 Some((_, Origin::Global(global))) => Some(Home::Global(global)),
                 Some((_, Origin::Local(local))) => Some(Home::Local(local)),
                 Some((_, Origin::Heap(site))) => Some(Home::Heap(site)),

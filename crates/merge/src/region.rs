@@ -1,10 +1,12 @@
 //! Runs a region of code in one pass and without the solver: every side of every branch, in topological order, merged
 //! at each join. A side ends early at whatever needs a model, such as a system call or a check that may fail.
 
-use crate::{Judge, Position};
+use crate::Position;
+use crate::similarity::Similarity;
 use anabranch_ir::graph::Rank;
-use anabranch_kernel::{Event, State};
-use anabranch_machine::{Barrier, Engine, Halt, Manner};
+use anabranch_linux::{Event, State};
+use anabranch_machine::brancher::Speculative;
+use anabranch_machine::{Barrier, Engine, Halt};
 
 /// The sides that a region may have at once.
 const MOST_SIDES: usize = 64;
@@ -34,7 +36,7 @@ struct Side {
 
 pub(crate) struct Region<'r, 'i> {
     pub engine: &'r mut Engine<'i>,
-    pub judge: &'r mut Judge,
+    pub similarity: &'r mut Similarity,
     /// The depth of the frame that the region lies in.
     pub depth: u32,
     /// Whether it goes round loops and on to the frame's return. Otherwise it ends where its sides have become one.
@@ -52,17 +54,17 @@ pub(crate) struct Exits {
 
 impl Region<'_, '_> {
     pub fn run(mut self, states: Vec<State>) -> Exits {
-        let course = &mut self.engine.course;
-        let outer = (course.barrier, std::mem::replace(&mut course.manner, Manner::Confined), course.demand.take());
+        let mode = &mut self.engine.mode;
+        let outer = (mode.barrier, std::mem::replace(&mut mode.brancher, &Speculative), mode.demand.take());
         let mut exits = Exits { states: Vec::new(), merges: 0, stack: 0 };
         let mut sides: Vec<Side> = states.into_iter().map(|state| self.side(state, None, Progress::Forked)).collect();
         let most_work = self.engine.solver.statistics().work + MOST_WORK;
         while let Some(index) = self.next(&sides) {
             let mut state = sides.remove(index).state;
-            self.engine.course.barrier = Some(Barrier { depth: state.process.depth(), rank: Rank(0) });
+            self.engine.mode.barrier = Some(Barrier { depth: state.process.depth(), rank: Rank(0) });
             let event = state.run(self.engine, INSTRUCTIONS);
             exits.stack = exits.stack.max(state.process.native_stack().0);
-            let side = match (event, self.engine.course.halt.take()) {
+            let side = match (event, self.engine.mode.halt.take()) {
                 (Event::Forked(path), _) => {
                     let other = state.fork(path);
                     sides.extend([state, other].map(|state| self.side(state, None, Progress::Forked)));
@@ -70,8 +72,8 @@ impl Region<'_, '_> {
                 }
                 (Event::Paused, Some(Halt::Arrived(rank))) => {
                     let process = &state.process;
-                    let turns = rank != self.engine.image.graph(process.function()).rank(process.pc());
-                    let leaves = process.depth() < self.depth || turns && !self.is_whole_call;
+                    let iterates = rank != self.engine.image.graph(process.function()).rank(process.pc());
+                    let leaves = process.depth() < self.depth || iterates && !self.is_whole_call;
                     self.side(state, Some(rank), if leaves { Progress::Left } else { Progress::Arrived })
                 }
                 // Whatever stopped it has changed nothing, and will stop it again outside.
@@ -86,8 +88,8 @@ impl Region<'_, '_> {
                 false => sides.push(side),
             }
         }
-        let course = &mut self.engine.course;
-        (course.barrier, course.manner, course.demand) = outer;
+        let mode = &mut self.engine.mode;
+        (mode.barrier, mode.brancher, mode.demand) = outer;
         Exits { states: sides.into_iter().map(|side| side.state).collect(), ..exits }
     }
 
@@ -110,8 +112,8 @@ impl Region<'_, '_> {
     fn merge(&mut self, sides: &mut [Side], side: &Side) -> bool {
         let is_there = |it: &&mut Side| it.progress == side.progress && it.position == side.position;
         for other in sides.iter_mut().filter(is_there).filter(|it| it.position.is_some()) {
-            if let Ok(contrast) = self.judge.compare(self.engine, &other.state, &side.state, 0) {
-                other.state.absorb(&side.state, contrast, self.engine);
+            if let Ok(diff) = self.similarity.compare(self.engine, &other.state, &side.state, 0) {
+                other.state.merge_from(&side.state, diff, self.engine);
                 return true;
             }
         }
@@ -121,8 +123,8 @@ impl Region<'_, '_> {
 
 /// Veritesting: runs both sides of a branch through the acyclic region that starts there. Returns a state for each
 /// exit, which may be pending, and the number of merges.
-pub fn veritest(engine: &mut Engine, judge: &mut Judge, sides: [State; 2]) -> (Vec<State>, u64) {
+pub fn veritest(engine: &mut Engine, similarity: &mut Similarity, sides: [State; 2]) -> (Vec<State>, u64) {
     let depth = sides[0].process.depth();
-    let exits = Region { engine, judge, depth, is_whole_call: false, steps: MOST_STEPS }.run(sides.into());
+    let exits = Region { engine, similarity, depth, is_whole_call: false, steps: MOST_STEPS }.run(sides.into());
     (exits.states, exits.merges)
 }

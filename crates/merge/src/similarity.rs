@@ -4,8 +4,10 @@ use crate::Position;
 use crate::estimate::{Cell, Count, Counts, Estimates, Root};
 use crate::hot::{HotVariable, HotVariables};
 use anabranch_ir::{Inst, Reg};
-use anabranch_kernel::State;
-use anabranch_machine::{Contrast, Difference, Engine, FrameView, Image, Obstacle, Origin, Process, Spot, Value};
+use anabranch_linux::State;
+use anabranch_machine::{
+    Difference, Engine, FrameView, Image, Obstacle, Origin, Process, StateDiff, Value, ValueLocation,
+};
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 use std::hash::{Hash, Hasher};
@@ -28,7 +30,7 @@ const RELIEF: [f32; 2] = [16.0, 2.0];
 const UNSEEN_USES: f32 = 10.0;
 
 #[derive(Default)]
-pub struct Judge {
+pub struct Similarity {
     /// Without them, whatever can be merged is.
     estimates: Option<Estimates>,
     hot: HotVariables,
@@ -36,7 +38,7 @@ pub struct Judge {
 }
 
 /// The counts that apply to one frame of a state.
-struct Outlook<'s> {
+struct FrameCounts<'s> {
     frame: FrameView<'s>,
     counts: Rc<Counts>,
     /// The registers that the call under way will set.
@@ -46,17 +48,17 @@ struct Outlook<'s> {
 }
 
 /// What is to come for a whole state: in its top frame, and from each return point on.
-struct Prospect<'s> {
+struct StateCounts<'s> {
     process: &'s Process,
     image: &'s Image<'s>,
     /// From the outermost in.
-    frames: SmallVec<[Outlook<'s>; 16]>,
+    frames: SmallVec<[FrameCounts<'s>; 16]>,
     total: f32,
     /// The addresses of the cells that a register or a pointer leads to, once they are needed.
     cells: Option<Vec<(u64, Cell, Count)>>,
 }
 
-impl<'s> Prospect<'s> {
+impl<'s> StateCounts<'s> {
     fn new(estimates: &mut Estimates, process: &'s Process, image: &'s Image<'s>) -> Self {
         let views: SmallVec<[FrameView; 16]> = process.frames().collect();
         let (mut frames, mut result, mut total) = (SmallVec::new(), Count::default(), 0.0);
@@ -70,7 +72,7 @@ impl<'s> Prospect<'s> {
             let counts = estimates.at(image, frame.function, pc);
             let callee = results.iter().fold(Count::default(), |sum, &it| sum.plus(counts.of_register(it)));
             total += counts.total;
-            frames.push(Outlook { frame, counts, results, result });
+            frames.push(FrameCounts { frame, counts, results, result });
             result = callee.seen_by_caller(result);
         }
         Self { process, image, frames, total, cells: None }
@@ -87,10 +89,10 @@ impl<'s> Prospect<'s> {
         };
         let mut sum = Count::default();
         if let Some((base, Origin::Global(global))) = self.process.object_at(bytes.start) {
-            for outlook in &self.frames {
-                for &((_, cell), count) in outlook.counts.rooted_at(Root::Global(global)) {
+            for frame_counts in &self.frames {
+                for &((_, cell), count) in frame_counts.counts.rooted_at(Root::Global(global)) {
                     if cell.is_some_and(|cell| cell.via.is_none() && overlaps(base, cell)) {
-                        sum = sum.plus(count.seen_by_caller(outlook.result));
+                        sum = sum.plus(count.seen_by_caller(frame_counts.result));
                     }
                 }
             }
@@ -101,20 +103,20 @@ impl<'s> Prospect<'s> {
     }
 
     fn resolve_cells(&self) -> Vec<(u64, Cell, Count)> {
-        let resolve = |outlook: &Outlook, root: Root, cell: Cell| {
+        let resolve = |frame_counts: &FrameCounts, root: Root, cell: Cell| {
             let address = match root {
-                Root::Register(register) if outlook.results.contains(&register) => None,
-                Root::Register(register) => outlook.frame.registers.get(register.as_u32() as usize)?.as_concrete(),
+                Root::Register(register) if frame_counts.results.contains(&register) => None,
+                Root::Register(register) => frame_counts.frame.registers.get(register.as_u32() as usize)?.as_concrete(),
                 Root::Global(global) => cell.via.map(|_| self.image.global_address(global)),
             }?;
             let Some(via) = cell.via else { return Some(address) };
             self.process
-                .value_at(Spot::Memory { address: address.wrapping_add_signed(via.into()), size: 8 })?
+                .value_at(ValueLocation::Memory { address: address.wrapping_add_signed(via.into()), size: 8 })?
                 .as_concrete()
         };
-        let cells = self.frames.iter().flat_map(|outlook| {
-            outlook.counts.iter().filter_map(move |((root, cell), count)| {
-                Some((resolve(outlook, root, cell?)?, cell?, count.seen_by_caller(outlook.result)))
+        let cells = self.frames.iter().flat_map(|frame_counts| {
+            frame_counts.counts.iter().filter_map(move |((root, cell), count)| {
+                Some((resolve(frame_counts, root, cell?)?, cell?, count.seen_by_caller(frame_counts.result)))
             })
         });
         cells.collect()
@@ -130,20 +132,20 @@ impl<'s> Prospect<'s> {
 
     fn refuses(&mut self, difference: &Difference, crowding: u32) -> bool {
         let values = [&difference.ours, &difference.theirs];
-        let count = match difference.spot {
-            Spot::Register { depth, register } => {
+        let count = match difference.location {
+            ValueLocation::Register { depth, register } => {
                 let is_pointer = |it: &&Value| it.as_concrete().is_some_and(|it| self.process.object_at(it).is_some());
                 // The analysis loses sight of a pointer that is stored, or passed to a variadic function.
                 let unseen = Count::ADDRESS.times(if values.iter().any(is_pointer) { UNSEEN_USES } else { 0.0 });
                 self.of_register(depth as usize, register).plus(unseen)
             }
-            Spot::Memory { address, size } => self.of_memory(address..address + u64::from(size)),
+            ValueLocation::Memory { address, size } => self.of_memory(address..address + u64::from(size)),
         };
         self.is_hot(count, values.iter().any(|it| it.as_constant().is_none()), crowding)
     }
 }
 
-impl Judge {
+impl Similarity {
     /// `cache` is the folder in which the program is cached.
     pub fn new(estimates: bool, cache: Option<PathBuf>) -> Self {
         Self { estimates: estimates.then(|| Estimates::new(cache)), ..Self::default() }
@@ -155,13 +157,13 @@ impl Judge {
         Self { is_for_interpreter: true, ..Self::default() }
     }
 
-    fn compare_in_interpreter(engine: &Engine, ours: &State, theirs: &State) -> Result<Contrast, Obstacle> {
-        let offered = ours.process.meeting_spot(engine.image);
-        let contrast = ours.contrast(theirs, engine, false, &mut |difference| {
+    fn compare_in_interpreter(engine: &Engine, ours: &State, theirs: &State) -> Result<StateDiff, Obstacle> {
+        let offered = ours.process.merge_hint_location(engine.image);
+        let diff = ours.diff(theirs, engine, false, &mut |difference| {
             let is_data = |value: &Value| matches!(value, Value::Symbolic(_)) && value.depends_on_input();
-            Some(difference.spot) == offered || is_data(&difference.ours) && is_data(&difference.theirs)
+            Some(difference.location) == offered || is_data(&difference.ours) && is_data(&difference.theirs)
         })?;
-        if contrast.is_of_values_alone() { Ok(contrast) } else { Err(Obstacle::Shape) }
+        if diff.is_of_values_alone() { Ok(diff) } else { Err(Obstacle::Shape) }
     }
 
     /// What a merge of two states at one position would choose between, unless they are too different. Keeping many
@@ -172,27 +174,27 @@ impl Judge {
         ours: &State,
         theirs: &State,
         crowding: u32,
-    ) -> Result<Contrast, Obstacle> {
+    ) -> Result<StateDiff, Obstacle> {
         if self.is_for_interpreter {
             return Self::compare_in_interpreter(engine, ours, theirs);
         }
-        let Some(estimates) = &mut self.estimates else { return ours.contrast(theirs, engine, true, &mut |_| true) };
-        let mut prospect = None;
-        let verdict = ours.contrast(theirs, engine, crowding > 0, &mut |difference| {
-            !prospect
-                .get_or_insert_with(|| Prospect::new(estimates, &ours.process, engine.image))
+        let Some(estimates) = &mut self.estimates else { return ours.diff(theirs, engine, true, &mut |_| true) };
+        let mut state_counts = None;
+        let verdict = ours.diff(theirs, engine, crowding > 0, &mut |difference| {
+            !state_counts
+                .get_or_insert_with(|| StateCounts::new(estimates, &ours.process, engine.image))
                 .refuses(difference, crowding)
         });
-        if let Err(Obstacle::Refused(spot)) = verdict {
-            self.note_hot(&ours.process, spot);
+        if let Err(Obstacle::Refused(location)) = verdict {
+            self.note_hot(&ours.process, location);
         }
         verdict
     }
 
     /// Counts that a variable has kept a state apart from others.
-    pub(crate) fn note_hot(&mut self, process: &Process, spot: Spot) {
+    pub(crate) fn note_hot(&mut self, process: &Process, location: ValueLocation) {
         if !self.is_for_interpreter {
-            self.hot.note(process, spot);
+            self.hot.note(process, location);
         }
     }
 
@@ -200,12 +202,16 @@ impl Judge {
     pub fn key(&mut self, image: &Image, process: &Process, position: &Position) -> u64 {
         let mut hasher = FxHasher::default();
         position.hash(&mut hasher);
-        if let Some(prospect) = self.estimates.as_mut().map(|estimates| Prospect::new(estimates, process, image)) {
-            for outlook in &prospect.frames {
-                for ((root, cell), count) in outlook.counts.iter() {
+        if let Some(state_counts) = self.estimates.as_mut().map(|estimates| StateCounts::new(estimates, process, image))
+        {
+            for frame_counts in &state_counts.frames {
+                for ((root, cell), count) in frame_counts.counts.iter() {
                     let Root::Register(register) = root else { break };
-                    if cell.is_none() && !outlook.results.contains(&register) && prospect.is_hot(count, false, 0) {
-                        outlook
+                    if cell.is_none()
+                        && !frame_counts.results.contains(&register)
+                        && state_counts.is_hot(count, false, 0)
+                    {
+                        frame_counts
                             .frame
                             .registers
                             .get(register.as_u32() as usize)
@@ -220,8 +226,8 @@ impl Judge {
 
     /// Whether the running function's result would be hot, if it were a choice among constants.
     pub(crate) fn is_result_hot(&mut self, image: &Image, process: &Process) -> bool {
-        let prospect = self.estimates.as_mut().map(|estimates| Prospect::new(estimates, process, image));
-        prospect.is_some_and(|it| it.frames.last().is_some_and(|top| it.is_hot(top.result, false, 0)))
+        let state_counts = self.estimates.as_mut().map(|estimates| StateCounts::new(estimates, process, image));
+        state_counts.is_some_and(|it| it.frames.last().is_some_and(|top| it.is_hot(top.result, false, 0)))
     }
 
     /// Those that kept the most states apart come first.

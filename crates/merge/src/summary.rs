@@ -2,13 +2,14 @@
 //! placeholders for the symbolic arguments and for the symbolic memory that it reads. It then serves every call, on any
 //! path, whose concrete inputs are the same. Inputs that it does not cover, as those that meet a bug, run the function.
 
-use crate::Judge;
 use crate::position::DEEPEST;
 use crate::region::Region;
+use crate::similarity::Similarity;
+use anabranch_coverage::GuardedEdge;
 use anabranch_expr::{Expr, Op, Width};
 use anabranch_ir::{FuncId, Inst, Reg};
-use anabranch_kernel::{Event, State};
-use anabranch_machine::{Demand, Engine, FixedSet, Origin, Passage, Path, Spot, Stop, Value};
+use anabranch_linux::{Event, State};
+use anabranch_machine::{Demand, Engine, FixedSet, Footprint, Origin, Path, Stop, Value, ValueLocation};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
@@ -41,8 +42,8 @@ struct Summary {
     /// The inputs for which the rest is true.
     covered: Expr,
     results: Vec<Value>,
-    writes: Vec<(Spot, Value)>,
-    passages: Vec<Passage>,
+    writes: Vec<(ValueLocation, Value)>,
+    guarded_edges: Vec<GuardedEdge>,
     paths: f64,
     /// What the calls that it makes take of the native stack.
     stack: u64,
@@ -60,7 +61,7 @@ struct Known {
 pub struct Summaries {
     functions: FxHashMap<FuncId, Known>,
     /// A summary must hold for any caller, so all its paths are merged.
-    judge: Judge,
+    similarity: Similarity,
     pub made: u64,
     pub used: u64,
     pub merges: u64,
@@ -77,17 +78,17 @@ fn result_registers<'p>(state: &State, engine: &Engine<'p>) -> Option<&'p [Reg]>
 impl Summaries {
     /// For a state that has just entered a function. Makes it return by a summary, if there is one or one can be made.
     /// An event means that the state has not moved, and should come here again if it goes on.
-    pub fn enter(&mut self, state: &mut State, engine: &mut Engine, judge: &mut Judge) -> Option<Event> {
+    pub fn enter(&mut self, state: &mut State, engine: &mut Engine, similarity: &mut Similarity) -> Option<Event> {
         let function = state.process.function();
         // A summary is made for all inputs, and would meet suppressed bugs that no caller does.
         let is_fit = state.path.input_bytes() < FIRST_PLACEHOLDER
             && state.process.depth() <= DEEPEST
             && engine.settings.suppressions.is_empty();
         let Some(results) = result_registers(state, engine).filter(|_| is_fit) else {
-            engine.course.demand.iter_mut().for_each(|demand| demand[function] = Demand::Never);
+            engine.mode.demand.iter_mut().for_each(|demand| demand[function] = Demand::Never);
             return None;
         };
-        let is_result_hot = !results.is_empty() && judge.is_result_hot(engine.image, &state.process);
+        let is_result_hot = !results.is_empty() && similarity.is_result_hot(engine.image, &state.process);
         let mut known = self.functions.remove(&function).unwrap_or_default();
         let serves = |summary: &Summary| summary.bind(state).filter(|_| summary.results.len() == results.len());
         let found = known.summaries.iter().enumerate().rev().find_map(|(index, it)| Some((index, serves(it)?)));
@@ -106,7 +107,7 @@ impl Summaries {
             known.summaries.drain(..known.summaries.len().saturating_sub(KEPT - 1));
             known.summaries.push(summary);
         }
-        if let Some(demand) = engine.course.demand.as_mut().filter(|_| known.merit < -PATIENCE) {
+        if let Some(demand) = engine.mode.demand.as_mut().filter(|_| known.merit < -PATIENCE) {
             demand[function] = Demand::Never;
         } else {
             self.functions.insert(function, known);
@@ -124,7 +125,7 @@ impl Summaries {
         let mut general = cells.clone();
         general.retain(|cell, &mut [is_read, _]| {
             let value = state.process.read(cell.0, cell.1.into(), false);
-            is_apart(cell) && (!is_read || matches!(value, Some(it @ Value::Symbolic(_)) if !it.mentions_unwritten()))
+            is_apart(cell) && (!is_read || matches!(value, Some(it @ Value::Symbolic(_)) if !it.mentions_uninit()))
         });
         let summary = if general.is_empty() { summary } else { self.explore(state, engine, results, &general)?.0 };
         self.made += 1;
@@ -140,33 +141,38 @@ impl Summaries {
     ) -> Option<(Summary, Cells)> {
         let (program, depth) = (engine.image.program, state.process.depth());
         let (mut start, mut next) = (state.fork(state.path.unconstrained()), FIRST_PLACEHOLDER);
-        let mut generalise = |spot: Spot, width: Width| {
+        let mut generalise = |location: ValueLocation, width: Width| {
             let bytes = std::iter::repeat_with(|| {
                 next += 1;
                 Expr::input(next - 1)
             });
             let whole = bytes.take(width.bits().div_ceil(8) as usize).reduce(|low, high| Expr::concat(&high, &low));
-            whole.into_iter().for_each(|whole| start.process.write(spot, whole.extract(0, width).into()));
+            whole.into_iter().for_each(|whole| start.process.write(location, whole.extract(0, width).into()));
             Wanted::Initialised(width)
         };
         let count = program.signatures[program.functions[state.process.function()].signature].parameters.len();
         let parameters =
             (0..).zip(&state.process.frames().next()?.registers[..count]).map(|(index, value)| match value {
-                Value::Symbolic(it) if !value.mentions_unwritten() => {
-                    generalise(Spot::Register { depth, register: Reg::from_u32(index) }, it.width())
+                Value::Symbolic(it) if !value.mentions_uninit() => {
+                    generalise(ValueLocation::Register { depth, register: Reg::from_u32(index) }, it.width())
                 }
                 _ => Wanted::Exactly(value.clone()),
             });
         let parameters: Vec<Wanted> = parameters.collect();
         let mut memory: Vec<_> = (general.iter())
             .map(|(&(address, size), &[_, is_written])| {
-                (address, size, is_written, generalise(Spot::Memory { address, size }, Width::new(8 * u32::from(size))))
+                (
+                    address,
+                    size,
+                    is_written,
+                    generalise(ValueLocation::Memory { address, size }, Width::new(8 * u32::from(size))),
+                )
             })
             .collect();
 
-        engine.course.accesses = Some(Vec::new());
-        let exits =
-            Region { engine, judge: &mut self.judge, depth, is_whole_call: true, steps: MOST_STEPS }.run(vec![start]);
+        engine.hooks.footprint = Some(Footprint::default());
+        let exits = Region { engine, similarity: &mut self.similarity, depth, is_whole_call: true, steps: MOST_STEPS }
+            .run(vec![start]);
         let cells = touched(state, engine)?;
         let end = exits.states.into_iter().find(|it| it.process.depth() < depth)?;
         self.merges += exits.merges;
@@ -184,17 +190,17 @@ impl Summaries {
                 memory.push((address, size, is_written, Wanted::Exactly(value)));
             }
             if is_written {
-                writes.push((Spot::Memory { address, size }, end.process.read(address, size.into(), true)?));
+                writes.push((ValueLocation::Memory { address, size }, end.process.read(address, size.into(), true)?));
             }
         }
-        let result = |&register: &Reg| end.process.value_at(Spot::Register { depth: depth - 1, register });
+        let result = |&register: &Reg| end.process.value_at(ValueLocation::Register { depth: depth - 1, register });
         let summary = Summary {
             parameters,
             memory,
             covered: end.path.condition.iter().fold(Expr::bool(true), |all, next| all.and(next)),
             results: results.iter().map(result).collect::<Option<_>>()?,
             writes,
-            passages: engine.tally.untested(&end.path).cloned().collect(),
+            guarded_edges: engine.hooks.coverage.untested(&end.path.coverage).cloned().collect(),
             paths: end.path.multiplicity(),
             fixed: end.path.fixed,
             stack: exits.stack.saturating_sub(state.process.native_stack().0),
@@ -206,7 +212,7 @@ impl Summaries {
 /// Takes the accesses that were logged, but for those to constants and to the objects of the call itself.
 fn touched(state: &State, engine: &mut Engine) -> Option<Cells> {
     let mut cells = Cells::new();
-    for (range, is_write) in engine.course.accesses.take()? {
+    for (range, is_write) in engine.hooks.footprint.take()?.0 {
         match state.process.object_at(range.start) {
             Some((_, Origin::Global(global))) if engine.image.program.globals[global].read_only => continue,
             None => continue,
@@ -227,7 +233,7 @@ impl Summary {
         let mut matches = |wanted: &Wanted, value: &Value| match (wanted, value) {
             (Wanted::Exactly(wanted), _) => wanted == value,
             (_, Value::Derived(_)) => false,
-            (Wanted::Initialised(_), _) if value.mentions_unwritten() => false,
+            (Wanted::Initialised(_), _) if value.mentions_uninit() => false,
             (&(Wanted::Any(width) | Wanted::Initialised(width)), _) => {
                 let whole = value.expr(width).zero_extend(Width::new(width.bits().next_multiple_of(8)));
                 bytes.extend((0..width.bits()).step_by(8).map(|low| whole.extract(low, Width::W8)));
@@ -252,18 +258,22 @@ impl Summary {
                 _ => None,
             })
         };
-        let mut oracle = engine.oracle(&mut state.path);
-        match oracle.decide(&actual(&self.covered)) {
+        let mut solver = engine.solver_for(&mut state.path);
+        match solver.decide(&actual(&self.covered)) {
             Ok(true) => {}
             Ok(false) => return (false, None),
             Err(Stop::End(outcome)) => return (false, Some(Event::Ended(outcome))),
-            Err(_) => return (false, Some(oracle.sibling.take().map_or(Event::Paused, Event::Forked))),
+            Err(_) => return (false, Some(solver.sibling.take().map_or(Event::Paused, Event::Forked))),
         }
-        self.writes.iter().for_each(|(spot, value)| state.process.write(*spot, value.map(actual)));
-        for (point, guard) in &self.passages {
+        self.writes.iter().for_each(|(location, value)| state.process.write(*location, value.map(actual)));
+        for (edge, guard) in &self.guarded_edges {
             match guard.as_ref().map(actual) {
                 Some(guard) if guard.as_constant() == Some(0) => {}
-                guard => state.path.untested.add(*point, guard.filter(|it| it.as_constant().is_none()), &engine.tally),
+                guard => state.path.coverage.untested.add(
+                    *edge,
+                    guard.filter(|it| it.as_constant().is_none()),
+                    &engine.hooks.coverage,
+                ),
             }
         }
         state.path.fixed = state.path.fixed.union(self.fixed);

@@ -10,6 +10,7 @@ mod packer;
 mod standard;
 mod unpacker;
 
+pub use anabranch_pack_derive::Pack;
 pub use packer::Packer;
 pub use unpacker::Unpacker;
 

@@ -1,16 +1,14 @@
 //! What is shared stays so, with a base too, and no bytes make the reader panic.
 
-use anabranch_pack::{Pack, Packer, Unpacker, from_bytes, packed, to_bytes};
+use anabranch_pack::{Pack, Packer, Unpacker, from_bytes, to_bytes};
 use triomphe::Arc;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Pack)]
 enum Tree {
     Empty,
     Leaf { bytes: Vec<u8> },
     Fork(Arc<Tree>, Arc<Tree>),
 }
-
-packed!(enum Tree { Empty, Leaf { bytes }, Fork(left, right) });
 
 /// It has 2^`height` leaves, all the same.
 fn tower(height: u32) -> Arc<Tree> {

@@ -1,4 +1,4 @@
-//! A bug in the program under test: its kind, its place and its story.
+//! A bug in the program under test: its kind, its place and its description.
 
 use serde::{Deserialize, Serialize};
 use std::{fmt, str::FromStr};
@@ -48,7 +48,16 @@ kinds! {
     InvalidValue "invalid-value",
 }
 
+anabranch_pack::plain!(BugKind);
+
 impl BugKind {
+    /// Whether a native process surely ends here, so that no behaviour lies beyond.
+    pub fn is_fatal(self) -> bool {
+        use BugKind::*;
+        matches!(self, Assertion | Abort | DivisionByZero | NullDereference | ReadOnlyWrite | StackOverflow)
+            || matches!(self, Panic | Exception | Hang | Leak | MisalignedAccess)
+    }
+
     pub fn on_by_default(self) -> bool {
         self != Self::Leak
     }

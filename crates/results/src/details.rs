@@ -11,7 +11,7 @@ pub struct Details {
     /// Every line that has forked or cost the solver time.
     pub spots: Vec<Spot>,
     /// A parent comes before its children.
-    pub tree: Vec<Twig>,
+    pub tree: Vec<TreeNode>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,10 +48,10 @@ pub struct Spot {
     pub solver_seconds: f64,
 }
 
-/// The life of a state between two forks. Once the tree is full, a twig stands for all that follows it too.
+/// The life of a state between two forks. Once the tree is full, a node stands for all that follows it too.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Twig {
+pub struct TreeNode {
     /// Its place in the tree's list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parent: Option<usize>,
@@ -60,7 +60,7 @@ pub struct Twig {
     pub paths: u64,
     /// Those of its paths that end at a bug.
     pub bugs: u64,
-    /// Its states that became part of another, and the twig of the last such other.
+    /// Its states that became part of another, and the node of the last such other.
     pub merges: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub merged_into: Option<usize>,

@@ -6,7 +6,7 @@
 //! | `tests.jsonl` | one [`Test`] a line | as tests are found |
 //! | `summary.json` | [`Summary`] | at the end |
 //! | `details.json` | [`Details`] | at the end |
-//! | `saved` | the states that are left, in the explorer's formats | while there are any |
+//! | `saved` | the states that are left, in the runtime's formats | while there are any |
 //!
 //! This crate is internal to Anabranch, and its API may change in any release.
 
@@ -19,6 +19,7 @@ mod input;
 pub mod ktest;
 pub mod quote;
 mod reader;
+mod reason;
 mod report;
 mod run;
 mod summary;
@@ -27,10 +28,11 @@ mod test;
 mod writer;
 
 pub use bug::{Bug, BugKind, Frame, Note, UnknownKind};
-pub use details::{Details, Line, Reach, SourceFile, Spot, Twig};
+pub use details::{Details, Line, Reach, SourceFile, Spot, TreeNode};
 pub use error::Error;
 pub use input::{Input, Passing, Value};
 pub use reader::Reader;
+pub use reason::Reason;
 pub use report::report;
 pub use run::Run;
 pub use summary::{BugEntry, Counter, Coverage, HotVariable, Incomplete, Jobs, Seconds, Summary};

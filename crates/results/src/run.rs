@@ -27,9 +27,18 @@ pub struct Run {
     pub arguments: Vec<Option<[usize; 3]>>,
     /// The kinds of bug that were not looked for.
     pub disabled: Vec<BugKind>,
-    /// The exact words of the command line, if the run saves its states.
+    /// The configuration that `resume` reads back, if the run saves its states.
+    #[serde(skip_serializing_if = "serde_json::Value::is_null")]
+    pub config: serde_json::Value,
+    /// What the first release stored in place of `config`: the exact words of the command line.
     #[serde(with = "bytes::list", skip_serializing_if = "Vec::is_empty")]
     pub resume: Vec<Vec<u8>>,
     /// What the toolchain needs to build the program natively.
     pub origin: serde_json::Value,
+}
+
+impl Run {
+    pub fn saves_states(&self) -> bool {
+        !self.config.is_null() || !self.resume.is_empty()
+    }
 }

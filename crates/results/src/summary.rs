@@ -1,6 +1,6 @@
 //! The verdict and the figures of a whole run.
 
-use crate::{Bug, BugKind, Spot, Suppressed, Test};
+use crate::{Bug, BugKind, Reason, Spot, Suppressed, Test};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -67,11 +67,9 @@ fn is_zero(count: &u64) -> bool {
 }
 
 /// One reason why inputs were left out.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Incomplete {
-    /// A name in kebab case, such as `max-time`, `interrupted`, `stop-on-bug`, `solver-timeout`, `concretization` or
-    /// `unsupported`.
-    pub reason: String,
+    pub reason: Reason,
     /// How many states it cut short or narrowed.
     pub states: u64,
     /// What and where, as a phrase for the user.
@@ -104,7 +102,7 @@ pub struct Seconds {
     pub solver: f64,
 }
 
-/// The parcels of states that workers have taken from each other, from the disk or from a cluster.
+/// The jobs that workers have taken from each other, from the disk or from a cluster.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Jobs {
     pub count: u64,
@@ -153,17 +151,7 @@ pub struct BugEntry {
 
 impl fmt::Display for Incomplete {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self.reason.as_str() {
-            "max-time" => "the time ran out; --max-time sets it",
-            "interrupted" => "the run was interrupted",
-            "stop-on-bug" => "the run stopped at its first bug",
-            "solver-timeout" => "a query was too hard; see --max-conflicts and --external-solver",
-            "recorded" => "one run was recorded; `anabranch derive` makes new inputs from its trace",
-            "vacuous" => "no input meets the assumptions, so nothing is proved",
-            "model-mismatch" => "a native run disagrees with the engine",
-            "unwind" => "the bound was not enough",
-            other => other,
-        })?;
+        self.reason.fmt(f)?;
         self.detail.iter().try_for_each(|detail| write!(f, ": {detail}"))
     }
 }

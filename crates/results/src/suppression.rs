@@ -2,7 +2,7 @@
 
 use crate::BugKind;
 use serde::{Deserialize, Serialize};
-use std::{fmt, str::FromStr};
+use std::{fmt, path::Path, str::FromStr};
 
 /// What `--suppress KIND:PLACE` says.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -19,6 +19,22 @@ pub struct Suppressed {
     pub by: Suppression,
     pub file: String,
     pub line: u32,
+}
+
+impl Suppression {
+    /// A function may be named without its scopes, and a file without its folders.
+    pub fn names(&self, function: &str, line: Option<(&Path, u32)>) -> bool {
+        let is_file = |name: &str, file: &Path| file.ends_with(name.strip_prefix("./").unwrap_or(name));
+        let is_line = |(file, line): (&Path, u32)| {
+            is_file(&self.place, file)
+                || self
+                    .place
+                    .rsplit_once(':')
+                    .is_some_and(|(name, number)| number.parse() == Ok(line) && is_file(name, file))
+        };
+        let scopes = function.strip_suffix(&self.place);
+        scopes.is_some_and(|it| it.is_empty() || it.ends_with("::") || it.ends_with('.')) || line.is_some_and(is_line)
+    }
 }
 
 impl FromStr for Suppression {

@@ -1,43 +1,44 @@
-//! The default search. It alternates between two kinds of turn:
+//! The default search. It alternates between two kinds of time slice:
 //!
-//! - A *scouting* turn chooses by coverage or by random path. That finds new code, and leaves many states alive.
-//! - A *finishing* turn goes on with a depth-first search of one subtree. That ends paths, and leaves few.
+//! - An *exploring* time slice chooses by coverage or by random path. That finds new code, and leaves many states alive.
+//! - A *finishing* time slice goes on with a depth-first search of one subtree. That ends paths, and leaves few.
 //!
 //! A state that has covered something new first runs on to its end, since only that gives a test.
 //!
-//! Scouting starts with four turns in five. Its share falls with the square of the states that wait, so their number
+//! Exploring starts with four time slices in five. Its share falls with the square of the states that wait, so their number
 //! grows only slowly, and it falls while nothing new is covered. New coverage restores it for a while. States that run
-//! on and on without forking are set aside, because one of their turns costs as much as very many forks.
+//! on and on without forking are set aside, because one of their time slices costs as much as very many forks.
 
 use crate::{
-    Place, Searcher, StateId, Turn, coverage::Coverage, ordered::List, random_path::RandomPath, ration::Ration,
+    Place, Searcher, StateId, TimeSlice, coverage::Coverage, ordered::List, random_path::RandomPath,
+    work_share::WorkShare,
 };
-use anabranch_ir::{Pc, PointId, Program};
+use anabranch_ir::{EdgeId, Pc, Program};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use fastrand::Rng;
 
-/// Scouting turns come in runs this long, so that the solver's caches stay warm.
+/// Exploring time slices come in runs this long, so that the solver's caches stay warm.
 const RUN: usize = 16;
-/// With this many states waiting, finishing has one more turn for each of scouting.
+/// With this many states waiting, finishing has one more time slice for each of exploring.
 const CROWD: usize = 8192;
-/// One scouting turn in this many chooses by random path, with at most that share of the work.
+/// One exploring time slice in this many chooses by random path, with at most that share of the work.
 const RANDOM_PATH_PERIOD: usize = 4;
-/// Finishing gains a turn in each round for each this many times that the turns have grown since the last new point.
+/// Finishing gains a time slice in each round for each this many times that the time slices have grown since the last new edge.
 const STALL: u64 = 2;
-/// The turns that count as taken before the first, and the most that finishing gains so.
-const EARLY_TURNS: u64 = 256;
+/// The time slices that count as taken before the first, and the most that finishing gains so.
+const EARLY_SLICES: u64 = 256;
 const MOST_FOR_STALLING: u64 = 8 * RUN as u64;
-/// A turn counts as one more for each so much work.
-const WORK_PER_TURN: u64 = 10_000;
-/// The turns for which a state that has covered something new is followed.
+/// A time slice counts as one more for each so much work.
+const WORK_PER_SLICE: u64 = 10_000;
+/// The time slices for which a state that has covered something new is followed.
 const PURSUIT: usize = 128;
 /// Rounds with the first shares that new coverage earns.
 const REWARD: u32 = 16;
-/// Finishing moves to another subtree after this many turns for each live state.
-const TURNS_PER_STATE: usize = 8;
+/// Finishing moves to another subtree after this many time slices for each live state.
+const SLICES_PER_STATE: usize = 8;
 /// Time slices in a row after which a state is set aside.
 const PATIENCE: u8 = 8;
-/// The states that are set aside share one turn in this many, while there are others.
+/// The states that are set aside share one time slice in this many, while there are others.
 const ASIDE_PERIOD: u64 = 256;
 
 #[derive(Clone, Copy)]
@@ -52,7 +53,7 @@ pub struct Balanced<'p> {
     program: &'p Program,
     coverage: Coverage<'p>,
     paths: RandomPath,
-    by_path: Ration,
+    by_path: WorkShare,
     /// The subtree that is being finished. Its states are in `coverage` and `paths` too.
     stack: List,
     /// These states are in none of the above.
@@ -62,13 +63,13 @@ pub struct Balanced<'p> {
     active: usize,
     /// The state that has forked since it was selected.
     forked: Option<StateId>,
-    /// The state that has last covered something new, and the turns that it has left.
+    /// The state that has last covered something new, and the time slices that it has left.
     pursued: Option<(StateId, usize)>,
     is_finishing: bool,
-    turn: u64,
-    /// The turn of the last new point of the user's code.
+    slice: u64,
+    /// The time slice of the last new edge of the user's code.
     last_discovery: u64,
-    scouting_left: usize,
+    exploring_left: usize,
     finishing_left: usize,
     subtree_left: usize,
     reward_left: u32,
@@ -80,7 +81,7 @@ impl<'p> Balanced<'p> {
             program,
             coverage: Coverage::new(program, rng.fork()),
             paths: RandomPath::new(rng),
-            by_path: Ration::one_in(RANDOM_PATH_PERIOD as u64),
+            by_path: WorkShare::one_in(RANDOM_PATH_PERIOD as u64),
             stack: List::default(),
             aside: List::default(),
             records: SecondaryMap::with_default(Record { pc: Pc::new(0), slices: 0, is_child: false }),
@@ -88,9 +89,9 @@ impl<'p> Balanced<'p> {
             forked: None,
             pursued: None,
             is_finishing: false,
-            turn: 0,
+            slice: 0,
             last_discovery: 0,
-            scouting_left: 0,
+            exploring_left: 0,
             finishing_left: 0,
             subtree_left: 0,
             reward_left: 0,
@@ -124,7 +125,7 @@ impl<'p> Balanced<'p> {
         if self.subtree_left == 0 || self.stack.len() == 0 {
             self.stack.clear();
             self.stack.push(self.coverage.select()?);
-            self.subtree_left = TURNS_PER_STATE * (self.active + RUN);
+            self.subtree_left = SLICES_PER_STATE * (self.active + RUN);
         }
         self.subtree_left -= 1;
         self.stack.newest()
@@ -171,8 +172,8 @@ impl Searcher for Balanced<'_> {
     }
 
     fn select(&mut self) -> Option<StateId> {
-        self.turn += 1;
-        if self.active == 0 || (self.turn.is_multiple_of(ASIDE_PERIOD) && self.aside.len() > 0) {
+        self.slice += 1;
+        if self.active == 0 || (self.slice.is_multiple_of(ASIDE_PERIOD) && self.aside.len() > 0) {
             return self.aside.oldest();
         }
         self.is_finishing = false;
@@ -180,50 +181,50 @@ impl Searcher for Balanced<'_> {
             self.pursued = Some((state, left - 1));
             return Some(state);
         }
-        if self.scouting_left + self.finishing_left == 0 {
+        if self.exploring_left + self.finishing_left == 0 {
             let waiting = if self.reward_left > 0 { 0 } else { self.active - self.stack.len() };
             self.reward_left = self.reward_left.saturating_sub(1);
-            let stalling = (self.turn / (self.last_discovery + EARLY_TURNS) / STALL).min(MOST_FOR_STALLING) as usize;
-            (self.scouting_left, self.finishing_left) =
+            let stalling = (self.slice / (self.last_discovery + EARLY_SLICES) / STALL).min(MOST_FOR_STALLING) as usize;
+            (self.exploring_left, self.finishing_left) =
                 (RUN, RUN / 4 + stalling + RUN * waiting * waiting / CROWD.pow(2));
         }
-        if self.scouting_left == 0 {
+        if self.exploring_left == 0 {
             (self.finishing_left, self.is_finishing) = (self.finishing_left - 1, true);
             return self.finish();
         }
-        self.scouting_left -= 1;
-        if self.by_path.grants(self.scouting_left.is_multiple_of(RANDOM_PATH_PERIOD)) {
+        self.exploring_left -= 1;
+        if self.by_path.grants(self.exploring_left.is_multiple_of(RANDOM_PATH_PERIOD)) {
             self.paths.select()
         } else {
             self.coverage.select()
         }
     }
 
-    fn follows_points(&self) -> bool {
+    fn follows_edges(&self) -> bool {
         true
     }
 
-    fn charge(&mut self, state: StateId, turn: &Turn) {
+    fn charge(&mut self, state: StateId, slice: &TimeSlice) {
         if self.aside.contains(state) {
             return;
         }
-        self.coverage.charge(state, turn);
-        self.by_path.charge(turn.work);
-        let further = (turn.work / WORK_PER_TURN) as usize;
+        self.coverage.charge(state, slice);
+        self.by_path.charge(slice.work);
+        let further = (slice.work / WORK_PER_SLICE) as usize;
         if self.is_finishing {
             self.finishing_left = self.finishing_left.saturating_sub(further);
             self.subtree_left = self.subtree_left.saturating_sub(further);
         }
         self.pursued = match self.pursued {
-            _ if turn.has_discovered => Some((state, PURSUIT)),
+            _ if slice.has_discovered => Some((state, PURSUIT)),
             pursued => pursued.map(|(state, left)| (state, left.saturating_sub(further / 8))),
         };
     }
 
-    fn covered(&mut self, point: PointId) {
-        self.coverage.covered(point);
-        if self.program.points[point].user {
-            (self.reward_left, self.last_discovery) = (REWARD, self.turn);
+    fn covered(&mut self, edge: EdgeId) {
+        self.coverage.covered(edge);
+        if self.program.edges[edge].user {
+            (self.reward_left, self.last_discovery) = (REWARD, self.slice);
             self.finishing_left = self.finishing_left.min(RUN);
         }
     }

@@ -1,26 +1,26 @@
 //! Search toward uncovered code.
 //!
-//! Each state lives in a *niche*, named by the rarest point that its path has passed, such as the `case` of one option.
-//! Within its niche it stands at a *site* of the user's code. The choice goes to a niche and a site that have had little
+//! Each state lives in a *class*, named by the rarest edge that its path has passed, such as the `case` of one option.
+//! Within its class it stands at a *site* of the user's code. The choice goes to a class and a site that have had little
 //! work, and lie near uncovered code. So each way through a program gets its share of the time, and a loop that forks
-//! without end, or asks dear questions, gets no more than that.
+//! without end, or asks expensive questions, gets no more than that.
 
-use crate::{Place, Searcher, StateId, Turn, distance::Distances, ration::Ration};
-use anabranch_ir::{Pc, PointId, Program};
+use crate::{Place, Searcher, StateId, TimeSlice, distance::Distances, work_share::WorkShare};
+use anabranch_ir::{EdgeId, Pc, Program};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
 /// Distances are stale for at most one choice per this many nodes, which bounds the amortized cost of refreshing.
 const NODES_PER_CHOICE: usize = 128;
-/// A choice is the best of so many sites in each of so many niches, and in the niches of the last choice and move.
-const NICHES_DRAWN: usize = 4;
+/// A choice is the best of so many sites in each of so many classes, and in the classes of the last choice and move.
+const CLASSES_DRAWN: usize = 4;
 const SITES_DRAWN: usize = 3;
 /// One choice in this many is the first that is drawn, so that no state starves. Those get at most one part in so
 /// many of the work.
 const BLIND_ODDS: u32 = 64;
 const BLIND_PARTS: u64 = 16;
-/// The work that a niche or a site counts as having had at first.
+/// The work that a class or a site counts as having had at first.
 const FIRST_WORK: f32 = 20_000.0;
 
 /// Never zero, since the code that a state needs may be reached by a route that the graph lacks.
@@ -28,8 +28,8 @@ fn nearness(distance: Option<u32>) -> f32 {
     distance.map_or(2.0, |distance| 8.0 + 2048.0 / (distance as f32 + 16.0))
 }
 
-/// That of point `n` is `n + 1`, and states start in 0.
-type NicheId = u32;
+/// That of edge `n` is `n + 1`, and states start in 0.
+type ClassId = u32;
 
 type SiteId = u32;
 
@@ -41,52 +41,52 @@ struct Site {
 }
 
 #[derive(Default)]
-struct Niche {
+struct Class {
     /// The work of its own states.
     work: u64,
-    /// That, and the work of all other turns that have passed its point.
+    /// That, and the work of all other time slices that have passed its edge.
     traffic: u64,
     groups: Vec<u32>,
-    /// Its position among the niches that have states.
+    /// Its position among the classes that have states.
     slot: u32,
 }
 
-/// The states of one niche at one site.
+/// The states of one class at one site.
 struct Group {
-    niche: NicheId,
+    class: ClassId,
     site: SiteId,
-    /// Its position among its niche's groups.
+    /// Its position among its class's groups.
     slot: u32,
     /// A binary heap with the deepest state first.
     states: Vec<(u32, StateId)>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Seat {
+struct Slot {
     group: u32,
     /// In that group's heap.
     position: u32,
     /// Where it will sit from its next update on.
-    niche: NicheId,
+    class: ClassId,
 }
 
 pub struct Coverage<'p> {
     distances: Distances<'p>,
     stale: bool,
     choices_since_refresh: usize,
-    niches: Vec<Niche>,
-    inhabited: Vec<NicheId>,
+    classes: Vec<Class>,
+    inhabited: Vec<ClassId>,
     groups: Vec<Group>,
     free: Vec<u32>,
-    group_at: FxHashMap<(NicheId, SiteId), u32>,
+    group_at: FxHashMap<(ClassId, SiteId), u32>,
     sites: Vec<Site>,
     site_at: FxHashMap<(Pc, Pc, u32), SiteId>,
     /// That of all the sites of each `user_pc`.
     user_work: SecondaryMap<Pc, u64>,
-    seats: SecondaryMap<StateId, Seat>,
-    /// The niche of the last choice, and the last that a state has moved to.
-    recent: [NicheId; 2],
-    blind: Ration,
+    slots: SecondaryMap<StateId, Slot>,
+    /// The class of the last choice, and the last that a state has moved to.
+    recent: [ClassId; 2],
+    blind: WorkShare,
     rng: Rng,
 }
 
@@ -96,7 +96,7 @@ impl<'p> Coverage<'p> {
             distances: Distances::new(program),
             stale: false,
             choices_since_refresh: 0,
-            niches: vec![Niche::default()],
+            classes: vec![Class::default()],
             inhabited: Vec::new(),
             groups: Vec::new(),
             free: Vec::new(),
@@ -104,9 +104,9 @@ impl<'p> Coverage<'p> {
             sites: Vec::new(),
             site_at: FxHashMap::default(),
             user_work: SecondaryMap::new(),
-            seats: SecondaryMap::new(),
+            slots: SecondaryMap::new(),
             recent: [0; 2],
-            blind: Ration::one_in(BLIND_PARTS),
+            blind: WorkShare::one_in(BLIND_PARTS),
             rng,
         }
     }
@@ -123,24 +123,24 @@ impl<'p> Coverage<'p> {
                 _ => break,
             };
             heap.swap(position, next);
-            self.seats[heap[position].1].position = position as u32;
+            self.slots[heap[position].1].position = position as u32;
             position = next;
         }
-        self.seats[entry.1].position = position as u32;
+        self.slots[entry.1].position = position as u32;
     }
 
-    fn seat(&mut self, state: StateId, niche: NicheId, place: Place) {
+    fn slot(&mut self, state: StateId, class: ClassId, place: Place) {
         let site = *self.site_at.entry((place.user_pc, place.pc, place.context)).or_insert_with(|| {
             self.sites.push(Site { user_pc: place.user_pc, work: 0 });
             self.sites.len() as SiteId - 1
         });
-        let group = *self.group_at.entry((niche, site)).or_insert_with(|| {
-            let (id, home) = (self.free.pop().unwrap_or(self.groups.len() as u32), &mut self.niches[niche as usize]);
+        let group = *self.group_at.entry((class, site)).or_insert_with(|| {
+            let (id, home) = (self.free.pop().unwrap_or(self.groups.len() as u32), &mut self.classes[class as usize]);
             if home.groups.is_empty() {
                 home.slot = self.inhabited.len() as u32;
-                self.inhabited.push(niche);
+                self.inhabited.push(class);
             }
-            let group = Group { niche, site, slot: home.groups.len() as u32, states: Vec::new() };
+            let group = Group { class, site, slot: home.groups.len() as u32, states: Vec::new() };
             match self.groups.get_mut(id as usize) {
                 Some(old) => *old = Group { states: std::mem::take(&mut old.states), ..group },
                 None => self.groups.push(group),
@@ -148,7 +148,7 @@ impl<'p> Coverage<'p> {
             home.groups.push(id);
             id
         });
-        self.seats[state] = Seat { group, position: 0, niche };
+        self.slots[state] = Slot { group, position: 0, class };
         let states = &mut self.groups[group as usize].states;
         let position = states.len();
         states.push((place.depth, state));
@@ -156,10 +156,10 @@ impl<'p> Coverage<'p> {
     }
 
     fn dissolve(&mut self, group: u32) {
-        let Group { niche, site, slot, .. } = self.groups[group as usize];
-        self.group_at.remove(&(niche, site));
+        let Group { class, site, slot, .. } = self.groups[group as usize];
+        self.group_at.remove(&(class, site));
         self.free.push(group);
-        let home = &mut self.niches[niche as usize];
+        let home = &mut self.classes[class as usize];
         home.groups.swap_remove(slot as usize);
         if let Some(&moved) = home.groups.get(slot as usize) {
             self.groups[moved as usize].slot = slot;
@@ -167,33 +167,33 @@ impl<'p> Coverage<'p> {
             let slot = home.slot;
             self.inhabited.swap_remove(slot as usize);
             if let Some(&moved) = self.inhabited.get(slot as usize) {
-                self.niches[moved as usize].slot = slot;
+                self.classes[moved as usize].slot = slot;
             }
         }
     }
 
     /// The least is chosen.
     fn score(&self, group: u32) -> f32 {
-        let Group { niche, site, .. } = self.groups[group as usize];
+        let Group { class, site, .. } = self.groups[group as usize];
         let Site { user_pc, work } = self.sites[site as usize];
-        let [of_niche, of_user, of_site] =
-            [self.niches[niche as usize].work, self.user_work[user_pc], work].map(|it| it as f32 + FIRST_WORK);
-        of_niche * (of_user * of_site).sqrt() / nearness(self.distances.from(user_pc))
+        let [of_class, of_user, of_site] =
+            [self.classes[class as usize].work, self.user_work[user_pc], work].map(|it| it as f32 + FIRST_WORK);
+        of_class * (of_user * of_site).sqrt() / nearness(self.distances.from(user_pc))
     }
 }
 
 impl Searcher for Coverage<'_> {
     fn add(&mut self, state: StateId, parent: Option<StateId>, place: Place) {
-        self.seat(state, parent.map_or(0, |parent| self.seats[parent].niche), place);
+        self.slot(state, parent.map_or(0, |parent| self.slots[parent].class), place);
     }
 
     fn update(&mut self, state: StateId, place: Place) {
         self.remove(state);
-        self.seat(state, self.seats[state].niche, place);
+        self.slot(state, self.slots[state].class, place);
     }
 
     fn remove(&mut self, state: StateId) {
-        let Seat { group, position, .. } = self.seats[state];
+        let Slot { group, position, .. } = self.slots[state];
         let states = &mut self.groups[group as usize].states;
         states.swap_remove(position as usize);
         if states.is_empty() {
@@ -210,54 +210,54 @@ impl Searcher for Coverage<'_> {
             self.distances.refresh();
         }
         let (is_blind, mut best) = (self.blind.grants(self.rng.u32(..BLIND_ODDS) == 0), None);
-        for draw in 0..if is_blind { 1 } else { NICHES_DRAWN + self.recent.len() } {
-            let niche = match draw.checked_sub(NICHES_DRAWN) {
+        for draw in 0..if is_blind { 1 } else { CLASSES_DRAWN + self.recent.len() } {
+            let class = match draw.checked_sub(CLASSES_DRAWN) {
                 Some(at) => self.recent[at],
                 None => *self.rng.choice(&self.inhabited)?,
             };
             for _ in 0..if is_blind { 1 } else { SITES_DRAWN } {
-                let Some(&group) = self.rng.choice(&self.niches[niche as usize].groups) else { break };
+                let Some(&group) = self.rng.choice(&self.classes[class as usize].groups) else { break };
                 let score = self.score(group);
                 best = best.filter(|&(least, _)| least <= score).or(Some((score, group)));
             }
         }
-        let Group { niche, ref states, .. } = self.groups[best?.1 as usize];
-        self.recent[0] = niche;
+        let Group { class, ref states, .. } = self.groups[best?.1 as usize];
+        self.recent[0] = class;
         // The deepest state is the furthest through a loop, which coverage does not reward. The random one is fair.
         Some(states[if self.rng.bool() { 0 } else { self.rng.usize(..states.len()) }].1)
     }
 
-    fn covered(&mut self, point: PointId) {
-        self.stale |= self.distances.cover(point);
+    fn covered(&mut self, edge: EdgeId) {
+        self.stale |= self.distances.cover(edge);
     }
 
-    fn follows_points(&self) -> bool {
+    fn follows_edges(&self) -> bool {
         true
     }
 
-    fn charge(&mut self, state: StateId, turn: &Turn) {
-        self.blind.charge(turn.work);
-        let seat = &mut self.seats[state];
-        let (site, own) = (self.groups[seat.group as usize].site, &mut self.niches[seat.niche as usize]);
-        (own.work, own.traffic) = (own.work + turn.work, own.traffic + turn.work);
+    fn charge(&mut self, state: StateId, slice: &TimeSlice) {
+        self.blind.charge(slice.work);
+        let slot = &mut self.slots[state];
+        let (site, own) = (self.groups[slot.group as usize].site, &mut self.classes[slot.class as usize]);
+        (own.work, own.traffic) = (own.work + slice.work, own.traffic + slice.work);
         let site = &mut self.sites[site as usize];
-        site.work += turn.work;
-        self.user_work[site.user_pc] += turn.work;
-        if turn.has_discovered {
+        site.work += slice.work;
+        self.user_work[site.user_pc] += slice.work;
+        if slice.has_discovered {
             own.work /= 2;
             site.work /= 2;
             self.user_work[site.user_pc] /= 2;
         }
         let mut least = own.traffic;
-        for niche in turn.points.iter().map(|point| point.index() + 1) {
-            if niche >= self.niches.len() {
-                self.niches.resize_with(niche + 1, Niche::default);
+        for class in slice.edges.iter().map(|edge| edge.index() + 1) {
+            if class >= self.classes.len() {
+                self.classes.resize_with(class + 1, Class::default);
             }
-            let traffic = &mut self.niches[niche].traffic;
+            let traffic = &mut self.classes[class].traffic;
             if *traffic < least {
-                (least, seat.niche, self.recent[1]) = (*traffic, niche as NicheId, niche as NicheId);
+                (least, slot.class, self.recent[1]) = (*traffic, class as ClassId, class as ClassId);
             }
-            *traffic += turn.work;
+            *traffic += slice.work;
         }
     }
 }

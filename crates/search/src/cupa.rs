@@ -1,10 +1,10 @@
 //! Class-uniform path analysis. Waiting states sit in a tree with one level for each classifier, and a choice is a
 //! random descent. A place that forks a lot fills one class, and gains no probability by it. The chosen state runs to
-//! the end of its path. Classes whose states turn out dear are chosen less often, so that each gets about the same time.
+//! the end of its path. Classes whose states turn out expensive are chosen less often, so that each gets about the same time.
 
 use crate::frontier::Frontier;
-use crate::{Place, ScriptEdge, Searcher, StateId, Turn};
-use anabranch_ir::{Pc, PointId};
+use crate::{Place, ScriptEdge, Searcher, StateId, TimeSlice};
+use anabranch_ir::{EdgeId, Pc};
 use cranelift_entity::SecondaryMap;
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
@@ -56,7 +56,7 @@ struct Class {
 }
 
 #[derive(Clone)]
-struct Seat {
+struct Slot {
     class: u32,
     slot: u32,
     place: Place,
@@ -70,7 +70,7 @@ pub struct Cupa {
     classes: Vec<Class>,
     free: Vec<u32>,
     children: FxHashMap<(u32, u64), u32>,
-    seats: SecondaryMap<StateId, Option<Seat>>,
+    slots: SecondaryMap<StateId, Option<Slot>>,
     /// With where it was when it was chosen, and the work since then.
     chosen: Option<(StateId, Place, u64)>,
     /// The average work of a choice. That of a node goes with its last state, since nodes have no bound.
@@ -84,12 +84,12 @@ pub struct Cupa {
 
 impl Cupa {
     pub fn new(levels: &'static [Classifier], rng: Rng) -> Self {
-        let (free, children, seats, chosen, costs, streak) = Default::default();
+        let (free, children, slots, chosen, costs, streak) = Default::default();
         let frontier = levels.contains(&Classifier::Instruction).then(Frontier::default);
-        Self { levels, classes: vec![Class::default()], free, children, seats, chosen, costs, streak, frontier, rng }
+        Self { levels, classes: vec![Class::default()], free, children, slots, chosen, costs, streak, frontier, rng }
     }
 
-    fn seat(&mut self, state: StateId, place: Place, streak: Option<(Rc<Cell<u32>>, u32)>) {
+    fn slot(&mut self, state: StateId, place: Place, streak: Option<(Rc<Cell<u32>>, u32)>) {
         let mut class = 0;
         for level in self.levels {
             let (parent, key) = (class, level.class(&place));
@@ -104,14 +104,14 @@ impl Cupa {
             });
         }
         let members = &mut self.classes[class as usize].members;
-        self.seats[state] = Some(Seat { class, slot: members.len() as u32, place, streak });
+        self.slots[state] = Some(Slot { class, slot: members.len() as u32, place, streak });
         members.push(state.0);
     }
 
-    fn unseat(&mut self, state: StateId) {
-        let Some(Seat { mut class, slot, .. }) = self.seats[state].take() else { return };
-        if let Some(seat) = self.take_member(class, slot).and_then(|moved| self.seats[StateId(moved)].as_mut()) {
-            seat.slot = slot;
+    fn vacate(&mut self, state: StateId) {
+        let Some(Slot { mut class, slot, .. }) = self.slots[state].take() else { return };
+        if let Some(moved) = self.take_member(class, slot).and_then(|moved| self.slots[StateId(moved)].as_mut()) {
+            moved.slot = slot;
         }
         while class != 0 && self.classes[class as usize].members.is_empty() {
             let Class { parent, key, slot, .. } = self.classes[class as usize];
@@ -147,7 +147,7 @@ impl Cupa {
             }
             (Some(level), _) => self.cost(level, key()),
             (None, Some(_)) => {
-                let streak = self.seats[StateId(member)].as_ref().and_then(|seat| seat.streak.as_ref());
+                let streak = self.slots[StateId(member)].as_ref().and_then(|slot| slot.streak.as_ref());
                 streak.map_or(1.0, |(forks, own)| DECAY.powi((forks.get() - own) as i32))
             }
             (None, None) => 1.0,
@@ -188,16 +188,16 @@ impl Searcher for Cupa {
             forks.set(forks.get() + 1);
             (forks.clone(), forks.get())
         });
-        self.seat(state, place, streak);
+        self.slot(state, place, streak);
     }
 
-    /// A state that waits keeps the site of its fork, though its cohort may take it to the instruction's end.
+    /// A state that waits keeps the site of its fork, though its merge group may take it to the instruction's end.
     fn update(&mut self, state: StateId, place: Place) {
         let node = |place: &Place| Classifier::Node.class(place);
         let is_chosen = self.chosen.is_some_and(|(chosen, ..)| chosen == state);
-        if self.seats[state].as_ref().is_some_and(|seat| is_chosen || node(&seat.place) != node(&place)) {
-            self.unseat(state);
-            self.seat(state, place, None);
+        if self.slots[state].as_ref().is_some_and(|slot| is_chosen || node(&slot.place) != node(&place)) {
+            self.vacate(state);
+            self.slot(state, place, None);
         }
     }
 
@@ -205,7 +205,7 @@ impl Searcher for Cupa {
         if self.chosen.is_some_and(|(chosen, ..)| chosen == state) {
             self.settle();
         }
-        self.unseat(state);
+        self.vacate(state);
     }
 
     fn select(&mut self) -> Option<StateId> {
@@ -214,21 +214,21 @@ impl Searcher for Cupa {
         }
         self.settle();
         let state = self.descend()?;
-        self.chosen = Some((state, self.seats[state].as_ref()?.place, 0));
+        self.chosen = Some((state, self.slots[state].as_ref()?.place, 0));
         Some(state)
     }
 
-    fn charge(&mut self, _: StateId, &Turn { work, .. }: &Turn) {
+    fn charge(&mut self, _: StateId, &TimeSlice { work, .. }: &TimeSlice) {
         self.chosen.iter_mut().for_each(|(.., total)| *total += work);
     }
 
-    fn covered(&mut self, _: PointId) {}
+    fn covered(&mut self, _: EdgeId) {}
 
     fn merged(&mut self, state: StateId, into: StateId) {
         self.chosen.iter_mut().filter(|(chosen, ..)| *chosen == state).for_each(|(chosen, ..)| *chosen = into);
     }
 
-    fn stepped(&mut self, edge: ScriptEdge) {
-        self.frontier.iter_mut().for_each(|frontier| frontier.add(edge));
+    fn stepped(&mut self, step: ScriptEdge) {
+        self.frontier.iter_mut().for_each(|frontier| frontier.add(step));
     }
 }

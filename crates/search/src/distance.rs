@@ -3,7 +3,7 @@
 //! A route may leave its function for any caller, and then descend into callees, but never return from a callee that
 //! it entered: it steps over a call instead. Library functions and indirect calls are always stepped over.
 
-use anabranch_ir::{Body, FuncId, Inst, Pc, PointId, Program};
+use anabranch_ir::{Body, EdgeId, FuncId, Inst, Pc, Program};
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 use std::{cmp::Reverse, collections::BinaryHeap};
 
@@ -23,9 +23,9 @@ pub struct Distances<'p> {
     /// The edges into node `n` are `sources[starts[n]..starts[n + 1]]`.
     starts: Vec<u32>,
     sources: Vec<(u32, Step)>,
-    /// The uncovered points, each with the node that passes it.
-    targets: Vec<(PointId, u32)>,
-    covered: EntitySet<PointId>,
+    /// The uncovered edges, each with the node that passes it.
+    targets: Vec<(EdgeId, u32)>,
+    covered: EntitySet<EdgeId>,
     distances: Vec<u32>,
     queue: BinaryHeap<Reverse<(u32, u32)>>,
 }
@@ -34,25 +34,25 @@ fn instructions(body: Body) -> impl Iterator<Item = Pc> {
     (body.start.index()..body.end.index()).map(Pc::new)
 }
 
-/// Visits each way on from `pc`: the next instruction in the function, if any, and the point that it passes, if any.
-fn ways_on(program: &Program, pc: Pc, mut visit: impl FnMut(Option<Pc>, Option<PointId>)) {
+/// Visits each way on from `pc`: the next instruction in the function, if any, and the edge that it passes, if any.
+fn ways_on(program: &Program, pc: Pc, mut visit: impl FnMut(Option<Pc>, Option<EdgeId>)) {
     if let Some(landing) = program.landing(pc) {
         visit(Some(landing.to), None);
     }
     match program.code[pc] {
         Inst::Goto { to } => visit(Some(to), None),
-        Inst::Jump { to, point } => visit(Some(to), Some(point)),
-        Inst::Branch { yes, no, point, .. } | Inst::BranchIf { yes, no, point, .. } => {
-            visit(Some(yes), Some(point));
-            visit(Some(no), Some(point.next()));
+        Inst::Jump { to, edge } => visit(Some(to), Some(edge)),
+        Inst::Branch { yes, no, edge, .. } | Inst::BranchIf { yes, no, edge, .. } => {
+            visit(Some(yes), Some(edge));
+            visit(Some(no), Some(edge.next()));
         }
         Inst::Switch { table, .. } => {
             let table = &program.switches[table];
-            let edges = table.cases.iter().map(|(_, edge)| edge).chain([&table.default]);
-            edges.for_each(|edge| visit(Some(edge.to), Some(edge.point)));
+            let arcs = table.cases.iter().map(|(_, arc)| arc).chain([&table.default]);
+            arcs.for_each(|arc| visit(Some(arc.to), Some(arc.edge)));
         }
-        Inst::Call { point, .. } | Inst::CallIndirect { point, .. } => visit(Some(pc.next()), Some(point)),
-        Inst::Return { point, .. } => visit(None, Some(point)),
+        Inst::Call { edge, .. } | Inst::CallIndirect { edge, .. } => visit(Some(pc.next()), Some(edge)),
+        Inst::Return { edge, .. } => visit(None, Some(edge)),
         Inst::Unreachable | Inst::Trap | Inst::Unsupported { .. } => {}
         _ => visit(Some(pc.next()), None),
     }
@@ -76,28 +76,28 @@ impl<'p> Distances<'p> {
             count += 1;
         }
 
-        let (mut edges, mut targets) = (Vec::new(), Vec::new());
+        let (mut arcs, mut targets) = (Vec::new(), Vec::new());
         for (function, body) in bodies {
             let Some((entry, exit)) = entries_and_exits[function] else { continue };
             for (pc, node) in instructions(body).zip(entry..) {
-                ways_on(program, pc, |next, point| {
-                    edges.extend(next.map_or(Some(exit), |next| nodes[next]).map(|to| (to, node, Step::Within)));
-                    targets.extend(point.filter(|&point| program.points[point].user).map(|point| (point, node)));
+                ways_on(program, pc, |next, edge| {
+                    arcs.extend(next.map_or(Some(exit), |next| nodes[next]).map(|to| (to, node, Step::Within)));
+                    targets.extend(edge.filter(|&edge| program.edges[edge].user).map(|edge| (edge, node)));
                 });
                 if let Inst::Call { callee, .. } = program.code[pc]
                     && let Some((entry, exit)) = entries_and_exits[callee]
                 {
-                    edges.extend([(entry, node, Step::Call), (node + 1, exit, Step::Return)]);
+                    arcs.extend([(entry, node, Step::Call), (node + 1, exit, Step::Return)]);
                 }
             }
         }
-        edges.sort_unstable();
+        arcs.sort_unstable();
 
         let mut distances = Self {
             program,
             nodes,
-            starts: (0..=count).map(|node| edges.partition_point(|edge| edge.0 < node) as u32).collect(),
-            sources: edges.iter().map(|&(_, from, step)| (from, step)).collect(),
+            starts: (0..=count).map(|node| arcs.partition_point(|arc| arc.0 < node) as u32).collect(),
+            sources: arcs.iter().map(|&(_, from, step)| (from, step)).collect(),
             targets,
             covered: EntitySet::new(),
             distances: vec![UNREACHED; count as usize],
@@ -112,10 +112,10 @@ impl<'p> Distances<'p> {
         self.distances.len()
     }
 
-    /// Whether the point is the user's. Distances stay as they are until [`refresh`](Self::refresh).
-    pub fn cover(&mut self, point: PointId) -> bool {
-        self.covered.insert(point);
-        self.program.points[point].user
+    /// Whether the edge is the user's. Distances stay as they are until [`refresh`](Self::refresh).
+    pub fn cover(&mut self, edge: EdgeId) -> bool {
+        self.covered.insert(edge);
+        self.program.edges[edge].user
     }
 
     /// In instructions. `None` if no route leads from `pc` to uncovered code.
@@ -124,7 +124,7 @@ impl<'p> Distances<'p> {
     }
 
     pub fn refresh(&mut self) {
-        self.targets.retain(|&(point, _)| !self.covered.contains(point));
+        self.targets.retain(|&(edge, _)| !self.covered.contains(edge));
         self.distances.fill(UNREACHED);
         for &(_, node) in &self.targets {
             self.distances[node as usize] = 0;
@@ -139,8 +139,8 @@ impl<'p> Distances<'p> {
         let reached = self.distances.iter().zip(0..).filter(|&(&distance, _)| distance != UNREACHED);
         self.queue.extend(reached.map(|(&distance, node)| Reverse((distance, node))));
         while let Some(Reverse((distance, node))) = self.queue.pop() {
-            let edges = self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize;
-            for &(source, step) in &self.sources[edges] {
+            let arcs = self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize;
+            for &(source, step) in &self.sources[arcs] {
                 if (step == Step::Within || step == across) && distance + 1 < self.distances[source as usize] {
                     self.distances[source as usize] = distance + 1;
                     self.queue.push(Reverse((distance + 1, source)));
@@ -153,13 +153,13 @@ impl<'p> Distances<'p> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use anabranch_ir::{CallId, CallSite, Function, Point, SignatureId, TextId};
+    use anabranch_ir::{CallId, CallSite, Edge, Function, SignatureId, TextId};
 
     #[test]
     fn routes_enter_callees_and_return_only_from_where_they_start() {
-        let point = PointId::new;
-        let call = |callee, at| Inst::Call { callee: FuncId::new(callee), site: CallId::new(0), point: point(at) };
-        let leave = |at| Inst::Return { first: 0, count: 0, point: point(at) };
+        let edge = EdgeId::new;
+        let call = |callee, at| Inst::Call { callee: FuncId::new(callee), site: CallId::new(0), edge: edge(at) };
+        let leave = |at| Inst::Return { first: 0, count: 0, edge: edge(at) };
         let mut program = Program::default();
         program.calls.push(CallSite {
             signature: SignatureId::new(0),
@@ -171,7 +171,7 @@ mod tests {
             let start = program.code.next_key();
             for inst in code {
                 program.code.push(inst);
-                program.points.push(Point { user: true, ..Point::default() });
+                program.edges.push(Edge { user: true, ..Edge::default() });
             }
             let body = Some(Body { start, end: program.code.next_key(), registers: 0, native_frame: 0 });
             program.functions.push(Function {
@@ -185,7 +185,7 @@ mod tests {
         }
         let all_but = |uncovered| {
             let mut distances = Distances::new(&program);
-            (0..5).filter(|&at| at != uncovered).for_each(|at| assert!(distances.cover(point(at))));
+            (0..5).filter(|&at| at != uncovered).for_each(|at| assert!(distances.cover(edge(at))));
             distances.refresh();
             [0, 1, 2, 3, 4].map(|pc| distances.from(Pc::new(pc)))
         };

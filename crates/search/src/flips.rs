@@ -39,16 +39,16 @@ impl Flips {
         Self { order, queues: Vec::new(), places: FxHashMap::default(), rng: Rng::with_seed(seed) }
     }
 
-    /// Adds a run whose decisions from `first` on are open, and that has covered so many new points. `sites` has the
+    /// Adds a run whose decisions from `first` on are open, and that has covered so many new edges. `sites` has the
     /// site of each decision. Returns how many entries it has.
-    pub fn add_run(&mut self, run: u32, sites: &[u64], first: usize, new_points: u64) -> usize {
+    pub fn add_run(&mut self, run: u32, sites: &[u64], first: usize, new_edges: u64) -> usize {
         let open = (first..sites.len()).map(|index| (self.queue_of(sites[index]), index));
         let mut entries: Vec<_> = match self.order {
             Order::Generational => open.take(1).collect(),
             _ => open.collect::<FxHashMap<_, _>>().into_iter().collect(),
         };
         entries.sort_unstable();
-        entries.iter().for_each(|&(queue, index)| self.push(queue, new_points, Flip { run, index: index as u32 }));
+        entries.iter().for_each(|&(queue, index)| self.push(queue, new_edges, Flip { run, index: index as u32 }));
         entries.len()
     }
 

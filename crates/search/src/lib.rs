@@ -1,8 +1,8 @@
 //! Which state runs next. States are opaque here: a searcher knows their ids, their ancestry and where they stand.
 //!
-//! The explorer calls [`Searcher::select`] and runs that state until one of three things happens:
+//! The executor calls [`Searcher::select`] and runs that state until one of three things happens:
 //!
-//! | The state | The explorer calls |
+//! | The state | The executor calls |
 //! |---|---|
 //! | forks | `add(child, Some(state), ..)` for each child, then `update(state, ..)` |
 //! | uses up its time slice | `update(state, ..)` |
@@ -11,7 +11,7 @@
 //! This crate is internal to Anabranch, and its API may change in any release.
 
 mod balanced;
-mod cohorts;
+
 mod coverage;
 mod cupa;
 mod distance;
@@ -21,20 +21,17 @@ mod interleaved;
 mod ordered;
 mod random_path;
 mod random_state;
-mod ration;
-mod trails;
+mod work_share;
 
-pub use cohorts::{CohortId, Cohorts};
 pub use flips::{Flip, Flips, Order};
-pub use trails::Trails;
 
-use anabranch_ir::{FuncId, Pc, PointId, Program};
+use anabranch_ir::{EdgeId, FuncId, Pc, Program};
 use cranelift_entity::entity_impl;
 use cupa::{Classifier, Cupa};
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 
-/// Names a live state. Ids are dense: the explorer reuses those of states that have ended.
+/// Names a live state. Ids are dense: the executor reuses those of states that have ended.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StateId(pub u32);
 entity_impl!(StateId, "state");
@@ -61,11 +58,11 @@ pub struct ScriptPlace {
     pub instruction: u32,
 }
 
-pub struct Turn<'a> {
+pub struct TimeSlice<'a> {
     /// In units of about ten nanoseconds.
     pub work: u64,
     /// Those of the user's code that it has passed.
-    pub points: &'a [PointId],
+    pub edges: &'a [EdgeId],
     /// Whether it was the first to pass any of them.
     pub has_discovered: bool,
 }
@@ -103,14 +100,14 @@ pub trait Searcher {
     fn remove(&mut self, state: StateId);
     /// `None` when no state is left. The selected state stays in the searcher.
     fn select(&mut self) -> Option<StateId>;
-    /// Some state has passed `point` for the first time.
-    fn covered(&mut self, point: PointId);
-    /// Whether it wants [`Turn::points`].
-    fn follows_points(&self) -> bool {
+    /// Some state has passed `edge` for the first time.
+    fn covered(&mut self, edge: EdgeId);
+    /// Whether it wants [`TimeSlice::edges`].
+    fn follows_edges(&self) -> bool {
         false
     }
-    /// Comes after each turn of a state, before what has become of it.
-    fn charge(&mut self, _state: StateId, _turn: &Turn) {}
+    /// Comes after each time slice of a state, before what has become of it.
+    fn charge(&mut self, _state: StateId, _slice: &TimeSlice) {}
     /// `state` becomes a part of `into`, and is about to be removed.
     fn merged(&mut self, _state: StateId, _into: StateId) {}
     /// Some state has taken this edge of a script for the first time.

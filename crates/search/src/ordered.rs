@@ -1,7 +1,7 @@
 //! Depth-first and breadth-first search, over a list from which any state can be taken in constant time.
 
 use crate::{Place, Searcher, StateId};
-use anabranch_ir::PointId;
+use anabranch_ir::EdgeId;
 use cranelift_entity::{SecondaryMap, packed_option::PackedOption};
 
 #[derive(Clone, Copy, Default)]
@@ -119,7 +119,7 @@ impl Searcher for Dfs {
         self.list.newest()
     }
 
-    fn covered(&mut self, _: PointId) {}
+    fn covered(&mut self, _: EdgeId) {}
 }
 
 #[derive(Default)]
@@ -142,5 +142,5 @@ impl Searcher for Bfs {
         self.0.oldest()
     }
 
-    fn covered(&mut self, _: PointId) {}
+    fn covered(&mut self, _: EdgeId) {}
 }

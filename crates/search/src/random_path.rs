@@ -4,7 +4,7 @@
 //! walk is then its entropy, which is at most log2 of the number of states.
 
 use crate::{Place, Searcher, StateId};
-use anabranch_ir::PointId;
+use anabranch_ir::EdgeId;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use fastrand::Rng;
 
@@ -88,5 +88,5 @@ impl Searcher for RandomPath {
         }
     }
 
-    fn covered(&mut self, _: PointId) {}
+    fn covered(&mut self, _: EdgeId) {}
 }

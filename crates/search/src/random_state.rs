@@ -1,7 +1,7 @@
 //! A uniform choice among states.
 
 use crate::{Place, Searcher, StateId};
-use anabranch_ir::PointId;
+use anabranch_ir::EdgeId;
 use cranelift_entity::SecondaryMap;
 use fastrand::Rng;
 
@@ -37,5 +37,5 @@ impl Searcher for RandomState {
         self.rng.choice(&self.states).copied()
     }
 
-    fn covered(&mut self, _: PointId) {}
+    fn covered(&mut self, _: EdgeId) {}
 }

@@ -1,8 +1,8 @@
-//! Drives each searcher over made-up trees of forks, as the explorer would.
+//! Drives each searcher over made-up trees of forks, as the executor would.
 
 use Strategy::{Bfs, Coverage, Dfs, RandomPath, RandomState};
-use anabranch_ir::{Body, Function, Inst, Pc, Point, PointId, Program, SignatureId, TextId};
-use anabranch_search::{Place, StateId, Strategy, Turn, searcher};
+use anabranch_ir::{Body, Edge, EdgeId, Function, Inst, Pc, Program, SignatureId, TextId};
+use anabranch_search::{Place, StateId, Strategy, TimeSlice, searcher};
 use cranelift_entity::EntityRef;
 
 const DEFAULT: &[Strategy] = &[];
@@ -35,18 +35,18 @@ fn place(pc: usize, depth: u32) -> Place {
     }
 }
 
-fn drive(strategies: &[Strategy], seed: u64, turns: usize, step: impl Fn(Node) -> Step) -> Trace {
+fn drive(strategies: &[Strategy], seed: u64, slices: usize, step: impl Fn(Node) -> Step) -> Trace {
     let program = Program::default();
     let mut searcher = searcher(strategies, &program, seed);
     let (mut states, mut free) = (vec![Some(((0, 0), 0))], Vec::new());
     let (mut selected, mut ended) = (Vec::new(), Vec::new());
     searcher.add(StateId(0), None, place(0, 0));
-    while selected.len() < turns
+    while selected.len() < slices
         && let Some(id) = searcher.select()
     {
         let (node, depth) = states[id.index()].expect("only live states are selected");
         selected.push(node);
-        searcher.charge(id, &Turn { work: 500, points: &[], has_discovered: false });
+        searcher.charge(id, &TimeSlice { work: 500, edges: &[], has_discovered: false });
         match step(node) {
             Step::Fork { parent, child } => {
                 let new = free.pop().unwrap_or_else(|| {
@@ -119,8 +119,8 @@ fn a_spinning_state_starves_nobody() {
 
 #[test]
 fn the_default_takes_up_a_long_runner_that_forks_again() {
-    let turns = std::cell::Cell::new(0);
-    let step = |node: Node| match node.1 == 2 && turns.replace(turns.get() + 1) < 50 {
+    let slices = std::cell::Cell::new(0);
+    let step = |node: Node| match node.1 == 2 && slices.replace(slices.get() + 1) < 50 {
         true => Step::Spin,
         false => tree(10)(node),
     };
@@ -141,8 +141,8 @@ fn the_default_gets_past_loops_that_fork_without_end() {
 
 #[test]
 fn the_default_keeps_few_states_alive() {
-    // They grow as the cube root of the turns, where scouting alone would leave one for each turn.
-    let [few, more] = [125_000, 1_000_000].map(|turns| drive(DEFAULT, 0, turns, tree(40)).most_alive);
+    // They grow as the cube root of the time slices, where exploring alone would leave one for each time slice.
+    let [few, more] = [125_000, 1_000_000].map(|slices| drive(DEFAULT, 0, slices, tree(40)).most_alive);
     assert!(more < 65_000 && more < 3 * few, "{few}, then {more}");
     for (parent, child) in [((0, 0), (0, 1)), ((0, 1), (0, 0))] {
         let endless_loop = |(_, leaves)| if leaves == 0 { Step::Fork { parent, child } } else { Step::End };
@@ -154,8 +154,8 @@ fn the_default_keeps_few_states_alive() {
 fn coverage_favours_the_state_near_uncovered_code() {
     let mut program = Program::default();
     for _ in 0..2 {
-        let point = program.points.push(Point { user: true, ..Point::default() });
-        program.code.push(Inst::Return { first: 0, count: 0, point });
+        let edge = program.edges.push(Edge { user: true, ..Edge::default() });
+        program.code.push(Inst::Return { first: 0, count: 0, edge });
     }
     let body = Some(Body { start: Pc::new(0), end: Pc::new(2), registers: 0, native_frame: 0 });
     program.functions.push(Function {
@@ -168,60 +168,60 @@ fn coverage_favours_the_state_near_uncovered_code() {
     });
     let mut searcher = searcher(&[Coverage], &program, 0);
     (0..100).for_each(|state| searcher.add(StateId(state), None, place(usize::from(state > 0), 0)));
-    searcher.covered(PointId::new(1));
+    searcher.covered(EdgeId::new(1));
     assert!((0..1000).filter(|_| searcher.select() == Some(StateId(0))).count() > 950);
 }
 
-/// The turns that state 0 gets of 1,000, among 1,000 states, if each turn costs what `work` says.
-fn share_of_first(points: &[PointId], place_of: impl Fn(u32) -> Place, work: impl Fn(StateId) -> u64) -> usize {
+/// The time slices that state 0 gets of 1,000, among 1,000 states, if each time slice costs what `work` says.
+fn share_of_first(edges: &[EdgeId], place_of: impl Fn(u32) -> Place, work: impl Fn(StateId) -> u64) -> usize {
     let program = Program::default();
     let mut searcher = searcher(&[Coverage], &program, 0);
     (0..1000).for_each(|state| searcher.add(StateId(state), None, place_of(state)));
-    searcher.charge(StateId(0), &Turn { work: 1, points, has_discovered: false });
+    searcher.charge(StateId(0), &TimeSlice { work: 1, edges, has_discovered: false });
     searcher.update(StateId(0), place_of(0));
-    let turn = |_: &u32| {
+    let slice = |_: &u32| {
         let state = searcher.select().unwrap();
-        searcher.charge(state, &Turn { work: work(state), points: &[], has_discovered: false });
+        searcher.charge(state, &TimeSlice { work: work(state), edges: &[], has_discovered: false });
         state == StateId(0)
     };
-    (0..1000).filter(turn).count()
+    (0..1000).filter(slice).count()
 }
 
 #[test]
 fn coverage_gives_a_rare_way_through_the_program_as_much_as_a_crowded_one() {
     let same_place = |state| place(0, state);
     assert!(share_of_first(&[], same_place, |_| 1000) < 10);
-    assert!((400..600).contains(&share_of_first(&[PointId::new(0)], same_place, |_| 1000)));
+    assert!((400..600).contains(&share_of_first(&[EdgeId::new(0)], same_place, |_| 1000)));
 }
 
 #[test]
-fn coverage_shares_out_work_and_not_turns() {
+fn coverage_shares_out_work_and_not_time_slices() {
     let own_context = |state| Place { context: u32::from(state == 0), ..place(0, state) };
     assert!((400..600).contains(&share_of_first(&[], own_context, |_| 1000)));
     assert!(share_of_first(&[], own_context, |state| if state == StateId(0) { 100_000 } else { 1000 }) < 200);
 }
 
 #[test]
-fn choices_by_chance_do_not_feed_a_dear_state() {
+fn choices_by_chance_do_not_feed_an_expensive_state() {
     let program = Program::default();
     let mut searcher = searcher(DEFAULT, &program, 0);
-    // State 0 has half of all random paths. Each turn forks off a state that ends at once.
+    // State 0 has half of all random paths. Each time slice forks off a state that ends at once.
     let place_of = |state: StateId| place(state.index(), 1);
     for state in 0..200u32 {
         searcher.add(StateId(state), state.checked_sub(1).map(StateId), place_of(StateId(state)));
-        let points = &[PointId::new(state as usize)];
-        searcher.charge(StateId(state), &Turn { work: 1, points, has_discovered: false });
+        let edges = &[EdgeId::new(state as usize)];
+        searcher.charge(StateId(state), &TimeSlice { work: 1, edges, has_discovered: false });
         searcher.update(StateId(state), place_of(StateId(state)));
     }
-    let (mut dear, mut cheap) = (0, 0);
+    let (mut expensive, mut cheap) = (0, 0);
     for _ in 0..200_000 {
         let state = searcher.select().unwrap();
         let work = if state == StateId(0) { 5_000_000 } else { 1000 };
-        *(if state == StateId(0) { &mut dear } else { &mut cheap }) += work;
-        searcher.charge(state, &Turn { work, points: &[], has_discovered: false });
+        *(if state == StateId(0) { &mut expensive } else { &mut cheap }) += work;
+        searcher.charge(state, &TimeSlice { work, edges: &[], has_discovered: false });
         searcher.add(StateId(200), Some(state), place(200, 1));
         searcher.update(state, place_of(state));
         searcher.remove(StateId(200));
     }
-    assert!(dear < cheap, "{dear} against {cheap}");
+    assert!(expensive < cheap, "{expensive} against {cheap}");
 }

@@ -3,6 +3,7 @@
 //! A query passes through stages, cheapest first. `docs/solver.md` describes them.
 
 mod blast;
+mod budget;
 mod cache;
 mod config;
 mod diagram;
@@ -19,8 +20,10 @@ mod smtlib;
 mod stages;
 mod statistics;
 
+pub use budget::Budget;
 pub use config::Config;
 pub use join::Joined;
 pub use path::PathCondition;
+pub use sat::WORK_PER_CONFLICT;
 pub use stages::{Answer, Memory, Solver};
 pub use statistics::Statistics;

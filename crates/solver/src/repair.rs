@@ -1,4 +1,4 @@
-//! Mends a model that nearly fits: takes a constraint that fails, and works back from it to bytes that make it hold.
+//! Fixes a model that nearly fits: takes a constraint that fails, and works back from it to bytes that make it hold.
 //!
 //! This settles chains of comparisons between plain variables in a few steps, and with small values.
 

@@ -13,14 +13,15 @@ const NEGLIGIBLE_VARIABLES: usize = 256;
 /// Up to this size, the circuits of earlier queries are kept however little they are used.
 const CROWDED: usize = 500_000;
 /// Conflicts of search, then rounds of simulation.
-const TURNS: [(u64, u64); 5] = [(20, 128), (150, 1_024), (1_500, 8_192), (15_000, 16_384), (u64::MAX, 0)];
+const PHASES: [(u64, u64); 5] = [(20, 128), (150, 1_024), (1_500, 8_192), (15_000, 16_384), (u64::MAX, 0)];
 /// What the clauses of a gate, and a conflict, cost in simulated gates. Trying all inputs is chosen where it is cheaper.
 const GATES_PER_CLAUSE: u64 = 250;
 const GATES_PER_CONFLICT: u64 = 5_000;
 const MOST_CONFLICTS_SAVED: u64 = 200_000;
 const WORK_PER_GATE: u64 = 40;
-const WORK_PER_CONFLICT: u64 = 2_000;
-/// The turn before which a query is tried without its hard terms, and the conflicts that this may take.
+/// What a conflict in a small circuit counts as, in the unit of all work, which is one interpreted instruction.
+pub const WORK_PER_CONFLICT: u64 = 2_000;
+/// The phase before which a query is tried without its hard terms, and the conflicts that this may take.
 const HARD: usize = 3;
 const ABSTRACT_CONFLICTS: u64 = 5_000;
 
@@ -36,7 +37,7 @@ pub(crate) struct Sat {
     encoding: Option<Encoding>,
     /// How many gates the last query used.
     last_cone: usize,
-    /// The effort since it was last taken, as `Statistics::work` counts it.
+    /// The work since it was last taken, as `Statistics::work` counts it.
     pub work: u64,
 }
 
@@ -86,7 +87,7 @@ impl Sat {
             .then(|| encoding.core(query, &assumptions))
     }
 
-    /// Search and simulation take turns, each longer than its last. Simulation varies `start`. It begins no
+    /// Search and simulation alternate in phases that get longer. Simulation varies `start`. It begins no
     /// step that would take it past `work_limit`.
     pub fn solve(
         &mut self,
@@ -121,12 +122,12 @@ impl Sat {
         let (mut conflicts_left, per_conflict) =
             (conflict_limit.unwrap_or(u64::MAX), WORK_PER_CONFLICT + cone.len() as u64 / 4);
         let mut simulation = None;
-        for (turn, (conflicts, rounds)) in TURNS.into_iter().enumerate() {
-            if turn > 0 && cost_of_all <= conflicts.min(MOST_CONFLICTS_SAVED) * GATES_PER_CONFLICT {
+        for (phase, (conflicts, rounds)) in PHASES.into_iter().enumerate() {
+            if phase > 0 && cost_of_all <= conflicts.min(MOST_CONFLICTS_SAVED) * GATES_PER_CONFLICT {
                 return try_all(self);
             }
             conflicts_left = conflicts_left.min(work_limit.saturating_sub(self.work) / per_conflict);
-            if turn == HARD
+            if phase == HARD
                 && let Some(core) = Self::refute_abstractly(query, conflicts_left, stop)
             {
                 return Some((Stage::Sat, Verdict::Unsat(core)));
@@ -136,8 +137,8 @@ impl Sat {
             // A negative limit is none.
             encoding.solver.set_limit("conflicts", conflicts.try_into().unwrap_or(-1)).ok()?;
             let found = encoding.solver.solve_with(assumptions.iter().copied());
-            // CaDiCaL does not tell its conflicts. A turn that answers is taken to have needed twice those of the last.
-            let spent = if found.is_some() { TURNS[..turn].last().map_or(5, |last| 2 * last.0) } else { conflicts };
+            // CaDiCaL does not tell its conflicts. A phase that answers is taken to have needed twice those of the last.
+            let spent = if found.is_some() { PHASES[..phase].last().map_or(5, |last| 2 * last.0) } else { conflicts };
             self.work += spent.min(conflicts).saturating_mul(per_conflict).min(1 << 40);
             match found {
                 Some(true) => return Some((Stage::Sat, Verdict::Sat(encoding.assignment(query, &mut self.blaster)))),

@@ -78,7 +78,7 @@ impl Simulation {
         (rounds * ORDINARY_GATES).div_ceil(ORDINARY_GATES.max(self.gates.len() as u64))
     }
 
-    /// The most effort that [`Self::run`] takes.
+    /// The most work that [`Self::run`] takes.
     pub fn work_of(&self, rounds: u64) -> u64 {
         self.share_of(rounds) * self.work_per_round()
     }
@@ -87,7 +87,7 @@ impl Simulation {
         self.gates.len() as u64 / GATES_PER_WORK + 32 * self.inputs.len() as u64
     }
 
-    /// The effort since it was last taken, as `Statistics::work` counts it.
+    /// The work since it was last taken, as `Statistics::work` counts it.
     pub fn take_work(&mut self) -> u64 {
         std::mem::take(&mut self.rounds) * self.work_per_round()
     }

@@ -36,7 +36,7 @@ pub struct Statistics {
     pub solver_calls: u64,
     /// The time spent on queries that needed slicing. Cheaper ones are not timed.
     pub seconds: f64,
-    /// The effort of the same queries and of joining paths, in units of about ten nanoseconds. Unlike `seconds`, it
+    /// The work of the same queries and of joining paths, in units of about ten nanoseconds. Unlike `seconds`, it
     /// is the same on every run.
     pub work: u64,
     answered: [u64; NAMES.len()],

@@ -22,7 +22,7 @@ const MIB: u64 = 1 << 20;
 
 /// A digest of everything that an entry is made from.
 #[derive(Clone, Default)]
-pub(crate) struct Key(Sha256);
+pub struct Key(Sha256);
 
 impl Key {
     pub fn bytes(mut self, bytes: impl AsRef<[u8]>) -> Self {
@@ -47,7 +47,7 @@ impl Key {
     }
 }
 
-pub(crate) fn sha256(bytes: &[u8]) -> String {
+pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
@@ -63,12 +63,12 @@ pub fn cache_folder() -> Result<PathBuf> {
 
 /// A part of the cache with entries of one kind, and a bound on their size.
 #[derive(Clone, Copy)]
-pub(crate) struct Shelf {
+pub struct CacheArea {
     name: &'static str,
     capacity: u64,
 }
 
-impl Shelf {
+impl CacheArea {
     pub const SOURCES: Self = Self { name: "sources", capacity: u64::MAX };
     pub const MUSL: Self = Self { name: "musl", capacity: 100 * MIB };
     pub const LIBCXX: Self = Self { name: "libcxx", capacity: 100 * MIB };
@@ -92,27 +92,27 @@ impl Shelf {
 }
 
 /// Waits until no other process or thread holds `path`. The lock ends with the file, or with the process.
-pub(crate) fn lock(path: &Path) -> Result<File> {
+pub fn lock(path: &Path) -> Result<File> {
     let file = File::create(path).at(path)?;
     file.lock().at(path)?;
     Ok(file)
 }
 
-fn entry_in(shelf: &Path, capacity: u64, key: Key, build: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+fn entry_in(area: &Path, capacity: u64, key: Key, build: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let name = key.name();
-    let entry = shelf.join(&name);
+    let entry = area.join(&name);
     if let Ok(folder) = File::open(&entry) {
         // The time only orders evictions, so a cache that is read-only still serves.
         folder.set_modified(SystemTime::now()).ok();
         return Ok(entry);
     }
     // Keys share 256 locks, so that lock files neither pile up nor need deleting while they are waited for.
-    let _lock = lock(&shelf.join(format!("{}.lock", &name[..2])))?;
+    let _lock = lock(&area.join(format!("{}.lock", &name[..2])))?;
     if !entry.exists() {
-        let draft = tempfile::Builder::new().prefix("draft-").tempdir_in(shelf).at(shelf)?;
+        let draft = tempfile::Builder::new().prefix("draft-").tempdir_in(area).at(area)?;
         build(draft.path())?;
         fs::rename(draft.path(), &entry).at(&entry)?;
-        evict(shelf, capacity);
+        evict(area, capacity);
     }
     Ok(entry)
 }
@@ -126,12 +126,12 @@ fn size(path: &Path) -> u64 {
 }
 
 /// Deletes the least recently used entries beyond `capacity`, and the drafts of builds that were killed.
-fn evict(shelf: &Path, capacity: u64) {
+fn evict(area: &Path, capacity: u64) {
     let age = |entry: fs::DirEntry| {
         let folder = entry.metadata().ok().filter(fs::Metadata::is_dir)?;
         Some((folder.modified().ok()?.elapsed().unwrap_or_default(), entry.path()))
     };
-    let mut entries: Vec<_> = fs::read_dir(shelf).into_iter().flatten().flatten().filter_map(age).collect();
+    let mut entries: Vec<_> = fs::read_dir(area).into_iter().flatten().flatten().filter_map(age).collect();
     if entries.iter().all(|&(age, _)| age < GRACE) {
         return;
     }
@@ -142,7 +142,7 @@ fn evict(shelf: &Path, capacity: u64) {
         let draft = path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"draft-"));
         if age >= GRACE && (draft || total > capacity) {
             // It moves first, so that nobody finds half of it.
-            if let Ok(bin) = tempfile::Builder::new().prefix("draft-").tempdir_in(shelf) {
+            if let Ok(bin) = tempfile::Builder::new().prefix("draft-").tempdir_in(area) {
                 fs::rename(&path, bin.path()).ok();
             }
         }
@@ -160,14 +160,14 @@ mod tests {
 
     #[test]
     fn an_entry_is_built_once_however_many_ask() {
-        let shelf = tempfile::tempdir().unwrap();
+        let area = tempfile::tempdir().unwrap();
         let builds = AtomicU32::new(0);
         let ask = || {
             let build = |folder: &Path| {
                 builds.fetch_add(1, Ordering::Relaxed);
                 fill(folder)
             };
-            assert!(entry_in(shelf.path(), MIB, Key::default(), build).unwrap().join("file").exists());
+            assert!(entry_in(area.path(), MIB, Key::default(), build).unwrap().join("file").exists());
         };
         std::thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(ask))));
         assert_eq!(builds.into_inner(), 1);
@@ -175,16 +175,16 @@ mod tests {
 
     #[test]
     fn a_failed_build_leaves_no_entry() {
-        let shelf = tempfile::tempdir().unwrap();
+        let area = tempfile::tempdir().unwrap();
         let failing = |folder: &Path| fill(folder).and(Err(Error::NoMain));
-        assert!(entry_in(shelf.path(), MIB, Key::default(), failing).is_err());
-        assert_eq!(size(shelf.path()), 0);
+        assert!(entry_in(area.path(), MIB, Key::default(), failing).is_err());
+        assert_eq!(size(area.path()), 0);
     }
 
     #[test]
     fn the_least_recently_used_entry_is_evicted() {
-        let shelf = tempfile::tempdir().unwrap();
-        let entry = |name: &str| entry_in(shelf.path(), 250, Key::default().bytes(name), fill).unwrap();
+        let area = tempfile::tempdir().unwrap();
+        let entry = |name: &str| entry_in(area.path(), 250, Key::default().bytes(name), fill).unwrap();
         let (used, idle) = (entry("used"), entry("idle"));
         File::open(&used).unwrap().set_modified(SystemTime::now() - GRACE * 3).unwrap();
         File::open(&idle).unwrap().set_modified(SystemTime::now() - GRACE * 2).unwrap();

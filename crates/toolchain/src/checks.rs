@@ -12,7 +12,7 @@ const CLANG_CHECKS: [(BugKind, &str); 6] = [
 ];
 
 /// The flags that turn on the checks that are not `disabled`, and no others.
-pub(crate) fn flags(disabled: &[BugKind]) -> Vec<String> {
+pub fn flags(disabled: &[BugKind]) -> Vec<String> {
     let enabled = CLANG_CHECKS.iter().filter(|(kind, _)| !disabled.contains(kind));
     let flags = enabled.map(|(_, name)| format!("-fsanitize={name}"));
     // Each failure calls a handler of its own, with its place in the source.
@@ -21,11 +21,11 @@ pub(crate) fn flags(disabled: &[BugKind]) -> Vec<String> {
 }
 
 /// What AddressSanitizer finds. It cannot look for some of these and not for others.
-pub(crate) const MEMORY: [BugKind; 5] =
+pub const MEMORY: [BugKind; 5] =
     [BugKind::OutOfBounds, BugKind::UseAfterFree, BugKind::DoubleFree, BugKind::InvalidFree, BugKind::OverlappingCopy];
 
 /// The bits of `guest/harness/inputs.h` for the `disabled` checks, which a built program still contains.
-pub(crate) fn mask(disabled: &[BugKind]) -> u64 {
+pub fn mask(disabled: &[BugKind]) -> u64 {
     let bits = [
         BugKind::DivisionByZero,
         BugKind::SignedOverflow,

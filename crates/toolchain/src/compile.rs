@@ -1,18 +1,11 @@
 //! How clang is asked to compile the user's C.
 
-use crate::{checks, cxx, error::Result, runtime::Runtime, tools::Tool};
+use crate::{c_library::CLibrary, checks, error::Result, flags::TARGET_FLAGS, tools::Tool};
 use anabranch_results::BugKind;
 use std::{
     ffi::{OsStr, OsString},
     process::Command,
 };
-
-/// For all code, the library's too. The triple is that of a replay, so that clang folds the same builtins in both.
-pub(crate) const TARGET_FLAGS: &[&str] =
-    &["--target=x86_64-pc-linux-gnu", "-fno-pic", "-fno-stack-protector", "-ffp-contract=off"];
-
-/// Tells the translator that the code is not the user's.
-pub(crate) const LIBRARY_MARK: &[&str] = &["-Xclang", "-default-function-attr", "-Xclang", "anabranch-library"];
 
 /// What clang accepted with a warning until version 15, and much existing code still does.
 const OLD_C: &[&str] = &[
@@ -25,15 +18,21 @@ const OLD_C: &[&str] = &[
 ];
 
 /// Debug information shows our headers under this folder, which marks them as not the user's.
-pub(crate) const HEADERS_IN_DEBUG_INFO: &str = "/anabranch/include";
+pub const HEADERS_IN_DEBUG_INFO: &str = "/anabranch/include";
+
+/// The `flags` without a standard for the other language, so that one run can have sources in both.
+pub fn flags_for(is_cxx: bool, flags: &[impl AsRef<OsStr>]) -> Vec<OsString> {
+    let suits = |flag: &str| flag.strip_prefix("-std=").is_none_or(|standard| standard.contains("++") == is_cxx);
+    flags.iter().map(AsRef::as_ref).filter(|flag| suits(&flag.to_string_lossy())).map(OsStr::to_owned).collect()
+}
 
 /// clang with the user's `flags`, and what the engine's build and a replay's have in common.
-pub(crate) fn clang(flags: &[impl AsRef<OsStr>], disabled: &[BugKind]) -> Result<Command> {
-    clang_as_told(&cxx::flags_for(false, flags), disabled)
+pub fn clang(flags: &[impl AsRef<OsStr>], disabled: &[BugKind]) -> Result<Command> {
+    clang_as_told(&flags_for(false, flags), disabled)
 }
 
 /// The same for any language, with all of the `flags`.
-pub(crate) fn clang_as_told(flags: &[OsString], disabled: &[BugKind]) -> Result<Command> {
+pub fn clang_as_told(flags: &[OsString], disabled: &[BugKind]) -> Result<Command> {
     let mut clang = Tool::Clang.command()?;
     clang.args(OLD_C).args(flags).args(TARGET_FLAGS).args(checks::flags(disabled));
     clang.args(["-g", "-fno-omit-frame-pointer", "-fno-vectorize", "-fno-slp-vectorize", "-Qunused-arguments"]);
@@ -42,16 +41,12 @@ pub(crate) fn clang_as_told(flags: &[OsString], disabled: &[BugKind]) -> Result<
 
 /// clang for the engine. Its objects hold machine code beside the bitcode, so that every tool can read their symbols.
 /// `optnone` stays on until the translator removes it, or clang would optimise that machine code even at `-O0`.
-pub(crate) fn clang_for_engine(
-    runtime: &Runtime,
-    flags: &[impl AsRef<OsStr>],
-    disabled: &[BugKind],
-) -> Result<Command> {
-    clang_with_runtime(runtime, &cxx::flags_for(false, flags), disabled)
+pub fn clang_for_engine(runtime: &CLibrary, flags: &[impl AsRef<OsStr>], disabled: &[BugKind]) -> Result<Command> {
+    clang_with_runtime(runtime, &flags_for(false, flags), disabled)
 }
 
 /// The same for any language, with all of the `flags`.
-pub(crate) fn clang_with_runtime(runtime: &Runtime, flags: &[OsString], disabled: &[BugKind]) -> Result<Command> {
+pub fn clang_with_runtime(runtime: &CLibrary, flags: &[OsString], disabled: &[BugKind]) -> Result<Command> {
     let mut clang = clang_as_told(flags, disabled)?;
     clang.args(["-flto=full", "-ffat-lto-objects", "-fsanitize-recover=all", "-nostdlibinc"]);
     // This marks where each variable's scope ends, also without optimisation.

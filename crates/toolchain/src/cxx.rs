@@ -1,13 +1,13 @@
 //! C++: how its sources are compiled, for the engine and for a replay, and which libraries its programs need.
 
 use crate::{
-    cache::Shelf,
-    compile::{self, HEADERS_IN_DEBUG_INFO},
+    c_library::CLibrary,
+    cache::CacheArea,
+    compile::{self, HEADERS_IN_DEBUG_INFO, flags_for},
     error::{At, Result},
     guest,
     libcxx::Libcxx,
     musl,
-    runtime::{self, Runtime},
     tools::{self, Tool},
 };
 use anabranch_results::BugKind;
@@ -40,47 +40,37 @@ const LIBRARY_NAMES: [&str; 17] = [
     "__cxa_thread_atexit\0",
 ];
 
-pub(crate) fn is_source(path: &Path) -> bool {
+pub fn is_source(path: &Path) -> bool {
     path.extension().is_some_and(|found| EXTENSIONS.iter().any(|extension| found == *extension))
 }
 
 /// Whether an object, an archive or a module may need the C++ libraries. All of them hold their names as plain bytes,
 /// and a wrong yes costs only time.
-pub(crate) fn is_needed_by(bytes: &[u8]) -> bool {
+pub fn is_needed_by(bytes: &[u8]) -> bool {
     LIBRARY_NAMES.iter().any(|name| memchr::memmem::find(bytes, name.as_bytes()).is_some())
 }
 
-/// The `flags` without a standard for the other language, so that one run can have sources in both.
-pub(crate) fn flags_for(is_cxx: bool, flags: &[impl AsRef<OsStr>]) -> Vec<OsString> {
-    let suits = |flag: &str| flag.strip_prefix("-std=").is_none_or(|standard| standard.contains("++") == is_cxx);
-    flags.iter().map(AsRef::as_ref).filter(|flag| suits(&flag.to_string_lossy())).map(OsStr::to_owned).collect()
-}
-
 /// The `flags`, and then those that put libc++'s headers before the C library's.
-pub(crate) fn with_headers(mut flags: Vec<OsString>) -> Result<Vec<OsString>> {
+pub fn with_headers(mut flags: Vec<OsString>) -> Result<Vec<OsString>> {
     let headers = Libcxx::get()?.headers();
     flags.push(format!("-ffile-prefix-map={}={HEADERS_IN_DEBUG_INFO}/c++", headers.display()).into());
     flags.extend(["-nostdinc++".into(), "-isystem".into(), headers.into()]);
     Ok(flags)
 }
 
-pub(crate) fn clang_for_engine(
-    runtime: &Runtime,
-    flags: &[impl AsRef<OsStr>],
-    disabled: &[BugKind],
-) -> Result<Command> {
+pub fn clang_for_engine(runtime: &CLibrary, flags: &[impl AsRef<OsStr>], disabled: &[BugKind]) -> Result<Command> {
     compile::clang_with_runtime(runtime, &with_headers(flags_for(true, flags))?, disabled)
 }
 
 /// clang with the very headers of libc++ that were explored, over the system's C library.
-pub(crate) fn clang_for_replay(flags: &[impl AsRef<OsStr>], disabled: &[BugKind]) -> Result<Command> {
+pub fn clang_for_replay(flags: &[impl AsRef<OsStr>], disabled: &[BugKind]) -> Result<Command> {
     let mut clang = compile::clang_as_told(&with_headers(flags_for(true, flags))?, disabled)?;
     clang.arg("-D__ANABRANCH_SYSTEM_LIBC");
     Ok(clang)
 }
 
 /// What a replay of sources is linked with: the system's libc++, whose `operator new` calls `malloc` as ours does.
-pub(crate) fn system_libraries() -> Result<Vec<PathBuf>> {
+pub fn system_libraries() -> Result<Vec<PathBuf>> {
     let find = |name: &str| {
         let answer = tools::run_step("asking clang", Tool::Clang.command()?.arg(format!("-print-file-name={name}")))?;
         let path = PathBuf::from(String::from_utf8_lossy(&answer.stdout).trim());
@@ -90,7 +80,7 @@ pub(crate) fn system_libraries() -> Result<Vec<PathBuf>> {
 }
 
 /// The archives that a C++ program is linked with, before the C library.
-pub(crate) struct Libraries {
+pub struct Libraries {
     libcxx: Libcxx,
     /// Holds our own parts, from `guest/cxx`.
     folder: PathBuf,
@@ -100,16 +90,16 @@ impl Libraries {
     pub fn get() -> Result<Self> {
         let libcxx = Libcxx::get()?;
         let key = guest::add_to_key(guest::add_to_key(Libcxx::key()?, "cxx"), "hooks.h");
-        let folder = Shelf::RUNTIMES.entry(key, |folder| {
+        let folder = CacheArea::RUNTIMES.entry(key, |folder| {
             let scratch = tempfile::tempdir_in(folder).at(folder)?;
             guest::extract("", scratch.path())?;
             let build = |part: &str, compiler: fn(&Libcxx) -> Result<Command>| {
-                let objects = tools::in_parallel(&runtime::sources(&format!("cxx/{part}")), |source| {
+                let objects = tools::in_parallel(&guest::sources(&format!("cxx/{part}")), |source| {
                     let (mut clang, object) = (compiler(&libcxx)?, scratch.path().join(musl::object_name(source)));
                     clang.current_dir(&scratch).arg("-iquote.").arg(source).arg("-o").arg(&object);
                     tools::run_step("building the C++ runtime", &mut clang).map(|_| object)
                 })?;
-                runtime::archive(&folder.join(part).with_extension("a"), &objects)
+                tools::archive(&folder.join(part).with_extension("a"), &objects)
             };
             build("library", Libcxx::compiler).and_then(|()| build("native", Libcxx::plain_compiler))
         })?;

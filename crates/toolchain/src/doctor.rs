@@ -1,27 +1,27 @@
 //! What the toolchain needs of the machine, and whether that is there and works.
 
 use crate::error::{At, Error, Result};
-use crate::scripts::Stock;
+
 use crate::tools::{self, Tool};
-use crate::{Language, cache_folder, cxx, runtime, rust};
+use crate::{c_library, cache::cache_folder, cxx, rust};
 use std::path::PathBuf;
 use std::{fs, process::Command};
 
-pub struct Need {
+pub struct Prerequisite {
     pub name: &'static str,
     /// What does not work without it, unless that is everything.
     pub only_for: Option<&'static str>,
-    /// Where it is, or an error with the cure.
+    /// Where it is, or an error with the fix.
     pub found: Result<PathBuf>,
 }
 
-pub fn needs() -> Vec<Need> {
-    let need = |name, only_for, found| Need { name, only_for, found };
+pub fn prerequisites() -> Vec<Prerequisite> {
+    let need = |name, only_for, found| Prerequisite { name, only_for, found };
     let program = |name, package| tools::on_path(name).ok_or_else(|| tools::not_installed(name, package));
-    let stock = |language| Stock::find(language).map(|stock| stock.program);
+
     vec![
         need("clang", None, Tool::Clang.path()),
-        need("clang's runtime", None, runtime::compiler_library()),
+        need("clang's runtime", None, c_library::compiler_library()),
         need("lld", None, Tool::Linker.path()),
         need(
             "LLVM's tools",
@@ -45,8 +45,6 @@ pub fn needs() -> Vec<Need> {
         need("glibc's headers", Some("replay"), file("/usr/include/stdio.h", "libc6-dev")),
         need("libc++", Some("replay of C++"), cxx::system_libraries().map(|mut all| all.swap_remove(0))),
         need("Rust", Some("Rust"), rust::compiler()),
-        need("Python 3.11", Some("Python"), stock(Language::Python)),
-        need("Lua 5.4", Some("Lua"), stock(Language::Lua)),
         need("anabranch-native", Some("--native"), tools::own_program("anabranch-native")),
     ]
 }
@@ -65,8 +63,8 @@ fn translator() -> Result<PathBuf> {
 fn cache() -> Result<PathBuf> {
     let folder = cache_folder()?;
     let probe = fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).at(&folder);
-    let cure = |error| Error::Rejected(format!("{error}; set ANABRANCH_CACHE to a folder that you can write"));
-    probe.map(|_| folder).map_err(cure)
+    let hint = |error| Error::Rejected(format!("{error}; set ANABRANCH_CACHE to a folder that you can write"));
+    probe.map(|_| folder).map_err(hint)
 }
 
 fn sandbox() -> Result<PathBuf> {

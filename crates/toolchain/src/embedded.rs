@@ -13,7 +13,7 @@ const SECTION: &str = ".anabranch";
 const FORMAT: u32 = 2;
 
 /// Copies `executable` to `output`, with the module in it. The module's file becomes the section's.
-pub(crate) fn embed(executable: &Path, module: &Path, output: &Path) -> Result<()> {
+pub fn embed(executable: &Path, module: &Path, output: &Path) -> Result<()> {
     let section = [&FORMAT.to_le_bytes()[..], &fs::read(module).at(module)?].concat();
     fs::write(module, section).at(module)?;
     let mut copier = Tool::ObjectCopier.command()?;
@@ -31,12 +31,12 @@ fn section<'a>(path: &Path, bytes: &'a [u8]) -> Result<(u32, &'a [u8])> {
     parts.filter(|(version, _)| (1..=FORMAT).contains(version)).ok_or_else(|| Error::OtherVersion(path.to_owned()))
 }
 
-pub(crate) fn module<'a>(path: &Path, bytes: &'a [u8]) -> Result<&'a [u8]> {
+pub fn module<'a>(path: &Path, bytes: &'a [u8]) -> Result<&'a [u8]> {
     section(path, bytes).map(|(_, module)| module)
 }
 
 /// What the user should know of a program that has an earlier C library in it. Usually empty.
-pub(crate) fn warning(path: &Path, bytes: &[u8]) -> String {
+pub fn warning(path: &Path, bytes: &[u8]) -> String {
     match section(path, bytes) {
         Ok((..FORMAT, _)) => {
             format!("warning: an earlier Anabranch built {}; build it again, to get all checks", path.display())

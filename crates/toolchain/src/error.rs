@@ -1,4 +1,4 @@
-//! What can go wrong, each said as one sentence with its cause and its cure.
+//! What can go wrong, each said as one sentence with its cause and its fix.
 
 use std::{
     io,
@@ -29,17 +29,17 @@ pub enum Error {
     NotAlone(PathBuf),
     #[error("the program has no `main` function; name the file that has it too, or test one function with --function")]
     NoMain,
-    /// Why no harness can be written, and the cure.
+    /// Why no harness can be written, and the fix.
     #[error("{0}")]
     Harness(String),
-    /// Why the Rust input cannot be built, and the cure.
+    /// Why the Rust input cannot be built, and the fix.
     #[error("{0}")]
     Rust(String),
     /// The compiler or the linker refused the user's code. This holds what it printed.
     #[error("{0}")]
     Rejected(String),
-    #[error("{name} is not installed; {cure}")]
-    MissingTool { name: String, cure: String },
+    #[error("{name} is not installed; {hint}")]
+    MissingTool { name: String, hint: String },
     #[error("`{name}` is no known source; the sources are {known}")]
     UnknownSource { name: String, known: String },
     #[error("cannot fetch {url} ({reasons}); download it and save it as {}", path.display())]
@@ -63,15 +63,15 @@ impl Error {
         matches!(self, Self::Fault { .. })
     }
 
-    pub(crate) fn fault(step: impl Into<String>, output: impl ToString) -> Self {
+    pub fn fault(step: impl Into<String>, output: impl ToString) -> Self {
         Self::Fault { step: step.into(), output: output.to_string() }
     }
 }
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+pub type Result<T> = std::result::Result<T, Error>;
 
 /// Names the file that an I/O error is about.
-pub(crate) trait At<T> {
+pub trait At<T> {
     fn at(self, path: impl AsRef<Path>) -> Result<T>;
 }
 

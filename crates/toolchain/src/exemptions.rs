@@ -2,13 +2,13 @@
 //!
 //! clang says which they are only when it compiles for that sanitizer, and many programs add the attribute only then.
 
-use crate::{error::Result, listing::Listing, tools};
+use crate::{error::Result, textual_ir::TextualIr, tools};
 use std::{fs, path::Path, process::Command};
 
 const SPELLINGS: [&str; 3] = ["no_sanitize", "no_address_safety_analysis", "disable_sanitizer_instrumentation"];
 
 /// The flags that tell the translator of them. `clang` has its source, which is made of `files`.
-pub(crate) fn marks(
+pub fn marks(
     files: impl IntoIterator<Item: AsRef<Path>>,
     clang: impl Fn() -> Result<Command> + Sync,
 ) -> Result<Vec<String>> {
@@ -20,8 +20,8 @@ pub(crate) fn marks(
         let mut clang = clang()?;
         clang.arg(format!("-fsanitize={sanitizer}")).args(["-w", "-g0", "-fno-lto", "-S", "-emit-llvm", "-o-"]);
         // A source that fails to compile is reported when it is compiled in earnest.
-        let listing = Listing::new(&tools::output(clang.args(["-Xclang", "-disable-llvm-passes"]))?.stdout);
-        let exempt = listing.functions_without(&format!("sanitize_{sanitizer}")).join(",");
+        let ir = TextualIr::new(&tools::output(clang.args(["-Xclang", "-disable-llvm-passes"]))?.stdout);
+        let exempt = ir.functions_without(&format!("sanitize_{sanitizer}")).join(",");
         Ok((!exempt.is_empty()).then(|| format!("anabranch-no-{sanitizer}={exempt}")))
     })?;
     let flags = |mark: String| ["-Xclang".into(), "-default-function-attr".into(), "-Xclang".into(), mark];

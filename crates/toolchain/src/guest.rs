@@ -1,20 +1,17 @@
 //! The C files under `guest/`, which the binary carries.
 
-use crate::{
-    cache::Key,
-    error::{At, Result},
-};
+use crate::{cache::Key, error::Result};
 use include_dir::{Dir, DirEntry, File, include_dir};
-use std::{fs, path::Path};
+use std::path::Path;
 
 static GUEST: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/guest");
 
 /// The files at or under `prefix`, in a fixed order.
-pub(crate) fn files(prefix: &str) -> Vec<&'static File<'static>> {
+pub fn files(prefix: &str) -> Vec<&'static File<'static>> {
     files_in(&GUEST, prefix)
 }
 
-pub(crate) fn files_in(root: &'static Dir<'static>, prefix: &str) -> Vec<&'static File<'static>> {
+pub fn files_in(root: &'static Dir<'static>, prefix: &str) -> Vec<&'static File<'static>> {
     let (mut files, mut entries) = (Vec::new(), root.entries().iter().collect::<Vec<_>>());
     while let Some(entry) = entries.pop() {
         match entry {
@@ -27,15 +24,17 @@ pub(crate) fn files_in(root: &'static Dir<'static>, prefix: &str) -> Vec<&'stati
     files
 }
 
-pub(crate) fn add_to_key(key: Key, prefix: &str) -> Key {
+pub fn add_to_key(key: Key, prefix: &str) -> Key {
     files(prefix).into_iter().fold(key, |key, file| key.words([file.path()]).bytes(file.contents()))
 }
 
 /// Writes the files under `prefix` into `folder`, with their whole paths.
-pub(crate) fn extract(prefix: &str, folder: &Path) -> Result<()> {
-    files(prefix).into_iter().try_for_each(|file| write(&folder.join(file.path()), file.contents()))
+pub fn extract(prefix: &str, folder: &Path) -> Result<()> {
+    files(prefix).into_iter().try_for_each(|file| crate::files::write(&folder.join(file.path()), file.contents()))
 }
 
-pub(crate) fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, contents)).at(path)
+/// The files to compile at or under `prefix` in `guest/`.
+pub fn sources(prefix: &str) -> Vec<std::path::PathBuf> {
+    let paths = files(prefix).into_iter().map(|file| file.path().to_owned());
+    paths.filter(|path| path.extension().is_some_and(|extension| extension != "h")).collect()
 }

@@ -1,22 +1,23 @@
 //! The files that a user hands in: of what kind each is, and whether it is sound.
 
 use crate::{
-    Origin, cxx, embedded,
+    c_library::CLibrary,
+    compile, cxx, embedded,
     error::{At, Error, Result},
-    rust,
-    tools::{self, Tool},
+    tools::{self, LLVM_VERSION, Tool},
 };
+use anabranch_results::BugKind;
 use std::{
     fs, io,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
 const MANIFEST: &str = "Cargo.toml";
-pub(crate) const LLVM_VERSION: u32 = 22;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     C,
     Cxx,
     /// A file or a Cargo package.
@@ -36,7 +37,7 @@ impl Kind {
 }
 
 #[derive(Clone)]
-pub(crate) struct Input {
+pub struct Input {
     /// As the user wrote it, which is how messages and debug information show it.
     pub name: PathBuf,
     /// Where it is, from any working folder.
@@ -64,11 +65,10 @@ impl Input {
         }
     }
 
-    /// Turns Rust into bitcode. Returns the files that it is made from, and the name of a package's executable.
-    pub fn compile_rust(&mut self, origin: &Origin) -> Result<(Vec<PathBuf>, Option<String>)> {
-        let compiled = rust::compile(&origin.folder, &self.name, &origin.compiler_flags, &origin.rust)?;
-        (self.bytes, self.warnings) = (compiled.bitcode, compiled.warnings);
-        Ok((compiled.sources, compiled.name))
+    /// clang for this source in the engine's build, with all flags but those for its files.
+    pub fn clang_for_engine(&self, library: &CLibrary, flags: &[String], disabled: &[BugKind]) -> Result<Command> {
+        let clang = if self.kind == Kind::Cxx { cxx::clang_for_engine } else { compile::clang_for_engine };
+        clang(library, flags, disabled)
     }
 
     fn read(folder: &Path, name: &Path) -> Result<Self> {

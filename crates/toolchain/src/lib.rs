@@ -1,47 +1,44 @@
-//! Everything that runs a compiler: from the user's files to a `Program`, `anabranch cc`, and native replay.
-//! `guest/` holds the C that is linked into programs, and `interpreters/` our changes to Python and Lua.
-//! Nothing here knows about exploration.
+//! Everything that runs a compiler for the engine: from the user's files to a `Program`, `anabranch cc`, and the cache.
+//! `guest/` holds the C that is linked into programs. Nothing here knows about exploration.
 //!
 //! This crate is internal to Anabranch, and its API may change in any release.
 
-mod cache;
+pub mod c_library;
+pub mod cache;
 mod cc;
-mod checks;
-mod compile;
-mod cxx;
+pub mod checks;
+pub mod compile;
+pub mod cxx;
 mod doctor;
 mod embedded;
-mod error;
+pub mod error;
 mod exemptions;
-mod guest;
+pub mod files;
+pub mod flags;
+pub mod guest;
 mod harness;
-mod input;
+pub mod input;
 mod libcxx;
 mod libm;
-mod link;
+pub mod link;
 mod linker_flags;
-mod listing;
-mod musl;
-mod origin;
-mod prepare;
-mod replay;
-mod runtime;
+mod makefile;
+pub mod musl;
+pub mod prepare;
 mod rust;
-mod scripts;
+mod sources;
 mod symbols;
-mod tools;
-mod units;
-mod upstream;
+mod textual_ir;
+pub mod tools;
+pub mod units;
+pub mod upstream;
 
 pub use cache::cache_folder;
 pub use cc::{cc, cxx};
-pub use doctor::{Need, needs};
+pub use doctor::{Prerequisite, prerequisites};
 pub use error::Error;
-pub use harness::{Harness, Param};
-pub use origin::Origin;
 pub use prepare::{Prepared, Request, is_built_program, link_module, prepare};
-pub use replay::{Replayer, Verdict};
 pub use rust::RustOptions;
-pub use scripts::{Language, Launch, Script, ScriptOptions};
+pub use sources::Sources;
 pub use tools::own_program;
 pub use upstream::fetch_source;

@@ -1,13 +1,13 @@
 //! The headers and archives of LLVM's C++ libraries, built against our musl. This build is slow, so it depends on
 //! little: what we add to them is `cxx`'s job.
 
+use crate::files;
 use crate::{
-    cache::{Key, Shelf},
-    compile::{LIBRARY_MARK, TARGET_FLAGS},
+    cache::{CacheArea, Key},
     error::{At, Result},
+    flags::{LIBRARY_MARK, TARGET_FLAGS},
     guest,
     musl::{self, Musl},
-    runtime,
     tools::{self, Tool},
     upstream,
 };
@@ -76,7 +76,7 @@ const LEFT_OUT: [&str; 6] = [
 const UNWINDER_SOURCES: [&str; 5] =
     ["libunwind.cpp", "UnwindLevel1.c", "UnwindLevel1-gcc-ext.c", "UnwindRegistersRestore.S", "UnwindRegistersSave.S"];
 
-pub(crate) struct Libcxx {
+pub struct Libcxx {
     folder: PathBuf,
     musl: Musl,
 }
@@ -90,7 +90,7 @@ impl Libcxx {
 
     pub fn get() -> Result<Self> {
         let build = |folder: &Path| Self { folder: folder.to_owned(), musl: Musl::get()? }.build();
-        Ok(Self { folder: Shelf::LIBCXX.entry(Self::key()?, build)?, musl: Musl::get()? })
+        Ok(Self { folder: CacheArea::LIBCXX.entry(Self::key()?, build)?, musl: Musl::get()? })
     }
 
     pub fn headers(&self) -> PathBuf {
@@ -137,11 +137,11 @@ impl Libcxx {
         self.install_headers()?;
         guest::extract("cxx/unwinder", &self.folder)?;
         let forced = DECLARED_BY_CLANG.map(|name| format!("{name},anabranch-library=1\n{name},frame-pointer=all\n"));
-        guest::write(&self.folder.join(FORCED_ATTRIBUTES), forced.concat())?;
+        files::write(&self.folder.join(FORCED_ATTRIBUTES), forced.concat())?;
 
         let mut sources = Vec::new();
         for folder in LIBRARY_FOLDERS.map(|folder| self.source(folder)) {
-            let files = musl::files_under(&folder)?.into_iter().filter(|path| path.parent() == Some(&folder));
+            let files = files::files_under(&folder)?.into_iter().filter(|path| path.parent() == Some(&folder));
             let wanted = |path: &PathBuf| !LEFT_OUT.iter().any(|name| path.ends_with(name));
             sources.extend(files.filter(|path| path.extension().is_some_and(|it| it == "cpp")).filter(wanted));
         }
@@ -149,7 +149,7 @@ impl Libcxx {
         sources.extend(UNWINDER_SOURCES.map(|name| self.source("libunwind/src").join(name)));
 
         let scratch = tempfile::tempdir_in(&self.folder).at(&self.folder)?;
-        let progress = musl::progress_bar("Building the C++ library (only this once)", sources.len());
+        let progress = tools::progress_bar("Building the C++ library (only this once)", sources.len());
         let objects = tools::in_parallel(&sources.iter().enumerate().collect::<Vec<_>>(), |&(index, source)| {
             let source = source.strip_prefix(&self.folder).unwrap_or(source);
             let object = scratch.path().join(musl::object_name(source));
@@ -159,8 +159,8 @@ impl Libcxx {
         });
         progress.finish_and_clear();
         let objects = objects?;
-        runtime::archive(&self.library(), &objects[..library_size])?;
-        runtime::archive(&self.unwinder(), &objects[library_size..])
+        tools::archive(&self.library(), &objects[..library_size])?;
+        tools::archive(&self.unwinder(), &objects[library_size..])
     }
 
     fn unwinder_compiler(&self) -> Result<Command> {
@@ -172,16 +172,16 @@ impl Libcxx {
     fn install_headers(&self) -> Result<()> {
         let headers = self.headers();
         fs::rename(self.source("libcxx/include"), &headers).at(&headers)?;
-        musl::copy_tree(&self.source("libcxxabi/include"), &headers)?;
+        files::copy_tree(&self.source("libcxxabi/include"), &headers)?;
         // Without this line, `vector` and `deque` say where their elements end, as they do for AddressSanitizer.
-        let configuration = musl::read_text(&headers.join("__config"))?;
-        guest::write(
+        let configuration = files::read_text(&headers.join("__config"))?;
+        files::write(
             &headers.join("__config"),
             configuration.replace("define _LIBCPP_HAS_NO_ASAN", "define _LIBCPP_ANNOTATES"),
         )?;
         for file in guest::files("cxx/config") {
-            guest::write(&headers.join(file.path().file_name().unwrap_or_default()), file.contents())?;
+            files::write(&headers.join(file.path().file_name().unwrap_or_default()), file.contents())?;
         }
-        runtime::link_kernel_headers(&self.folder.join("kernel"))
+        musl::link_kernel_headers(&self.folder.join("kernel"))
     }
 }

@@ -16,7 +16,7 @@ const FUNCTIONS: [(&str, bool, &[&str]); 7] = [
 const TYPES: [(&str, &str); 3] = [("", "double"), ("f", "float"), ("l", "long double")];
 
 /// Returns the objects. `work` holds the files of `guest/`.
-pub(crate) fn with_errno(musl: &Musl, work: &Path) -> Result<Vec<PathBuf>> {
+pub fn with_errno(musl: &Musl, work: &Path) -> Result<Vec<PathBuf>> {
     let mut wanted = Vec::new();
     for (shape, underflows, names) in FUNCTIONS {
         let typed = names.iter().flat_map(|name| TYPES.map(|(suffix, ty)| (format!("{name}{suffix}"), ty)));

@@ -1,42 +1,22 @@
 //! Links objects with the runtime: into one module for the engine, or into a native program.
 
 use crate::{
+    c_library::CLibrary,
     cxx,
     error::{At, Result},
-    linker_flags,
-    listing::Listing,
-    runtime::Runtime,
-    symbols,
+    linker_flags, symbols,
+    textual_ir::TextualIr,
     tools::{self, Tool},
 };
-use std::{
-    ffi::{OsStr, OsString},
-    fs,
-    io::Write,
-    path::{Path, PathBuf},
-};
+use std::{fs, io::Write, path::Path};
+
+pub use linker_flags::Item;
 
 const ENGINE_ENTRY: &str = "_start_c";
 
-/// One piece of a linker's command line, whose order matters.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Item {
-    File(PathBuf),
-    Flag(OsString),
-}
-
-impl AsRef<OsStr> for Item {
-    fn as_ref(&self) -> &OsStr {
-        match self {
-            Self::File(path) => path.as_os_str(),
-            Self::Flag(flag) => flag,
-        }
-    }
-}
-
 /// Links without optimising. All functions of the objects stay, since they count for coverage. Of the archives, only
 /// what is reachable does. A symbol that nothing defines stays a declaration.
-pub(crate) fn module(runtime: &Runtime, items: &[Item], output: &Path) -> Result<()> {
+pub fn module(runtime: &CLibrary, items: &[Item], output: &Path) -> Result<()> {
     let redirections = linker_flags::redirections(items)?;
     let mut linker = Tool::Linker.command()?;
     linker.args(["-m", "elf_x86_64", "--fat-lto-objects", "--lto-emit-llvm", "--lto-O0", "-e", ENGINE_ENTRY]);
@@ -57,15 +37,15 @@ pub(crate) fn module(runtime: &Runtime, items: &[Item], output: &Path) -> Result
         .args(cxx_libraries(items)?.iter().flat_map(cxx::Libraries::for_engine));
     tools::run_on_input(linker.arg(runtime.engine_library()).arg("-o").arg(output))?;
     if !redirections.is_empty() {
-        let mut listing = Listing::of_bitcode(output)?;
-        listing.redirect(&redirections);
-        listing.assemble(&[], output)?;
+        let mut ir = TextualIr::of_bitcode(output)?;
+        ir.redirect(&redirections);
+        ir.assemble(&[], output)?;
     }
     Ok(())
 }
 
 /// Links a static program, and returns the linker's warnings.
-pub(crate) fn executable(runtime: &Runtime, items: &[Item], output: &Path) -> Result<String> {
+pub fn executable(runtime: &CLibrary, items: &[Item], output: &Path) -> Result<String> {
     let mut linker = Tool::Linker.command()?;
     linker.args(["-m", "elf_x86_64", "-static", "--lto-O0", "--lto-CGO0", "--threads=1", "-z", "noexecstack"]);
     linker

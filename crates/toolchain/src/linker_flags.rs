@@ -1,10 +1,27 @@
 //! The linker's flags that change what a program does. The module for the engine must follow each, or it is refused.
 
-use crate::{
-    error::{Error, Result},
-    link::Item,
+use crate::error::{Error, Result};
+use std::{
+    collections::HashMap,
+    ffi::{OsStr, OsString},
+    path::PathBuf,
 };
-use std::collections::HashMap;
+
+/// One piece of a linker's command line, whose order matters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Item {
+    File(PathBuf),
+    Flag(OsString),
+}
+
+impl AsRef<OsStr> for Item {
+    fn as_ref(&self) -> &OsStr {
+        match self {
+            Self::File(path) => path.as_os_str(),
+            Self::Flag(flag) => flag,
+        }
+    }
+}
 
 /// They change the layout, the entry or the identity of functions. A linker takes each after one dash or two.
 const REFUSED: &[&str] = &[
@@ -38,10 +55,10 @@ const REFUSED: &[&str] = &[
 ];
 
 /// The symbol that each use of another one leads to, by `--wrap` and `--defsym`. lld applies these only to machine code.
-pub(crate) fn redirections(items: &[Item]) -> Result<HashMap<String, String>> {
+pub fn redirections(items: &[Item]) -> Result<HashMap<String, String>> {
     let refuse = |flag: &str| {
-        let cure = "the program that is explored would not be the one that is linked; leave it out";
-        Err(Error::Rejected(format!("anabranch cc: the linker's flag {flag} is not supported, since {cure}")))
+        let hint = "the program that is explored would not be the one that is linked; leave it out";
+        Err(Error::Rejected(format!("anabranch cc: the linker's flag {flag} is not supported, since {hint}")))
     };
     let mut words = items.iter().filter_map(|item| if let Item::Flag(flag) = item { flag.to_str() } else { None });
     let (mut aliases, mut targets) = (HashMap::new(), HashMap::new());

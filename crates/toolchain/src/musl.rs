@@ -1,16 +1,18 @@
 //! musl's headers and objects. This build is slow, so it depends on little: what we change in musl is `runtime`'s job.
 
+use crate::files;
 use crate::{
-    cache::{Key, Shelf},
-    compile::{LIBRARY_MARK, TARGET_FLAGS},
+    cache::{CacheArea, Key},
     error::{At, Result},
+    flags::{LIBRARY_MARK, TARGET_FLAGS},
     guest,
     tools::{self, Tool},
     upstream,
 };
-use indicatif::{ProgressBar, ProgressStyle};
+
 use std::{
     fs,
+    os::unix::fs::symlink,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -43,7 +45,7 @@ const LIBRARY_FLAGS: &[&str] = &[
 
 const INCLUDES: &[&str] = &["musl/arch", "tree/arch/x86_64", "tree/src/include", "tree/src/internal", "include"];
 
-pub(crate) struct Musl {
+pub struct Musl {
     folder: PathBuf,
 }
 
@@ -54,7 +56,7 @@ impl Musl {
     }
 
     pub fn get() -> Result<Self> {
-        let folder = Shelf::MUSL.entry(Self::key()?, |folder| Self { folder: folder.to_owned() }.build())?;
+        let folder = CacheArea::MUSL.entry(Self::key()?, |folder| Self { folder: folder.to_owned() }.build())?;
         Ok(Self { folder })
     }
 
@@ -69,7 +71,7 @@ impl Musl {
 
     /// All objects. That of `src/stdio/vfprintf.c` is named `stdio.vfprintf.o`.
     pub fn objects(&self) -> Result<Vec<PathBuf>> {
-        files_under(&self.folder.join("objects"))
+        files::files_under(&self.folder.join("objects"))
     }
 
     /// clang, set up to compile one file as a part of musl.
@@ -90,7 +92,7 @@ impl Musl {
         self.install_headers()?;
 
         let root = self.source("src");
-        let all = files_under(&root)?;
+        let all = files::files_under(&root)?;
         // Deeper folders hold the code of single processors, and the allocators, of which we take one.
         let portable = |path: &&Path| {
             path.extension().is_some_and(|extension| extension == "c")
@@ -100,7 +102,7 @@ impl Musl {
         let objects = self.folder.join("objects");
         fs::create_dir(&objects).at(&objects)?;
 
-        let progress = progress_bar("Building the C library (only this once)", sources.len());
+        let progress = tools::progress_bar("Building the C library (only this once)", sources.len());
         let built = tools::in_parallel(&sources, |source| {
             remove_fenv_pragma(&root.join(source))?;
             let mut clang = self.compiler()?;
@@ -113,24 +115,24 @@ impl Musl {
 
     fn install_headers(&self) -> Result<()> {
         let headers = self.headers();
-        copy_tree(&self.source("include"), &headers)?;
-        copy_tree(&self.source("arch/generic/bits"), &headers.join("bits"))?;
-        copy_tree(&self.source("arch/x86_64/bits"), &headers.join("bits"))?;
+        files::copy_tree(&self.source("include"), &headers)?;
+        files::copy_tree(&self.source("arch/generic/bits"), &headers.join("bits"))?;
+        files::copy_tree(&self.source("arch/x86_64/bits"), &headers.join("bits"))?;
 
         let mut sed = Command::new("sed");
         sed.current_dir(self.source(""));
         sed.args(["-f", "tools/mkalltypes.sed", "arch/x86_64/bits/alltypes.h.in", "include/alltypes.h.in"]);
-        guest::write(&headers.join("bits/alltypes.h"), tools::run_step("building musl", &mut sed)?.stdout)?;
+        files::write(&headers.join("bits/alltypes.h"), tools::run_step("building musl", &mut sed)?.stdout)?;
 
-        let numbers = read_text(&headers.join("bits/syscall.h.in"))?;
-        guest::write(&headers.join("bits/syscall.h"), format!("{numbers}{}", numbers.replace("__NR_", "SYS_")))?;
-        let version = read_text(&self.source("VERSION"))?;
-        guest::write(&self.source("src/internal/version.h"), format!("#define VERSION \"{}\"\n", version.trim()))
+        let numbers = files::read_text(&headers.join("bits/syscall.h.in"))?;
+        files::write(&headers.join("bits/syscall.h"), format!("{numbers}{}", numbers.replace("__NR_", "SYS_")))?;
+        let version = files::read_text(&self.source("VERSION"))?;
+        files::write(&self.source("src/internal/version.h"), format!("#define VERSION \"{}\"\n", version.trim()))
     }
 }
 
 /// The name of the object of `source`, which is relative to musl's `src`.
-pub(crate) fn object_name(source: &Path) -> String {
+pub fn object_name(source: &Path) -> String {
     source.with_extension("o").to_string_lossy().replace('/', ".")
 }
 
@@ -143,32 +145,12 @@ fn remove_fenv_pragma(path: &Path) -> Result<()> {
     }
 }
 
-pub(crate) fn progress_bar(message: impl Into<String>, files: usize) -> ProgressBar {
-    let message = message.into();
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left");
-    let bar = ProgressBar::new(files as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-    if bar.is_hidden() {
-        eprintln!("{message}");
-    }
-    bar.with_message(message)
-}
+/// The kernel's headers, which belong to no C library.
+const KERNEL_HEADERS: [&str; 3] =
+    ["/usr/include/linux", "/usr/include/asm-generic", "/usr/include/x86_64-linux-gnu/asm"];
 
-pub(crate) fn read_text(path: &Path) -> Result<String> {
-    fs::read_to_string(path).at(path)
-}
-
-pub(crate) fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(folder).at(folder)? {
-        let path = entry.at(folder)?.path();
-        if path.is_dir() { files.extend(files_under(&path)?) } else { files.push(path) }
-    }
-    files.sort();
-    Ok(files)
-}
-
-pub(crate) fn copy_tree(from: &Path, to: &Path) -> Result<()> {
-    files_under(from)?
-        .iter()
-        .try_for_each(|file| guest::write(&to.join(file.strip_prefix(from).unwrap_or(file)), fs::read(file).at(file)?))
+pub fn link_kernel_headers(headers: &Path) -> Result<()> {
+    fs::create_dir_all(headers).at(headers)?;
+    let link = |folder: &Path| symlink(folder, headers.join(folder.file_name().unwrap_or_default())).at(headers);
+    KERNEL_HEADERS.iter().map(Path::new).try_for_each(link)
 }

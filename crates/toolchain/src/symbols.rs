@@ -6,7 +6,7 @@ use std::{collections::HashSet, fs, path::Path};
 
 /// The functions that an object defines, but for the weak aliases of its private ones: musl uses those as defaults
 /// for what another object may define.
-pub(crate) fn defined_functions(path: &Path) -> Result<Vec<String>> {
+pub fn defined_functions(path: &Path) -> Result<Vec<String>> {
     let bytes = fs::read(path).at(path)?;
     let file = object::File::parse(&*bytes).map_err(|error| Error::fault("reading an object", error))?;
     let functions = || file.symbols().filter(|symbol| symbol.is_definition() && symbol.kind() == SymbolKind::Text);
@@ -17,7 +17,7 @@ pub(crate) fn defined_functions(path: &Path) -> Result<Vec<String>> {
 }
 
 /// Every name that an object or an archive defines or refers to. `None` if it has parts that are not ELF.
-pub(crate) fn mentioned(path: &Path) -> Option<Vec<String>> {
+pub fn mentioned(path: &Path) -> Option<Vec<String>> {
     let in_object = |bytes: &[u8]| {
         let file = object::File::parse(bytes).ok()?;
         file.symbols().filter(ObjectSymbol::is_global).map(|symbol| symbol.name().ok().map(str::to_owned)).collect()

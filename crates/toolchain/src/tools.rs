@@ -1,17 +1,18 @@
 //! The programs that the toolchain drives: where they are, and how to run them.
 
 use crate::error::{At, Error, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
 use std::{
     env,
-    num::NonZero,
     path::{Path, PathBuf},
     process::{Command, Output, Stdio},
-    sync::atomic::{AtomicUsize, Ordering},
-    thread,
 };
 
+pub const LLVM_VERSION: u32 = 22;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Tool {
+pub enum Tool {
     Clang,
     Linker,
     Archiver,
@@ -48,70 +49,75 @@ impl Tool {
     }
 }
 
-pub(crate) fn not_installed(name: &str, package: &str) -> Error {
-    Error::MissingTool { name: name.to_owned(), cure: format!("run `sudo apt-get install {package}`") }
+pub fn not_installed(name: &str, package: &str) -> Error {
+    Error::MissingTool { name: name.to_owned(), hint: format!("run `sudo apt-get install {package}`") }
 }
 
-pub(crate) fn on_path(name: &str) -> Option<PathBuf> {
+pub fn on_path(name: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
 }
 
-/// It lies beside the running program. Cargo puts tests and examples one folder further down.
+/// One of our helper programs. It lies beside the running program, or else in `ANABRANCH_HELPERS` or on `PATH`.
 pub fn own_program(name: &str) -> Result<PathBuf> {
-    let program = env::current_exe().at("the running program")?;
-    let beside = program.ancestors().skip(1).take(2).map(|folder| folder.join(name)).find(|path| path.is_file());
+    let folders = [
+        env::current_exe().at("the running program")?.parent().map(Path::to_owned),
+        env::var_os("ANABRANCH_HELPERS").map(PathBuf::from),
+    ];
+    let beside = folders.into_iter().flatten().map(|folder| folder.join(name)).find(|path| path.is_file());
     beside.or_else(|| on_path(name)).ok_or_else(|| Error::MissingTool {
         name: name.to_owned(),
-        cure: "it is built with `anabranch`, and belongs in the same folder or on PATH".to_owned(),
+        hint: "it is built with `anabranch`, and belongs in the same folder or on PATH".to_owned(),
     })
 }
 
 /// Runs a command to its end, whatever its exit status.
-pub(crate) fn output(command: &mut Command) -> Result<Output> {
+pub fn output(command: &mut Command) -> Result<Output> {
     command.stdin(Stdio::null()).output().at(command.get_program())
 }
 
-pub(crate) fn messages(output: &Output) -> String {
+pub fn messages(output: &Output) -> String {
     let text = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
     if text.is_empty() && !output.status.success() { output.status.to_string() } else { text }
 }
 
 /// Runs a step of our own, whose failure is our fault.
-pub(crate) fn run_step(step: &str, command: &mut Command) -> Result<Output> {
+pub fn run_step(step: &str, command: &mut Command) -> Result<Output> {
     let output = output(command)?;
     if output.status.success() { Ok(output) } else { Err(Error::fault(step, messages(&output))) }
 }
 
 /// Runs a compiler or a linker on the user's code, which it may refuse.
-pub(crate) fn run_on_input(command: &mut Command) -> Result<Output> {
+pub fn run_on_input(command: &mut Command) -> Result<Output> {
     let output = output(command)?;
     if output.status.success() { Ok(output) } else { Err(Error::Rejected(messages(&output))) }
 }
 
-/// Maps `work` over `items` on all cores. It stops at an error, and returns that of the earliest item.
-pub(crate) fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
-    let next = AtomicUsize::new(0);
-    let worker = || {
-        let mut done = Vec::new();
-        loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(item) = items.get(index) else { return done };
-            let result = work(item);
-            if result.is_err() {
-                next.store(items.len(), Ordering::Relaxed);
-            }
-            done.push((index, result));
-        }
-    };
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(items.len());
-    let mut done = thread::scope(|scope| {
-        let others: Vec<_> = (1..threads).map(|_| scope.spawn(worker)).collect();
-        let mut done = worker();
-        for other in others {
-            done.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        done
-    });
-    done.sort_by_key(|&(index, _)| index);
-    done.into_iter().map(|(_, result)| result).collect()
+/// Maps `work` over `items` on all cores. An error is that of the earliest item, so that a message is always the same.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
+    if let [item] = items {
+        return Ok(vec![work(item)?]);
+    }
+    // In a shared pool, a thread that holds a lock of the cache could take up work that needs the same lock.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(items.len().clamp(1, cores())).build();
+    let pool = pool.map_err(|error| Error::fault("starting threads", error))?;
+    let results: Vec<_> = pool.install(|| items.par_iter().with_max_len(1).map(&work).collect());
+    results.into_iter().collect()
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub fn archive(path: &Path, objects: &[PathBuf]) -> Result<()> {
+    run_step("building the runtime", Tool::Archiver.command()?.arg("qcsD").arg(path).args(objects)).map(drop)
+}
+
+pub fn progress_bar(message: impl Into<String>, files: usize) -> ProgressBar {
+    let message = message.into();
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left");
+    let bar = ProgressBar::new(files as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    if bar.is_hidden() {
+        eprintln!("{message}");
+    }
+    bar.with_message(message)
 }

@@ -1,21 +1,23 @@
 //! From the user's inputs to files that a linker takes, with the harness that they need. The engine's build and a
 //! replay's differ only in their [`Target`].
 
+use crate::files;
 use crate::{
-    Origin, compile, embedded,
+    embedded,
     error::Result,
-    guest,
-    harness::{self, Harness},
+    flags, harness,
     input::{Input, Kind},
-    listing::Listing,
+    sources::Sources,
+    textual_ir::TextualIr,
     tools::{self, Tool},
 };
+use anabranch_drivers::Harness;
 use std::{
     path::{Path, PathBuf},
     process::Command,
 };
 
-pub(crate) trait Target: Sync {
+pub trait Target: Sync {
     /// The compiler for a C or C++ input, with all flags but those for its files.
     fn clang(&self, source: &Input) -> Result<Command>;
     /// Further flags for the compilation of a source.
@@ -28,7 +30,7 @@ pub(crate) trait Target: Sync {
     fn harness_flags(&self) -> Vec<String>;
 }
 
-pub(crate) struct Units {
+pub struct Units {
     /// Objects and bitcode, in the order of the inputs. The harness comes last.
     pub files: Vec<PathBuf>,
     pub harness: Harness,
@@ -42,7 +44,7 @@ struct Compiler<'a> {
     scratch: &'a Path,
 }
 
-/// An input on its way. Most need no edit, and never have a listing.
+/// An input on its way. Most need no edit, and never have textual IR.
 struct Unit<'a> {
     input: &'a Input,
     /// The start of the names of its files in the scratch folder.
@@ -50,38 +52,38 @@ struct Unit<'a> {
     warnings: Vec<u8>,
 }
 
-pub(crate) fn compile(origin: &Origin, inputs: &[Input], target: &dyn Target, scratch: &Path) -> Result<Units> {
-    let compiler = Compiler { target, folder: &origin.folder, scratch };
+pub fn compile(sources: &Sources, inputs: &[Input], target: &dyn Target, scratch: &Path) -> Result<Units> {
+    let compiler = Compiler { target, folder: &sources.folder, scratch };
     // The linker's messages show these names.
     let stem = |index, input: &Input| format!("{index}-{}", input.name.file_name().unwrap_or_default().display());
     let unit =
         |(index, input)| Unit { input, stem: scratch.join(stem(index, input)), warnings: input.warnings.clone() };
     let mut units: Vec<_> = inputs.iter().enumerate().map(unit).collect();
 
-    let (mut listings, mut harness) = (Vec::new(), Harness::default());
-    if harness::may_be_needed(origin, inputs) {
+    let (mut modules, mut harness) = (Vec::new(), Harness::default());
+    if harness::may_be_needed(sources, inputs) {
         let listed = tools::in_parallel(&units, |unit| compiler.list(unit, &[]))?;
-        for (unit, (listing, warnings)) in units.iter_mut().zip(listed) {
+        for (unit, (ir, warnings)) in units.iter_mut().zip(listed) {
             unit.warnings.extend(warnings);
-            listings.push(listing);
+            modules.push(ir);
         }
         // clang leaves out a static function that nothing calls.
-        if let Some(name) = &origin.function
-            && listings.iter().all(|listing| listing.definition(name).is_none())
+        if let Some(name) = &sources.function
+            && modules.iter().all(|ir| ir.definition(name).is_none())
         {
-            for (unit, listing) in units.iter().zip(&mut listings).filter(|(unit, _)| unit.input.kind == Kind::C) {
+            for (unit, ir) in units.iter().zip(&mut modules).filter(|(unit, _)| unit.input.kind == Kind::C) {
                 let whole = compiler.list(unit, &["-femit-all-decls"]).ok().map(|(whole, _)| whole);
                 if let Some(whole) = whole.filter(|whole| whole.definition(name).is_some()) {
-                    *listing = whole;
+                    *ir = whole;
                     break;
                 }
             }
         }
-        harness = Harness::fit(origin, inputs, &mut listings)?;
+        harness = harness::fit(sources, inputs, &mut modules)?;
     }
 
     let indices: Vec<_> = (0..units.len()).collect();
-    let built = tools::in_parallel(&indices, |&index| compiler.finish(&units[index], listings.get(index)))?;
+    let built = tools::in_parallel(&indices, |&index| compiler.finish(&units[index], modules.get(index)))?;
     let (mut files, warnings): (Vec<_>, Vec<_>) = built.into_iter().unzip();
     files.extend(harness.source().map(|source| compiler.harness(&source)).transpose()?);
     Ok(Units { files, harness, warnings: String::from_utf8_lossy(&warnings.concat()).trim_end().to_owned() })
@@ -96,8 +98,8 @@ impl Unit<'_> {
     fn bitcode(&self, passes: &[String]) -> Result<PathBuf> {
         let (input, bitcode) = (self.input, self.file("bc"));
         match input.kind {
-            Kind::Program => guest::write(&bitcode, embedded::module(&input.name, &input.bytes)?)?,
-            Kind::Rust => guest::write(&bitcode, &input.bytes)?,
+            Kind::Program => files::write(&bitcode, embedded::module(&input.name, &input.bytes)?)?,
+            Kind::Rust => files::write(&bitcode, &input.bytes)?,
             _ => return input.upgrade(passes, &bitcode).map(|()| bitcode),
         }
         if !passes.is_empty() {
@@ -116,25 +118,25 @@ impl Compiler<'_> {
     }
 
     /// A source is listed before any pass has run, so that each runs once, after the edits.
-    fn list(&self, unit: &Unit, flags: &[&str]) -> Result<(Listing, Vec<u8>)> {
+    fn list(&self, unit: &Unit, flags: &[&str]) -> Result<(TextualIr, Vec<u8>)> {
         if !unit.input.kind.is_source() {
-            return Ok((Listing::of_bitcode(&unit.bitcode(&[])?)?, Vec::new()));
+            return Ok((TextualIr::of_bitcode(&unit.bitcode(&[])?)?, Vec::new()));
         }
         let mut clang = self.clang(unit.input)?;
         clang.args(flags).args(["-fno-lto", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o-", "--"]);
         let output = tools::run_on_input(clang.arg(&unit.input.name))?;
-        Ok((Listing::new(&output.stdout), output.stderr))
+        Ok((TextualIr::new(&output.stdout), output.stderr))
     }
 
-    fn finish(&self, unit: &Unit, listing: Option<&Listing>) -> Result<(PathBuf, Vec<u8>)> {
+    fn finish(&self, unit: &Unit, ir: Option<&TextualIr>) -> Result<(PathBuf, Vec<u8>)> {
         let (text, mut warnings) = (unit.file("ll"), unit.warnings.clone());
-        listing.map(|listing| listing.write(&text)).transpose()?;
+        ir.map(|ir| ir.write(&text)).transpose()?;
         let file = if unit.input.kind.is_source() {
             let (mut clang, object) = (self.clang(unit.input)?, unit.file("o"));
-            clang.args(["-c", "-o"]).arg(&object).arg("--").arg(listing.map_or(&unit.input.name, |_| &text));
+            clang.args(["-c", "-o"]).arg(&object).arg("--").arg(ir.map_or(&unit.input.name, |_| &text));
             warnings.extend(tools::run_on_input(&mut clang)?.stderr);
             object
-        } else if listing.is_some() {
+        } else if ir.is_some() {
             let (mut opt, bitcode) = (Tool::Optimizer.command()?, unit.file("bc"));
             tools::run_step("editing the program", opt.args(self.target.passes()).arg(text).arg("-o").arg(&bitcode))?;
             bitcode
@@ -147,10 +149,10 @@ impl Compiler<'_> {
     /// It has no debug information and counts as library code, so it shows in no stack and in no coverage.
     fn harness(&self, source: &str) -> Result<PathBuf> {
         let (file, object) = (self.scratch.join("harness.c"), self.scratch.join("harness.o"));
-        guest::write(&file, source)?;
+        files::write(&file, source)?;
         let mut clang = Tool::Clang.command()?;
-        clang.args(compile::TARGET_FLAGS).args(self.target.harness_flags()).args(["-w", "-fno-omit-frame-pointer"]);
-        clang.args(compile::LIBRARY_MARK).arg("-c");
+        clang.args(flags::TARGET_FLAGS).args(self.target.harness_flags()).args(["-w", "-fno-omit-frame-pointer"]);
+        clang.args(flags::LIBRARY_MARK).arg("-c");
         tools::run_step("compiling the harness", clang.arg(file).arg("-o").arg(&object)).map(|_| object)
     }
 }

@@ -1,7 +1,7 @@
 //! Upstream sources, pinned by SHA-256: from the cache, else Debian's source package, else upstream's address.
 
 use crate::{
-    cache::{self, Shelf},
+    cache::{self, CacheArea},
     error::{At, Error, Result},
     tools,
 };
@@ -11,7 +11,7 @@ use std::{
     process::Command,
 };
 
-pub(crate) struct Source {
+pub struct Source {
     /// Also the name of Debian's source package.
     name: &'static str,
     url: &'static str,
@@ -20,7 +20,7 @@ pub(crate) struct Source {
     repacked: Option<&'static str>,
 }
 
-pub(crate) const MUSL: Source = Source {
+pub const MUSL: Source = Source {
     name: "musl",
     url: "https://musl.libc.org/releases/musl-1.2.3.tar.gz",
     sha256: "7d5b0b6062521e4627e099e4c9dc8248d32a30285e959b7eecaa780cf8cfd4a4",
@@ -28,7 +28,7 @@ pub(crate) const MUSL: Source = Source {
 };
 
 /// For libc++, libc++abi and libunwind. It is the version of the libc++ that replays find in Debian.
-pub(crate) const LLVM: Source = Source {
+pub const LLVM: Source = Source {
     name: "llvm-toolchain-19",
     url: "https://github.com/llvm/llvm-project/releases/download/llvmorg-19.1.7/llvm-project-19.1.7.src.tar.xz",
     sha256: "82401fea7b79d0078043f7598b835284d6650a75b93e64b6f761ea7b63097501",
@@ -42,14 +42,14 @@ const COREUTILS: Source = Source {
     repacked: None,
 };
 
-pub(crate) const LUA: Source = Source {
+pub const LUA: Source = Source {
     name: "lua5.4",
     url: "https://www.lua.org/ftp/lua-5.4.4.tar.gz",
     sha256: "164c7849653b80ae67bec4b7473b884bf5cc8d2dca05653475ec2ed27b9ebf61",
     repacked: None,
 };
 
-pub(crate) const PYTHON: Source = Source {
+pub const PYTHON: Source = Source {
     name: "python3.11",
     url: "https://www.python.org/ftp/python/3.11.2/Python-3.11.2.tgz",
     sha256: "2411c74bda5bbcfcddaf4531f66d1adc73f247f529aee981b029513aefdbf849",
@@ -57,7 +57,7 @@ pub(crate) const PYTHON: Source = Source {
 };
 
 /// For Python's module of that name.
-pub(crate) const ZLIB: Source = Source {
+pub const ZLIB: Source = Source {
     name: "zlib",
     url: "https://zlib.net/fossils/zlib-1.2.13.tar.gz",
     sha256: "b3a24de97a8fdbc835b9833169501030b8977031bcb54b3b3ac13740f846ab30",
@@ -90,16 +90,16 @@ impl Source {
     }
 
     fn fetch(&self) -> Result<PathBuf> {
-        let shelf = Shelf::SOURCES.folder()?;
-        let path = shelf.join(self.url.rsplit('/').next().unwrap_or(self.name));
-        let _lock = cache::lock(&shelf.join(format!("{}.lock", self.name)))?;
+        let area = CacheArea::SOURCES.folder()?;
+        let path = area.join(self.url.rsplit('/').next().unwrap_or(self.name));
+        let _lock = cache::lock(&area.join(format!("{}.lock", self.name)))?;
         if self.is_at(&path) {
             return Ok(path);
         }
         eprintln!("Fetching the source of {}", self.name);
         let mut reasons = Vec::new();
         for download in [Self::ask_debian, Self::ask_upstream] {
-            let scratch = tempfile::Builder::new().prefix("draft-").tempdir_in(&shelf).at(&shelf)?;
+            let scratch = tempfile::Builder::new().prefix("draft-").tempdir_in(&area).at(&area)?;
             match download(self, scratch.path()).and_then(|()| self.find_in(scratch.path())) {
                 Ok(tarball) => return fs::rename(tarball, &path).at(&path).map(|()| path),
                 Err(reason) => reasons.push(reason),

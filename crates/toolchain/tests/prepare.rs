@@ -106,10 +106,10 @@ fn the_cache_notices_headers() {
 
     let header = folder.write("second/name.h", "#define NAME one");
     let before = prepare(&request).unwrap();
-    assert!(defines(&before.program, "one") && before.origin.changed_files().is_empty());
+    assert!(defines(&before.program, "one") && before.sources.changed_files().is_empty());
     folder.write("second/name.h", "#define NAME two");
     assert!(defines(&prepare(&request).unwrap().program, "two"));
-    assert_eq!(before.origin.changed_files(), [header]);
+    assert_eq!(before.sources.changed_files(), [header]);
     folder.write("first/name.h", "#define NAME three");
     assert!(defines(&prepare(&request).unwrap().program, "three"));
 }

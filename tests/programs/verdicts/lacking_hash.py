@@ -1,4 +1,4 @@
-# The stock interpreter has this function, from OpenSSL.
+# The system interpreter has this function, from OpenSSL.
 # flags: --function derive
 # incomplete: unsupported
 import hashlib

@@ -2,7 +2,7 @@
 
 use super::grammar::Program;
 use super::terminal::{complain, has_colour};
-use crate::{Error, render::Renderer, session::Plan};
+use crate::{Error, render::Renderer, session::Session};
 use anabranch_explore::Ending;
 use signal_hook::consts::SIGABRT;
 use std::{fs::File, io, os::fd::AsFd};
@@ -11,10 +11,10 @@ use std::{fs::File, io, os::fd::AsFd};
 const SIGNALLED: u8 = 128;
 
 pub fn exec(program: Program) -> Result<u8, Error> {
-    let session = Plan { is_plain: true, ..program.plan() }.prepare()?;
+    let session = Session::prepare_for_exec(super::configure::program(program))?;
     let (mut stdin, mut stdout, mut stderr) = (direct(io::stdin())?, direct(io::stdout())?, direct(io::stderr())?);
-    let program = &session.prepared.program;
-    let ending = anabranch_explore::execute(program, &session.options, &mut stdin, &mut stdout, &mut stderr);
+
+    let ending = anabranch_explore::execute(session.target(), &mut stdin, &mut stdout, &mut stderr);
     match ending {
         Ok(Ending::Exit(code)) => Ok(code),
         Ok(Ending::Signal(signal)) => Ok(SIGNALLED | signal),
@@ -28,7 +28,7 @@ pub fn exec(program: Program) -> Result<u8, Error> {
             complain(&format!("error: the engine cannot run the program any further: {why}"));
             Ok(super::FAULT)
         }
-        Err(anabranch_explore::Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+        Err(anabranch_runtime::Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
             Ok(SIGNALLED | signal_hook::consts::SIGPIPE as u8)
         }
         Err(error) => Err(Error::explore(error)),

@@ -5,8 +5,8 @@ use super::terminal::say;
 use super::{SUCCESS, replay::origin_of};
 use crate::Error;
 use crate::render::{Inputs, count};
+use anabranch_replay::Origin;
 use anabranch_results::{Reader, Stimulus, Test, Writer, export, ktest};
-use anabranch_toolchain::Origin;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -83,8 +83,8 @@ fn zipped(files: Files) -> io::Result<Vec<u8>> {
 
 fn script_tests(reader: &Reader, format: &str, tests: &[Test], home: &Path) -> Result<String, Error> {
     match origin_of(reader)?.script {
-        Some(script) if script.export_format() == format => Ok(script.export(tests, home)),
-        Some(script) => Err(Error::input(format!("this run needs --format {}", script.export_format()))),
+        Some(script) if script.language.export_format() == format => Ok(script.export(tests, home)),
+        Some(script) => Err(Error::input(format!("this run needs --format {}", script.language.export_format()))),
         None => Err(Error::input(format!("--format {format} is for a run of a script"))),
     }
 }
@@ -93,7 +93,7 @@ fn compiled(reader: &Reader, format: &str) -> Result<Origin, Error> {
     let origin = origin_of(reader)?;
     match &origin.script {
         Some(script) => {
-            Err(Error::input(format!("--format {format} is not for a script; use {}", script.export_format())))
+            Err(Error::input(format!("--format {format} is not for a script; use {}", script.language.export_format())))
         }
         None => Ok(origin),
     }
@@ -104,11 +104,11 @@ fn ktests(reader: &Reader, tests: &[Test]) -> Result<Files, Error> {
     let (origin, run, mut files) = (compiled(reader, "ktest")?, reader.run(), Files::new());
     for test in tests {
         let unfit = || Error::input(format!("test {} does not fit the function's parameters", test.id));
-        let stimulus = Stimulus::from(origin.harness.encode(test).ok_or_else(unfit)?);
+        let stimulus = Stimulus::from(origin.sources.harness.encode(test).ok_or_else(unfit)?);
         files.push((format!("test{:06}.ktest", test.id), ktest::write(&run.name, &run.arguments, &stimulus)));
         files.extend(test.outcome.bug().map(|bug| {
-            let story = format!("Error: {}\nFile: {}\nLine: {}\n", bug.message, bug.file, bug.line);
-            (format!("test{:06}.{}.err", test.id, bug.kind), story.into_bytes())
+            let description = format!("Error: {}\nFile: {}\nLine: {}\n", bug.message, bug.file, bug.line);
+            (format!("test{:06}.{}.err", test.id, bug.kind), description.into_bytes())
         }));
     }
     Ok(files)
@@ -116,8 +116,8 @@ fn ktests(reader: &Reader, tests: &[Test]) -> Result<Files, Error> {
 
 fn raw_input(test: &Test) -> Result<(String, Vec<u8>), Error> {
     let bytes = Stimulus::from(test.clone()).raw().ok_or_else(|| {
-        let cure = "--format corpus needs a fuzz target, stdin, one file or a harness; use ktest for others";
-        Error::input(format!("the input of test {} is more than one run of bytes. {cure}", test.id))
+        let hint = "--format corpus needs a fuzz target, stdin, one file or a harness; use ktest for others";
+        Error::input(format!("the input of test {} is more than one run of bytes. {hint}", test.id))
     })?;
     let kind = test.outcome.bug().map(|bug| format!("-{}", bug.kind));
     Ok((format!("{:06}{}", test.id, kind.unwrap_or_default()), bytes))
@@ -125,7 +125,7 @@ fn raw_input(test: &Test) -> Result<(String, Vec<u8>), Error> {
 
 fn test_suite(reader: &Reader, tests: &[Test]) -> Result<Files, Error> {
     let origin = compiled(reader, "testcomp")?;
-    let (file, sha256): (PathBuf, _) = origin.first_input().unwrap_or_default();
+    let (file, sha256): (PathBuf, _) = origin.sources.first_input().unwrap_or_default();
     let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
     let task = export::Task { file: &file.to_string_lossy(), sha256, version: &reader.run().version, time: &time };
     let case = |test: &Test| {

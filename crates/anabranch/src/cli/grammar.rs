@@ -1,16 +1,15 @@
 //! The commands and their options. The comments here are the text of `--help`.
 
 use super::values;
-use crate::session::Plan;
-use anabranch_explore::{Argument, Concretization, Merge};
+use anabranch_drivers::Param;
+use anabranch_explore::{Concretization, Merge};
 use anabranch_results::{BugKind, Suppression};
 use anabranch_search::Strategy;
-use anabranch_toolchain::Param;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::ops::Range;
-use std::{ffi::OsString, os::unix::ffi::OsStringExt, path::PathBuf, time::Duration};
+use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,7 +54,7 @@ pub enum Command {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
         #[command(flatten)]
-        sitting: Sitting,
+        limits: LimitArguments,
     },
     /// Run a program once in the engine, with its own stdin, stdout, stderr and exit status
     Exec(Box<Program>),
@@ -130,7 +129,7 @@ pub enum Command {
         #[arg(value_name = "ARGS", trailing_var_arg = true, allow_hyphen_values = true)]
         words: Vec<OsString>,
     },
-    /// Say what is installed, what is missing, and the command that mends it
+    /// Say what is installed, what is missing, and the command that fixes it
     Doctor,
     /// Print the completions for a shell
     Completions {
@@ -155,64 +154,64 @@ pub enum Command {
 pub struct Program {
     /// .c, .cpp, .bc and .ll files, a .rs file or a Cargo package, one .py or .lua script, or one program built by `anabranch cc`
     #[arg(value_name = "INPUT", required = true)]
-    inputs: Vec<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     /// The program's arguments. They come before any symbolic ones
     #[arg(value_name = "ARGS", last = true)]
-    arguments: Vec<OsString>,
+    pub arguments: Vec<OsString>,
     /// Set a variable in the program's environment, which is otherwise empty
     #[arg(long, value_name = "NAME=VALUE")]
-    env: Vec<OsString>,
+    pub env: Vec<OsString>,
     /// Show a file or folder of this machine to the program, whose writes never reach it
     #[arg(long, value_name = "PATH")]
-    mount: Vec<PathBuf>,
+    pub mount: Vec<PathBuf>,
     /// Call the functions that the program lacks in this shared library. Its code runs for real, with no sandbox
     #[arg(long, value_name = "LIB")]
-    native: Vec<PathBuf>,
+    pub native: Vec<PathBuf>,
 
     /// Search this folder for headers
     #[arg(short = 'I', value_name = "DIR", help_heading = "Compiler")]
-    include: Vec<String>,
+    pub include: Vec<String>,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Compiler")]
-    define: Vec<String>,
+    pub define: Vec<String>,
     /// Optimise, which can remove or move bugs
     #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2"], help_heading = "Compiler")]
-    optimise: Option<String>,
+    pub optimise: Option<String>,
     /// The language standard; also spelled -std=NAME
     #[arg(long, value_name = "NAME", help_heading = "Compiler")]
-    std: Option<String>,
+    pub std: Option<String>,
 
     /// The edition of a single .rs file [default: 2024]
     #[arg(long, value_name = "YEAR", help_heading = "Rust")]
-    edition: Option<String>,
+    pub edition: Option<String>,
     /// This executable of the Cargo package
     #[arg(long, value_name = "NAME", help_heading = "Rust")]
-    bin: Option<String>,
+    pub bin: Option<String>,
     /// This example of the Cargo package
     #[arg(long, value_name = "NAME", conflicts_with = "bin", help_heading = "Rust")]
-    example: Option<String>,
+    pub example: Option<String>,
     /// Turn on these features of the Cargo package
     #[arg(long, value_name = "LIST", help_heading = "Rust")]
-    features: Vec<String>,
+    pub features: Vec<String>,
 
     /// The changes to the interpreter that favour symbolic execution [default: on]
     #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Scripts")]
-    interpreter_opts: Option<bool>,
+    pub interpreter_opts: Option<bool>,
 
     /// Also look for these: leak, or alignment for the misaligned accesses that do not fault. It wins over --no-check
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = values::check, help_heading = "Checks")]
-    check: Vec<Check>,
+    pub check: Vec<Check>,
     /// Do not report these kinds of bug, such as signed-overflow,invalid-shift
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = "Checks")]
-    no_check: Vec<BugKind>,
+    pub no_check: Vec<BugKind>,
     /// Accept this kind of bug in a function, in a file or at FILE:LINE, and go on as the processor would
     #[arg(long, value_name = "KIND:PLACE", help_heading = "Checks")]
-    suppress: Vec<Suppression>,
+    pub suppress: Vec<Suppression>,
 }
 
-/// What `run` and `resume` share: the options that may differ from one sitting of a run to the next.
+/// What `run` and `resume` share: the options that may differ when a run is resumed.
 #[derive(Args, Clone)]
-pub struct Sitting {
+pub struct LimitArguments {
     /// Exit with status 4 if the run finds no bug and is incomplete
     #[arg(long)]
     pub require_complete: bool,
@@ -241,7 +240,7 @@ pub struct Sitting {
     /// Explore on this Ray cluster. `local` starts a private one on this machine
     #[arg(long, value_name = "ADDRESS", help_heading = "Budgets")]
     pub cluster: Option<String>,
-    /// How often the states are saved, so that a crash loses little [default: 30s, or less often if that is dear]
+    /// How often the states are saved, so that a crash loses little [default: 30s, or less often if that is expensive]
     #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Budgets")]
     pub save_every: Option<Duration>,
 }
@@ -259,7 +258,7 @@ pub struct Run {
     #[arg(long, conflicts_with = "save_every")]
     pub no_save: bool,
     #[command(flatten)]
-    pub sitting: Sitting,
+    pub limits: LimitArguments,
 
     /// Call this function on symbolic arguments, instead of running the whole program
     #[arg(long, value_name = "NAME", help_heading = "Symbolic input")]
@@ -325,7 +324,7 @@ pub struct Run {
     /// Summarise functions, and use a summary in place of a call [default: on under auto]
     #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Merging")]
     pub summaries: Option<bool>,
-    /// Take turns with an exploration that does not merge, for coverage [default: on under auto and dynamic]
+    /// Run an unmerged executor beside the merged one, for coverage [default: on under auto and dynamic]
     #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Merging")]
     pub scouts: Option<bool>,
     /// Under bmc, how often the head of one of your loops or a recursive function is reached at most [default: 32]
@@ -395,49 +394,4 @@ pub enum Search {
 pub enum Check {
     Kind(BugKind),
     Alignment,
-}
-
-impl Sitting {
-    /// With what it leaves open taken from the first sitting, but for the reasons to stop.
-    pub fn after(self, first: Self) -> Self {
-        Self {
-            require_complete: self.require_complete || first.require_complete,
-            max_memory: self.max_memory.or(first.max_memory),
-            jobs: self.jobs.or(first.jobs),
-            confirm: self.confirm.or(first.confirm),
-            save_every: self.save_every.or(first.save_every),
-            ..self
-        }
-    }
-}
-
-impl Program {
-    pub fn plan(self) -> Plan {
-        let mut plan = Plan::new(self.inputs);
-        plan.libraries = self.native;
-        let flags = &mut plan.request.compiler_flags;
-        flags.extend(self.include.iter().map(|folder| format!("-I{folder}")));
-        flags.extend(self.define.iter().map(|definition| format!("-D{definition}")));
-        flags.extend(self.optimise.map(|level| format!("-O{level}")));
-        flags.extend(self.std.map(|standard| format!("-std={standard}")));
-        let rust = &mut plan.request.rust;
-        rust.edition = self.edition;
-        rust.cargo_flags.extend(self.bin.map(|name| format!("--bin={name}")));
-        rust.cargo_flags.extend(self.example.map(|name| format!("--example={name}")));
-        rust.cargo_flags.extend(self.features.iter().map(|list| format!("--features={list}")));
-        plan.request.script.interpreter_opts = self.interpreter_opts;
-        plan.checks_abort = self.check.contains(&Check::Kind(BugKind::Abort));
-        plan.request.checks_alignment = self.check.contains(&Check::Alignment);
-
-        let options = &mut plan.options;
-        options.arguments = self.arguments.into_iter().map(|word| Argument::Concrete(word.into_vec())).collect();
-        options.environment = self.env.into_iter().map(OsString::into_vec).collect();
-        options.mounts = self.mount;
-        options.suppressions = self.suppress;
-        options.disabled.extend(self.no_check);
-        options.disabled.retain(|kind| !self.check.contains(&Check::Kind(*kind)));
-        options.disabled.sort_unstable();
-        options.disabled.dedup();
-        plan
-    }
 }

@@ -73,8 +73,8 @@ pub fn translate(words: Vec<OsString>, own: impl Fn(&str) -> bool) -> Result<(Ve
                 words.next();
             }
             needless.push(format!("--{name}"));
-        } else if let Some((_, cure)) = REFUSED.iter().find(|it| it.0 == name) {
-            return Err(Error::input(format!("KLEE's --{name} has no counterpart; {cure}")));
+        } else if let Some((_, hint)) = REFUSED.iter().find(|it| it.0 == name) {
+            return Err(Error::input(format!("KLEE's --{name} has no counterpart; {hint}")));
         } else {
             ours.push(word);
         }

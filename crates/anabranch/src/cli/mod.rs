@@ -1,5 +1,6 @@
 //! The command line: which command runs, and how its end becomes an exit status.
 
+mod configure;
 mod derive;
 mod doctor;
 mod exec;
@@ -53,12 +54,12 @@ fn dispatch(words: Vec<OsString>) -> Result<u8, Error> {
         Ok(parsed) => parsed,
         Err(error) => return Ok(usage(&error)),
     };
-    if matches!(&command, Command::Run(arguments) if !arguments.sitting.quiet && !needless.is_empty()) {
+    if matches!(&command, Command::Run(arguments) if !arguments.limits.quiet && !needless.is_empty()) {
         complain(&format!("note: these options of KLEE's have no effect here: {}", needless.join(" ")));
     }
     match command {
         Command::Run(arguments) => run::run(*arguments, &matches),
-        Command::Resume { folder, sitting } => resume::resume(&folder, sitting),
+        Command::Resume { folder, limits } => resume::resume(&folder, limits),
         Command::Work { set_up_length } => work::work(set_up_length),
         Command::Exec(program) => exec::exec(*program),
         Command::Show { folder, id, stats } => show::show(&folder, id, stats),

@@ -4,8 +4,8 @@ use super::terminal::{StatusLine, complain, say};
 use super::{FOUND, SUCCESS, show::find_test};
 use crate::Error;
 use crate::render::{count, grouped};
+use anabranch_replay::{Origin, Replayer, Verdict};
 use anabranch_results::{Reader, Summary, Test};
-use anabranch_toolchain::{Origin, Replayer, Verdict};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::{num::NonZeroUsize, path::Path, thread};
 
@@ -42,7 +42,7 @@ pub fn origin_of(reader: &Reader) -> Result<Origin, Error> {
 fn replayer(reader: &Reader, binary: Option<&Path>) -> Result<Replayer, Error> {
     let origin = origin_of(reader)?;
     if binary.is_none() {
-        for file in origin.changed_files().iter().filter(|file| file.exists()) {
+        for file in origin.sources.changed_files().iter().filter(|file| file.exists()) {
             complain(&format!(
                 "warning: {} has changed since the run; the tests run on it as it is now",
                 file.display()

@@ -1,55 +1,61 @@
-//! `anabranch resume`: makes the run's plan again from its command line, and goes on in its results folder.
+//! `anabranch resume`: reads a run's configuration back, and goes on in its results folder.
 
-use super::grammar::{Command, Sitting};
+use super::grammar::{Command, LimitArguments};
 use super::terminal::say;
-use super::{in_our_spelling, parse, run};
+use super::{configure, in_our_spelling, parse, run};
 use crate::Error;
+use crate::config::Config;
 use crate::render::{Renderer, count};
-use crate::session::Earlier;
-use anabranch_results::{Reader, Writer};
-use anabranch_toolchain::Origin;
+use crate::session::{Earlier, Session};
+use anabranch_replay::Origin;
+use anabranch_results::{Reader, Run, Writer};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::{env, ffi::OsString};
 
-pub fn resume(folder: &Path, sitting: Sitting) -> Result<u8, Error> {
+pub fn resume(folder: &Path, limits: LimitArguments) -> Result<u8, Error> {
     let run = Reader::open(folder).map_err(Error::input)?.run().clone();
     let folder = &enter(Path::new(&run.folder), folder)?;
     let (writer, reader) = (Writer::reopen(folder).map_err(Error::input)?, Reader::open(folder).map_err(Error::input)?);
     let refuse = |why: &str| Error::input(format!("{} cannot be resumed: {why}", folder.display()));
-    if run.resume.is_empty() {
+    if !run.saves_states() {
         return Err(refuse("its states were not saved; start a new run"));
     }
     if let Some(summary) = reader.summary().map_err(Error::input)?.filter(|_| !writer.saved_folder().exists()) {
         let renderer = Renderer { run, folder: folder.clone(), colour: false };
         say(&format!("Nothing is left to explore.\n{}", renderer.summary(&summary)));
-        return Ok(run::exit_status(&summary, sitting.require_complete));
+        return Ok(run::exit_status(&summary, limits.require_complete));
     }
-    let origin: Origin = serde_json::from_value(run.origin).map_err(|_| refuse("its run.json is damaged"))?;
-    if let Some(file) = origin.changed_files().first() {
+    let stored = serde_json::from_value::<Origin>(run.origin.clone()).ok().zip(stored_config(run));
+    let (origin, mut config) = stored.ok_or_else(|| refuse("its run.json is damaged"))?;
+    if let Some(file) = origin.sources.changed_files().first() {
         return Err(refuse(&format!("{} has changed; restore it, or start a new run", file.display())));
     }
-    let (words, _) = in_our_spelling(run.resume.into_iter().map(OsString::from_vec).collect())?;
-    let Ok((Command::Run(mut arguments), matches)) = parse(words) else {
-        return Err(refuse("its run.json is damaged"));
-    };
-    let before = arguments.sitting.clone();
-    (arguments.sitting, arguments.output) = (sitting.after(before), None);
+    (config.limits, config.output) = (configure::limits(limits.clone()).after(&config.limits), None);
 
     let mut earlier = Earlier::new(writer);
     for test in reader.all_tests().map_err(Error::input)? {
         earlier.add(test.map_err(Error::input)?);
     }
-    let sitting = arguments.sitting.clone();
-    let session = run::plan(*arguments, &matches)?.prepare()?;
-    if let Some(what) = origin.difference(&session.prepared.origin) {
+    let session = Session::prepare(config)?;
+    if let Some(what) = origin.difference(&session.origin) {
         return Err(refuse(&format!("{what}; restore that, or start a new run")));
     }
     let (tests, bugs) = (count(earlier.so_far.tests, "test"), count(earlier.so_far.bugs.len() as u64, "bug"));
-    if !sitting.quiet {
+    if !limits.quiet {
         say(&format!("Going on from {tests} and {bugs}\n"));
     }
-    run::explore(&session, &sitting, Some(earlier))
+    run::explore(&session, &limits, Some(earlier))
+}
+
+/// The first release stored no configuration, so its command line is migrated to one.
+fn stored_config(run: Run) -> Option<Config> {
+    if run.resume.is_empty() {
+        return serde_json::from_value(run.config).ok();
+    }
+    let (words, _) = in_our_spelling(run.resume.into_iter().map(OsString::from_vec).collect()).ok()?;
+    let (Command::Run(arguments), matches) = parse(words).ok()? else { return None };
+    configure::run(*arguments, &matches).ok()
 }
 
 /// Goes to the run's working folder, and returns what the results folder is called from there.

@@ -34,7 +34,7 @@ pub fn show(folder: &Path, id: Option<u64>, stats: bool) -> Result<u8, Error> {
         None => {
             let (bugs, tests) = (count(so_far.bugs.len() as u64, "bug"), count(so_far.tests, "test"));
             say(&format!("Incomplete: the run is still going on, or was killed. It has {bugs} and {tests} so far."));
-            if !reader.run().resume.is_empty() {
+            if reader.run().saves_states() {
                 say(&format!("If it was killed, go on with: {}", renderer.resume_command()));
             }
         }

@@ -2,7 +2,7 @@
 
 use super::SUCCESS;
 use crate::Error;
-use crate::session::{default_jobs, default_memory};
+use crate::config::{default_jobs, default_memory};
 use std::io::{self, Read, Write};
 
 pub fn work(set_up_length: usize) -> Result<u8, Error> {

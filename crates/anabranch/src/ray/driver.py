@@ -64,8 +64,8 @@ def connect(address: str, slots: int, home: str) -> Any:
     try:
         import ray  # type: ignore[import-not-found,unused-ignore]
     except ImportError:
-        cure = "run `pip install ray`, or set ANABRANCH_RAY_PYTHON to a Python that has it"
-        raise RuntimeError(f"{sys.executable} has no Ray; {cure}") from None
+        hint = "run `pip install ray`, or set ANABRANCH_RAY_PYTHON to a Python that has it"
+        raise RuntimeError(f"{sys.executable} has no Ray; {hint}") from None
     private = {
         "num_cpus": slots,
         "num_gpus": 0,

@@ -1,7 +1,7 @@
 //! A Ray cluster, through the Python program `driver.py`, which says what passes between the two.
 
 use crate::Error;
-use anabranch_explore::Cluster;
+use anabranch_runtime::Cluster;
 use std::io::{self, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -32,14 +32,14 @@ fn python() -> OsString {
     env::var_os("ANABRANCH_RAY_PYTHON").unwrap_or_else(|| "python3".into())
 }
 
-/// Ray's folder, or the cure.
+/// Ray's folder, or the fix.
 pub fn installed() -> Result<PathBuf, String> {
     let question = format!(
         "{PREAMBLE}import importlib.util as it; print(*it.find_spec('ray').submodule_search_locations, end='')"
     );
     let answer = Command::new(python()).args(["-c", &question]).output().ok().filter(|it| it.status.success());
-    let cure = "run `pip install ray`, or set ANABRANCH_RAY_PYTHON to a Python that has it";
-    answer.map(|it| OsString::from_vec(it.stdout).into()).ok_or_else(|| format!("Ray is not installed; {cure}"))
+    let hint = "run `pip install ray`, or set ANABRANCH_RAY_PYTHON to a Python that has it";
+    answer.map(|it| OsString::from_vec(it.stdout).into()).ok_or_else(|| format!("Ray is not installed; {hint}"))
 }
 
 fn read_frame(stream: &mut ChildStdout) -> io::Result<Frame> {
@@ -60,8 +60,8 @@ impl Ray {
         // Ctrl-C is for us. The driver ends when we close its stdin, or die.
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0);
         let mut driver = command.spawn().map_err(|error| {
-            let cure = "install Python and `pip install ray`, or set ANABRANCH_RAY_PYTHON";
-            Error::input(format!("--cluster cannot start {}: {error}; {cure}", python.display()))
+            let hint = "install Python and `pip install ray`, or set ANABRANCH_RAY_PYTHON";
+            Error::input(format!("--cluster cannot start {}: {error}; {hint}", python.display()))
         })?;
         let (sender, frames) = mpsc::channel();
         if let Some(mut replies) = driver.stdout.take() {

@@ -2,9 +2,9 @@
 //!
 //! An input is bytes with no type, so its form is a guess from its size and content. Every form is exact.
 
+use anabranch_replay::Origin;
 use anabranch_results::quote::{c_string, is_printable, printf_command, shell_word};
 use anabranch_results::{Input, Run, Test};
-use anabranch_toolchain::Origin;
 
 /// Tells the inputs of one run's tests.
 pub struct Inputs<'a> {
@@ -36,7 +36,7 @@ fn describe(run: &Run, origin: Option<&Origin>, test: &Test, longest: usize) -> 
         let command = (!is_plain || values.is_empty()).then(|| command(run, &program, test, longest));
         return command.into_iter().chain(values.into_iter().map(cut)).collect();
     }
-    let (call, others) = origin.and_then(|origin| origin.harness.call(test)).unzip();
+    let (call, others) = origin.and_then(|origin| origin.sources.harness.call(test)).unzip();
     let objects = objects(others.as_ref().unwrap_or(&test.inputs), longest);
     let program = shell_word(format!("./{}", run.name).as_bytes());
     let command =

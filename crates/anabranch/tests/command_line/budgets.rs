@@ -7,7 +7,7 @@ use std::{fs, thread, time::Duration};
 fn reasons(project: &Project) -> Vec<String> {
     let summary = project.summary("out");
     assert!(!summary.complete);
-    summary.incomplete_because.into_iter().map(|incomplete| incomplete.reason).collect()
+    summary.incomplete_because.into_iter().map(|incomplete| incomplete.reason.name()).collect()
 }
 
 /// A run that would never end, once it has written a test.

@@ -126,8 +126,14 @@ fn inputs_are_derived_from_a_trace_without_the_program() {
 }
 
 #[test]
-fn the_sample_trace_is_read_and_any_damage_is_refused() {
-    let (project, sample) = (Project::new(""), include_bytes!("../samples/trace-1"));
+fn the_sample_traces_are_read_and_any_damage_is_refused() {
+    [&include_bytes!("../samples/trace-1")[..], include_bytes!("../samples/trace-2")]
+        .into_iter()
+        .for_each(read_and_damage);
+}
+
+fn read_and_damage(sample: &[u8]) {
+    let project = Project::new("");
     project.write("trace", sample);
     project.anabranch("derive trace -o inputs").exits(0).says("2 new inputs");
     let flipped = |at: usize| [&sample[..at], &[sample[at] ^ 4], &sample[at + 1..]].concat();

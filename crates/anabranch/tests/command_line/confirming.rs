@@ -29,7 +29,7 @@ fn a_bug_that_a_native_run_lacks_is_not_reported() {
     let ended = project.anabranch("run main.c -o out --require-complete").exits(4).says("the native run exits with 0");
     assert!(!ended.stdout.contains("bug["), "{}", ended.stdout);
     let summary = project.summary("out");
-    assert_eq!((summary.bugs.len(), summary.incomplete_because[0].reason.as_str()), (0, "model-mismatch"));
+    assert_eq!((summary.bugs.len(), summary.incomplete_because[0].reason.name().as_str()), (0, "model-mismatch"));
     assert_eq!((summary.refuted, project.tests("out").len()), (vec![1], 0));
     assert!(!project.anabranch("show out").exits(0).stdout.contains("bug["));
     project.anabranch("replay out 1").exits(1).says("does not repeat");

@@ -83,8 +83,8 @@ int main(void) {
 }
 
 #[test]
-fn a_summary_whose_merges_are_dear_is_given_up() {
-    // The bytes are all one, but a summary is for any. Then each pair doubles the diagram, which each turn makes anew.
+fn a_summary_whose_merges_are_expensive_is_given_up() {
+    // The bytes are all one, but a summary is for any. Then each pair doubles the diagram, which each iteration makes anew.
     let source = r#"#include <anabranch.h>
 #define PAIR(at) ((in[at] < 0) & (in[at + 12] < 0))
 #define FOUR(at) PAIR(at) | PAIR(at + 1) | PAIR(at + 2) | PAIR(at + 3)
@@ -92,7 +92,7 @@ static char in[25];
 static unsigned count;
 static void hits(char first) {
   _Bool any = FOUR(0) | FOUR(4) | FOUR(8);
-  for (unsigned k = 1; k <= TURNS; k++)
+  for (unsigned k = 1; k <= ITERATIONS; k++)
     if (any != ((unsigned char)in[24] < k)) count++;
 }
 int main(void) {
@@ -102,10 +102,10 @@ int main(void) {
 }
 "#;
     let project = Project::new(source);
-    for (turns, made) in [(2, 1), (150, 0)] {
+    for (iterations, made) in [(2, 1), (150, 0)] {
         let options = "--merge none --summaries on --require-complete";
-        project.anabranch(&format!("run main.c -DTURNS={turns} -o out{turns} {options}")).exits(0);
-        assert_eq!(counter(&project.summary(&format!("out{turns}")), "summaries-made"), made);
+        project.anabranch(&format!("run main.c -DITERATIONS={iterations} -o out{iterations} {options}")).exits(0);
+        assert_eq!(counter(&project.summary(&format!("out{iterations}")), "summaries-made"), made);
     }
 }
 
@@ -115,7 +115,7 @@ fn bounded_model_checking_says_whether_the_bound_was_enough() {
     project.anabranch("run main.c -o enough --mode bmc --unwind 65").exits(0).says("The bound was enough");
     assert!(project.summary("enough").complete);
     project.anabranch("run main.c -o short --mode bmc --unwind 64").exits(0).says("past --unwind 64, at main.c:6");
-    assert_eq!(project.summary("short").incomplete_because[0].reason, "unwind");
+    assert_eq!(project.summary("short").incomplete_because[0].reason.name(), "unwind");
 
     let recursion = "#include <anabranch.h>\nint down(int n) { return n ? down(n - 1) : 0; }\n\
                      int main(void) { return down(anabranch_range(0, 4, \"n\")); }";
@@ -133,7 +133,7 @@ fn bounded_model_checking_asks_once_for_a_check_in_a_loop() {
 }
 
 #[test]
-fn scouts_find_what_lies_behind_a_part_that_does_not_merge() {
+fn the_unmerged_executor_finds_what_lies_behind_a_part_that_does_not_merge() {
     // States with different inputs never merge, and static merging goes through them breadth first.
     let source = r#"#include <anabranch.h>
 #include <stdlib.h>

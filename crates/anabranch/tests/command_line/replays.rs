@@ -19,7 +19,7 @@ fn test_of(project: &Project, folder: &str, kind: &str) -> u64 {
 }
 
 #[test]
-fn a_bug_repeats_until_it_is_mended() {
+fn a_bug_repeats_until_it_is_fixed() {
     let project = Project::new(FAULTS);
     project.anabranch("run main.c --check leak,uninitialized -o out").exits(1);
     let replay = |kind| project.anabranch(&format!("replay out {}", test_of(&project, "out", kind)));
@@ -27,8 +27,8 @@ fn a_bug_repeats_until_it_is_mended() {
     replay("uninitialized").exits(0).says("use-of-uninitialized-value").says("in main at main.c:6");
     replay("hang").exits(0);
 
-    let mended = FAULTS.replace("malloc(", "calloc(1, ").replace("return 0", "return free(block), 0");
-    project.write("main.c", mended.replace("while", "if"));
+    let fixed = FAULTS.replace("malloc(", "calloc(1, ").replace("return 0", "return free(block), 0");
+    project.write("main.c", fixed.replace("while", "if"));
     for kind in ["leak", "uninitialized", "hang"] {
         replay(kind).exits(1).says("but the native run exits with 0");
     }

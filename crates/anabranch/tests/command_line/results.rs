@@ -50,7 +50,7 @@ fn replay_catches_each_kind_of_false_claim() {
 }
 
 #[test]
-fn replay_notices_that_the_bug_was_mended() {
+fn replay_notices_that_the_bug_was_fixed() {
     let project = Project::new(DIVIDE);
     project.anabranch("run main.c -o out").exits(1);
     project.write("main.c", DIVIDE.replace("x - 42", "x + 42"));
@@ -67,6 +67,15 @@ fn replay_takes_the_users_own_build() {
     project.anabranch("replay out --binary same").exits(0);
     project.anabranch("replay out --binary other").exits(1);
     project.anabranch("replay out --binary absent").exits(2).complains("absent");
+
+    project.write("beside.c", "int three(void) { return 3; }");
+    project.write(
+        "shared.c",
+        "int three(void); int main(int argc, char **argv) { if (argv[1][0] == 'q') return three(); }",
+    );
+    project.shell("mkdir lib && cc -shared beside.c -o lib/libbeside.so").exits(0);
+    project.shell("cc shared.c -Llib -lbeside -Wl,-rpath,'$ORIGIN/lib' -o shared").exits(0);
+    project.anabranch("replay out --binary shared").exits(0);
 }
 
 #[test]
@@ -76,7 +85,7 @@ fn replay_keeps_the_counts_of_a_coverage_build() {
     project.anabranch("run main.c --sym-arg 1 -o out").exits(0);
     project.shell("gcc --coverage -c main.c && gcc --coverage main.o -o counting").exits(0);
     project.anabranch("replay out --binary counting --counts counts").exits(0);
-    let listing = project.shell("cp $(find counts -name main.gcda) . && gcov --stdout main.c").exits(0);
-    listing.says("2:    2:  if").says("1:    3:    return 3").says("1:    4:  return 0");
+    let ir = project.shell("cp $(find counts -name main.gcda) . && gcov --stdout main.c").exits(0);
+    ir.says("2:    2:  if").says("1:    3:    return 3").says("1:    4:  return 0");
     project.anabranch("replay out --binary counting --counts counts").exits(2).complains("is not empty");
 }

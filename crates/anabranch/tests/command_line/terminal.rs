@@ -18,7 +18,7 @@ fn a_terminal_gets_progress_and_colour_and_a_pipe_neither() {
 }
 
 #[test]
-fn an_incomplete_run_names_its_dearest_lines_and_what_to_do_next() {
+fn an_incomplete_run_names_its_costliest_lines_and_what_to_do_next() {
     let project = Project::new(
         r#"#include <anabranch.h>
         int main(void) {
@@ -80,7 +80,7 @@ fn help_completions_and_manual_pages() {
 }
 
 #[test]
-fn the_doctor_names_what_is_missing_and_the_cure() {
+fn the_doctor_names_what_is_missing_and_how_to_fix_it() {
     let project = Project::new("");
     project.anabranch("doctor").exits(0).says("Everything is in place");
     let ended =

@@ -200,6 +200,18 @@ impl Expr {
         }
     }
 
+    /// The conjunction. It takes no more parts after one that is false.
+    pub fn all(parts: impl IntoIterator<Item = Expr>) -> Expr {
+        let mut all = Expr::bool(true);
+        for part in parts {
+            all = all.and(&part);
+            if all.as_constant() == Some(0) {
+                break;
+            }
+        }
+        all
+    }
+
     /// A constant of this expression's width.
     pub fn with_value(&self, value: u128) -> Expr {
         Expr::constant(self.width(), value)

@@ -200,7 +200,7 @@ impl Term {
 
 /// `ANABRANCH_TEST_EFFORT=100` tries a hundred times as many.
 pub fn seeds(count: u64) -> std::ops::Range<u64> {
-    0..count * std::env::var("ANABRANCH_TEST_EFFORT").map_or(1, |effort| effort.parse().unwrap())
+    0..count * std::env::var("ANABRANCH_TEST_EFFORT").map_or(1, |work| work.parse().unwrap())
 }
 
 /// A value that is likely to be at an edge.

@@ -47,7 +47,7 @@ pub(super) struct DraftCall {
     pub site: CallSite,
     /// With this, the site's last two results are the exception and its selector.
     pub catching: Option<Catching>,
-    pub run: Point,
+    pub run: Edge,
 }
 
 pub(super) enum Action {
@@ -67,7 +67,7 @@ pub(super) struct Block {
     pub exit: Exit,
     pub targets: Vec<Target>,
     /// The run that ends at the exit.
-    pub run: Point,
+    pub run: Edge,
     pub location: Option<LocationId>,
     pub report: bool,
     /// The variables that are in their registers after so many of its steps.

@@ -1,4 +1,4 @@
-//! Lays out a draft, whose registers are allocated, as code: blocks, the moves on their edges, and their points.
+//! Lays out a draft, whose registers are allocated, as code: blocks, the moves on their edges, and their edges.
 
 use super::draft::*;
 use super::moves::sequence;
@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 #[derive(Clone)]
 struct Stub {
     source: BlockId,
-    edge: usize,
+    successor: usize,
     moves: Vec<(Reg, Operand)>,
     location: Option<LocationId>,
 }
@@ -21,25 +21,25 @@ struct Layout {
     moves: SecondaryMap<BlockId, Vec<(Reg, Operand)>>,
     starts: SecondaryMap<BlockId, Pc>,
     /// Where each edge of a block leads, and whether that is to a report.
-    edges: SecondaryMap<BlockId, Vec<(Pc, bool)>>,
+    successors: SecondaryMap<BlockId, Vec<(Pc, bool)>>,
     uses_spare: bool,
 }
 
 impl Layout {
     fn new(draft: &Draft, start: Pc, spare: Reg) -> Self {
         let (mut stubs, mut moves) = (SecondaryMap::<_, Vec<Stub>>::new(), SecondaryMap::<_, Vec<_>>::new());
-        let (mut starts, mut edges) = (SecondaryMap::with_default(start), SecondaryMap::<_, Vec<_>>::new());
+        let (mut starts, mut successors) = (SecondaryMap::with_default(start), SecondaryMap::<_, Vec<_>>::new());
         let mut uses_spare = false;
         for &source in &draft.order {
             let block = &draft.blocks[source];
-            for (edge, target) in block.targets.iter().enumerate() {
+            for (successor, target) in block.targets.iter().enumerate() {
                 let parameters = draft.blocks[target.block].parameters.iter().copied();
                 let needed = sequence(parameters.zip(target.arguments.iter().copied()), spare);
                 uses_spare |= needed.iter().any(|&(dst, _)| dst == spare);
                 if matches!(block.exit, Exit::Jump) {
                     moves[source] = needed;
                 } else if !needed.is_empty() {
-                    stubs[target.block].push(Stub { source, edge, moves: needed, location: block.location });
+                    stubs[target.block].push(Stub { source, successor, moves: needed, location: block.location });
                 }
             }
         }
@@ -48,7 +48,7 @@ impl Layout {
         let mut detours = Vec::new();
         for &id in &draft.order {
             for stub in &stubs[id] {
-                detours.push((stub.source, stub.edge, Pc::new(next)));
+                detours.push((stub.source, stub.successor, Pc::new(next)));
                 next += stub.moves.len() + 1;
             }
             next -= usize::from(!stubs[id].is_empty());
@@ -57,12 +57,12 @@ impl Layout {
         }
         for &id in &draft.order {
             let targets = draft.blocks[id].targets.iter();
-            edges[id] = targets.map(|target| (starts[target.block], draft.blocks[target.block].report)).collect();
+            successors[id] = targets.map(|target| (starts[target.block], draft.blocks[target.block].report)).collect();
         }
-        for (source, edge, stub) in detours {
-            edges[source][edge].0 = stub;
+        for (source, successor, stub) in detours {
+            successors[source][successor].0 = stub;
         }
-        Self { stubs, moves, starts, edges, uses_spare }
+        Self { stubs, moves, starts, successors, uses_spare }
     }
 }
 
@@ -81,7 +81,7 @@ pub(super) fn emit(mut draft: Draft, registers: u32, program: &mut Program) -> u
         let bindings =
             block.bindings.iter().map(|&(steps, register, name)| Binding { pc: after(steps), register, name });
         program.bindings.extend(bindings);
-        let pad = matches!(block.exit, Exit::Landing).then(|| layout.edges[id][1].0);
+        let pad = matches!(block.exit, Exit::Landing).then(|| layout.successors[id][1].0);
         let last_call = block.steps.iter().rposition(|step| matches!(step.action, Action::Call(_)));
         for (index, step) in block.steps.into_iter().enumerate() {
             let inst = match step.action {
@@ -91,13 +91,13 @@ pub(super) fn emit(mut draft: Draft, registers: u32, program: &mut Program) -> u
             program.append(inst, step.location);
         }
         program.append_moves(&layout.moves[id], block.location);
-        let inst = program.exit_instruction(block.exit, without_repeats(block.run), &layout.edges[id]);
+        let inst = program.exit_instruction(block.exit, without_repeats(block.run), &layout.successors[id]);
         program.append(inst, block.location);
     }
     registers + u32::from(layout.uses_spare)
 }
 
-fn without_repeats(mut run: Point) -> Point {
+fn without_repeats(mut run: Edge) -> Edge {
     let mut seen = FxHashSet::default();
     run.lines.retain(|&line| seen.insert(line));
     run
@@ -118,40 +118,46 @@ impl Program {
         if let (Some(to), Some(catching), &[exception, selector]) = (pad, call.catching, &landed[..]) {
             call.site.landing = Some(Box::new(Landing { to, exception, selector, catching }));
         }
-        let (site, point) = (self.calls.push(call.site), self.points.push(without_repeats(call.run)));
+        let (site, edge) = (self.calls.push(call.site), self.edges.push(without_repeats(call.run)));
         if let OperandKind::Const(constant) = call.callee.kind()
             && let Constant::Address { symbol: Symbol::Function(callee), offset: 0 } = self.constants[constant]
         {
-            return Inst::Call { callee, site, point };
+            return Inst::Call { callee, site, edge };
         }
-        Inst::CallIndirect { callee: call.callee, site, point }
+        Inst::CallIndirect { callee: call.callee, site, edge }
     }
 
-    fn exit_instruction(&mut self, exit: Exit, run: Point, targets: &[(Pc, bool)]) -> Inst {
+    fn exit_instruction(&mut self, exit: Exit, run: Edge, targets: &[(Pc, bool)]) -> Inst {
         // The edge to a landing pad is the call's, and covers nothing.
         let targets = if matches!(exit, Exit::Landing) { &targets[..1] } else { targets };
-        let edge = |&(to, report): &(Pc, bool)| {
-            let point = self.points.push(Point { user: run.user && !report, ..run.clone() });
-            Edge { to, point }
+        let successor = |&(to, report): &(Pc, bool)| {
+            let edge = self.edges.push(Edge { user: run.user && !report, ..run.clone() });
+            Successor { to, edge }
         };
-        let edges: Vec<Edge> = targets.iter().map(edge).collect();
+        let successors: Vec<Successor> = targets.iter().map(successor).collect();
         match exit {
-            Exit::Jump | Exit::Landing => Inst::Jump { to: edges[0].to, point: edges[0].point },
+            Exit::Jump | Exit::Landing => Inst::Jump { to: successors[0].to, edge: successors[0].edge },
             Exit::Branch(condition) => {
-                Inst::Branch { condition, yes: edges[0].to, no: edges[1].to, point: edges[0].point }
+                Inst::Branch { condition, yes: successors[0].to, no: successors[1].to, edge: successors[0].edge }
             }
-            Exit::BranchIf { predicate, bits, a, b } => {
-                Inst::BranchIf { predicate, bits, a, b, yes: edges[0].to, no: edges[1].to, point: edges[0].point }
-            }
+            Exit::BranchIf { predicate, bits, a, b } => Inst::BranchIf {
+                predicate,
+                bits,
+                a,
+                b,
+                yes: successors[0].to,
+                no: successors[1].to,
+                edge: successors[0].edge,
+            },
             Exit::Switch { bits, value, cases } => {
-                let mut cases: Vec<_> = cases.into_iter().map(|(case, target)| (case, edges[target])).collect();
+                let mut cases: Vec<_> = cases.into_iter().map(|(case, target)| (case, successors[target])).collect();
                 cases.sort_by_key(|&(case, _)| case);
-                Inst::Switch { bits, value, table: self.switches.push(SwitchTable { cases, default: edges[0] }) }
+                Inst::Switch { bits, value, table: self.switches.push(SwitchTable { cases, default: successors[0] }) }
             }
             Exit::Return(values) => {
                 let first = self.returned.len() as u32;
                 self.returned.extend(&values);
-                Inst::Return { first, count: values.len() as u32, point: self.points.push(run) }
+                Inst::Return { first, count: values.len() as u32, edge: self.edges.push(run) }
             }
             Exit::Unreachable => Inst::Unreachable,
         }

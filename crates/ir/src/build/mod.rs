@@ -30,7 +30,7 @@ pub struct Builder {
     /// Where the instructions that are added next come from.
     pub location: Option<LocationId>,
     /// What passing the run that is being written covers. The next call or exit takes it.
-    pub run: Point,
+    pub run: Edge,
     constants: FxHashMap<Constant, ConstId>,
     signatures: FxHashMap<Signature, SignatureId>,
     texts: FxHashMap<String, TextId>,
@@ -150,8 +150,8 @@ impl Builder {
         Body { start, end: self.program.code.next_key(), registers, native_frame }
     }
 
-    fn take_run(&mut self) -> Point {
-        let next = Point { user: self.run.user, ..Point::default() };
+    fn take_run(&mut self) -> Edge {
+        let next = Edge { user: self.run.user, ..Edge::default() };
         std::mem::replace(&mut self.run, next)
     }
 

@@ -51,16 +51,16 @@ impl Ranges {
 /// A value that was removed has no range.
 pub(super) fn live_ranges(draft: &mut Draft) -> PrimaryMap<Reg, Ranges> {
     let mut extents = SecondaryMap::<BlockId, (u32, u32)>::new();
-    let mut born = SecondaryMap::<Reg, Option<(BlockId, u32)>>::new();
+    let mut defined = SecondaryMap::<Reg, Option<(BlockId, u32)>>::new();
     let mut uses = Vec::new();
     let mut position = 0;
     for &id in &draft.order {
         let (block, start) = (&mut draft.blocks[id], position);
-        block.parameters.iter().for_each(|&reg| born[reg] = Some((id, start)));
+        block.parameters.iter().for_each(|&reg| defined[reg] = Some((id, start)));
         position += 1;
         for step in &mut block.steps {
             step.operands(|operand| uses.extend(operand.reg().map(|reg| (reg, id, position))));
-            step.results().iter().for_each(|&reg| born[reg] = Some((id, position + 1)));
+            step.results().iter().for_each(|&reg| defined[reg] = Some((id, position + 1)));
             position += 2;
         }
         block.final_operands(|operand| uses.extend(operand.reg().map(|reg| (reg, id, position))));
@@ -77,10 +77,10 @@ pub(super) fn live_ranges(draft: &mut Draft) -> PrimaryMap<Reg, Ranges> {
         while let Some((_, block, position)) = uses.next_if(|&(used, ..)| used == reg) {
             pending.push((block, position + 1));
         }
-        spans.extend(born[reg].map(|(_, birth)| (birth, birth + 1)));
+        spans.extend(defined[reg].map(|(_, start)| (start, start + 1)));
         while let Some((block, end)) = pending.pop() {
-            match born[reg] {
-                Some((home, birth)) if home == block => spans.push((birth, end)),
+            match defined[reg] {
+                Some((home, start)) if home == block => spans.push((start, end)),
                 _ => {
                     spans.push((extents[block].0, end));
                     if entered_by[block].replace(reg) != Some(reg) {

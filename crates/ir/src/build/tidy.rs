@@ -50,16 +50,18 @@ fn remove_dead_values(draft: &mut Draft) {
         if let Some(mut inst) = draft.definitions[reg] {
             inst.operands_mut(|operand| pending.extend(operand.reg()));
         } else if let Some((block, index)) = parameters[reg] {
-            let passed = |&(source, edge): &(BlockId, usize)| draft.blocks[source].targets[edge].arguments[index].reg();
+            let passed = |&(source, successor): &(BlockId, usize)| {
+                draft.blocks[source].targets[successor].arguments[index].reg()
+            };
             pending.extend(incoming[block].iter().filter_map(passed));
         }
     }
 
     for &id in &draft.order {
         let kept: Vec<bool> = draft.blocks[id].parameters.iter().map(|&reg| live.contains(reg)).collect();
-        for &(source, edge) in &incoming[id] {
+        for &(source, successor) in &incoming[id] {
             let mut kept = kept.iter();
-            draft.blocks[source].targets[edge].arguments.retain(|_| kept.next() == Some(&true));
+            draft.blocks[source].targets[successor].arguments.retain(|_| kept.next() == Some(&true));
         }
         let block = &mut draft.blocks[id];
         block.parameters.retain(|&reg| live.contains(reg));
@@ -95,7 +97,7 @@ fn join_chains(draft: &mut Draft) {
             let run = first_call.unwrap_or(&mut tail.run);
             head.run.lines.append(&mut run.lines);
             let (instructions, user) = (head.run.instructions + run.instructions, head.run.user || run.user);
-            *run = Point { instructions, user, lines: head.run.lines };
+            *run = Edge { instructions, user, lines: head.run.lines };
             head.steps.append(&mut tail.steps);
             let report = head.report && tail.report;
             draft.blocks[id] = Block { parameters: head.parameters, steps: head.steps, report, ..tail };

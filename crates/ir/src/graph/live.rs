@@ -99,7 +99,7 @@ impl Program {
                 OperandKind::Const(id) if let Constant::Int { bits, .. } = self.constants[id] => bits,
                 OperandKind::Const(_) => Bits::ADDRESS,
             },
-            Unwritten { bits, .. } | Binary { bits, .. } | Unary { bits, .. } | Select { bits, .. } => bits,
+            Uninit { bits, .. } | Binary { bits, .. } | Unary { bits, .. } | Select { bits, .. } => bits,
             Freeze { bits, .. } | Load { bits, .. } | Resize { to: bits, .. } | FloatToInt { to: bits, .. } => bits,
             Compare { .. } | FloatCompare { .. } => Bits::FLAG,
             FloatBinary { ty, .. } | FloatUnary { ty, .. } => ty.bits(),

@@ -1,4 +1,4 @@
-//! A function's blocks and loops, in an order in which every path runs forwards but for the turns of a loop.
+//! A function's blocks and loops, in an order in which every path runs forwards but for the iterations of a loop.
 
 mod live;
 mod order;
@@ -6,15 +6,13 @@ mod order;
 pub use live::Liveness;
 
 use crate::*;
-use anabranch_pack::packed;
+use anabranch_pack::Pack;
 use std::ops::Range;
 
 /// A place in the order. A loop's blocks come before its end, where the edges back to its head arrive, and that comes
 /// before its exits. No two functions share a rank.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pack)]
 pub struct Rank(pub u32);
-
-packed!(Rank(inner));
 
 pub struct Block {
     pub start: Pc,
@@ -46,7 +44,7 @@ pub struct Graph {
     pub loops: Vec<Loop>,
     /// For each instruction, its rank and its block.
     places: Vec<(Rank, u32)>,
-    first_point: u32,
+    first_edge: u32,
     arrivals: Vec<Arrival>,
 }
 
@@ -65,7 +63,7 @@ impl Graph {
         let (blocks, is_join) = split(program, body);
         let (blocks, loops) = order::arrange(blocks);
         let places = vec![(Rank(0), 0); is_join.len()];
-        let mut graph = Self { body, blocks, loops, places, first_point: 0, arrivals: Vec::new() };
+        let mut graph = Self { body, blocks, loops, places, first_edge: 0, arrivals: Vec::new() };
         graph.assign_ranks();
         graph.follow_edges(program, &is_join);
         graph
@@ -85,12 +83,12 @@ impl Graph {
     }
 
     fn follow_edges(&mut self, program: &Program, is_join: &[bool]) {
-        let mut edges = Vec::new();
+        let mut successors = Vec::new();
         for (index, block) in self.blocks.iter().enumerate() {
-            program.edges(block.last(), |edge| edges.push((index, edge)));
+            program.branch_targets(block.last(), |successor| successors.push((index, successor)));
         }
-        self.first_point = edges.iter().map(|(_, edge)| edge.point.as_u32()).min().unwrap_or(0);
-        for (source, Edge { to: mut pc, point }) in edges {
+        self.first_edge = successors.iter().map(|(_, successor)| successor.edge.as_u32()).min().unwrap_or(0);
+        for (source, Successor { to: mut pc, edge }) in successors {
             while !is_join[offset(self.body, pc)] {
                 match program.code[pc] {
                     Inst::Move { .. } => pc = pc.next(),
@@ -99,10 +97,10 @@ impl Graph {
                 }
             }
             let target = self.block_at(pc);
-            let turn =
+            let iteration =
                 self.loops_around(source).find(|it| it.blocks.start == target && self.blocks[target].start == pc);
-            let arrival = Arrival { pc, rank: turn.map_or(self.rank(pc), |it| it.end) };
-            let index = (point.as_u32() - self.first_point) as usize;
+            let arrival = Arrival { pc, rank: iteration.map_or(self.rank(pc), |it| it.end) };
+            let index = (edge.as_u32() - self.first_edge) as usize;
             self.arrivals.resize(self.arrivals.len().max(index + 1), arrival);
             self.arrivals[index] = arrival;
         }
@@ -117,10 +115,10 @@ impl Graph {
         self.places[offset(self.body, pc)].1 as usize
     }
 
-    /// For the point of a jump, a branch or a switch of this function.
+    /// For the edge of a jump, a branch or a switch of this function.
     #[inline]
-    pub fn arrival(&self, point: PointId) -> Arrival {
-        self.arrivals[(point.as_u32() - self.first_point) as usize]
+    pub fn arrival(&self, edge: EdgeId) -> Arrival {
+        self.arrivals[(edge.as_u32() - self.first_edge) as usize]
     }
 
     /// Innermost first.

@@ -11,14 +11,14 @@ pub struct Position(LLVMMetadataRef);
 
 /// A function, a block, a file or a compilation unit.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Scope(LLVMMetadataRef);
+pub struct Scope(pub(super) LLVMMetadataRef);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct File(LLVMMetadataRef);
 
 /// A local or global variable of the source.
 #[derive(Clone, Copy)]
-pub struct Variable(LLVMMetadataRef);
+pub struct Variable(pub(super) LLVMMetadataRef);
 
 fn present(node: LLVMMetadataRef) -> Option<LLVMMetadataRef> {
     (!node.is_null()).then_some(node)
@@ -73,7 +73,7 @@ impl Variable {
 }
 
 impl Value {
-    fn is_node(self) -> bool {
+    pub(super) fn is_node(self) -> bool {
         !ffi!(LLVMIsAMDNode(self.0)).is_null() && ffi!(LLVMIsAValueAsMetadata(self.0)).is_null()
     }
 
@@ -206,18 +206,18 @@ impl Module {
     }
 
     /// The C API names few fields of a debug node, but gives them all by number.
-    fn fields(self, node: LLVMMetadataRef) -> Vec<Option<Value>> {
+    pub(super) fn fields(self, node: LLVMMetadataRef) -> Vec<Option<Value>> {
         let node = ffi!(LLVMMetadataAsValue(self.context(), node));
         let mut fields = vec![null_mut(); ffi!(LLVMGetMDNodeNumOperands(node)) as usize];
         ffi!(LLVMGetMDNodeOperands(node, fields.as_mut_ptr()));
         fields.into_iter().map(Value::new).collect()
     }
 
-    fn field(self, node: LLVMMetadataRef, index: usize) -> Option<Value> {
+    pub(super) fn field(self, node: LLVMMetadataRef, index: usize) -> Option<Value> {
         *self.fields(node).get(index)?
     }
 
-    fn string_field(self, node: LLVMMetadataRef, index: usize) -> Option<String> {
+    pub(super) fn string_field(self, node: LLVMMetadataRef, index: usize) -> Option<String> {
         let field = self.field(node, index)?;
         Some(counted(|length| ffi!(LLVMGetMDString(field.0, length)))).filter(|text| !text.is_empty())
     }

@@ -13,11 +13,13 @@ macro_rules! ffi {
     };
 }
 
+mod debug_types;
 mod failure;
 mod metadata;
 mod types;
 mod values;
 
+pub use debug_types::*;
 pub use llvm_sys::{LLVMAtomicRMWBinOp as AtomicOp, LLVMIntPredicate as IntPredicate, LLVMOpcode as Opcode};
 pub use metadata::*;
 pub use types::*;

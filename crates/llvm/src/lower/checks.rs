@@ -192,7 +192,7 @@ impl Lowering<'_> {
 
     /// What a function gets from elsewhere counts as initialised if it is exempt from MemorySanitizer.
     pub(super) fn unless_exempt(&mut self, ty: Type, parts: Parts) -> Supported<Parts> {
-        if self.ignores_unwritten { self.freeze(ty, parts) } else { Ok(parts) }
+        if self.ignores_uninit { self.freeze(ty, parts) } else { Ok(parts) }
     }
 
     pub(super) fn freeze(&mut self, ty: Type, parts: Parts) -> Supported<Parts> {

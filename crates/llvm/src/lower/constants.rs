@@ -8,7 +8,7 @@ impl Lowering<'_> {
     pub(super) fn constant(&mut self, value: Value) -> Supported<Parts> {
         let ty = value.ty();
         match (value.kind(), ty.members()) {
-            (Kind::Zero, None) if self.user && value.is_undefined() => self.unwritten(ty),
+            (Kind::Zero, None) if self.user && value.is_undefined() => self.uninit(ty),
             (Kind::Zero, _) => self.zeros(ty),
             (Kind::Number, None) => {
                 let width = ty.width()?;

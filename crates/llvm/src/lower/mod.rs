@@ -37,7 +37,7 @@ struct Lowering<'a> {
     /// Whether it was compiled with the user's code, as a template from a system header is too.
     user: bool,
     /// Whether its author has exempted it from MemorySanitizer.
-    ignores_unwritten: bool,
+    ignores_uninit: bool,
     graph: Graph,
     values: FxHashMap<Value, Parts>,
     promotion: Promotion,
@@ -61,14 +61,14 @@ pub fn lower(unit: &mut Unit, b: &mut Builder, function: Value, user: bool) -> B
     let variables = declarations.map(|(address, variable, position)| (address, (variable, position))).collect();
     let graph = Graph::new(b, function);
     let (values, scoped, frame_address, landing) = Default::default();
-    let ignores_unwritten =
+    let ignores_uninit =
         exemptions(function, "memory").contains(&function.name().split('.').next().unwrap_or_default().to_owned());
     Lowering {
         unit,
         b,
         module,
         user,
-        ignores_unwritten,
+        ignores_uninit,
         graph,
         values,
         promotion,
@@ -102,7 +102,7 @@ impl Lowering<'_> {
         let start = self.unit.sources.function_location(self.b, function);
         let in_system_file = self.unit.sources.is_in_system_file(self.b, function);
         self.b.location = start;
-        self.b.run = Point::default();
+        self.b.run = Edge::default();
         let order = self.graph.order();
         let entry = self.graph.id(order[0]);
         if let Err(Unsupported(what)) = self.prologue(function, order[0]) {
@@ -156,7 +156,7 @@ impl Lowering<'_> {
                 self.b.run.user |= !lines.is_empty();
                 self.b.run.lines.extend(lines);
             }
-            self.b.run.instructions += u32::from(!is_bookkeeping(inst) && !self.promotion.unwritten.contains(&inst));
+            self.b.run.instructions += u32::from(!is_bookkeeping(inst) && !self.promotion.uninit.contains(&inst));
             if inst.is_call() || inst.next().is_some() && !inst.is(Opcode::LLVMPHI) && !inst.is(Opcode::LLVMLandingPad)
             {
                 let parts = self.operation(inst).unwrap_or_else(|Unsupported(what)| {

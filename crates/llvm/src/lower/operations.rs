@@ -44,7 +44,7 @@ impl Lowering<'_> {
                 Ok(self.repack(&parts, &inst.operand(0).ty().shape()?, &inst.ty().shape()?))
             }
             LLVMSelect => self.select(inst),
-            LLVMFreeze if self.promotion.unwritten.contains(&inst) => self.unwritten(inst.ty()),
+            LLVMFreeze if self.promotion.uninit.contains(&inst) => self.uninit(inst.ty()),
             LLVMFreeze => self.parts(inst.operand(0)).and_then(|parts| self.freeze(inst.ty(), parts)),
 
             LLVMFAdd => self.float_arithmetic(inst, FloatBinaryOp::Add),
@@ -99,11 +99,11 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn unwritten(&mut self, ty: Type) -> Supported<Parts> {
-        if self.ignores_unwritten {
+    pub(super) fn uninit(&mut self, ty: Type) -> Supported<Parts> {
+        if self.ignores_uninit {
             return self.zeros(ty);
         }
-        Ok(ty.shape()?.into_iter().map(|bits| self.b.define(|dst| Inst::Unwritten { bits, dst })).collect())
+        Ok(ty.shape()?.into_iter().map(|bits| self.b.define(|dst| Inst::Uninit { bits, dst })).collect())
     }
 
     fn binary(&mut self, inst: Value, op: BinaryOp) -> Supported<Parts> {

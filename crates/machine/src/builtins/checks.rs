@@ -1,9 +1,9 @@
 //! The handlers that clang's checks call when they fail. Their data says where the check is, and of which types.
 
-use crate::value::word;
 use crate::{Bug, BugKind, Machine, Outcome, Stop, Value};
 use anabranch_expr::{Expr, Width, sign_extend};
 use anabranch_ir::{Bits, Inst};
+use anabranch_memory::word;
 
 /// How many instructions may lie between a failed check of an index and the access that it guards.
 const LOOK_AHEAD: usize = 24;
@@ -61,13 +61,13 @@ impl Machine<'_> {
     }
 
     fn show(&self, value: &Value, ty: &Type) -> String {
-        let bits = value.eval(&self.oracle.path.model);
+        let bits = value.eval(&self.solver.path.model);
         if ty.signed { (sign_extend(bits, ty.width, Width::W128) as i128).to_string() } else { bits.to_string() }
     }
 
     /// Ends the path at the bug, or returns if that is accepted.
     pub(super) fn failed_check(&mut self, check: Check, data: &Value, a: &Value, b: &Value) -> Result<(), Stop> {
-        let data = self.oracle.concretize(data)?;
+        let data = self.solver.concretize(data)?;
         let (first, second) =
             (self.checked_type(data, 0), self.checked_type(data, u64::from(check != Check::Division)));
         let (kind, operands) = match check {
@@ -75,7 +75,7 @@ impl Machine<'_> {
             Check::Negation => (BugKind::SignedOverflow, [Some((a, &first)), None]),
             Check::Division => {
                 let divisor = self.checked_operand(b, &first)?.expr(first.width);
-                let by_zero = self.oracle.decide(&divisor.equals(&Expr::constant(first.width, 0)))?;
+                let by_zero = self.solver.decide(&divisor.equals(&Expr::constant(first.width, 0)))?;
                 (if by_zero { BugKind::DivisionByZero } else { BugKind::SignedOverflow }, [Some((a, &first)), None])
             }
             Check::Shift => (BugKind::InvalidShift, [Some((a, &first)), Some((b, &second))]),
@@ -90,10 +90,10 @@ impl Machine<'_> {
         // The least wrong index is the easiest to understand.
         let index = a.expr(Width::W64);
         let length = first.name.split(['[', ']']).nth(1).and_then(|length| length.parse().ok());
-        let wishes = length
+        let soft_constraints = length
             .filter(|_| check == Check::Index)
             .map(|length| [index.equals(&word(length)), index.equals(&word(u64::MAX))]);
-        self.oracle.settle(wishes.as_ref().map_or(&[], |wishes| wishes));
+        self.solver.fix_input(soft_constraints.as_ref().map_or(&[], |soft_constraints| soft_constraints));
 
         let mut shown = [String::new(), String::new()];
         for (text, (handle, ty)) in shown.iter_mut().zip(operands.into_iter().flatten()) {
@@ -128,7 +128,7 @@ impl Machine<'_> {
     /// Runs on to the access that a failed check of an index guards, to tell which object it concerns. The path has
     /// ended, so only its place and its coverage need to be put back.
     fn guarded_access(&mut self, by_type: Bug) -> Bug {
-        let (stack, untested) = (self.thread.stack.clone(), self.oracle.path.untested.clone());
+        let (stack, untested) = (self.thread.stack.clone(), self.solver.path.coverage.untested.clone());
         self.finish_builtin(Value::ZERO, Bits::ADDRESS);
         let (mut array, mut found) = (None, None);
         for _ in 0..LOOK_AHEAD {
@@ -152,10 +152,10 @@ impl Machine<'_> {
             }
             break;
         }
-        (self.thread.stack, self.oracle.path.untested) = (stack, untested);
+        (self.thread.stack, self.solver.path.coverage.untested) = (stack, untested);
         match (found, array) {
             (Some(Outcome::Bug(bug)), _) if bug.kind == BugKind::OutOfBounds => Bug { hidden_because: None, ..bug },
-            (_, Some(address)) => self.about_object(crate::address::Window::of(address), by_type),
+            (_, Some(address)) => self.about_object(anabranch_memory::address::Window::of(address), by_type),
             _ => by_type,
         }
     }

@@ -2,16 +2,17 @@
 //!
 //! Only storage that is a whole heap block is checked. Any other belongs to an allocator of the program's own.
 
-use crate::address::Window;
-use crate::memory::{Form, Limit, Offset, Origin, Restriction};
-use crate::value::word;
+use crate::Hooks;
 use crate::{Machine, Stop, Value};
 use anabranch_expr::Width;
+use anabranch_memory::address::Window;
+use anabranch_memory::word;
+use anabranch_memory::{Form, Limit, Offset, Origin, Restriction};
 
 impl Machine<'_> {
     /// The arguments are the start of the storage, its end, and the new end of the elements.
     pub(crate) fn plain_annotation(&mut self, [start, end, used]: [u64; 3]) -> Option<()> {
-        let block = self.plain_block(start).filter(|it| it.limit.is_none() && self.oracle.course.accesses.is_none())?;
+        let block = self.plain_block(start).filter(|it| it.limit.is_none() && !self.hooks.watches_memory())?;
         (end.wrapping_sub(start) == block.contents.capacity() && (start..=end).contains(&used)).then_some(())?;
         let changed = block.size.min(used - start).saturating_sub(1)..block.size.max(used - start);
         let block = self.space.object_mut(Window::of(start), changed)?;
@@ -32,7 +33,7 @@ impl Machine<'_> {
         } else {
             end.equals(&block.size_value().expr(Width::W64))
         };
-        if self.oracle.surely(&start.equals(&word(0)).and(&is_whole))
+        if self.solver.surely(&start.equals(&word(0)).and(&is_whole))
             && let Some(block) = self.space.whole_object_mut(window)
         {
             block.form = if used == end { Form::Exact } else { Form::Container };
@@ -48,7 +49,7 @@ impl Machine<'_> {
     pub(super) fn annotate_deque(&mut self, pointers: [&Value; 4]) -> Result<(), Stop> {
         let mut addresses = [0; 4];
         for (address, pointer) in addresses.iter_mut().zip(pointers) {
-            *address = self.oracle.concretize(pointer)?;
+            *address = self.solver.concretize(pointer)?;
         }
         let [_, size, first, last] = addresses.map(|address| address.wrapping_sub(addresses[0]));
         if self.plain_block(addresses[0]).is_some_and(|block| block.size == size && first <= last && last <= size)

@@ -1,10 +1,10 @@
 //! What a harness asks of the engine: symbolic inputs and assertions.
 
-use crate::address::{Region, SizeClass};
-use crate::memory::{Object, Origin};
-use crate::value::word;
 use crate::{Bug, BugKind, Input, Machine, Path, Reason, Stop, Value};
 use anabranch_expr::{Expr, Width};
+use anabranch_memory::address::{Region, SizeClass};
+use anabranch_memory::word;
+use anabranch_memory::{Object, Origin};
 use triomphe::Arc;
 
 pub fn is_true(value: &Value) -> Expr {
@@ -13,10 +13,10 @@ pub fn is_true(value: &Value) -> Expr {
 
 impl Machine<'_> {
     pub(super) fn make_symbolic(&mut self, address: &Value, size: &Value, name: &Value) -> Result<(), Stop> {
-        let size = self.oracle.concretize(size)?;
+        let size = self.solver.concretize(size)?;
         self.check_write(address, size)?;
-        let name = self.text_at(self.oracle.example(name));
-        let Some((bytes, numbers)) = self.oracle.path.fresh_bytes(size) else {
+        let name = self.text_at(self.solver.example(name));
+        let Some((bytes, numbers)) = self.solver.path.fresh_bytes(size) else {
             let detail = format!("a path may have at most {} symbolic bytes", Path::MAX_INPUT);
             return Err(Stop::abandon(Reason::ObjectSize, detail));
         };
@@ -26,7 +26,7 @@ impl Machine<'_> {
             Some(Origin::Global(global)) => program.globals[global].has_restricted_values,
             _ => false,
         };
-        self.oracle.path.inputs.push(Input { name, bytes: numbers, has_restricted_values });
+        self.solver.path.inputs.push(Input { name, bytes: numbers, has_restricted_values });
         self.write_bytes(address, &bytes)
     }
 
@@ -36,32 +36,32 @@ impl Machine<'_> {
         text: &Value,
         phrase: impl FnOnce(String) -> String,
     ) -> Stop {
-        self.fail(&[], |it| Bug::new(kind, phrase(it.text_at(it.oracle.example(text)))))
+        self.fail(&[], |it| Bug::new(kind, phrase(it.text_at(it.solver.example(text)))))
     }
 
     pub(super) fn keep_result(&mut self, address: &Value, size: &Value) -> Result<(), Stop> {
-        let size = self.oracle.concretize(size)?;
-        self.oracle.path.result = Some(Arc::new(self.copy_out(address, size)?));
+        let size = self.solver.concretize(size)?;
+        self.solver.path.result = Some(Arc::new(self.copy_out(address, size)?));
         Ok(())
     }
 
     /// Whether a value comes from a variable that the harness has given any value of its type.
     pub(super) fn is_restricted_input(&self, value: &Value) -> bool {
         value.symbolic().and_then(Expr::input_span).is_some_and(|(first, last)| {
-            let mut inputs = self.oracle.path.inputs.newest_first();
+            let mut inputs = self.solver.path.inputs.newest_first();
             inputs.any(|it| it.has_restricted_values && it.bytes.contains(&first) && it.bytes.contains(&last))
         })
     }
 
     /// One value that an input can give, as KLEE's `klee_get_value` does. The path keeps all its inputs.
     pub(super) fn example_of(&mut self, value: &Value) -> Result<Value, Stop> {
-        let value = self.oracle.written(&value.expr(Width::W64), "an argument")?;
-        self.oracle.take_example(&value).map(Value::from)
+        let value = self.solver.initialized(&value.expr(Width::W64), "an argument")?;
+        self.solver.take_example(&value).map(Value::from)
     }
 
     /// A copy of `argv` that is an object of its own, so that an access past its end is seen.
     pub(super) fn argument_vector(&mut self, vector: &Value, size: &Value) -> Result<Value, Stop> {
-        let size = self.oracle.concretize(size)?;
+        let size = self.solver.concretize(size)?;
         let bytes = self.copy_out(vector, size)?;
         let base = self.new_window(Region::Stack, SizeClass::of(size, 16), 0)?.base(16);
         self.space.insert(Object::holding(base, &bytes, Origin::ArgumentVector));
@@ -72,12 +72,12 @@ impl Machine<'_> {
     /// that is null. This returns only if the bug is accepted.
     pub(super) fn violation(&mut self, kind: &Value, text: &Value, function: &Value) -> Result<(), Stop> {
         let kinds = [BugKind::OutOfBounds, BugKind::Abort, BugKind::ReadOnlyWrite];
-        let kind = kinds[self.oracle.concretize(kind)? as u32 as usize % kinds.len()];
+        let kind = kinds[self.solver.concretize(kind)? as u32 as usize % kinds.len()];
         let site = if *function == Value::ZERO { None } else { Some(self.defined(function)?.1.start) };
         if self.accepts_at(kind, site) {
             return Ok(());
         }
         let hidden_because = (kind == BugKind::OutOfBounds).then(|| "no sanitizer checks this precondition".to_owned());
-        Err(self.fail(&[], |it| Bug { site, hidden_because, ..Bug::new(kind, it.text_at(it.oracle.example(text))) }))
+        Err(self.fail(&[], |it| Bug { site, hidden_because, ..Bug::new(kind, it.text_at(it.solver.example(text))) }))
     }
 }

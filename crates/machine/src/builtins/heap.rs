@@ -1,11 +1,11 @@
 //! The malloc family. Sizes may be symbolic, and stay so.
 
-use crate::address::{MAX_OBJECT, PAGE, Region, SizeClass, Window};
-use crate::memory::{Allocator, Blank, Limit, Object, Offset, Origin};
-use crate::value::word;
 use crate::{Bug, BugKind, Fixed, Machine, Reason, Stop, Value};
 use anabranch_expr::{BinaryOp, Expr, Predicate, Width};
 use anabranch_ir::Bits;
+use anabranch_memory::address::{MAX_OBJECT, PAGE, Region, SizeClass, Window};
+use anabranch_memory::word;
+use anabranch_memory::{Allocator, Blank, Limit, Object, Offset, Origin};
 
 /// No Linux process has room for a block of this size, so asking for one fails on every machine.
 const IMPOSSIBLE: u64 = 1 << 47;
@@ -37,7 +37,7 @@ impl Machine<'_> {
             [1 << 20, PAGE]
                 .into_iter()
                 .filter(|&small| small < capacity)
-                .for_each(|small| self.oracle.prefer(expr.ule(&word(small))));
+                .for_each(|small| self.solver.prefer(expr.ule(&word(small))));
             (object.size, object.limit) = (least, Some(Limit::Size(expr.clone())));
         }
         self.space.insert(object);
@@ -52,13 +52,13 @@ impl Machine<'_> {
     pub(crate) fn size_class(&mut self, size: &Value, align: u64) -> Result<Option<SizeClass>, Stop> {
         let size = size.expr(Width::W64);
         let (most, medium) = (size.range().1 as u64, SizeClass::Medium.largest());
-        if most <= medium || size.as_constant().is_none() && self.oracle.surely(&size.ule(&word(medium))) {
+        if most <= medium || size.as_constant().is_none() && self.solver.surely(&size.ule(&word(medium))) {
             return Ok(Some(SizeClass::of(most.min(medium), align)));
         }
-        if self.oracle.decide(&size.ule(&word(MAX_OBJECT)))? {
+        if self.solver.decide(&size.ule(&word(MAX_OBJECT)))? {
             return Ok(Some(SizeClass::Large));
         }
-        if self.oracle.decide(&size.ult(&word(IMPOSSIBLE)))? {
+        if self.solver.decide(&size.ult(&word(IMPOSSIBLE)))? {
             let detail =
                 format!("an allocation of more than {} GiB, which succeeds on some machines only", MAX_OBJECT >> 30);
             return Err(Stop::abandon(Reason::ObjectSize, detail));
@@ -90,7 +90,7 @@ impl Machine<'_> {
 
     /// `malloc`, if nothing about it needs the general path.
     pub(crate) fn plain_malloc(&mut self, size: u64) -> Option<u64> {
-        (size <= MAX_OBJECT && self.oracle.has_model())
+        (size <= MAX_OBJECT && self.solver.has_model())
             .then(|| self.new_block(&size.into(), SizeClass::of(size, 16), 16, None))?
     }
 
@@ -102,7 +102,7 @@ impl Machine<'_> {
     }
 
     pub(crate) fn plain_free(&mut self, address: u64) -> Option<()> {
-        let window = Some(Window::of(address)).filter(|_| self.oracle.has_model())?;
+        let window = Some(Window::of(address)).filter(|_| self.solver.has_model())?;
         if address != 0 {
             self.plain_block(address).filter(|block| block.allocator == Allocator::Malloc)?;
             self.release(window);
@@ -111,7 +111,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn malloc(&mut self, size: &Value, align: u64, blank: Option<Blank>) -> Result<Value, Stop> {
-        let size = self.oracle.written_value(&self.oracle.simplify(size), "the size of an allocation")?;
+        let size = self.solver.initialized_value(&self.solver.simplify(size), "the size of an allocation")?;
         match self.size_class(&size, align)? {
             Some(class) => self.new_block(&size, class, align, blank).map(Value::from).ok_or_else(no_window),
             None => self.refuse(ENOMEM),
@@ -120,7 +120,7 @@ impl Machine<'_> {
 
     pub(super) fn calloc(&mut self, count: &Value, size: &Value) -> Result<Value, Stop> {
         let (count, size) = (count.expr(Width::W64), size.expr(Width::W64));
-        if self.oracle.decide(&Expr::compare(Predicate::UMulOverflows, &count, &size))? {
+        if self.solver.decide(&Expr::compare(Predicate::UMulOverflows, &count, &size))? {
             return self.refuse(ENOMEM);
         }
         self.malloc(&Expr::binary(BinaryOp::Mul, &count, &size).into(), 16, Some(Blank::Zeros))
@@ -129,10 +129,10 @@ impl Machine<'_> {
     pub(super) fn aligned_alloc(&mut self, align: &Value, size: &Value) -> Result<Value, Stop> {
         let align = align.expr(Width::W64);
         let is_power_of_two = align.and(&align.sub(&word(1))).equals(&word(0)).and(&align.equals(&word(0)).not());
-        if !self.oracle.decide(&is_power_of_two)? {
+        if !self.solver.decide(&is_power_of_two)? {
             return self.refuse(EINVAL);
         }
-        match self.oracle.split(&align)? {
+        match self.solver.split(&align)? {
             align @ ..=0x4000_0000 => self.malloc(size, align, None),
             IMPOSSIBLE.. => self.refuse(ENOMEM),
             _ => Err(Stop::abandon(Reason::ObjectSize, "an allocation with an alignment of more than 1 GiB")),
@@ -142,9 +142,9 @@ impl Machine<'_> {
     pub(super) fn realloc(&mut self, pointer: &Value, size: &Value) -> Result<Value, Stop> {
         let Some((old, old_size)) = self.block(pointer, "realloc")? else { return self.malloc(size, 16, None) };
         self.check_allocator(old, Allocator::Malloc, "realloc")?;
-        let size = self.oracle.written_value(&self.oracle.simplify(size), "the size of an allocation")?;
+        let size = self.solver.initialized_value(&self.solver.simplify(size), "the size of an allocation")?;
         let (before, after) = (old_size.expr(Width::W64), size.expr(Width::W64));
-        if self.oracle.decide(&after.equals(&word(0)))? {
+        if self.solver.decide(&after.equals(&word(0)))? {
             self.release(old);
             return Ok(Value::ZERO);
         }
@@ -196,7 +196,7 @@ impl Machine<'_> {
     pub(super) fn block(&mut self, pointer: &Value, function: &str) -> Result<Option<(Window, Value)>, Stop> {
         let is_at = |it: &mut Self, address: u64| match pointer {
             Value::Concrete(pointer) => Ok(*pointer == address),
-            _ => it.oracle.decide(&pointer.expr(Width::W64).equals(&word(address))),
+            _ => it.solver.decide(&pointer.expr(Width::W64).equals(&word(address))),
         };
         if is_at(self, 0)? {
             return Ok(None);
@@ -209,7 +209,7 @@ impl Machine<'_> {
             .space
             .object(window)
             .map(|object| (object.base, object.origin, object.in_scope.then(|| object.size_value())));
-        let known = live.or_else(|| self.space.grave(window).map(|grave| (grave.base, grave.origin, None)));
+        let known = live.or_else(|| self.space.freed(window).map(|freed| (freed.base, freed.origin, None)));
         let (kind, what) = match known {
             Some((base, Origin::Heap(_), size)) => match (is_at(self, base)?, size) {
                 (true, Some(size)) => return Ok(Some((window, size))),
@@ -219,13 +219,13 @@ impl Machine<'_> {
             Some((_, origin, _)) => {
                 (BugKind::InvalidFree, format!("{}, which is not on the heap", self.name_of(origin)))
             }
-            None if window.region() == Some(Region::Heap) && self.may_have_ended(self.oracle.example(pointer)) => {
+            None if window.region() == Some(Region::Heap) && self.may_have_ended(self.solver.example(pointer)) => {
                 (BugKind::DoubleFree, "a heap block that was freed long ago".to_owned())
             }
             None => (BugKind::InvalidFree, "a pointer to no object".to_owned()),
         };
         if self.accepts(kind)? {
-            self.oracle
+            self.solver
                 .leave_out(Reason::UncheckedBug, format!("an accepted {function} of {what} may damage the heap"));
             return Ok(None);
         }

@@ -1,7 +1,7 @@
 //! The guest API for interpreters, which `interpreter.h` describes.
 
-use crate::script::Ending;
 use crate::{Halt, Machine, Outcome, Reason, Stop, Value};
+use anabranch_coverage::script::Ending;
 use anabranch_expr::Width;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,47 +40,53 @@ impl Hook {
 
 impl Machine<'_> {
     pub(super) fn call_hook(&mut self, hook: Hook, a: &Value, b: &Value, c: &Value) -> Result<Value, Stop> {
-        let text = |it: &Self| it.text_at(it.oracle.example(a));
+        let text = |it: &Self| it.text_at(it.solver.example(a));
         match hook {
-            Hook::Step if self.oracle.course.gathers => return Err(self.oracle.halt(Halt::Gathered)),
+            Hook::Step if self.solver.mode.stops_at_script_steps => return Err(self.solver.halt(Halt::ScriptStep)),
             Hook::Step => {
-                let (pc, opcode, depth) = (self.oracle.concretize(a)?, self.oracle.example(b), self.oracle.example(c));
-                return Ok(u64::from(self.tally.step_script(self.oracle.path, pc, opcode as u32, depth)).into());
+                let (pc, opcode, depth) = (self.solver.concretize(a)?, self.solver.example(b), self.solver.example(c));
+                return Ok(u64::from(self.hooks.coverage.step_script(
+                    &mut self.solver.path.coverage,
+                    pc,
+                    opcode as u32,
+                    depth,
+                ))
+                .into());
             }
             Hook::Locate => {
-                let (file, line) = (text(self), self.oracle.example(b) as u32);
-                self.tally.locate(self.oracle.path, file, line);
+                let (file, line) = (text(self), self.solver.example(b) as u32);
+                self.hooks.coverage.locate(&mut self.solver.path.coverage, file, line);
             }
-            Hook::DeclareLine => drop(self.tally.script.declare(text(self), self.oracle.example(b) as u32)),
-            Hook::Split => return self.oracle.concretize(&self.oracle.simplify(a)).map(Value::from),
+            Hook::DeclareLine => drop(self.hooks.coverage.script.declare(text(self), self.solver.example(b) as u32)),
+            Hook::Split => return self.solver.concretize(&self.solver.simplify(a)).map(Value::from),
             Hook::UpperBound => {
-                let value = self.oracle.simplify(a).expr(Width::W64);
+                let value = self.solver.simplify(a).expr(Width::W64);
                 let (low, high) = value.range();
-                return Ok(self.oracle.narrow(&value, low as u64, high as u64, 0).1.into());
+                return Ok(self.solver.narrow(&value, low as u64, high as u64, 0).1.into());
             }
             Hook::Meet => {
-                self.oracle.course.halt = self.oracle.course.gathers.then_some(Halt::Met);
+                self.solver.mode.halt = self.solver.mode.stops_at_script_steps.then_some(Halt::MergeHint);
                 return Ok(a.clone());
             }
-            Hook::Inexact => self.oracle.path.track.is_inexact = true,
+            Hook::Inexact => self.solver.path.coverage.hlpc.is_inexact = true,
             Hook::Conclude => self.conclude(a)?,
-            Hook::Announce => self.tally.script.announcement = Some(text(self)),
-            Hook::LeaveOut => self.oracle.leave_out(Reason::Unsupported, text(self)),
+            Hook::Announce => self.hooks.coverage.script.announcement = Some(text(self)),
+            Hook::LeaveOut => self.solver.leave_out(Reason::Unsupported, text(self)),
             Hook::Refuse => return Err(Outcome::Misuse(text(self)).into()),
         }
         Ok(Value::ZERO)
     }
 
     fn conclude(&mut self, how: &Value) -> Result<(), Stop> {
-        let how = self.oracle.example(how);
-        let track = &mut self.oracle.path.track;
-        track.extend(how);
-        if self.tally.script.finished.contains(&track.node) {
-            track.ending = Some(Ending::Repeat);
+        let how = self.solver.example(how);
+        let hlpc = &mut self.solver.path.coverage.hlpc;
+        hlpc.extend(how);
+        if self.hooks.coverage.script.finished.contains(&hlpc.node) {
+            hlpc.ending = Some(Ending::Repeat);
             return Err(Outcome::Exit(Value::ZERO).into());
         }
-        track.ending = Some(Ending::New);
-        self.oracle.settle(&[]);
+        hlpc.ending = Some(Ending::New);
+        self.solver.fix_input(&[]);
         Ok(())
     }
 }

@@ -9,7 +9,7 @@ const WORDS: usize = 5;
 
 impl Machine<'_> {
     pub(super) fn set_jump(&mut self, buffer: &Value, saves_mask: &Value) -> Result<(), Stop> {
-        let saves_mask = !self.oracle.decide(
+        let saves_mask = !self.solver.decide(
             &saves_mask.resize(Width::W64, Width::W32).expr(Width::W32).equals(&Expr::constant(Width::W32, 0)),
         )?;
         let stack = &self.thread.stack;
@@ -27,7 +27,7 @@ impl Machine<'_> {
         let mut words = [0; WORDS];
         for (index, word) in words.iter_mut().enumerate() {
             let saved = self.load(&buffer.offset(&Value::from(8 * index as u64)), Bits::ADDRESS)?;
-            *word = self.oracle.concretize(&saved)?;
+            *word = self.solver.concretize(&saved)?;
         }
         let [place, frame, mark, has_mask, mask] = words;
         let (depth, call) = ((place >> 32) as u32, Pc::from_bits(place as u32));
@@ -49,8 +49,8 @@ impl Machine<'_> {
             ));
         }
 
-        if let Some((_, point)) = self.current_call() {
-            self.pass(point);
+        if let Some((_, edge)) = self.current_call() {
+            self.pass(edge);
         }
         while self.thread.stack.depth > depth {
             self.leave_frame();

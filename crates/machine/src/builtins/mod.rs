@@ -7,12 +7,11 @@ mod harness;
 mod heap;
 mod interpreter;
 mod jumps;
-mod numbers;
+
 mod unwind;
 
 pub use heap::no_window;
 pub use interpreter::Hook;
-pub use numbers::NumberFormat;
 
 use crate::{Bug, BugKind, Machine, Outcome, Reason, Request, Stop, Value};
 use anabranch_expr::Width;
@@ -67,7 +66,7 @@ pub enum Builtin {
     Settle,
     Unbuffered,
     CheckRead,
-    CheckWritten,
+    CheckInitialized,
     CheckOverlap,
     PrintNumber,
     Interpreter(Hook),
@@ -100,9 +99,9 @@ impl Builtin {
             "__anabranch_violation" => Self::Violation,
             "__anabranch_unsupported" => Self::Unsupported,
             "__anabranch_one_order" => Self::LeaveOut(Reason::Order),
-            "__anabranch_one_schedule" => Self::LeaveOut(Reason::Schedules),
+            "__anabranch_one_schedule" => Self::LeaveOut(Reason::ThreadSchedules),
             "__anabranch_argument_vector" => Self::ArgumentVector,
-            "__anabranch_check_written" => Self::CheckWritten,
+            "__anabranch_check_written" => Self::CheckInitialized,
             "longjmp" | "_longjmp" | "siglongjmp" => Self::LongJump,
             "__anabranch_next_handler" => Self::NextHandler,
             "_Unwind_Resume" => Self::Unwind,
@@ -140,7 +139,7 @@ impl Builtin {
 impl Machine<'_> {
     pub(crate) fn call_builtin(&mut self, builtin: Builtin, site: &CallSite) -> Result<(), Stop> {
         if !matches!(builtin, Builtin::Copy { .. } | Builtin::Fill) {
-            self.oracle.need_model()?;
+            self.solver.need_model()?;
         }
         let arguments: [Value; 7] = std::array::from_fn(|index| self.argument(site, index, Bits::ADDRESS));
         let [a, b, c, d, ..] = &arguments;
@@ -165,9 +164,9 @@ impl Machine<'_> {
             Builtin::StackSize => self.thread.stack.limit().into(),
             Builtin::Example => self.example_of(a)?,
             Builtin::Violation => nothing(self.violation(a, b, c)?),
-            Builtin::Unsupported => return Err(Stop::unsupported(self.text_at(self.oracle.example(a)))),
+            Builtin::Unsupported => return Err(Stop::unsupported(self.text_at(self.solver.example(a)))),
             Builtin::LeaveOut(reason) => {
-                self.oracle.leave_out(reason, self.text_at(self.oracle.example(a)));
+                self.solver.leave_out(reason, self.text_at(self.solver.example(a)));
                 Value::ZERO
             }
             Builtin::ArgumentVector => self.argument_vector(a, b)?,
@@ -180,44 +179,47 @@ impl Machine<'_> {
             }
             Builtin::Fail(kind) => return Err(self.fail_with_text(kind, a, |text| text)),
             Builtin::Settle => {
-                self.oracle.settle(&[]);
-                self.oracle.path.doomed = true;
+                self.solver.fix_input(&[]);
+                self.solver.path.doomed = true;
                 Value::ZERO
             }
             Builtin::Result => nothing(self.keep_result(a, b)?),
             Builtin::Check(check) => nothing(self.failed_check(check, a, b, c)?),
             Builtin::GetThreadPointer => self.thread.pointer.into(),
             Builtin::SetThreadPointer => {
-                self.thread.pointer = self.oracle.concretize(a)?;
+                self.thread.pointer = self.solver.concretize(a)?;
                 Value::ZERO
             }
             Builtin::MakeSymbolic => nothing(self.make_symbolic(a, b, c)?),
-            Builtin::Assume => nothing(self.oracle.assume(&harness::is_true(a))?),
+            Builtin::Assume => nothing(self.solver.assume(&harness::is_true(a))?),
             Builtin::Prefer => {
-                self.oracle.prefer(harness::is_true(a));
+                self.solver.prefer(harness::is_true(a));
                 Value::ZERO
             }
-            Builtin::IsSymbolic => u64::from(self.oracle.simplify(a).depends_on_input()).into(),
+            Builtin::IsSymbolic => u64::from(self.solver.simplify(a).depends_on_input()).into(),
             Builtin::Concretize => {
-                self.oracle.fix(&a.expr(Width::W64), "the program asked for a concrete value")?.into()
+                self.solver.fix(&a.expr(Width::W64), "the program asked for a concrete value")?.into()
             }
             Builtin::Discard => return Err(Outcome::Discarded.into()),
             Builtin::SilentExit => return Err(Outcome::SilentExit.into()),
             Builtin::RealBuffer => {
-                self.oracle.path.fixed.insert(crate::Fixed::Buffer);
+                self.solver.path.fixed.insert(crate::Fixed::Buffer);
                 Value::ZERO
             }
             Builtin::Unbuffered => u64::from(self.settings.unbuffered).into(),
-            Builtin::CheckWritten if self.settings.tracks_unwritten => {
+            Builtin::CheckInitialized if self.settings.tracks_uninit => {
                 self.check_read(a, b)?;
-                let length = self.oracle.concretize(b)?;
+                let length = self.solver.concretize(b)?;
                 let bytes = self.copy_out(a, length)?;
-                nothing(self.check_written(&bytes, "the output")?)
+                nothing(self.check_initialized(&bytes, "the output")?)
             }
-            Builtin::CheckWritten => Value::ZERO,
+            Builtin::CheckInitialized => Value::ZERO,
             Builtin::CheckRead => nothing(self.check_read(a, b)?),
             Builtin::CheckOverlap => nothing(self.check_overlap((a, b), (c, d), false)?),
-            Builtin::PrintNumber => self.print_number(&arguments)?,
+            Builtin::PrintNumber => {
+                self.request = Some(Request::Print(arguments));
+                return Err(Stop::Request);
+            }
             Builtin::Interpreter(hook) => self.call_hook(hook, a, b, c)?,
             Builtin::Clone => {
                 self.request = Some(Request::Clone(arguments));

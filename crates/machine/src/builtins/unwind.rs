@@ -18,7 +18,7 @@ impl<'a> Machine<'a> {
     /// The depth of the next frame that has clauses, whose address goes to `clauses`. The entry point has none, so 0
     /// says that there is no such frame.
     pub(super) fn next_handler(&mut self, below: &Value, clauses: &Value) -> Result<Value, Stop> {
-        let below = self.oracle.concretize(below)?;
+        let below = self.solver.concretize(below)?;
         let mut deeper = self.landings().skip_while(|&(depth, _)| depth >= below);
         let found = deeper.find_map(|(depth, landing)| Some((depth, landing.catching.clauses?)));
         drop(deeper);
@@ -32,7 +32,7 @@ impl<'a> Machine<'a> {
         let mut words = [0; 2];
         for (word, offset) in words.iter_mut().zip(PRIVATE_WORDS) {
             let saved = self.load(&exception.offset(&offset.into()), Bits::ADDRESS)?;
-            *word = self.oracle.concretize(&saved)?;
+            *word = self.solver.concretize(&saved)?;
         }
         let [handler, selector] = words;
         let stop = self.landings().find(|&(depth, landing)| depth <= handler || landing.catching.cleanup);
@@ -40,8 +40,8 @@ impl<'a> Machine<'a> {
             return Err(Stop::unsupported("an exception whose handler has left the stack"));
         };
 
-        if let Some((_, point)) = self.current_call() {
-            self.pass(point);
+        if let Some((_, edge)) = self.current_call() {
+            self.pass(edge);
         }
         while u64::from(self.thread.stack.depth) > depth {
             self.leave_frame();

@@ -3,13 +3,13 @@
 mod objects;
 mod paths;
 
-use crate::address::Window;
 use crate::builtins::{Builtin, Hook};
 use crate::image::width;
-use crate::memory::{Offset, Origin};
 use crate::{Image, Process, Settings, Value};
 use anabranch_expr::{Expr, Width};
 use anabranch_ir::{Bits, FuncId, Inst, Pc, Reg};
+use anabranch_memory::address::Window;
+use anabranch_memory::{Offset, Origin};
 use cranelift_entity::EntityRef;
 
 /// Processes that differ in more values than this stay apart.
@@ -17,13 +17,13 @@ const MOST_DIFFERENCES: usize = 1 << 14;
 
 /// Where a value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Spot {
+pub enum ValueLocation {
     Register { depth: u32, register: Reg },
     Memory { address: u64, size: u8 },
 }
 
 pub struct Difference {
-    pub spot: Spot,
+    pub location: ValueLocation,
     pub ours: Value,
     pub theirs: Value,
     width: Width,
@@ -32,20 +32,20 @@ pub struct Difference {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {
     /// The caller would not have this difference merged.
-    Refused(Spot),
+    Refused(ValueLocation),
     /// No choice between values can stand for the difference, as for that between two call stacks.
     Shape,
 }
 
 /// All that two processes differ in.
 #[derive(Default)]
-pub struct Contrast {
+pub struct StateDiff {
     values: Vec<Difference>,
     /// The objects that differ in more than their bytes.
     objects: Vec<Window>,
 }
 
-impl Contrast {
+impl StateDiff {
     /// Whether both have the same objects, of the same sizes.
     pub fn is_of_values_alone(&self) -> bool {
         self.objects.is_empty()
@@ -60,7 +60,7 @@ impl Contrast {
             return Err(Obstacle::Shape);
         }
         if !allows(&difference) {
-            return Err(Obstacle::Refused(difference.spot));
+            return Err(Obstacle::Refused(difference.location));
         }
         self.values.push(difference);
         Ok(())
@@ -84,13 +84,13 @@ impl Process {
     }
 
     /// What a spot holds, but for writes at symbolic offsets.
-    pub fn value_at(&self, spot: Spot) -> Option<Value> {
-        match spot {
-            Spot::Register { depth, register } => {
+    pub fn value_at(&self, location: ValueLocation) -> Option<Value> {
+        match location {
+            ValueLocation::Register { depth, register } => {
                 let frame = self.frames().nth(self.depth().checked_sub(depth)? as usize)?;
                 frame.registers.get(register.index()).cloned()
             }
-            Spot::Memory { address, size } => {
+            ValueLocation::Memory { address, size } => {
                 let object = self.memory.object(Window::of(address))?;
                 let offset = address.checked_sub(object.base)?;
                 let fits = offset + u64::from(size) <= object.contents.capacity();
@@ -105,12 +105,12 @@ impl Process {
     }
 
     /// Where the result of `__anabranch_meet` is, if the process has just come from there.
-    pub fn meeting_spot(&self, image: &Image) -> Option<Spot> {
+    pub fn merge_hint_location(&self, image: &Image) -> Option<ValueLocation> {
         let before = Pc::from_u32(self.pc().as_u32().checked_sub(1)?);
         let Inst::Call { callee, site, .. } = image.program.code[before] else { return None };
         let register = *image.program.calls[site].results.first()?;
         let is_meeting = image.builtins[callee] == Some(Builtin::Interpreter(Hook::Meet));
-        is_meeting.then(|| Spot::Register { depth: self.depth(), register })
+        is_meeting.then(|| ValueLocation::Register { depth: self.depth(), register })
     }
 
     /// Whether two addresses belong to one object.
@@ -119,19 +119,19 @@ impl Process {
     }
 
     /// Finds the differences, registers first, as long as `allows` is true of them. Dead registers are none.
-    pub fn contrast(
+    pub fn diff(
         &self,
         other: &Process,
         (image, settings): (&Image, &Settings),
         allows: &mut dyn FnMut(&Difference) -> bool,
-    ) -> Result<Contrast, Obstacle> {
+    ) -> Result<StateDiff, Obstacle> {
         let (ours, theirs) = (&self.thread, &other.thread);
         let same_thread =
             (ours.pointer, &ours.copies, ours.signal_mask) == (theirs.pointer, &theirs.copies, theirs.signal_mask);
         if !same_thread || self.memory.program != other.memory.program || !ours.stack.has_shape_of(&theirs.stack) {
             return Err(Obstacle::Shape);
         }
-        let mut contrast = Contrast::default();
+        let mut diff = StateDiff::default();
         for ((ours, theirs), depth) in self.frames().zip(other.frames()).zip((0..=self.depth()).rev()) {
             if ours.registers == theirs.registers {
                 continue;
@@ -150,22 +150,24 @@ impl Process {
                     }
                     None => continue,
                 };
-                let spot = Spot::Register { depth, register: Reg::new(index) };
-                contrast.add(Difference { spot, ours, theirs, width }, allows)?;
+                let location = ValueLocation::Register { depth, register: Reg::new(index) };
+                diff.add(Difference { location, ours, theirs, width }, allows)?;
             }
         }
-        self.memory.contrast(&other.memory, &mut contrast, allows)?;
-        Ok(contrast)
+        objects::diff_memory(&self.memory, &other.memory, &mut diff, allows)?;
+        Ok(diff)
     }
 
     /// Becomes itself where `selector` holds, and `other` where it does not.
-    pub fn absorb(&mut self, other: &Process, contrast: Contrast, selector: &Expr) {
-        self.memory.absorb(&other.memory, &contrast.objects, selector);
-        for Difference { spot, ours, theirs, width } in contrast.values {
+    pub fn merge_from(&mut self, other: &Process, diff: StateDiff, selector: &Expr) {
+        self.memory.merge_from(&other.memory, &diff.objects, selector);
+        for Difference { location, ours, theirs, width } in diff.values {
             let value = Value::select(selector, &ours, &theirs, width);
-            match spot {
-                Spot::Register { depth, register } => self.thread.stack.registers_at(depth)[register.index()] = value,
-                Spot::Memory { address, size } => {
+            match location {
+                ValueLocation::Register { depth, register } => {
+                    self.thread.stack.registers_at(depth)[register.index()] = value
+                }
+                ValueLocation::Memory { address, size } => {
                     if let Some(object) = self.memory.object_mut(Window::of(address)) {
                         object.contents.write_unlogged(address - object.base, size.into(), value);
                     }
@@ -182,10 +184,12 @@ impl Process {
     }
 
     /// Puts a value where [`Self::value_at`] finds one.
-    pub fn write(&mut self, spot: Spot, value: Value) {
-        match spot {
-            Spot::Register { depth, register } => self.thread.stack.registers_at(depth)[register.index()] = value,
-            Spot::Memory { address, size } => {
+    pub fn write(&mut self, location: ValueLocation, value: Value) {
+        match location {
+            ValueLocation::Register { depth, register } => {
+                self.thread.stack.registers_at(depth)[register.index()] = value
+            }
+            ValueLocation::Memory { address, size } => {
                 if let Some(object) = self.memory.object_mut(Window::of(address)) {
                     object.contents.write(&Offset::Known(address - object.base), size.into(), value);
                 }

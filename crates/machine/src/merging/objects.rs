@@ -1,97 +1,29 @@
-//! The memories of two processes as one. A heap block that only one has exists under a condition, and one that has
-//! two sizes gets a symbolic one.
+//! Where the memories of two processes differ.
 
-use super::{Contrast, Difference, Obstacle, Spot};
-use crate::Value;
-use crate::address::Window;
-use crate::memory::{Limit, Memory, Object, Origin, width_of};
-use anabranch_expr::{Expr, Width};
+use super::{Difference, Obstacle, StateDiff, ValueLocation};
+use anabranch_memory::{Memory, Origin, width_of};
 
-impl Memory {
-    pub(super) fn contrast(
-        &self,
-        other: &Memory,
-        contrast: &mut Contrast,
-        allows: &mut dyn FnMut(&Difference) -> bool,
-    ) -> Result<(), Obstacle> {
-        self.for_unshared_objects(other, |window, ours, theirs| {
-            let (ours, theirs) = match (ours, theirs) {
-                (Some(ours), Some(theirs)) if ours.can_absorb(theirs) => (ours, theirs),
-                (Some(only), None) | (None, Some(only)) if matches!(only.origin, Origin::Heap(_)) => {
-                    contrast.objects.push(window);
-                    return Ok(());
-                }
-                _ => return Err(Obstacle::Shape),
-            };
-            if !ours.has_form_of(theirs) {
-                contrast.objects.push(window);
+pub(super) fn diff_memory(
+    memory: &Memory,
+    other: &Memory,
+    diff: &mut StateDiff,
+    allows: &mut dyn FnMut(&Difference) -> bool,
+) -> Result<(), Obstacle> {
+    memory.for_unshared_objects(other, |window, ours, theirs| {
+        let (ours, theirs) = match (ours, theirs) {
+            (Some(ours), Some(theirs)) if ours.can_merge(theirs) => (ours, theirs),
+            (Some(only), None) | (None, Some(only)) if matches!(only.origin, Origin::Heap(_)) => {
+                diff.objects.push(window);
+                return Ok(());
             }
-            ours.contents.for_differences(&theirs.contents, &mut |offset, size, a, b| {
-                let spot = Spot::Memory { address: ours.base + offset, size: size as u8 };
-                contrast.add(Difference { spot, ours: a, theirs: b, width: width_of(size) }, allows)
-            })
-        })
-    }
-
-    /// Leaves the bytes that both have to the caller.
-    pub(super) fn absorb(&mut self, other: &Memory, windows: &[Window], selector: &Expr) {
-        self.absorb_past(other);
-        let exists = |object: Option<&Object>| match object {
-            Some(object) => object.exists.clone().unwrap_or_else(|| Expr::bool(true)),
-            None => Expr::bool(false),
+            _ => return Err(Obstacle::Shape),
         };
-        for &window in windows {
-            let theirs = other.object(window);
-            let exists = Expr::ite(selector, &exists(self.object(window)), &exists(theirs));
-            match (self.object_mut(window), theirs) {
-                (Some(ours), Some(theirs)) => ours.absorb(theirs, selector),
-                (None, Some(theirs)) => _ = self.insert(theirs.clone()),
-                (_, None) => {}
-            }
-            if let Some(object) = self.object_mut(window) {
-                object.exists = Some(exists).filter(|exists| exists.as_constant() != Some(1));
-            }
+        if !ours.has_form_of(theirs) {
+            diff.objects.push(window);
         }
-    }
-}
-
-impl Object {
-    fn is_argument(&self) -> bool {
-        matches!(self.limit, Some(Limit::Argument { .. }))
-    }
-
-    fn has_size_of(&self, other: &Object) -> bool {
-        let same_limit = self.is_argument() || self.size_value() == other.size_value();
-        same_limit && self.contents.capacity() == other.contents.capacity()
-    }
-
-    fn can_absorb(&self, other: &Object) -> bool {
-        let fields = |it: &Object| (it.base, it.origin, it.read_only, it.is_argument(), it.form, it.allocator);
-        // A variable whose scope has not begun is as good as one whose scope has ended.
-        let is_open = |it: &Object| it.in_scope && it.scope_has_begun;
-        fields(self) == fields(other)
-            && self.zones == other.zones
-            && (self.in_scope == other.in_scope || is_open(self) == is_open(other))
-            && (matches!(self.origin, Origin::Heap(_)) || self.has_size_of(other))
-            && self.contents.can_absorb(&other.contents)
-    }
-
-    fn has_form_of(&self, other: &Object) -> bool {
-        let fields = |it: &Object| (it.size, it.in_scope, it.scope_has_begun);
-        fields(self) == fields(other)
-            && self.exists == other.exists
-            && self.has_size_of(other)
-            && self.contents.has_log_of(&other.contents)
-    }
-
-    fn absorb(&mut self, other: &Object, selector: &Expr) {
-        if !self.is_argument() && self.size_value() != other.size_value() {
-            let size = Value::select(selector, &self.size_value(), &other.size_value(), Width::W64);
-            self.limit = Some(Limit::Size(size.expr(Width::W64)));
-        }
-        self.size = self.size.min(other.size);
-        self.in_scope &= other.in_scope;
-        self.scope_has_begun |= other.scope_has_begun;
-        self.contents.absorb(&other.contents, selector);
-    }
+        ours.contents.for_differences(&theirs.contents, &mut |offset, size, a, b| {
+            let location = ValueLocation::Memory { address: ours.base + offset, size: size as u8 };
+            diff.add(Difference { location, ours: a, theirs: b, width: width_of(size) }, allows)
+        })
+    })
 }

@@ -1,13 +1,13 @@
 //! Loads, stores, copies and fills, for instructions and for the kernel.
 
 use super::bounds::{Access, Place};
-use crate::address::{PAGE, Window};
 use crate::image::width;
-use crate::memory::{Bytes, Contents, Offset, width_of};
-use crate::value::word;
 use crate::{Bug, BugKind, Machine, Stop, Value};
 use anabranch_expr::{Expr, Width};
 use anabranch_ir::Bits;
+use anabranch_memory::address::{PAGE, Window};
+use anabranch_memory::word;
+use anabranch_memory::{Bytes, Contents, Offset, width_of};
 
 /// Past this many values that a read may pick from, the solver narrows them down.
 const FEW_CHOICES: usize = 4096;
@@ -32,11 +32,11 @@ impl Machine<'_> {
         if let Offset::Within { expr, low, high } = &place.offset
             && self.contents(place.window)?.has_more_choices(&place.offset, size, FEW_CHOICES)
         {
-            self.oracle.need_model()?;
-            let (expr, (low, high)) = (expr.clone(), self.oracle.narrow(expr, *low, *high, 256));
+            self.solver.need_model()?;
+            let (expr, (low, high)) = (expr.clone(), self.solver.narrow(expr, *low, *high, 256));
             place.offset = Offset::new(expr.clone(), low, high);
             if self.contents(place.window)?.has_more_choices(&place.offset, size, MAX_CHOICES) {
-                place.offset = Offset::Known(self.oracle.split(&expr)?);
+                place.offset = Offset::Known(self.solver.split(&expr)?);
             }
         }
         Ok(Some(place))
@@ -46,7 +46,7 @@ impl Machine<'_> {
         let size = bits.bytes() as usize;
         let Some(place) = self.readable(pointer, &Value::from(bits.bytes()))? else { return Ok(Value::ZERO) };
         let value = self.contents(place.window)?.read(&place.offset, size).resize(width_of(size), width(bits));
-        Ok(self.oracle.simplify(&value))
+        Ok(self.solver.simplify(&value))
     }
 
     pub fn store(&mut self, pointer: &Value, bits: Bits, value: Value) -> Result<(), Stop> {
@@ -61,11 +61,11 @@ impl Machine<'_> {
     /// Bytes for a system call, which must all have been written.
     pub fn read_bytes(&mut self, pointer: &Value, length: u64) -> Result<Bytes, Stop> {
         let bytes = self.copy_out(pointer, length)?;
-        self.check_written(&bytes, "a system call").map(|()| bytes)
+        self.check_initialized(&bytes, "a system call").map(|()| bytes)
     }
 
-    pub(crate) fn check_written(&mut self, bytes: &Bytes, usage: &str) -> Result<(), Stop> {
-        bytes.doubtful_values().try_for_each(|value| self.oracle.written_value(&value, usage).map(drop))
+    pub(crate) fn check_initialized(&mut self, bytes: &Bytes, usage: &str) -> Result<(), Stop> {
+        bytes.doubtful_values().try_for_each(|value| self.solver.initialized_value(&value, usage).map(drop))
     }
 
     pub(crate) fn copy_out(&mut self, pointer: &Value, length: u64) -> Result<Bytes, Stop> {
@@ -97,10 +97,10 @@ impl Machine<'_> {
         let mut string = Vec::new();
         for at in 0..MAX_STRING {
             let byte = self.load(&pointer.offset(&Value::from(at)), Bits(8))?;
-            if self.oracle.decide(&byte.expr(Width::W8).equals(&Expr::constant(Width::W8, 0)))? {
+            if self.solver.decide(&byte.expr(Width::W8).equals(&Expr::constant(Width::W8, 0)))? {
                 break;
             }
-            string.push(self.oracle.written_value(&byte, "a system call")?);
+            string.push(self.solver.initialized_value(&byte, "a system call")?);
         }
         Ok(string)
     }
@@ -117,11 +117,11 @@ impl Machine<'_> {
         let object = self.space.object(Window::of(address))?;
         let offset =
             address.checked_sub(object.base).filter(|offset| offset + size as u64 <= object.contents.capacity())?;
-        Some(object.contents.read(&Offset::Known(offset), size).eval(&self.oracle.path.model))
+        Some(object.contents.read(&Offset::Known(offset), size).eval(&self.solver.path.model))
     }
 
     pub(crate) fn fill(&mut self, to: &Value, byte: &Value, length: &Value) -> Result<(), Stop> {
-        let length = self.oracle.simplify(length);
+        let length = self.solver.simplify(length);
         if let Some(Place { window, offset, length }) = self.place(to, &length, Access::Write)? {
             self.space.change(window, &offset, length.bounds().1, |contents| contents.fill(&offset, &length, byte));
         }
@@ -129,7 +129,7 @@ impl Machine<'_> {
     }
 
     pub(crate) fn copy(&mut self, to: &Value, from: &Value, length: &Value, may_overlap: bool) -> Result<(), Stop> {
-        let length = self.oracle.simplify(length);
+        let length = self.solver.simplify(length);
         // A copy onto itself is what compilers make of `a = a`.
         if !may_overlap {
             self.check_overlap((to, &length), (from, &length), true)?;
@@ -150,11 +150,11 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// The length of a copy from an object, made concrete if yet another logged copy would make reads too dear.
+    /// The length of a copy from an object, made concrete if yet another logged copy would make reads too expensive.
     pub(crate) fn affordable_length(&mut self, source: Window, length: Offset) -> Result<Offset, Stop> {
         match &length {
             Offset::Within { expr, .. } if self.contents(source)?.nesting() >= MAX_NESTING => {
-                Ok(Offset::Known(self.oracle.split(expr)?))
+                Ok(Offset::Known(self.solver.split(expr)?))
             }
             _ => Ok(length),
         }
@@ -181,17 +181,17 @@ impl Machine<'_> {
         let meet = second.sub(&first).ult(&first_length).or(&first.sub(&second).ult(&second_length));
         let neither_empty = first_length.equals(&word(0)).or(&second_length.equals(&word(0))).not();
         let excused = first.equals(&second).and(&Expr::bool(may_coincide));
-        if !self.oracle.decide(&same_object.and(&meet).and(&neither_empty).and(&excused.not()))?
+        if !self.solver.decide(&same_object.and(&meet).and(&neither_empty).and(&excused.not()))?
             || self.accepts(BugKind::OverlappingCopy)?
         {
             return Ok(());
         }
         Err(self.fail(&[first_length.ule(&word(PAGE))], |it| {
-            let (to, from) = (it.oracle.example(a.0), it.oracle.example(b.0));
-            let (length, apart) = (super::faults::bytes(it.oracle.example(b.1)), to.abs_diff(from));
+            let (to, from) = (it.solver.example(a.0), it.solver.example(b.0));
+            let (length, apart) = (super::faults::bytes(it.solver.example(b.1)), to.abs_diff(from));
             let message = format!("copy of {length} between ranges that overlap: they start {apart} apart");
             it.about_object(
-                Window::of(it.oracle.example(&it.in_window(a.0))),
+                Window::of(it.solver.example(&it.in_window(a.0))),
                 Bug::new(BugKind::OverlappingCopy, message),
             )
         }))

@@ -2,11 +2,11 @@
 //!
 //! An access past that end is a bug. If it is accepted, it finds the next strings, as it does on Linux.
 
-use crate::address::Window;
-use crate::memory::{Blank, Bytes, Contents, Limit, Offset};
-use crate::value::word;
 use crate::{Machine, Stop};
 use anabranch_expr::{Expr, Width};
+use anabranch_memory::address::Window;
+use anabranch_memory::word;
+use anabranch_memory::{Blank, Bytes, Contents, Limit, Offset};
 
 /// How many zeros stand for what follows the last string.
 const BEYOND: usize = 256;
@@ -34,10 +34,10 @@ impl Machine<'_> {
     pub(super) fn extend_argument(&mut self, window: Window) -> Result<(), Stop> {
         let Some(object) = self.space.object(window) else { return Ok(()) };
         let Some(Limit::Argument { strings, index }) = &object.limit else { return Ok(()) };
-        let own = self.oracle.split(&size(&strings[*index]))?;
+        let own = self.solver.split(&size(&strings[*index]))?;
         let mut bytes = object.contents.slice(&Offset::Known(0), own);
         for string in &strings[index + 1..] {
-            bytes.append(&string.slice(0..self.oracle.split(&size(string))? as usize - 1));
+            bytes.append(&string.slice(0..self.solver.split(&size(string))? as usize - 1));
             bytes.resize(bytes.len() + 1);
         }
         bytes.resize(bytes.len() + BEYOND);

@@ -84,12 +84,12 @@ impl Machine<'_> {
     /// The processor's own checks. A compiler never moves a division out from under its guard, as it does a shift.
     fn check_division(&mut self, a: &Expr, b: &Expr, signed: bool) -> Result<(), Stop> {
         let width = a.width();
-        if self.oracle.decide(&b.equals(&Expr::constant(width, 0)))? {
+        if self.solver.decide(&b.equals(&Expr::constant(width, 0)))? {
             return Err(self.fail(&[], |_| Bug::new(BugKind::DivisionByZero, "division by zero")));
         }
         if signed {
             let least = a.equals(&Expr::constant(width, 1 << (width.bits() - 1)));
-            if self.oracle.decide(&least.and(&b.equals(&Expr::constant(width, width.mask()))))? {
+            if self.solver.decide(&least.and(&b.equals(&Expr::constant(width, width.mask()))))? {
                 let message = format!("the least {}-bit integer is divided by -1", width.bits());
                 return Err(self.fail(&[], |_| Bug::new(BugKind::SignedOverflow, message)));
             }

@@ -1,10 +1,11 @@
 //! From a pointer to a place in one object, with the checks that the access is legal.
 
-use crate::address::{STACKS, Window};
-use crate::memory::{Limit, Offset, Origin, Restriction};
-use crate::value::word;
+use crate::Hooks;
 use crate::{BugKind, Machine, Stop, Value};
 use anabranch_expr::{Expr, Width};
+use anabranch_memory::address::{STACKS, Window};
+use anabranch_memory::word;
+use anabranch_memory::{Limit, Offset, Origin, Restriction};
 
 /// The largest object that a path forks over the offsets of.
 const SMALL: u64 = 512;
@@ -37,12 +38,12 @@ impl Machine<'_> {
         let address = pointer.expr(Width::W64);
         match self.space.object(window) {
             Some(object)
-                if object.stack_address != 0 && !Window::holds_both(self.oracle.example(pointer), object.base) =>
+                if object.stack_address != 0 && !Window::holds_both(self.solver.example(pointer), object.base) =>
             {
                 Value::from(object.base).offset(&address.sub(&word(object.stack_address)).into())
             }
-            None if STACKS.contains(&self.oracle.example(pointer)) => {
-                self.space.grave(window).map_or_else(|| pointer.clone(), |grave| grave.base.into())
+            None if STACKS.contains(&self.solver.example(pointer)) => {
+                self.space.freed(window).map_or_else(|| pointer.clone(), |freed| freed.base.into())
             }
             _ => pointer.clone(),
         }
@@ -56,10 +57,10 @@ impl Machine<'_> {
             }
             Value::Concrete(address) => Window::of(*address),
             Value::Symbolic(address) if self.is_on_stack(address)? => {
-                let address = self.oracle.split(address)?;
+                let address = self.solver.split(address)?;
                 return self.window_of(&address.into());
             }
-            _ => self.choose_window(&crate::unwritten::as_zeros(&pointer.window()))?,
+            _ => self.choose_window(&anabranch_memory::uninit::as_zeros(&pointer.window()))?,
         };
         self.decide_existence(window).map(|()| window)
     }
@@ -68,13 +69,13 @@ impl Machine<'_> {
     fn is_on_stack(&mut self, address: &Expr) -> Result<bool, Stop> {
         let (low, high) = address.range();
         let may_be = low < STACKS.end.into() && high >= STACKS.start.into() && low > 0;
-        Ok(may_be && self.oracle.decide(&address.sub(&word(STACKS.start)).ult(&word(STACKS.end - STACKS.start)))?)
+        Ok(may_be && self.solver.decide(&address.sub(&word(STACKS.start)).ult(&word(STACKS.end - STACKS.start)))?)
     }
 
     /// Forks over whether a merged state has the block in a window.
     pub(crate) fn decide_existence(&mut self, window: Window) -> Result<(), Stop> {
         let Some(exists) = self.space.object(window).and_then(|object| object.exists.clone()) else { return Ok(()) };
-        if !self.oracle.decide(&exists)? {
+        if !self.solver.decide(&exists)? {
             self.space.remove(window, |_| None);
         } else if let Some(object) = self.space.object_mut(window, 0..0) {
             object.exists = None;
@@ -86,25 +87,25 @@ impl Machine<'_> {
         if let Some(window) = windows.as_constant() {
             return Ok(Window(window as u32));
         }
-        self.oracle.need_model()?;
-        let window = Window(windows.eval(&self.oracle.path.model) as u32);
-        if window.is_null() || self.space.object(window).is_some() || self.space.grave(window).is_some() {
-            return Ok(Window(self.oracle.split(windows)? as u32));
+        self.solver.need_model()?;
+        let window = Window(windows.eval(&self.solver.path.model) as u32);
+        if window.is_null() || self.space.object(window).is_some() || self.space.freed(window).is_some() {
+            return Ok(Window(self.solver.split(windows)? as u32));
         }
         let (low, high) = windows.range();
         let known = self.space.windows().chain([Window::NULL]).filter(|known| (low..=high).contains(&known.0.into()));
-        self.oracle.decide(&known.fold(Expr::bool(false), |any, known| any.or(&windows.equals(&known.expr()))))?;
+        self.solver.decide(&known.fold(Expr::bool(false), |any, known| any.or(&windows.equals(&known.expr()))))?;
         Ok(window)
     }
 
     /// Checks an access of `length` bytes. There is no place, and no check, if the length is zero.
     pub(crate) fn place(&mut self, pointer: &Value, length: &Value, access: Access) -> Result<Option<Place>, Stop> {
         let place = self.checked_place(pointer, length, access)?;
-        if let (Some(accesses), Some(place)) = (&mut self.oracle.course.accesses, &place)
+        if let Some(place) = place.as_ref().filter(|_| self.hooks.watches_memory())
             && let Some(object) = self.space.object(place.window)
         {
             let reach = place.offset.reach(place.length.bounds().1);
-            accesses.push((object.base + reach.start..object.base + reach.end, access == Access::Write));
+            self.hooks.access(object.base + reach.start..object.base + reach.end, access == Access::Write);
         }
         Ok(place)
     }
@@ -117,11 +118,11 @@ impl Machine<'_> {
         let pointer = match pointer {
             Value::Concrete(_) => pointer,
             _ => {
-                simplified = self.oracle.written_value(&self.oracle.simplify(pointer), "an address")?;
+                simplified = self.solver.initialized_value(&self.solver.simplify(pointer), "an address")?;
                 &simplified
             }
         };
-        let length = &self.oracle.written_value(length, "a length")?;
+        let length = &self.solver.initialized_value(length, "a length")?;
         let window = self.window_of(pointer)?;
         let moved;
         let pointer = match self.space.object(window) {
@@ -133,12 +134,12 @@ impl Machine<'_> {
         };
         let to_write = access == Access::Write;
         if !self.space.object(window).is_some_and(|object| object.is_plain(to_write)) {
-            if self.oracle.decide(&length.expr(Width::W64).equals(&word(0)))? {
+            if self.solver.decide(&length.expr(Width::W64).equals(&word(0)))? {
                 return Ok(None);
             }
             let object = self.space.object(window).map(|object| object.in_scope);
             let has_ended = object.map_or_else(
-                || self.space.grave(window).is_some_and(|it| !matches!(it.origin, Origin::Mapping(_))),
+                || self.space.freed(window).is_some_and(|it| !matches!(it.origin, Origin::Mapping(_))),
                 |in_scope| !in_scope,
             );
             match has_ended.then(|| self.accept(BugKind::UseAfterFree)).transpose()?.flatten() {
@@ -169,8 +170,8 @@ impl Machine<'_> {
             (Some(Limit::Argument { strings, index }), None) => within(&super::arguments::size(&strings[*index])),
         };
         let is_argument = matches!(object.limit, Some(Limit::Argument { .. }));
-        if !self.oracle.decide(&fits)? {
-            if self.oracle.decide(&count.equals(&word(0)))? {
+        if !self.solver.decide(&fits)? {
+            if self.solver.decide(&count.equals(&word(0)))? {
                 return Ok(None);
             }
             return match self.accept(BugKind::OutOfBounds)? {
@@ -195,7 +196,7 @@ impl Machine<'_> {
         let length = Offset::new(count, 0, capacity);
         // A logged write would make the type and the count of references of a script's object symbolic.
         if access == Access::Write && self.settings.is_interpreter && capacity <= SMALL {
-            let (offset, length) = (self.oracle.split(&offset)?, self.oracle.split(&length.expr())?);
+            let (offset, length) = (self.solver.split(&offset)?, self.solver.split(&length.expr())?);
             return Ok((length > 0).then_some(Place {
                 window,
                 offset: Offset::Known(offset),
@@ -214,7 +215,7 @@ impl Machine<'_> {
         for (zone, restriction) in zones.forbidding(reach, access == Access::Write) {
             let meets = offset.ult(&word(zone.end)).and(&word(zone.start).ult(&offset.add(count)));
             let is_harmless = matches!(restriction, Restriction::NotPassed | Restriction::NoElement);
-            if self.oracle.decide(&meets.and(&count.equals(&word(0)).not()))?
+            if self.solver.decide(&meets.and(&count.equals(&word(0)).not()))?
                 && !(is_harmless && self.accept(BugKind::OutOfBounds)?.is_some())
             {
                 return Err(self.restricted(window, (offset, count), access, (zone.start, restriction)));

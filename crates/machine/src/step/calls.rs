@@ -1,12 +1,12 @@
 //! Calls and returns, also where caller and callee disagree about the types.
 
-use crate::address::{Window, function_at, is_function};
 use crate::image::width;
-use crate::memory::Origin;
 use crate::stack::Usage;
 use crate::{Bug, BugKind, Machine, Request, Stop, Value};
 use anabranch_expr::Width;
-use anabranch_ir::{Bits, CallId, CallSite, FuncId, Inst, Operand, PointId};
+use anabranch_ir::{Bits, CallId, CallSite, EdgeId, FuncId, Inst, Operand};
+use anabranch_memory::Origin;
+use anabranch_memory::address::{Window, function_at, is_function};
 use smallvec::SmallVec;
 
 impl<'a> Machine<'a> {
@@ -14,20 +14,20 @@ impl<'a> Machine<'a> {
         let functions = self.image.program.functions.len();
         let address = pointer.expr(Width::W64);
         // All addresses that are no function's make one path, and each function makes its own.
-        if self.oracle.decide(&is_function(&address, functions))?
-            && let Some(function) = function_at(self.oracle.split(&address)?, functions)
+        if self.solver.decide(&is_function(&address, functions))?
+            && let Some(function) = function_at(self.solver.split(&address)?, functions)
         {
             return Ok(function);
         }
         if self.may_be_foreign(pointer) {
             return Err(Stop::unsupported("a call through a pointer from a native library"));
         }
-        let target = self.space.object(Window::of(self.oracle.example(pointer)));
+        let target = self.space.object(Window::of(self.solver.example(pointer)));
         if self.space.has_generated_code && target.is_some_and(|object| matches!(object.origin, Origin::Mapping(_))) {
             return Err(Stop::unsupported("a call of machine code that the program has generated"));
         }
         Err(self.fail(&[], |it| {
-            let message = match it.oracle.example(pointer) {
+            let message = match it.solver.example(pointer) {
                 0 => "call through a null pointer".to_owned(),
                 address if it.space.object(Window::of(address)).is_some() => {
                     "call through a pointer to data".to_owned()
@@ -38,7 +38,7 @@ impl<'a> Machine<'a> {
         }))
     }
 
-    pub(super) fn call(&mut self, callee: FuncId, site: CallId, point: PointId) -> Result<(), Stop> {
+    pub(super) fn call(&mut self, callee: FuncId, site: CallId, edge: EdgeId) -> Result<(), Stop> {
         let program = self.image.program;
         let (function, site) = (&program.functions[callee], &program.calls[site]);
         let Some(body) = &function.body else {
@@ -56,10 +56,10 @@ impl<'a> Machine<'a> {
         let parameters = signature.parameters.iter().enumerate();
         let value = |(index, &bits)| match index < site.arguments.len() {
             true => self.argument(site, index, bits),
-            false => self.unwritten_register(index, bits),
+            false => self.uninit_register(index, bits),
         };
         let values: SmallVec<[Value; 8]> = parameters.map(value).collect();
-        self.pass(point);
+        self.pass(edge);
         for (register, value) in self.thread.stack.push(callee, body).1.iter_mut().zip(values) {
             *register = value;
         }
@@ -77,7 +77,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn return_from_call(&mut self, operands: &[Operand], point: PointId) -> Result<(), Stop> {
+    pub(super) fn return_from_call(&mut self, operands: &[Operand], edge: EdgeId) -> Result<(), Stop> {
         if self.thread.stack.depth == 0 {
             return Err(Stop::unsupported("a return from the program's entry point"));
         }
@@ -87,13 +87,13 @@ impl<'a> Machine<'a> {
             operands.iter().map(|&it| self.value(it)).zip(widths.iter().copied()).collect();
         // The call of `exit` would find it too, but at no line of the user's.
         if let [(status, bits)] = &mut results[..]
-            && status.symbolic().is_some_and(crate::unwritten::is_in)
+            && status.symbolic().is_some_and(anabranch_memory::uninit::is_in)
             && self.image.name(self.thread.stack.top.function) == "main"
         {
-            self.oracle.written_value(&status.resize(width(*bits), Width::W8), "the exit status")?;
-            *status = status.map(crate::unwritten::as_zeros);
+            self.solver.initialized_value(&status.resize(width(*bits), Width::W8), "the exit status")?;
+            *status = status.map(anabranch_memory::uninit::as_zeros);
         }
-        self.pass(point);
+        self.pass(edge);
         let interrupts = self.thread.stack.top.interrupts;
         if interrupts {
             self.restore_signal_mask();
@@ -124,9 +124,9 @@ impl<'a> Machine<'a> {
     }
 
     /// What a register holds that a mismatched call has not set.
-    pub(super) fn unwritten_register(&self, index: usize, bits: Bits) -> Value {
-        match self.settings.tracks_unwritten {
-            true => crate::unwritten::value(self.context().wrapping_add(index as u32), width(bits)),
+    pub(super) fn uninit_register(&self, index: usize, bits: Bits) -> Value {
+        match self.settings.tracks_uninit {
+            true => anabranch_memory::uninit::value(self.context().wrapping_add(index as u32), width(bits)),
             false => Value::constant(width(bits), 0),
         }
     }
@@ -138,12 +138,10 @@ impl<'a> Machine<'a> {
     }
 
     /// The call instruction that the top frame stands at.
-    pub(crate) fn current_call(&self) -> Option<(&'a CallSite, PointId)> {
+    pub(crate) fn current_call(&self) -> Option<(&'a CallSite, EdgeId)> {
         let program = self.image.program;
         match program.code[self.thread.stack.pc] {
-            Inst::Call { site, point, .. } | Inst::CallIndirect { site, point, .. } => {
-                Some((&program.calls[site], point))
-            }
+            Inst::Call { site, edge, .. } | Inst::CallIndirect { site, edge, .. } => Some((&program.calls[site], edge)),
             _ => None,
         }
     }
@@ -154,7 +152,7 @@ impl<'a> Machine<'a> {
             let expected = &self.image.program.signatures[site.signature].results;
             for (index, (&register, &bits)) in site.results.iter().zip(expected).enumerate() {
                 let given = results.get(index).map(|(value, given)| value.resize(width(*given), width(bits)));
-                self.set(register, given.unwrap_or_else(|| self.unwritten_register(index, bits)));
+                self.set(register, given.unwrap_or_else(|| self.uninit_register(index, bits)));
             }
         }
         self.thread.stack.pc = self.thread.stack.pc.next();
@@ -162,8 +160,8 @@ impl<'a> Machine<'a> {
 
     /// Ends the current call, of a function that the engine is.
     pub(crate) fn finish_builtin(&mut self, result: Value, bits: Bits) {
-        if let Some((_, point)) = self.current_call() {
-            self.pass(point);
+        if let Some((_, edge)) = self.current_call() {
+            self.pass(edge);
         }
         self.deliver(&[(result, bits)]);
     }

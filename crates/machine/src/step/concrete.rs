@@ -2,13 +2,13 @@
 //! expression, and leaves anything else, untouched, to the general path.
 
 use super::arithmetic::{concrete_binary, float_binary, float_format, float_unary, predicate_of, unary_of};
-use super::decode::{Access, At, Binary, Op, Routine, Sides};
+use super::decode::{Access, At, Binary, DecodedFunction, Op, Sides};
 use crate::image::width;
-use crate::memory::Space;
 use crate::{Machine, Value};
 use anabranch_expr::{FloatOp, Predicate, Width, sign_extend64};
 use anabranch_ir::graph::{Arrival, Graph, Rank};
 use anabranch_ir::{BinaryOp, Bits, FloatType, Inst, Operand, OperandKind, Reg};
+use anabranch_memory::Space;
 use cranelift_entity::EntityRef;
 
 /// What an instruction can read.
@@ -109,7 +109,7 @@ impl Operands<'_> {
     fn other(&mut self, inst: &Inst, space: &mut Space) -> Option<()> {
         match *inst {
             Inst::Move { dst, src } => self.choose(dst, src),
-            Inst::Freeze { dst, a, .. } if !read(self.registers, self.constants, a).mentions_unwritten() => {
+            Inst::Freeze { dst, a, .. } if !read(self.registers, self.constants, a).mentions_uninit() => {
                 self.choose(dst, a)
             }
             Inst::CheckAlignment { align, address, .. } if self.get(address)?.is_multiple_of(align.into()) => {}
@@ -213,34 +213,34 @@ fn store(space: &mut Space, address: u64, bits: Bits, value: u64) -> Option<()> 
 }
 
 impl<'a> Machine<'a> {
-    /// Runs until an instruction needs the general path or the time slice ends. With `STEERED` it also heeds its course.
-    pub(crate) fn run_concrete<const STEERED: bool>(&mut self) {
-        let mut routine = self.image.routine(self.thread.stack.top.function);
-        while self.tally.instructions < self.limit && !(STEERED && self.oracle.course.halt.is_some()) {
-            let (mut at, mut executed) = (routine.at(self.thread.stack.pc), self.tally.instructions);
-            let barrier = if STEERED { self.near_barrier() } else { None };
-            let arrival = self.run_within_frame(routine, &mut at, &mut executed, barrier);
-            (self.thread.stack.pc, self.tally.instructions) = (routine.pc(at), executed);
+    /// Runs until an instruction needs the general path or the time slice ends. With `MAY_STOP` it also heeds the stop conditions of its mode.
+    pub(crate) fn run_concrete<const MAY_STOP: bool>(&mut self) {
+        let mut decoded = self.image.decoded(self.thread.stack.top.function);
+        while self.counters.instructions < self.limit && !(MAY_STOP && self.solver.mode.halt.is_some()) {
+            let (mut at, mut executed) = (decoded.at(self.thread.stack.pc), self.counters.instructions);
+            let barrier = if MAY_STOP { self.near_barrier() } else { None };
+            let arrival = self.run_within_frame(decoded, &mut at, &mut executed, barrier);
+            (self.thread.stack.pc, self.counters.instructions) = (decoded.pc(at), executed);
             if let Some(arrival) = arrival {
                 return self.arrive(arrival);
             }
-            let (depth, was_past) = (self.thread.stack.depth, STEERED && self.is_past_barrier());
-            let arguments = |first: u32, count: u16| &routine.arguments[first as usize..][..count.into()];
-            let next = match routine.ops[at as usize] {
-                Op::Call { callee, first, count, point, .. } => {
-                    self.plain_call(callee, self.image.routine(callee), arguments(first, count), point)
+            let (depth, was_past) = (self.thread.stack.depth, MAY_STOP && self.is_past_barrier());
+            let arguments = |first: u32, count: u16| &decoded.arguments[first as usize..][..count.into()];
+            let next = match decoded.ops[at as usize] {
+                Op::Call { callee, first, count, edge, .. } => {
+                    self.plain_call(callee, self.image.decoded(callee), arguments(first, count), edge)
                 }
-                Op::CallIndirect { callee, signature, first, count, point, .. } => self
+                Op::CallIndirect { callee, signature, first, count, edge, .. } => self
                     .plain_callee(callee, signature)
-                    .and_then(|(callee, routine)| self.plain_call(callee, routine, arguments(first, count), point)),
-                Op::Return { value, point } => self.plain_return(routine, value, point),
-                Op::BeyondFrame => self.beyond_frame().map(|()| routine),
+                    .and_then(|(callee, decoded)| self.plain_call(callee, decoded, arguments(first, count), edge)),
+                Op::Return { value, edge } => self.plain_return(decoded, value, edge),
+                Op::BeyondFrame => self.beyond_frame().map(|()| decoded),
                 _ => None,
             };
             let Some(next) = next else { return };
-            routine = next;
-            if STEERED {
-                self.heed_course(depth, was_past);
+            decoded = next;
+            if MAY_STOP {
+                self.check_stops(depth, was_past);
             }
         }
     }
@@ -249,22 +249,22 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn run_within_frame(
         &mut self,
-        routine: &Routine,
+        decoded: &DecodedFunction,
         at: &mut At,
         executed: &mut u64,
         barrier: Option<(&Graph, Rank)>,
     ) -> Option<Arrival> {
-        let (program, settings, limit, ops) = (self.image.program, self.settings, self.limit, &routine.ops[..]);
+        let (program, settings, limit, ops) = (self.image.program, self.settings, self.limit, &decoded.ops[..]);
         let mut frame = Operands { registers: self.thread.stack.registers_mut(), constants: &self.image.constants };
-        let (space, tally, path) = (&mut self.space, &mut *self.tally, &mut *self.oracle.path);
+        let (space, hooks, path) = (&mut self.space, &mut *self.hooks, &mut *self.solver.path);
         macro_rules! jump {
-            ($to:expr, $point:expr) => {{
+            ($to:expr, $edge:expr) => {{
                 *at = $to;
-                *executed += u64::from(tally.pass($point, path));
+                *executed += hooks.count_edge($edge, path);
                 if let Some((graph, bound)) = barrier
-                    && graph.arrival($point).rank >= bound
+                    && graph.arrival($edge).rank >= bound
                 {
-                    return Some(graph.arrival($point));
+                    return Some(graph.arrival($edge));
                 }
                 if *executed >= limit {
                     return None;
@@ -274,8 +274,8 @@ impl<'a> Machine<'a> {
         }
         macro_rules! branch {
             ($sides:expr, $holds:expr) => {{
-                let Sides { yes, no, point } = $sides;
-                if $holds { jump!(yes, point) } else { jump!(no, point.next()) }
+                let Sides { yes, no, edge } = $sides;
+                if $holds { jump!(yes, edge) } else { jump!(no, edge.next()) }
             }};
             ($sides:expr, $predicate:ident, $bits:expr, $a:expr, $b:expr) => {
                 branch!($sides, Predicate::$predicate.apply64(width($bits), frame.reg($a)?, frame.reg($b)?))
@@ -290,10 +290,10 @@ impl<'a> Machine<'a> {
                     continue;
                 }
                 Op::Set { dst, value } => frame.set(dst, value),
-                Op::Unwritten { dst, value } if settings.tracks_unwritten => {
-                    frame.registers[dst.index()] = routine.unwritten[value as usize].clone()
+                Op::Uninit { dst, value } if settings.tracks_uninit => {
+                    frame.registers[dst.index()] = decoded.uninit[value as usize].clone()
                 }
-                Op::Unwritten { dst, .. } => frame.set(dst, 0),
+                Op::Uninit { dst, .. } => frame.set(dst, 0),
 
                 Op::Add(it) => frame.binary(BinaryOp::Add, it)?,
                 Op::Sub(it) => frame.binary(BinaryOp::Sub, it)?,
@@ -314,7 +314,7 @@ impl<'a> Machine<'a> {
                     frame.set(dst, sign_extend64(frame.reg(a)?, width(from), width(to)))
                 }
                 Op::IsIn { dst, a, range } => {
-                    frame.set(dst, routine.ranges[range as usize].holds(frame.reg(a)?).into())
+                    frame.set(dst, decoded.ranges[range as usize].holds(frame.reg(a)?).into())
                 }
                 Op::Compare { predicate, bits, dst, a, b } => {
                     frame.set(dst, predicate.apply64(width(bits), frame.reg(a)?, frame.reg(b)?).into())
@@ -349,10 +349,10 @@ impl<'a> Machine<'a> {
                     *at = to;
                     continue;
                 }
-                Op::Jump { to, point } => jump!(to, point),
-                Op::BranchIn { a, range, sides } => branch!(sides, routine.ranges[range as usize].holds(frame.reg(a)?)),
-                Op::BranchIs { a, value, sides } => branch!(sides, frame.reg(a)? == value.into()),
-                Op::BranchIsNot { a, value, sides } => branch!(sides, frame.reg(a)? != value.into()),
+                Op::Jump { to, edge } => jump!(to, edge),
+                Op::BranchIn { a, range, sides } => branch!(sides, decoded.ranges[range as usize].holds(frame.reg(a)?)),
+                Op::BranchIs { a, value, sides } => branch!(sides, frame.reg(a)? == u64::from(value)),
+                Op::BranchIsNot { a, value, sides } => branch!(sides, frame.reg(a)? != u64::from(value)),
                 Op::BranchEq { a, b, sides } => branch!(sides, Eq, Bits::ADDRESS, a, b),
                 Op::BranchNe { a, b, sides } => branch!(sides, Ne, Bits::ADDRESS, a, b),
                 Op::BranchUlt { a, b, sides } => branch!(sides, Ult, Bits::ADDRESS, a, b),
@@ -362,14 +362,14 @@ impl<'a> Machine<'a> {
                 }
                 Op::Table { value, low, first, count } => {
                     let index = frame.reg(value)?.wrapping_sub(low.into()).min(count.into());
-                    let (to, point) = routine.edges[first as usize + index as usize];
-                    jump!(to, point)
+                    let (to, edge) = decoded.successors[first as usize + index as usize];
+                    jump!(to, edge)
                 }
                 Op::Call { .. } | Op::CallIndirect { .. } | Op::Return { .. } | Op::BeyondFrame => return None,
-                Op::Other => match &program.code[routine.pc(*at)] {
+                Op::Other => match &program.code[decoded.pc(*at)] {
                     &Inst::Switch { value, table, .. } => {
-                        let edge = super::control::edge_for(&program.switches[table], frame.get(value)?.into());
-                        jump!(routine.at(edge.to), edge.point)
+                        let successor = super::control::edge_for(&program.switches[table], frame.get(value)?.into());
+                        jump!(decoded.at(successor.to), successor.edge)
                     }
                     inst => {
                         // A frame of its own, so that this one can stay in the processor's registers.

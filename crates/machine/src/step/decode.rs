@@ -2,14 +2,15 @@
 //! operands at once, so that running it takes one dispatch.
 
 use super::arithmetic::predicate_of;
-use crate::address::{MARGIN, scramble};
 use crate::image::width;
-use crate::{Image, Value, unwritten};
+use crate::{Image, Value};
 use anabranch_expr::Predicate;
 use anabranch_ir::{
-    BinaryOp, Bits, Body, CallId, CallSite, FuncId, Inst, Operand, OperandKind, Pc, PointId, Program, Reg, SignatureId,
+    BinaryOp, Bits, Body, CallId, CallSite, EdgeId, FuncId, Inst, Operand, OperandKind, Pc, Program, Reg, SignatureId,
     SwitchTable,
 };
+use anabranch_memory::address::{MARGIN, scramble};
+use anabranch_memory::uninit;
 use cranelift_entity::{EntityRef, packed_option::PackedOption};
 
 /// A switch whose cases lie closer together than this gets an edge for each value between them.
@@ -36,12 +37,12 @@ pub struct Access {
     pub offset: i32,
 }
 
-/// The true side covers `point`, and the false side `point.next()`.
+/// The true side covers `edge`, and the false side `edge.next()`.
 #[derive(Clone, Copy)]
 pub struct Sides {
     pub yes: At,
     pub no: At,
-    pub point: PointId,
+    pub edge: EdgeId,
 }
 
 #[derive(Clone, Copy)]
@@ -61,8 +62,8 @@ pub enum Op {
         value: u64,
     },
 
-    /// Of a variable that nothing was written to, whose value is in [`Routine::unwritten`].
-    Unwritten {
+    /// Of a variable that nothing was written to, whose value is in [`DecodedFunction::uninitialised`].
+    Uninit {
         dst: Reg,
         value: u32,
     },
@@ -155,7 +156,7 @@ pub enum Op {
     },
     Jump {
         to: At,
-        point: PointId,
+        edge: EdgeId,
     },
     BranchIn {
         a: Reg,
@@ -200,21 +201,21 @@ pub enum Op {
         b: Operand,
         sides: Sides,
     },
-    /// The edge for the value `low` is at `first` in [`Routine::edges`], and the default one follows the last.
+    /// The edge for the value `low` is at `first` in [`DecodedFunction::successors`], and the default one follows the last.
     Table {
         value: Reg,
         low: u32,
         first: u32,
         count: u32,
     },
-    /// Of a defined function, with just the arguments that it declares. They start at `first` in [`Routine::arguments`].
+    /// Of a defined function, with just the arguments that it declares. They start at `first` in [`DecodedFunction::arguments`].
     Call {
         count: u16,
         callee: FuncId,
         signature: SignatureId,
         first: u32,
         result: PackedOption<Reg>,
-        point: PointId,
+        edge: EdgeId,
     },
     /// The same through a pointer, if the function turns out to have this signature.
     CallIndirect {
@@ -223,12 +224,12 @@ pub enum Op {
         signature: SignatureId,
         first: u32,
         result: PackedOption<Reg>,
-        point: PointId,
+        edge: EdgeId,
     },
     /// Of the value, if there is one.
     Return {
         value: Option<Operand>,
-        point: PointId,
+        edge: EdgeId,
     },
 
     /// An instruction that needs more of the machine than its registers and the bytes of its objects.
@@ -271,15 +272,15 @@ impl Range {
     }
 }
 
-pub struct Routine {
+pub struct DecodedFunction {
     pub body: Body,
     pub signature: SignatureId,
     pub arguments: Vec<Operand>,
     /// One for each instruction.
     pub ops: Vec<Op>,
     pub ranges: Vec<Range>,
-    pub edges: Vec<(At, PointId)>,
-    pub unwritten: Vec<Value>,
+    pub successors: Vec<(At, EdgeId)>,
+    pub uninit: Vec<Value>,
 }
 
 /// What is known of an operand before the program runs.
@@ -290,12 +291,12 @@ enum Source {
     Wide,
 }
 
-impl Routine {
+impl DecodedFunction {
     pub fn new(image: &Image, body: Body, signature: SignatureId) -> Self {
-        let (arguments, ops, ranges, edges, unwritten) = Default::default();
-        let mut routine = Self { body, signature, arguments, ops, ranges, edges, unwritten };
-        routine.ops = body.pcs().map(|pc| routine.decode(image, pc).unwrap_or(Op::Other)).collect();
-        routine
+        let (arguments, ops, ranges, successors, uninit) = Default::default();
+        let mut decoded = Self { body, signature, arguments, ops, ranges, successors, uninit };
+        decoded.ops = body.pcs().map(|pc| decoded.decode(image, pc).unwrap_or(Op::Other)).collect();
+        decoded
     }
 
     #[inline(always)]
@@ -348,9 +349,9 @@ impl Routine {
             Inst::Index { bits, dst, base, index, scale, offset } => {
                 Op::Index { bits, dst, base: register(base)?, index: register(index)?, scale, offset }
             }
-            Inst::Unwritten { bits: bits @ Bits(..=64), dst } => {
-                self.unwritten.push(unwritten::value(scramble(pc.as_u32().into()), width(bits)));
-                Op::Unwritten { dst, value: self.unwritten.len() as u32 - 1 }
+            Inst::Uninit { bits: bits @ Bits(..=64), dst } => {
+                self.uninit.push(uninit::value(scramble(pc.as_u32().into()), width(bits)));
+                Op::Uninit { dst, value: self.uninit.len() as u32 - 1 }
             }
             // A larger offset may lead into the object of another window.
             Inst::Load { address, offset, .. } | Inst::Store { address, offset, .. }
@@ -379,17 +380,17 @@ impl Routine {
             },
 
             Inst::Goto { to } => Op::Goto { to: self.at(to) },
-            Inst::Jump { to, point } => Op::Jump { to: self.at(to), point },
-            Inst::Branch { condition, yes, no, point } => match source(condition) {
-                Is(0) => Op::Jump { to: self.at(no), point: point.next() },
-                Is(_) => Op::Jump { to: self.at(yes), point },
+            Inst::Jump { to, edge } => Op::Jump { to: self.at(to), edge },
+            Inst::Branch { condition, yes, no, edge } => match source(condition) {
+                Is(0) => Op::Jump { to: self.at(no), edge: edge.next() },
+                Is(_) => Op::Jump { to: self.at(yes), edge },
                 _ => {
-                    let sides = Sides { yes: self.at(yes), no: self.at(no), point };
+                    let sides = Sides { yes: self.at(yes), no: self.at(no), edge };
                     Op::BranchIsNot { a: register(condition)?, value: 0, sides }
                 }
             },
-            Inst::BranchIf { predicate, bits, a, b, yes, no, point } => {
-                let (predicate, sides) = (predicate_of(predicate), Sides { yes: self.at(yes), no: self.at(no), point });
+            Inst::BranchIf { predicate, bits, a, b, yes, no, edge } => {
+                let (predicate, sides) = (predicate_of(predicate), Sides { yes: self.at(yes), no: self.at(no), edge });
                 match (predicate, source(a), source(b)) {
                     (Predicate::Eq, In(a), Is(b)) if let Ok(value) = b.try_into() => Op::BranchIs { a, value, sides },
                     (Predicate::Ne, In(a), Is(b)) if let Ok(value) = b.try_into() => {
@@ -407,19 +408,19 @@ impl Routine {
             }
             Inst::Switch { value, table, .. } => self.table(register(value)?, &program.switches[table])?,
             Inst::Call { callee, .. } if program.functions[callee].body.is_none() => Op::BeyondFrame,
-            Inst::Call { callee, site, point }
+            Inst::Call { callee, site, edge }
                 if program.functions[callee].signature == program.calls[site].signature =>
             {
                 let (signature, first, count, result) = self.call(program, site)?;
-                Op::Call { callee, signature, first, count, result, point }
+                Op::Call { callee, signature, first, count, result, edge }
             }
-            Inst::CallIndirect { callee, site, point } => {
+            Inst::CallIndirect { callee, site, edge } => {
                 let (signature, first, count, result) = self.call(program, site)?;
-                Op::CallIndirect { callee: register(callee)?, signature, first, count, result, point }
+                Op::CallIndirect { callee: register(callee)?, signature, first, count, result, edge }
             }
             Inst::Allocate { .. } | Inst::Scope { .. } => Op::BeyondFrame,
-            Inst::Return { first, count: count @ ..=1, point } => {
-                Op::Return { value: (count == 1).then(|| program.returned[first as usize]), point }
+            Inst::Return { first, count: count @ ..=1, edge } => {
+                Op::Return { value: (count == 1).then(|| program.returned[first as usize]), edge }
             }
             _ => return None,
         })
@@ -452,10 +453,10 @@ impl Routine {
     fn table(&mut self, value: Reg, table: &SwitchTable) -> Option<Op> {
         let (low, high) = (table.cases.first()?.0, table.cases.last()?.0);
         let (low, count) = (u32::try_from(low).ok()?, high.checked_sub(low).filter(|&span| span < DENSE)? as u32 + 1);
-        let first = self.edges.len() as u32;
+        let first = self.successors.len() as u32;
         for case in (0..=count).map(|index| u128::from(low) + u128::from(index)) {
-            let edge = super::control::edge_for(table, case);
-            self.edges.push((self.at(edge.to), edge.point));
+            let successor = super::control::edge_for(table, case);
+            self.successors.push((self.at(successor.to), successor.edge));
         }
         Some(Op::Table { value, low, first, count })
     }

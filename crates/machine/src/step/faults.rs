@@ -1,11 +1,11 @@
 //! What is said about an illegal access, and which input shows it best.
 
 use super::bounds::Access;
-use crate::address::{MAX_OBJECT, PAGE, Region, Window};
-use crate::memory::{Form, Limit, Origin, Restriction};
-use crate::value::word;
 use crate::{Bug, BugKind, Machine, Reason, Request, Site, Stop, Value};
 use anabranch_expr::{Expr, Width};
+use anabranch_memory::address::{MAX_OBJECT, PAGE, Region, Window};
+use anabranch_memory::word;
+use anabranch_memory::{Form, Limit, Origin, Restriction};
 
 pub fn bytes(count: u64) -> String {
     if count == 1 { "1 byte".to_owned() } else { format!("{count} bytes") }
@@ -42,7 +42,7 @@ impl Machine<'_> {
         let program = self.image.program;
         let live = self.space.object(window).map(|object| (object.origin, None));
         let Some((origin, ended)) =
-            live.or_else(|| self.space.grave(window).map(|grave| (grave.origin, Some(grave.ended))))
+            live.or_else(|| self.space.freed(window).map(|freed| (freed.origin, Some(freed.ended))))
         else {
             return bug;
         };
@@ -67,8 +67,8 @@ impl Machine<'_> {
             return Stop::unsupported("an access to memory that a native library owns");
         }
         let (address, count) = (pointer.expr(Width::W64), length.expr(Width::W64));
-        let (object, grave) = (self.space.object(window), self.space.grave(window).copied());
-        let known = object.map(|object| (object.base, object.origin)).or(grave.map(|grave| (grave.base, grave.origin)));
+        let (object, freed) = (self.space.object(window), self.space.freed(window).copied());
+        let known = object.map(|object| (object.base, object.origin)).or(freed.map(|freed| (freed.base, freed.origin)));
         let base = known.map_or(0, |(base, _)| base);
         let (kind, what) = match (object, known) {
             (Some(object), Some((_, Origin::Heap(_)))) if !object.in_scope => {
@@ -81,16 +81,17 @@ impl Machine<'_> {
             (None, Some(_)) => (BugKind::UseAfterFree, "which was freed"),
             _ if window.is_null() => (BugKind::NullDereference, "through a null pointer"),
             _ if window == Window::CODE => (BugKind::ReadOnlyWrite, "to a function's code"),
-            _ if self.may_have_ended(self.oracle.example(pointer)) => {
+            _ if self.may_have_ended(self.solver.example(pointer)) => {
                 (BugKind::UseAfterFree, "in an object that ended long ago")
             }
             _ => (BugKind::OutOfBounds, "through a pointer to no object"),
         };
         let (offset, short) = (address.sub(&word(base)), count.ule(&word(16)));
-        let wishes = [offset.equals(&word(0)).and(&short), offset.ult(&word(16)).and(&short), offset.ult(&word(PAGE))];
-        self.fail(&wishes, |it| {
+        let soft_constraints =
+            [offset.equals(&word(0)).and(&short), offset.ult(&word(16)).and(&short), offset.ult(&word(PAGE))];
+        self.fail(&soft_constraints, |it| {
             let (attempt, offset) =
-                (attempt(access, it.oracle.example(length)), it.oracle.example(pointer).wrapping_sub(base) as i64);
+                (attempt(access, it.solver.example(length)), it.solver.example(pointer).wrapping_sub(base) as i64);
             let message = match known {
                 Some((_, origin)) => format!("{attempt} at offset {offset} of {}, {what}", it.name_of(origin)),
                 None if window.is_null() && offset != 0 => format!("{attempt} {what}, at offset {offset}"),
@@ -131,7 +132,7 @@ impl Machine<'_> {
             return Stop::unsupported("an access to no object");
         };
         let describe = |it: &Self| {
-            let [offset, length] = [offset, length].map(|expr| expr.eval(&it.oracle.path.model) as u64);
+            let [offset, length] = [offset, length].map(|expr| expr.eval(&it.solver.path.model) as u64);
             let message = format!("{} at offset {offset} of {}, {what}", attempt(access, length), it.name_of(origin));
             let bug = it.about_object(window, Bug::new(kind, message));
             if restriction == Restriction::Unmapped {
@@ -144,7 +145,7 @@ impl Machine<'_> {
         let is_caught =
             |&(signal, _): &(u8, u32)| self.space.caught_signals >> (signal - 1) & 1 != 0 && !self.is_in_kernel();
         let Some((signal, code)) = fault.filter(is_caught) else { return self.fail(&[], describe) };
-        let address = match self.oracle.need_model().and_then(|()| self.oracle.split(offset)) {
+        let address = match self.solver.need_model().and_then(|()| self.solver.split(offset)) {
             Ok(offset) => base + offset.max(start),
             Err(stop) => return stop,
         };
@@ -184,12 +185,13 @@ impl Machine<'_> {
         let (sane, whole) = (length.ule(&word(MAX_OBJECT)), offset.equals(&size));
         let near = |distance: &Expr, most: u64| distance.sub(&word(1)).ult(&word(most)).and(&sane);
         let far = |bits: u32| offset.add(&word(1 << bits)).ult(&word(2 << bits)).not();
-        let mut wishes = vec![whole.and(&sane), near(&past, 8), near(&past, 32), far(46), far(32), far(28), far(24)];
+        let mut soft_constraints =
+            vec![whole.and(&sane), near(&past, 8), near(&past, 32), far(46), far(32), far(28), far(24)];
         // A global has no such bytes before it, unless another global happens to lie there.
-        let rank = if matches!(origin, Origin::Global(_)) { wishes.len() } else { 2 };
-        wishes.splice(rank..rank, [near(&before, 8), near(&before, 32)]);
-        self.fail(&wishes, |it| {
-            let [offset, length, size] = [offset, length, &size].map(|expr| expr.eval(&it.oracle.path.model) as u64);
+        let rank = if matches!(origin, Origin::Global(_)) { soft_constraints.len() } else { 2 };
+        soft_constraints.splice(rank..rank, [near(&before, 8), near(&before, 32)]);
+        self.fail(&soft_constraints, |it| {
+            let [offset, length, size] = [offset, length, &size].map(|expr| expr.eval(&it.solver.path.model) as u64);
             let (attempt, name) = (attempt(access, length), it.name_of(origin));
             let has = if is_container { "whose elements take" } else { "which has" };
             let message = format!("{attempt} at offset {} of {name}, {has} {}", offset as i64, bytes(size));

@@ -1,12 +1,13 @@
 //! Objects on the stack: their making, their scopes and their end, and the room that they take on a native stack.
 
-use crate::address::{Region, SizeClass, Window, scramble};
-use crate::memory::{Blank, Limit, Offset, Origin, Restriction};
+use crate::Hooks;
 use crate::stack::Usage;
-use crate::value::word;
 use crate::{Bug, BugKind, Machine, Stop, Value};
 use anabranch_expr::{BinaryOp, Expr, Width};
 use anabranch_ir::{LocalId, Placement};
+use anabranch_memory::address::{Region, SizeClass, Window, scramble};
+use anabranch_memory::word;
+use anabranch_memory::{Blank, Limit, Offset, Origin, Restriction};
 
 /// How exactly the greatest size of an array of symbolic size is worked out.
 const SLACK: u64 = 64 << 10;
@@ -31,25 +32,25 @@ impl Machine<'_> {
             return Err(self.stack_overflow(&[]));
         }
         if !stack.has_room(more) {
-            self.oracle.need_model()?;
-            self.oracle.path.may_overflow_stack = true;
+            self.solver.need_model()?;
+            self.solver.path.may_overflow_stack = true;
         }
         Ok(())
     }
 
-    fn stack_overflow(&mut self, wishes: &[Expr]) -> Stop {
+    fn stack_overflow(&mut self, soft_constraints: &[Expr]) -> Stop {
         let message = match self.thread.stack.limit() {
             limit @ ..0x10_0000 => format!("the stack outgrows its {} KiB", limit >> 10),
             limit => format!("the stack outgrows its {} MiB", limit >> 20),
         };
-        self.fail(wishes, |_| {
+        self.fail(soft_constraints, |_| {
             Bug::new(BugKind::StackOverflow, message).hidden("a sanitizer moves frames off the stack")
         })
     }
 
     pub(super) fn allocate_local(&mut self, id: LocalId, count: &Value) -> Result<Value, Stop> {
         let local = &self.image.program.locals[id];
-        let (size, usage) = match self.oracle.written_value(&self.oracle.simplify(count), "the size of an array")? {
+        let (size, usage) = match self.solver.initialized_value(&self.solver.simplify(count), "the size of an array")? {
             Value::Concrete(count) => {
                 let size = count.saturating_mul(local.size);
                 (Offset::Known(size), Usage::of_object(size, size))
@@ -57,9 +58,9 @@ impl Machine<'_> {
             count => self.symbolic_size(&count.expr(Width::W64), local.size)?,
         };
         self.reserve_stack(usage)?;
-        if local.escapes && self.oracle.course.accesses.is_some() {
-            // A summary cannot stand for the address or the grave.
-            self.oracle.need_model()?;
+        if local.escapes && self.hooks.watches_memory() {
+            // A summary cannot stand for the address or the freed object.
+            self.solver.need_model()?;
         }
         let address = self.new_local(id, &size, usage).ok_or_else(crate::builtins::no_window)?;
         let (window, stack) = (Window::of(address), &self.thread.stack);
@@ -92,18 +93,18 @@ impl Machine<'_> {
         };
         let total = stack.all_locals().filter_map(beyond_least).fold(size.clone(), |sum, more| sum.add(&more));
         let fits = count.ule(&word(room.checked_div(element).unwrap_or(u64::MAX))).and(&total.ule(&word(room)));
-        if !self.oracle.decide(&fits)? {
+        if !self.solver.decide(&fits)? {
             // A native stack's end is soft, and a huge size wraps around instead of passing it.
             let is_sane = count.ule(&word((1 << 30) / element.max(1)));
             return Err(self
                 .stack_overflow(&[word(2 * limit).ult(&total).and(&is_sane), is_sane.and(&size.equals(&word(most)))]));
         }
-        self.oracle.need_model()?;
+        self.solver.need_model()?;
         // If the array can take all the room, the overflow is reported for a larger one, and later frames add nothing new.
-        let most = match self.oracle.surely(&size.ule(&word(SLACK))) {
+        let most = match self.solver.surely(&size.ule(&word(SLACK))) {
             true => SLACK.min(most),
-            false if !self.oracle.surely(&total.ule(&word(room.saturating_sub(SLACK)))) => least,
-            false => self.oracle.narrow(&size, least, most, SLACK).1,
+            false if !self.solver.surely(&total.ule(&word(room.saturating_sub(SLACK)))) => least,
+            false => self.solver.narrow(&size, least, most, SLACK).1,
         };
         Ok((Offset::new(size, 0, room), Usage::of_object(least, most)))
     }
@@ -113,9 +114,8 @@ impl Machine<'_> {
         let local = &self.image.program.locals[id];
         let size = local.size.checked_mul(count)?;
         let usage = Usage::of_object(size, size);
-        let is_plain = self.thread.stack.has_room(usage)
-            && self.oracle.course.accesses.is_none()
-            && local.placement == Placement::Anywhere;
+        let is_plain =
+            self.thread.stack.has_room(usage) && !self.hooks.watches_memory() && local.placement == Placement::Anywhere;
         is_plain.then(|| self.new_local(id, &Offset::Known(size), usage))?
     }
 
@@ -136,13 +136,13 @@ impl Machine<'_> {
     /// What new memory holds.
     #[inline]
     pub(crate) fn fresh_blank(&self, window: Window) -> Blank {
-        if self.settings.tracks_unwritten { Blank::Unwritten(scramble(window.0.into()) & !7) } else { Blank::Zeros }
+        if self.settings.tracks_uninit { Blank::Uninit(scramble(window.0.into()) & !7) } else { Blank::Zeros }
     }
 
     /// What a variable holds when it comes into scope again, unless it may keep its bytes.
     #[inline]
     pub(super) fn reopened_blank(&self, window: Window) -> Option<Blank> {
-        self.settings.tracks_unwritten.then(|| self.fresh_blank(window))
+        self.settings.tracks_uninit.then(|| self.fresh_blank(window))
     }
 
     pub(super) fn set_scope(&mut self, address: &Value, open: bool) -> Result<(), Stop> {
@@ -157,7 +157,7 @@ impl Machine<'_> {
     }
 
     pub(crate) fn restore_stack(&mut self, mark: &Value) -> Result<(), Stop> {
-        let mark = self.oracle.concretize(mark)?;
+        let mark = self.solver.concretize(mark)?;
         self.end_locals(mark as u32);
         Ok(())
     }

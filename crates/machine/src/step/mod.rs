@@ -15,14 +15,15 @@ mod stray;
 mod validity;
 mod variadic;
 
-pub use decode::Routine;
+pub use decode::DecodedFunction;
 pub use faults::bytes;
 
-use crate::address::return_address;
 use crate::image::width;
-use crate::{Bug, BugKind, Machine, Stop, Value, unwritten};
+use crate::{Bug, BugKind, Machine, Stop, Value};
 use anabranch_expr::{self as expr, Expr, FloatOp, Width};
 use anabranch_ir::{Bits, Inst, Operand};
+use anabranch_memory::address::return_address;
+use anabranch_memory::uninit;
 use arithmetic::{float_binary, float_format, float_unary, predicate_of, unary_of};
 
 impl Machine<'_> {
@@ -30,8 +31,8 @@ impl Machine<'_> {
         let program = self.image.program;
         let (dst, value) = match program.code[self.thread.stack.pc] {
             Inst::Move { dst, src } => (dst, self.value(src)),
-            Inst::Unwritten { bits, dst } => (dst, self.unwritten_register(0, bits)),
-            Inst::Freeze { dst, a, .. } => (dst, self.value(a).map(unwritten::as_zeros)),
+            Inst::Uninit { bits, dst } => (dst, self.uninit_register(0, bits)),
+            Inst::Freeze { dst, a, .. } => (dst, self.value(a).map(uninit::as_zeros)),
             Inst::ReturnAddress { dst } => (dst, return_address(self.thread.stack.top.call).into()),
             Inst::Binary { op, bits, dst, a, b } => (dst, self.binary(op, bits, a, b)?),
             Inst::Compare { predicate, bits, dst, a, b } => {
@@ -74,8 +75,8 @@ impl Machine<'_> {
             Inst::Index { bits, dst, base, index, scale, offset } => {
                 let index = self.expr(index, bits);
                 let index = if bits.0 > 64 { index.extract(0, Width::W64) } else { index.sign_extend(Width::W64) };
-                let [scale, offset] = [scale.into(), i64::from(offset) as u64].map(crate::value::word);
-                (dst, self.moved(base, &Expr::binary(expr::BinaryOp::Mul, &index, &scale).add(&offset).into()))
+                let [scale, offset] = [scale.into(), i64::from(offset) as u64].map(anabranch_memory::word);
+                (dst, self.value(base).offset(&Expr::binary(expr::BinaryOp::Mul, &index, &scale).add(&offset).into()))
             }
             Inst::Load { bits, dst, address, offset } => (dst, self.load(&self.pointer(address, offset.into()), bits)?),
             Inst::ThreadLocal { dst, global } => (dst, self.thread_local(global)?.into()),
@@ -109,25 +110,25 @@ impl Machine<'_> {
                 self.thread.stack.pc = to;
                 return Ok(());
             }
-            Inst::Jump { to, point } => return self.branch(&Expr::bool(true), to, to, point),
-            Inst::Branch { condition, yes, no, point } => {
-                return self.branch(&self.expr(condition, Bits(1)), yes, no, point);
+            Inst::Jump { to, edge } => return self.branch(&Expr::bool(true), to, to, edge),
+            Inst::Branch { condition, yes, no, edge } => {
+                return self.branch(&self.expr(condition, Bits(1)), yes, no, edge);
             }
-            Inst::BranchIf { predicate, bits, a, b, yes, no, point } => {
+            Inst::BranchIf { predicate, bits, a, b, yes, no, edge } => {
                 let condition = Expr::compare(predicate_of(predicate), &self.expr(a, bits), &self.expr(b, bits));
-                return self.branch(&condition, yes, no, point);
+                return self.branch(&condition, yes, no, edge);
             }
             Inst::Switch { bits, value, table } => {
-                let value = self.oracle.written(&self.expr(value, bits), "a branch")?;
+                let value = self.solver.initialized(&self.expr(value, bits), "a branch")?;
                 return self.switch(&value, &program.switches[table]);
             }
-            Inst::Call { callee, site, point } => return self.call(callee, site, point),
-            Inst::CallIndirect { callee, site, point } => {
+            Inst::Call { callee, site, edge } => return self.call(callee, site, edge),
+            Inst::CallIndirect { callee, site, edge } => {
                 let callee = self.callee(&self.value(callee))?;
-                return self.call(callee, site, point);
+                return self.call(callee, site, edge);
             }
-            Inst::Return { first, count, point } => {
-                return self.return_from_call(&program.returned[first as usize..][..count as usize], point);
+            Inst::Return { first, count, edge } => {
+                return self.return_from_call(&program.returned[first as usize..][..count as usize], edge);
             }
 
             Inst::Unreachable => {
@@ -139,7 +140,7 @@ impl Machine<'_> {
             Inst::Unsupported { what } => return Err(Stop::unsupported(&program.texts[what])),
         };
         let is_too_deep = value.symbolic().is_some_and(|expr| expr.depth() > self.settings.max_depth);
-        let value = if is_too_deep { self.oracle.flatten(&value)? } else { value };
+        let value = if is_too_deep { self.solver.flatten(&value)? } else { value };
         self.set(dst, value);
         self.thread.stack.pc = self.thread.stack.pc.next();
         Ok(())
@@ -152,22 +153,11 @@ impl Machine<'_> {
     }
 
     fn pointer(&self, base: Operand, offset: i64) -> Value {
-        self.moved(base, &Value::from(offset as u64))
-    }
-
-    /// An interpreter's pointers may leave their objects: CPython's sort steps from one array to another by their
-    /// distance, and Lua's jumps add a large bias and then take it off.
-    fn moved(&self, base: Operand, distance: &Value) -> Value {
-        match (self.value(base), distance) {
-            (Value::Concrete(base), &Value::Concrete(distance)) if self.settings.is_interpreter => {
-                base.wrapping_add(distance).into()
-            }
-            (base, _) => base.offset(distance),
-        }
+        self.value(base).offset(&Value::from(offset as u64))
     }
 
     /// The condition, or its value if the path plainly decides it.
     fn known(&self, condition: Expr) -> Expr {
-        self.oracle.path.condition.implies(&condition).map_or(condition, Expr::bool)
+        self.solver.path.condition.implies(&condition).map_or(condition, Expr::bool)
     }
 }

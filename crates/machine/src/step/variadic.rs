@@ -3,12 +3,12 @@
 //! One object holds the register save area, then the offsets that a list starts with, then the overflow area. The
 //! registers that hold no argument are restricted, and the object ends with the last argument.
 
-use crate::address::{Region, SizeClass, Window};
 use crate::image::width;
-use crate::memory::{Bytes, Object, Origin, Restriction, width_of};
 use crate::stack::Usage;
 use crate::{Machine, Stop, Value};
 use anabranch_ir::{Argument, FuncId, Passing};
+use anabranch_memory::address::{Region, SizeClass, Window};
+use anabranch_memory::{Bytes, Object, Origin, Restriction, width_of};
 use std::ops::Range;
 
 /// Where the six general registers end, and where the eight SSE registers do.

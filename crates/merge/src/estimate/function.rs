@@ -7,10 +7,10 @@ use anabranch_ir::graph::{Graph, Loop};
 use anabranch_ir::{BinaryOp, Constant, Inst, Operand, OperandKind, Pc};
 use std::ops::Range;
 
-/// The weight of the dearer side of a branch. The other has the rest, so what both lead to counts once.
-const DEARER_SIDE: f32 = 0.8;
+/// The weight of the costlier side of a branch. The other has the rest, so what both lead to counts once.
+const COSTLIER_SIDE: f32 = 0.8;
 const MOST_TRIPS: f32 = 10_000.0;
-/// Each level of loops doubles the passes. Loops that nest deeper count as one turn.
+/// Each level of loops doubles the passes. Loops that nest deeper count as one iteration.
 const DEEPEST: usize = 4;
 /// The cells that are tracked at each block.
 const MOST_CELLS: usize = 128;
@@ -34,7 +34,7 @@ pub fn analyse(transfer: Transfer, graph: &Graph) -> (Counts, Vec<Counts>) {
 
 impl Analysis<'_> {
     /// Goes back through the blocks of a loop, or of the function. What lies from the block `horizon` on, and the
-    /// turns of the loops around, count as nothing.
+    /// iterations of the loops around, count as nothing.
     fn sweep(&mut self, blocks: Range<usize>, within: Option<usize>, horizon: usize, depth: usize) {
         let (graph, mut end) = (self.graph, blocks.end);
         while end > blocks.start {
@@ -50,20 +50,20 @@ impl Analysis<'_> {
     fn sweep_loop(&mut self, index: usize, horizon: usize, depth: usize) -> usize {
         let (graph, turning) = (self.graph, &self.graph.loops[index]);
         let (head, blocks) = (turning.blocks.start, || turning.blocks.clone());
-        let mut turn = Counts::default();
+        let mut iteration = Counts::default();
         if depth <= DEEPEST {
             let outer: Vec<_> =
                 graph.loops_around(head).map(|it| std::mem::take(&mut self.again[it.blocks.start])).collect();
             self.sweep(blocks(), Some(index), turning.blocks.end, depth);
-            turn = std::mem::take(&mut self.before[head]);
+            iteration = std::mem::take(&mut self.before[head]);
             graph.loops_around(head).zip(outer).for_each(|(it, counts)| self.again[it.blocks.start] = counts);
         }
         let exits = blocks().flat_map(|block| graph.blocks[block].successors.iter().map(move |&next| (block, next)));
         let exits =
             exits.filter(|(_, next)| !blocks().contains(next)).filter_map(|(from, to)| self.along(from, to, horizon));
-        let rest = exits.fold(Counts::default(), |dearest, exit| dearest.zip(exit, f32::max));
+        let rest = exits.fold(Counts::default(), |most, exit| most.zip(exit, f32::max));
         let trips = self.trips(turning);
-        self.again[head] = turn.zip(&rest, |turn, rest| turn * (trips - 1.0) + rest);
+        self.again[head] = iteration.zip(&rest, |iteration, rest| iteration * (trips - 1.0) + rest);
         self.sweep(blocks(), Some(index), horizon, depth);
         head
     }
@@ -76,12 +76,10 @@ impl Analysis<'_> {
         let (graph, block) = (self.graph, &self.graph.blocks[index]);
         let stays = |next: &usize| graph.loops_around(index).next().is_none_or(|it| it.blocks.contains(next));
         let is_choice = match self.transfer.program.code[block.last()] {
-            Inst::Branch { point, .. } | Inst::BranchIf { point, .. } => {
-                !self.transfer.program.is_compilers_check(point)
-            }
+            Inst::Branch { edge, .. } | Inst::BranchIf { edge, .. } => !self.transfer.program.is_compilers_check(edge),
             _ => false,
         };
-        let weight = if is_choice && block.successors.iter().all(stays) { DEARER_SIDE } else { 1.0 };
+        let weight = if is_choice && block.successors.iter().all(stays) { COSTLIER_SIDE } else { 1.0 };
         let mut sides = block.successors.iter().filter_map(|&next| self.along(index, next, horizon));
         let first = sides.next().cloned().unwrap_or_default();
         let mut counts =

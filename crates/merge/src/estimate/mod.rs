@@ -21,7 +21,7 @@ use transfer::Transfer;
 
 /// Changes whenever the analysis or its encoding does.
 const VERSION: u32 = 2;
-/// The turns of a loop whose bound is not known, and the depth of a recursion.
+/// The iterations of a loop whose bound is not known, and the depth of a recursion.
 const TRIPS: f32 = 10.0;
 /// The cells that a function's callers hear of.
 const ENTRY_CELLS: usize = 48;

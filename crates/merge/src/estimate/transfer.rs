@@ -114,7 +114,7 @@ impl Transfer<'_> {
             }
             Inst::Allocate { count, .. } => self.query(counts, count, Count::ADDRESS),
             // Ranges settle nearly all of these.
-            Inst::Branch { point, .. } | Inst::BranchIf { point, .. } if program.is_compilers_check(point) => {}
+            Inst::Branch { edge, .. } | Inst::BranchIf { edge, .. } if program.is_compilers_check(edge) => {}
             Inst::Branch { .. } | Inst::BranchIf { .. } | Inst::Switch { .. } => {
                 counts.add_total(1.0);
                 program.operands(pc, |operand| self.value(counts, operand, Count::BRANCH));

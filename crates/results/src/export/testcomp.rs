@@ -1,6 +1,6 @@
 //! The test suites of Test-Comp, in version 1.1 of its format.
 
-use super::xml;
+use super::xml::{self, Xml};
 use crate::{BugKind, Input, Test};
 
 /// The program that a suite is for.
@@ -12,12 +12,20 @@ pub struct Task<'a> {
     pub time: &'a str,
 }
 
-fn document(root: &str, attributes: &str, body: &str) -> String {
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"no\"?>\n\
-         <!DOCTYPE {root} PUBLIC \"+//IDN sosy-lab.org//DTD test-format {root} 1.1//EN\" \
-         \"https://sosy-lab.org/test-format/{root}-1.1.dtd\">\n<{root}{attributes}>\n{body}</{root}>\n"
-    )
+/// A root with one element of text for each of `children`.
+fn document(root: &str, attribute: Option<(&str, &str)>, children: &[(&str, &str)]) -> String {
+    let doctype = format!(
+        "{root} PUBLIC \"+//IDN sosy-lab.org//DTD test-format {root} 1.1//EN\" \
+         \"https://sosy-lab.org/test-format/{root}-1.1.dtd\""
+    );
+    let content = |xml: &mut Xml| {
+        children
+            .iter()
+            .try_for_each(|&(name, text)| xml.create_element(name).write_text_content(xml::text(text)).map(drop))
+    };
+    xml::document(Some(&doctype), |xml| {
+        xml.create_element(root).with_attributes(attribute).write_inner_content(content).map(drop)
+    })
 }
 
 impl Task<'_> {
@@ -32,11 +40,7 @@ impl Task<'_> {
             ("architecture", "64bit"),
             ("creationtime", self.time),
         ];
-        document(
-            "test-metadata",
-            "",
-            &fields.map(|(name, text)| format!("  <{name}>{}</{name}>\n", xml(text))).concat(),
-        )
+        document("test-metadata", None, &fields)
     }
 }
 
@@ -44,9 +48,9 @@ impl Task<'_> {
 pub fn test_case(test: &Test) -> Option<String> {
     let has_others = !(test.args.is_empty() && test.stdin.is_empty() && test.files.is_empty());
     let values: Vec<_> = test.inputs.iter().map(values).collect::<Option<_>>().filter(|_| !has_others)?;
-    let inputs: String = values.concat().iter().map(|value| format!("  <input>{value}</input>\n")).collect();
+    let inputs: Vec<_> = values.iter().flatten().map(|value| ("input", value.as_str())).collect();
     let is_error = test.outcome.bug().is_some_and(|bug| bug.kind == BugKind::Assertion);
-    Some(document("testcase", if is_error { " coversError=\"true\"" } else { "" }, &inputs))
+    Some(document("testcase", is_error.then_some(("coversError", "true")), &inputs))
 }
 
 fn values(input: &Input) -> Option<Vec<String>> {

@@ -29,60 +29,60 @@ function timeline() {
 }
 
 const ROW = 24;
-/** Deeper and narrower twigs show once the view has zoomed in. */
+/** Deeper and narrower nodes show once the view has zoomed in. */
 const MOST_ROWS = 28;
 const NARROWEST = 0.1;
 
-const twigs = details.tree.map((twig, id) => ({ ...twig, id, children: [], leaves: 0, all: { ...twig } }));
-for (const twig of twigs.toReversed()) {
-  twig.leaves ||= 1 + Math.log2(Math.max(1, twig.paths + twig.merges));
-  const parent = twig.parent < twig.id && twigs[twig.parent];
+const nodes = details.tree.map((node, id) => ({ ...node, id, children: [], leaves: 0, all: { ...node } }));
+for (const node of nodes.toReversed()) {
+  node.leaves ||= 1 + Math.log2(Math.max(1, node.paths + node.merges));
+  const parent = node.parent < node.id && nodes[node.parent];
   if (!parent) continue;
-  parent.children.unshift(twig);
-  parent.leaves += twig.leaves;
-  for (const field of ["paths", "bugs", "merges"]) parent.all[field] += twig.all[field];
+  parent.children.unshift(node);
+  parent.leaves += node.leaves;
+  for (const field of ["paths", "bugs", "merges"]) parent.all[field] += node.all[field];
 }
 
-function twigBox(twig, left, width, row) {
-  const { paths, bugs, merges } = twig.all;
-  const [isLeaf, fork] = [twig.children.length === 0, twig.children[0]?.from];
+function nodeBox(node, left, width, row) {
+  const { paths, bugs, merges } = node.all;
+  const [isLeaf, fork] = [node.children.length === 0, node.children[0]?.from];
   const style = !isLeaf ? "forked" : bugs ? "faulty" : paths ? "covered" : merges ? "merged" : "open";
   const ending = bugs === 1 && paths === 1 ? "bug" : paths ? count(paths, "path") : merges ? "merged" : "open";
   const label = isLeaf ? ending : fork || "library";
-  const story = `${count(paths, "path")}, ${grouped(bugs)} with a bug, ${count(merges, "merge")}`;
-  const mark = (on) => () => document.getElementById(`twig-${twig.merged_into}`)?.classList.toggle("chosen", on);
+  const description = `${count(paths, "path")}, ${grouped(bugs)} with a bug, ${count(merges, "merge")}`;
+  const mark = (on) => () => document.getElementById(`node-${node.merged_into}`)?.classList.toggle("chosen", on);
   const attributes = {
-    id: `twig-${twig.id}`,
+    id: `node-${node.id}`,
     class: style,
-    href: `#tree/${twig.id}`,
-    title: `${isLeaf ? "Since" : "Forks at"} ${(isLeaf ? twig.from : fork) || "library code"}: ${story}`,
+    href: `#tree/${node.id}`,
+    title: `${isLeaf ? "Since" : "Forks at"} ${(isLeaf ? node.from : fork) || "library code"}: ${description}`,
     style: `left: ${left}%; width: ${width}%; top: ${row * ROW}px`,
     onmouseenter: mark(true),
     onmouseleave: mark(false),
   };
-  const name = twig.parent == null ? `${twig.from}: ${label}` : width < 14 ? label.replace(/^.*:/, ":") : label;
+  const name = node.parent == null ? `${node.from}: ${label}` : width < 14 ? label.replace(/^.*:/, ":") : label;
   return h("a", attributes, width > 2 && name);
 }
 
 function tree(id) {
-  if (!twigs.length) return faint("This run has no tree: it was concolic, or has not ended.");
-  const [top, boxes] = [twigs[id], []];
+  if (!nodes.length) return faint("This run has no tree: it was concolic, or has not ended.");
+  const [top, boxes] = [nodes[id], []];
   let rows = 0;
   function lay(siblings, left, width, row) {
     // By the leaves themselves, the short side of a fork would vanish.
-    const weight = (twig) => Math.sqrt(twig.leaves);
-    const whole = siblings.reduce((sum, twig) => sum + weight(twig), 0);
-    for (const twig of siblings) {
-      const share = (width * weight(twig)) / whole;
+    const weight = (node) => Math.sqrt(node.leaves);
+    const whole = siblings.reduce((sum, node) => sum + weight(node), 0);
+    for (const node of siblings) {
+      const share = (width * weight(node)) / whole;
       if (share >= NARROWEST && row < MOST_ROWS) {
-        boxes.push(twigBox(twig, left, share, row));
+        boxes.push(nodeBox(node, left, share, row));
         rows = Math.max(rows, row + 1);
-        lay(twig.children, left, share, row + 1);
+        lay(node.children, left, share, row + 1);
       }
       left += share;
     }
   }
-  lay(top ? [top] : twigs.filter((twig) => twig.parent == null), 0, 100, 0);
+  lay(top ? [top] : nodes.filter((node) => node.parent == null), 0, 100, 0);
   const place = (top?.children[0] ?? top)?.from.match(/^(.*):(\d+)$/);
   const link = (target, text) => [h("a", { href: `#tree${target == null ? "" : `/${target}`}` }, text), " · "];
   return [

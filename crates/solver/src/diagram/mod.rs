@@ -70,7 +70,7 @@ pub(crate) struct Diagrams {
     /// The steps that the running operation may still take.
     fuel: u32,
     /// The same for all the operations of one query or join.
-    allowance: u32,
+    budget: u32,
     edges: usize,
     depth: u32,
     /// The steps of all operations so far.
@@ -89,7 +89,7 @@ impl Default for Diagrams {
             members,
             atoms: 0,
             fuel: 0,
-            allowance: 0,
+            budget: 0,
             edges: 0,
             depth: 0,
             steps: 0,
@@ -105,14 +105,14 @@ impl Diagrams {
     const FUEL: u32 = 20_000;
 
     /// The steps of one query or join. What is left to convert after them becomes an atom.
-    const ALLOWANCE: u32 = 200_000;
+    const BUDGET: u32 = 200_000;
 
     /// Comes before each query or join, while no `Diagram` is held.
     pub fn begin(&mut self) {
         if self.nodes.len() + self.edges / 4 + self.terms.len() + self.choices.len() / 4 > CAPACITY / 2 {
             *self = Self { steps: self.steps, ..Self::default() };
         }
-        self.allowance = Self::ALLOWANCE;
+        self.budget = Self::BUDGET;
     }
 
     pub fn is_exact(&self, diagram: Diagram) -> bool {
@@ -180,7 +180,7 @@ impl Diagrams {
     /// Takes one step further down, if the operation may.
     fn deeper<T>(&mut self, step: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         self.fuel = self.fuel.checked_sub(1).filter(|_| self.depth < DEEPEST)?;
-        self.allowance = self.allowance.checked_sub(1)?;
+        self.budget = self.budget.checked_sub(1)?;
         self.steps += 1;
         self.depth += 1;
         let result = step(self);
@@ -203,7 +203,7 @@ impl Diagrams {
             }
         }
         let further_steps = (cases.len() / CASES_PER_STEP) as u32;
-        self.allowance = self.allowance.saturating_sub(further_steps);
+        self.budget = self.budget.saturating_sub(further_steps);
         self.steps += u64::from(further_steps);
         (variable, cases)
     }

@@ -1,4 +1,4 @@
-//! Constraints that bound a term by a constant. A loop adds one on each turn, and only the last one matters.
+//! Constraints that bound a term by a constant. A loop adds one on each iteration, and only the last one matters.
 
 use anabranch_expr::{Expr, Facts, Fingerprint, Op, Predicate};
 use rustc_hash::FxHashMap;

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use anabranch_expr::{ByteSet, Expr, Facts, Op, Trie, Width};
+use anabranch_expr::{ByteSet, Expr, Facts, Op, Width};
+use anabranch_persistent::Array;
 
 use super::knowledge::{self, Knowledge};
 use super::{Group, QUICK_FUEL, bounds};
 
 #[derive(Clone, Default)]
 pub(super) struct Index {
-    bytes: Trie<Byte, 8>,
+    bytes: Array<Byte, 8>,
     /// Each group of constraints on several bytes, at the byte that leads it.
-    groups: Trie<Option<Arc<Group>>, 8>,
+    groups: Array<Option<Arc<Group>>, 8>,
     knowledge: Knowledge,
     /// The lowest and the highest input that has only one value left.
     pub fixed: Option<(u32, u32)>,

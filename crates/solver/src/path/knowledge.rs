@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use anabranch_expr::{ByteSet, Expr, Facts, Fingerprint, Op, Predicate, Trie, Width};
+use anabranch_expr::{ByteSet, Expr, Facts, Fingerprint, Op, Predicate, Width};
+use anabranch_persistent::Array;
 
 use super::bounds::atom;
 
@@ -12,7 +13,7 @@ type Bucket = Option<Arc<[(Fingerprint, Facts)]>>;
 
 /// A persistent hash table.
 #[derive(Clone, Default)]
-pub(super) struct Knowledge(Trie<Bucket, 8>);
+pub(super) struct Knowledge(Array<Bucket, 8>);
 
 impl Knowledge {
     pub fn about(&self, term: &Expr) -> Option<Facts> {

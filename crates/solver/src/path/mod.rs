@@ -138,14 +138,11 @@ impl PathCondition {
 
 impl Pack for PathCondition {
     fn pack(&self, packer: &mut Packer) {
-        packer.put(&self.is_empty());
-        if !self.is_empty() {
-            packer.graph(&self.history);
-        }
+        packer.put(&self.history.0);
     }
 
     fn unpack(unpacker: &mut Unpacker) -> Result<Self, Damaged> {
-        let history = if unpacker.take()? { History::default() } else { unpacker.graph()? };
+        let history = History(unpacker.take()?);
         Ok(Self { index: history.index(), history, latest: None })
     }
 }

@@ -1,4 +1,4 @@
-// The conversions that glibc's headers name since 2.38. C23 lets strtol and its kin read binary numbers after `0b`.
+// The conversions that glibc's headers name since 2.38. C23 lets strtol and its variants read binary numbers after `0b`.
 #define _GNU_SOURCE
 #include "hooks.h"
 #include <ctype.h>

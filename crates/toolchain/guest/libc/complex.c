@@ -1,4 +1,4 @@
-// Complex `*` and `/`, for which the compiler calls its runtime. A result that comes out as two NaNs is mended by the
+// Complex `*` and `/`, for which the compiler calls its runtime. A result that comes out as two NaNs is fixed by the
 // rules of C's Annex G. Quotients round as those of libgcc do.
 #include "hooks.h"
 

@@ -92,8 +92,8 @@ impl Arguments {
             let for_linker = |flag: OsString| Part::Ready(Item::Flag(flag));
             match text.as_str() {
                 "-shared" | "-r" => {
-                    let cure = "build static libraries, as with `./configure --disable-shared`";
-                    return Err(Error::Rejected(format!("anabranch cc: {text} is not supported; {cure}")));
+                    let hint = "build static libraries, as with `./configure --disable-shared`";
+                    return Err(Error::Rejected(format!("anabranch cc: {text} is not supported; {hint}")));
                 }
                 "-Xlinker" => parsed.parts.push(for_linker(value(&text)?)),
                 "-u" | "-z" | "-T" => parsed.parts.extend([for_linker(word.clone()), for_linker(value(&text)?)]),
@@ -127,8 +127,8 @@ impl Arguments {
         let name = name.to_string_lossy();
         let file = name.strip_prefix(':').map_or_else(|| format!("lib{name}.a"), str::to_owned);
         self.library_folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file()).ok_or_else(|| {
-            let cure = "build it with `anabranch cc`, and name its folder with -L";
-            Error::Rejected(format!("anabranch cc: cannot find {file}; {cure}"))
+            let hint = "build it with `anabranch cc`, and name its folder with -L";
+            Error::Rejected(format!("anabranch cc: cannot find {file}; {hint}"))
         })
     }
 }

@@ -3,15 +3,14 @@
 mod arguments;
 
 use crate::{
+    c_library::CLibrary,
     compile,
     cxx::with_headers,
     embedded,
     error::{At, Error, Result},
     exemptions,
     link::{self, Item},
-    linker_flags, origin,
-    runtime::Runtime,
-    tools,
+    linker_flags, makefile, tools,
 };
 use arguments::{Arguments, Part};
 use std::{env, ffi::OsString, path::Path, process::Command};
@@ -38,7 +37,7 @@ fn drive(arguments: &[OsString], as_cxx: bool) -> u8 {
 
 fn run(words: &[OsString], as_cxx: bool) -> Result<()> {
     let arguments = Arguments::parse(words)?;
-    let runtime = Runtime::get()?;
+    let runtime = CLibrary::get()?;
     let clang = |flags: &[OsString]| {
         let mode = as_cxx.then(|| "--driver-mode=g++".into());
         let flags: Vec<OsString> = mode.into_iter().chain(flags.iter().cloned()).collect();
@@ -77,18 +76,18 @@ fn run(words: &[OsString], as_cxx: bool) -> Result<()> {
 
 /// The flags that mark the functions with `no_sanitize`, for a compilation with these words.
 fn exemptions_in(
-    runtime: &Runtime,
+    runtime: &CLibrary,
     words: &[OsString],
     clang: &(impl Fn(&[OsString]) -> Result<Command> + Sync),
 ) -> Result<Vec<String>> {
     let Some(words) = arguments::without_outputs(words)? else { return Ok(Vec::new()) };
     let rule = tools::output(clang(&words)?.args(["-M", "-MT", "_"]))?.stdout;
-    let files = origin::prerequisites(&rule).into_iter().filter(|file| !runtime.holds(file));
+    let files = makefile::prerequisites(&rule).into_iter().filter(|file| !runtime.holds(file));
     exemptions::marks(files, || clang(&words))
 }
 
 /// Builds ask for `-O2` by habit, and an optimiser may remove a bug, so it is off unless the user insists.
-fn clang(runtime: &Runtime, flags: &[OsString]) -> Result<Command> {
+fn clang(runtime: &CLibrary, flags: &[OsString]) -> Result<Command> {
     let mut clang = compile::clang_with_runtime(runtime, flags, &[])?;
     if env::var_os("ANABRANCH_CC_OPTIMIZE").is_none_or(|value| value != "1") {
         clang.arg("-O0");

@@ -2,7 +2,7 @@
 
 use super::{Compiled, Level, RustOptions, Rustc, TARGET, not_the_users, on_path, sources};
 use crate::{
-    cache::{self, Shelf},
+    cache::{self, CacheArea},
     error::{At, Error, Result},
     tools,
 };
@@ -72,7 +72,7 @@ pub(super) fn compile(rustc: &Rustc, manifest: &Path, level: Level, options: &Ru
         _ => ("debug", package.default_executable().inspect(|name| flags.push(format!("--bin={name}")))?),
     };
 
-    let folder = Shelf::RUST.entry(rustc.key().words([&manifest]).bytes(level.0), |_| Ok(()))?;
+    let folder = CacheArea::RUST.entry(rustc.key().words([&manifest]).bytes(level.0), |_| Ok(()))?;
     // Cargo's own lock ends before the module is read.
     let _lock = cache::lock(&folder.join("lock"))?;
     let module = folder.join(cache::sha256(flags.join("\0").as_bytes())).with_extension("bc");

@@ -1,16 +1,16 @@
 //! Rust: rustc makes one module of bitcode with all of std in it, which the engine runs and a replay compiles.
 
 mod cargo;
-mod runtime;
+mod edits;
 
-pub(crate) use runtime::fit_for_engine;
+pub use edits::fit_for_engine;
 
+use crate::files;
 use crate::{
-    cache::{self, Key, Shelf},
+    cache::{self, CacheArea, Key},
     error::{At, Error, Result},
-    guest,
-    input::LLVM_VERSION,
-    musl, origin, tools,
+    guest, makefile,
+    tools::{self, LLVM_VERSION},
 };
 use serde::{Deserialize, Serialize};
 use std::{
@@ -42,7 +42,7 @@ pub struct RustOptions {
     pub cargo_flags: Vec<String>,
 }
 
-pub(crate) struct Compiled {
+pub struct Compiled {
     pub bitcode: Vec<u8>,
     /// The user's files that it is made from.
     pub sources: Vec<PathBuf>,
@@ -79,7 +79,7 @@ impl<'a> Level<'a> {
 }
 
 /// `input` is a `.rs` file or a `Cargo.toml`, relative to `folder`. Of clang's `flags`, `-O` counts.
-pub(crate) fn compile(folder: &Path, input: &Path, flags: &[String], options: &RustOptions) -> Result<Compiled> {
+pub fn compile(folder: &Path, input: &Path, flags: &[String], options: &RustOptions) -> Result<Compiled> {
     let level = Level::of(flags);
     let rustc = Rustc::find(folder)?;
     if input.extension().is_some_and(|extension| extension == "toml") {
@@ -91,14 +91,14 @@ pub(crate) fn compile(folder: &Path, input: &Path, flags: &[String], options: &R
     }
 }
 
-pub(crate) fn compiler() -> Result<PathBuf> {
+pub fn compiler() -> Result<PathBuf> {
     Rustc::find(Path::new(".")).map(|rustc| rustc.program)
 }
 
 fn on_path(name: &str) -> Result<PathBuf> {
     tools::on_path(name).ok_or_else(|| Error::MissingTool {
         name: name.to_owned(),
-        cure: "install Rust with rustup, and put it on your PATH".into(),
+        hint: "install Rust with rustup, and put it on your PATH".into(),
     })
 }
 
@@ -146,7 +146,7 @@ impl Rustc {
 
     /// A folder with the crate for harnesses, and the bitcode that only the engine gets.
     fn support(&self) -> Result<PathBuf> {
-        Shelf::RUST.entry(self.key(), |folder| {
+        CacheArea::RUST.entry(self.key(), |folder| {
             guest::extract("rust", folder)?;
             let build = |flags: &[&str]| {
                 let mut rustc = self.command(folder);
@@ -182,13 +182,13 @@ impl Rustc {
         for source in &sources {
             key = key.bytes(cache::sha256(&fs::read(source).at(source)?));
         }
-        let entry = Shelf::RUST.entry(key, |entry| {
+        let entry = CacheArea::RUST.entry(key, |entry| {
             let mut rustc = command();
             rustc.args(WHOLE_PROGRAM).arg("--out-dir").arg(entry);
             rustc.arg(format!("--emit=link,llvm-bc={}", entry.join("module.bc").display()));
-            guest::write(&entry.join("warnings"), tools::run_on_input(rustc.arg("--").arg(file))?.stderr)
+            files::write(&entry.join("warnings"), tools::run_on_input(rustc.arg("--").arg(file))?.stderr)
         })?;
-        let warnings = musl::read_text(&entry.join("warnings"))?.into_bytes();
+        let warnings = files::read_text(&entry.join("warnings"))?.into_bytes();
         Ok(Compiled { bitcode: fs::read(entry.join("module.bc")).at(&entry)?, sources, name: None, warnings })
     }
 }
@@ -196,6 +196,6 @@ impl Rustc {
 /// The files in the first of the rules for make that rustc or cargo writes.
 fn sources(folder: &Path, rules: &[u8]) -> Vec<PathBuf> {
     let first = rules.split(|&byte| byte == b'\n').next().unwrap_or_default();
-    let files = memchr::memmem::find(first, b": ").map(|at| origin::prerequisites(&[&first[at..], b"\n"].concat()));
+    let files = memchr::memmem::find(first, b": ").map(|at| makefile::prerequisites(&[&first[at..], b"\n"].concat()));
     files.unwrap_or_default().iter().map(|file| folder.join(file)).filter(|path| path.is_file()).collect()
 }

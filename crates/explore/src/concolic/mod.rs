@@ -1,0 +1,12 @@
+//! Concolic execution, as in DART and SAGE. A run follows one input and records its decisions. One query negates a
+//! decision, which gives the input of the next run. Between runs there are inputs, and no states.
+
+mod executor;
+mod recorder;
+mod runs;
+pub mod trace;
+mod trace_v1;
+mod worklist;
+
+pub use executor::ConcolicExecutor;
+pub use trace::{Derived, derive};

@@ -1,0 +1,64 @@
+//! How a portfolio divides its work between the primary executor, which merges, and the secondary one, which does not.
+
+use anabranch_runtime::Step;
+
+/// One executor gets this far ahead before the other runs.
+const QUANTUM: f64 = 1e6;
+/// The most work that the secondary executor can have done in advance.
+const MOST_CREDIT: f64 = 1e7;
+/// The secondary executor's work for each unit of the primary's: while it may be of use, and once it hardly is.
+const HIGH_SHARE: f64 = 5.0;
+const LOW_SHARE: f64 = 0.125;
+/// Coverage has stalled when the work has grown by this factor since the last new edge.
+const STALLED: u64 = 4;
+/// The secondary executor will not finish first once one merged state stands for this many times its paths.
+const OUTRUN: f64 = 100.0;
+
+#[derive(Default)]
+pub struct Shares {
+    /// The work that is due to the secondary executor.
+    due: f64,
+    /// The primary's work for which the secondary has had its share in advance.
+    advance: u64,
+    /// The secondary's work while this worker had no other, since it last reported.
+    idle_work: u64,
+    /// The paths that the secondary has ended.
+    pub paths: u64,
+}
+
+impl Shares {
+    /// When the secondary executor starts. It gets its share of a postponed query first.
+    pub fn start(&mut self, step: &Step) {
+        self.advance = step.postponed_work.unwrap_or(0);
+        self.due = HIGH_SHARE * self.advance as f64;
+    }
+
+    /// Returns whether the secondary executor runs next. `now` and `last_discovery` are amounts of work.
+    pub fn after_primary(&mut self, step: &Step, now: u64, last_discovery: u64) -> bool {
+        let may_finish_first = step.widest_state < OUTRUN * (self.paths + 1) as f64;
+        let share = if may_finish_first || now < STALLED * last_discovery { HIGH_SHARE } else { LOW_SHARE };
+        let postponed = step.postponed_work.unwrap_or(0);
+        self.due += (step.work.saturating_sub(self.advance) + postponed) as f64 * share;
+        self.advance = self.advance.saturating_sub(step.work) + postponed;
+        self.due > QUANTUM
+    }
+
+    /// Returns whether the primary executor runs next.
+    pub fn after_secondary(&mut self, step: &Step) -> bool {
+        self.due -= step.work as f64;
+        self.due < 0.0
+    }
+
+    /// For a step of the secondary executor while the primary one has no work on this worker.
+    pub fn note_idle(&mut self, step: &Step) {
+        self.idle_work += step.work;
+    }
+
+    /// What the secondary executor does on a worker that has nothing else counts towards its share on the others.
+    pub fn balance(&mut self, shared_work: &mut u64, both_have_work: bool) {
+        *shared_work += std::mem::take(&mut self.idle_work);
+        if both_have_work && *shared_work > 0 {
+            self.due = (self.due - std::mem::take(shared_work) as f64).max(-MOST_CREDIT);
+        }
+    }
+}

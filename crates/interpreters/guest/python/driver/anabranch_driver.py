@@ -1,0 +1,249 @@
+"""Runs a script, or calls one of its functions, and reports how that ends. Replay runs it on the system interpreter.
+
+Its words are NAME=VALUE, then `--` and the script's arguments. It imports little, since every run pays for that.
+"""
+
+import gc
+import os
+import site
+import sys
+from _json import encode_basestring_ascii
+from importlib.machinery import SourceFileLoader
+
+import _anabranch
+from anabranch_call import Refusal, find_function, is_wrong_call, make_arguments, run_to_end
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from types import ModuleType
+    from typing import NoReturn
+
+LONGEST_TEXT = 4096
+HEX_DIGITS = "0123456789abcdef"
+# The extensions that the system interpreter has on Linux and ours lacks, and whose absence a module puts up with.
+FEATURES = ("_hashlib", "_ssl", "_bz2", "_lzma", "_uuid", "_ctypes", "_posixshmem", "readline")
+
+# For each file that has tried to import one of those, which.
+importers: "dict[str, str]" = {}
+
+
+class MissingExtension(ModuleNotFoundError):
+    """Natively the import would work."""
+
+
+class ExtensionFinder:
+    """The last of the finders. It names a module that is there, but only as machine code."""
+
+    @staticmethod
+    def find_spec(
+        name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
+    ) -> None:
+        start = name.rpartition(".")[2] + "."
+        if name in sys.stdlib_module_names:
+            frame = sys._getframe(1)
+            while frame.f_back and frame.f_code.co_filename.startswith("<frozen importlib"):
+                frame = frame.f_back
+            if name in FEATURES:
+                importers[frame.f_code.co_filename] = name
+            raise MissingExtension(
+                f"`{name}` is a compiled extension that Anabranch's Python lacks", name=name
+            )
+        for folder in filter(os.path.isdir, sys.path if path is None else path):
+            for file in os.listdir(folder):
+                if file.startswith(start) and file.endswith(".so"):
+                    message = f"`{name}` is a compiled extension, which Anabranch cannot run"
+                    _anabranch.leave_out(encoded(message))
+                    raise MissingExtension(f"{message}: {os.path.join(folder, file)}", name=name)
+
+
+def encoded(text: str) -> bytes:
+    return text.encode("utf-8", "backslashreplace").replace(b"\0", b"\\0")
+
+
+def quoted(text: str) -> str:
+    text = text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "..."
+    return encode_basestring_ascii(text.encode("utf-8", "backslashreplace").decode())
+
+
+def spelled(spell: "type[str] | None", value: object) -> str:
+    """The value's `str` or `repr`, without the addresses that differ from run to run."""
+    try:
+        first, *rest = (spell or repr)(value).split(" at 0x")
+    except Exception:  # noqa: BLE001 (the script's own method may raise anything)
+        return f"<{type(value).__name__}>"
+    return first + "".join(part.lstrip(HEX_DIGITS) for part in rest)
+
+
+def is_named(kind: type, name: str) -> bool:
+    """A name may have its package before it, as in `json.JSONDecodeError` and `csv.Error`."""
+    package, _, last = name.rpartition(".")
+    homes = (kind.__module__.partition(".")[0].lstrip("_"), kind.__qualname__.partition(".")[0], "")
+    return kind.__name__ == last and package.partition(".")[0].lstrip("_") in homes
+
+
+def stack(error: BaseException) -> "list[tuple[str, str, int]]":
+    """The function, the file and the line of each frame, outermost first."""
+    frames, entry = [], error.__traceback__
+    while entry:
+        code = entry.tb_frame.f_code
+        if code.co_filename != __file__ and not code.co_filename.startswith("<frozen importlib"):
+            frames.append((code.co_qualname, code.co_filename, entry.tb_lineno or 0))
+        entry = entry.tb_next
+    return frames
+
+
+def raised(error: BaseException, allowed: "list[str]") -> str:
+    kind, text = type(error), spelled(str, error)
+    is_bug = not any(is_named(base, name) for base in kind.__mro__ for name in allowed)
+    message = f"{kind.__name__}: {text}" if text else kind.__name__
+    fields = f'"kind":"exception","type":{quoted(kind.__name__)},"message":{quoted(message)}'
+    if not is_bug:
+        return f'{{"bug":false,{fields}}}'
+    frames = (
+        f'{{"function":{quoted(name)},"file":{quoted(file)},"line":{line}}}'
+        for name, file, line in stack(error)
+    )
+    return (
+        f'{{"bug":true,{fields},"file":"","line":0,"stack":[{",".join(reversed(list(frames)))}]}}'
+    )
+
+
+def exited(code: object) -> str:
+    status = 0 if code is None else code & 255 if isinstance(code, int) else 1
+    return f'{{"bug":false,"kind":"exit","code":{status}}}'
+
+
+def finish(outcome: str) -> "NoReturn":
+    for stream in (sys.stdout, sys.__stdout__):
+        if stream is not None and not getattr(stream, "closed", True):
+            stream.flush()
+    _anabranch.result(outcome.encode())
+    os._exit(0)
+
+
+def refuse(error: BaseException) -> "NoReturn":
+    """Shows the interpreter's own message."""
+    _anabranch.trace(False)
+    if isinstance(error, Refusal):
+        _anabranch.refuse(encoded(str(error)))
+    import traceback
+
+    report = traceback.TracebackException.from_exception(error)
+    ours = (__file__, "<frozen importlib")
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(ours)]
+    text = "".join(report.format()).replace(f"{__name__}.MissingExtension", "ModuleNotFoundError")
+    _anabranch.refuse(encoded(f"the script cannot be loaded:\n{text.rstrip()}"))
+
+
+def is_failure_to_load(error: BaseException) -> bool:
+    is_import = (
+        isinstance(error, ImportError)
+        or isinstance(error, SyntaxError)
+        and os.path.isfile(error.filename or "")
+    )
+    return is_import and all(
+        name == "<module>" or file == __file__ for name, file, _ in stack(error)
+    )
+
+
+def lack_behind(error: BaseException) -> "str | None":
+    """What our interpreter lacks, if that may be the cause of an exception."""
+    if isinstance(error, MissingExtension):
+        return str(error)
+    # A module of the standard library does without an extension that is missing, and then offers less.
+    files = [file for _, file, _ in stack(error)][-1:]
+    if isinstance(error, AttributeError):
+        files = [str(getattr(error.obj, "__file__", ""))]
+    elif isinstance(error, ImportError):
+        files.append(error.path or "")
+    names = (importers[file] for file in files if file in importers)
+    return next(
+        (f"`{name}` is a compiled extension that Anabranch's Python lacks" for name in names), None
+    )
+
+
+def set_arguments(concrete: "list[str]", groups: "list[str]") -> None:
+    """Symbolic arguments are made when the script first looks at them, so that its imports run before any fork."""
+
+    def look_up(name: str) -> "list[str]":
+        if name != "argv":
+            raise AttributeError(f"module 'sys' has no attribute {name!r}")
+        _anabranch.trace(False)
+        for least, most, length in (map(int, group.split(",")) for group in groups):
+            for index in range(most):
+                if index >= least and not _anabranch.make("bool", "more:", 0):
+                    break
+                concrete.append(os.fsdecode(_anabranch.make("argument", "argument:", length)))
+        sys.argv = concrete
+        _anabranch.trace(True)
+        return concrete
+
+    sys.argv = concrete
+    if groups:
+        del sys.argv
+        vars(sys)["__getattr__"] = look_up
+
+
+def load(name: str, path: str, package: str) -> "ModuleType":
+    if package:
+        __import__(package)
+    if getattr(sys.modules.get(name), "__file__", None) == path:
+        return sys.modules[name]
+    loader, module = SourceFileLoader(name, path), type(sys)(name)
+    vars(module).update(__file__=path, __loader__=loader, __package__=package or None)
+    if name == "__main__" or name not in sys.modules:
+        sys.modules[name] = module
+    loader.exec_module(module)
+    return module
+
+
+def main() -> None:
+    end = sys.argv.index("--")
+    words: dict[str, list[str]] = {key: [] for key in ("function", "param", "allow", "arguments")}
+    for word in sys.argv[1:end]:
+        key, _, value = word.partition("=")
+        words.setdefault(key, []).append(value)
+    [path], [name] = words["file"], words["module"]
+    sys.path[:0] = words["root"]
+    set_arguments([path, *sys.argv[end + 1 :]], words["arguments"])
+    site.setquit()
+    if "_anabranch" in sys.builtin_module_names:
+        sys.meta_path.append(ExtensionFinder)
+    package = name.rpartition(".")[0]
+
+    has_loaded = False
+    try:
+        _anabranch.trace(True)
+        module = load(name if words["function"] else "__main__", path, package)
+        _anabranch.trace(False)
+        if words["function"]:
+            function = find_function(module, words["function"][0])
+            # A collection then visits only what a path has made, and so copies little.
+            gc.freeze()
+            values, keywords = make_arguments(function, words["function"][0], words["param"])
+            has_loaded = True
+            _anabranch.trace(True)
+            result = run_to_end(function(*values, **keywords))
+            _anabranch.trace(False)
+        elif "atexit" in sys.modules:
+            sys.modules["atexit"]._run_exitfuncs()
+    except BaseException as error:  # noqa: BLE001 (each way to end is an outcome)
+        _anabranch.trace(False)
+        if not has_loaded and (words["function"] or is_failure_to_load(error)):
+            refuse(error)
+        if has_loaded and is_wrong_call(error, function, len(stack(error))):
+            refuse(Refusal(f"cannot call `{words['function'][0]}` so: {error}; give its --param"))
+        if lack := lack_behind(error):
+            _anabranch.leave_out(encoded(lack))
+            _anabranch.assume(False)
+        _anabranch.conclude(type(error).__qualname__)
+        finish(
+            exited(error.code) if isinstance(error, SystemExit) else raised(error, words["allow"])
+        )
+    _anabranch.conclude("")
+    finish(
+        f'{{"bug":false,"kind":"return","repr":{quoted(spelled(None, result))}}}'
+        if has_loaded
+        else exited(0)
+    )

@@ -1,0 +1,25 @@
+//! What the literals of all languages share.
+
+use anabranch_results::quote::is_printable;
+
+/// One character within double quotes. `other` spells those that have no short form.
+pub fn escape(code: u32, other: impl Fn(u32) -> String) -> String {
+    match char::from_u32(code) {
+        Some(letter @ ('"' | '\\')) => format!("\\{letter}"),
+        Some('\n') => r"\n".to_owned(),
+        Some('\r') => r"\r".to_owned(),
+        Some('\t') => r"\t".to_owned(),
+        Some(letter) if u8::try_from(code).is_ok_and(is_printable) => letter.to_string(),
+        _ => other(code),
+    }
+}
+
+pub fn integer(negative: bool, magnitude: u128) -> String {
+    format!("{}{magnitude}", if negative { "-" } else { "" })
+}
+
+/// `special` spells infinity and NaN. It gets the sign, and whether the value is NaN.
+pub fn float(bits: u64, special: impl Fn(&str, bool) -> String) -> String {
+    let (float, sign) = (f64::from_bits(bits), if bits >> 63 == 1 { "-" } else { "" });
+    if float.is_finite() { format!("{float:?}") } else { special(sign, float.is_nan()) }
+}

@@ -1,0 +1,36 @@
+//! From a script to the program that runs it.
+
+use crate::build::Interpreter;
+use crate::{InterpreterCommand, Script, ScriptOptions};
+use anabranch_ir::Program;
+use anabranch_toolchain::error::{At, Error, Result};
+use anabranch_toolchain::{Prepared, Request, RustOptions, cache};
+use std::fs;
+use std::path::Path;
+
+/// `input` is the script among the request's inputs.
+pub fn prepare(
+    request: &Request,
+    input: &Path,
+    options: &ScriptOptions,
+) -> Result<(Prepared, Script, InterpreterCommand)> {
+    let name = input.display();
+    if request.inputs.len() > 1 {
+        return Err(Error::Harness(format!("{name} is a script, so it must be the only input; it imports the rest")));
+    }
+    if !request.compiler_flags.is_empty() || request.rust != RustOptions::default() {
+        return Err(Error::Harness(format!("{name} is a script, which no compiler's option applies to")));
+    }
+    if !input.is_file() {
+        return Err(if input.exists() { Error::UnknownInput } else { Error::Missing }(input.to_owned()));
+    }
+    let script = Script::new(input, request.function.clone(), request.params.clone(), options.allow.clone())?;
+    let mut sources = request.sources()?;
+    sources.files.insert(script.file.clone(), cache::sha256(&fs::read(input).at(input)?));
+    let interpreter = Interpreter::get(script.language)?;
+    let (command, folder) =
+        (InterpreterCommand::new(&script, interpreter.driver(), options)?, interpreter.translated()?);
+    let program = Program::decode(&fs::read(folder.join("ir")).at(&folder)?);
+    let program = program.map_err(|error| Error::fault(format!("reading {}", folder.display()), error))?;
+    Ok((Prepared { program, name: sources.name(), sources, warnings: String::new(), folder }, script, command))
+}

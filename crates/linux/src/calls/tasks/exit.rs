@@ -1,0 +1,156 @@
+//! The end of threads and processes, and waiting for it. The path ends with the last process, and as the first
+//! one did.
+
+use super::pending::{SI_USER, Signal};
+use super::signal::SIGCHLD;
+use super::table::{ProcessEntry, Zombie};
+use crate::calls::Kernel;
+use crate::calls::process::{PARENT, PID};
+use crate::errno::{Errno, Failure, Result, require};
+use anabranch_expr::{Expr, Width};
+use anabranch_ir::Bits;
+use anabranch_machine::{Bytes, Outcome, Stop, Thread, Value};
+use linux_raw_sys::general::WNOHANG;
+
+pub const RUSAGE_SIZE: usize = 144;
+
+/// The signal that a status of `wait` names. One that is symbolic is that of an exit.
+fn signal_in(status: &Value) -> Option<u8> {
+    status.as_concrete().map(|status| status as u8).filter(|&signal| signal != 0)
+}
+
+fn exit_code(status: &Value) -> Value {
+    status.expr(Width::W32).extract(8, Width::W8).into()
+}
+
+pub(super) fn outcome(status: &Value) -> Outcome {
+    signal_in(status).map_or_else(|| Outcome::Exit(exit_code(status)), Outcome::Signal)
+}
+
+/// What tells a parent that its child has ended.
+fn notice(child: u64, status: &Value) -> Signal {
+    const CLD_EXITED: i32 = 1;
+    const CLD_KILLED: i32 = 2;
+    let (code, value) = match signal_in(status) {
+        Some(signal) => (CLD_KILLED, u64::from(signal).into()),
+        None => (CLD_EXITED, exit_code(status).resize(Width::W8, Width::W64)),
+    };
+    Signal { value, ..Signal::from_process(SIGCHLD, code, child) }
+}
+
+impl Kernel<'_, '_> {
+    /// The other threads of the running process.
+    fn siblings(&self) -> impl Iterator<Item = &Thread> {
+        let tasks = &self.system.tasks;
+        tasks.queue.iter().filter(|(task, _)| task.process == tasks.process.id).map(|(_, thread)| thread)
+    }
+
+    pub(super) fn exit(&mut self, status: &Value) -> Result<u64> {
+        self.machine.unrecovered_fault().map_or(Ok(()), Err)?;
+        let status = self.machine.solver.initialized_value(&status.resize(Width::W64, Width::W8), "the exit status")?;
+        if self.system.tasks.process.id == PID {
+            let leaks = self.machine.leaks(&self.siblings().cloned().collect::<Vec<_>>())?;
+            if !leaks.is_empty() {
+                return Err(Stop::from(Outcome::Leaks(leaks)).into());
+            }
+        }
+        self.end_process(
+            Expr::concat(&status.expr(Width::W8), &Expr::constant(Width::W8, 0)).zero_extend(Width::W32).into(),
+        )
+    }
+
+    pub(super) fn exit_thread(&mut self, status: &Value) -> Result<u64> {
+        if self.siblings().next().is_none() {
+            return self.exit(status);
+        }
+        let word = self.system.tasks.task.clear_on_exit;
+        if word != 0 {
+            self.machine.store(&word.into(), Bits(32), Value::ZERO)?;
+            self.wake(word, u32::MAX);
+        }
+        self.switch_thread();
+        let tasks = self.tasks_mut();
+        tasks.queue.pop_back();
+        tasks.stalls = 0;
+        Err(Failure::Replaced)
+    }
+
+    /// Ends the running process by a signal.
+    pub(super) fn die(&mut self, signal: u8) -> Result<u64> {
+        self.machine.unrecovered_fault().map_or(Ok(()), Err)?;
+        self.end_process(u64::from(signal).into())
+    }
+
+    /// Ends the running process.
+    fn end_process(&mut self, status: Value) -> Result<u64> {
+        let id = self.system.tasks.process.id;
+        self.note_end();
+        if self.system.tasks.suspended.is_empty() {
+            return Err(Stop::from(outcome(self.system.tasks.ending.as_ref().unwrap_or(&status))).into());
+        }
+        if id == PID {
+            self.tasks_mut().ending = Some(status.clone());
+        }
+        self.tasks_mut().queue.retain(|(task, _)| task.process != id);
+        self.switch_thread();
+        self.tasks_mut().queue.pop_back();
+        self.remember_freed(id, status);
+        Err(Failure::Replaced)
+    }
+
+    /// Ends a resting process.
+    pub(super) fn remember_freed(&mut self, id: u64, status: Value) {
+        let tasks = self.tasks_mut();
+        let Some(index) = tasks.suspended.iter().position(|suspended| suspended.process.id == id) else { return };
+        let process = tasks.suspended.remove(index).process;
+        tasks.stalls = 0;
+        tasks.queue.retain(|(task, _)| task.process != id);
+        tasks.zombies.retain(|zombie| zombie.process.parent != id);
+        let mut signalled = Vec::new();
+        for child in tasks.processes_mut().filter(|child| child.parent == id) {
+            child.parent = PARENT;
+            signalled.extend(
+                (child.orphan_signal != 0).then(|| (child.id, Signal::from_process(child.orphan_signal, SI_USER, id))),
+            );
+        }
+        if let Some(action) = tasks.process_by_id(process.parent).map(|parent| parent.action(SIGCHLD)) {
+            signalled.extend((!action.ignores()).then(|| (process.parent, notice(id, &status))));
+            tasks.zombies.extend(action.keeps_zombies().then_some(Zombie { process, status }));
+        }
+        signalled.into_iter().for_each(|(id, signal)| self.send(id, signal));
+    }
+
+    pub(super) fn wait(&mut self, which: &Value, status: &Value, options: &Value, usage: &Value) -> Result<u64> {
+        let (which, options) = (i64::from(self.int(which)? as i32), self.bits(options, WNOHANG)?);
+        let tasks = &self.system.tasks;
+        let matches = |child: &ProcessEntry| {
+            child.parent == tasks.process.id
+                && match which {
+                    -1 => true,
+                    0 => child.group == tasks.process.group,
+                    1.. => child.id == which as u64,
+                    _ => child.group == which.unsigned_abs(),
+                }
+        };
+        let candidates =
+            tasks.processes().chain(tasks.zombies.iter().map(|it| &it.process)).filter(|it| matches(it)).count();
+        let ended = tasks.zombies.iter().position(|zombie| matches(&zombie.process));
+        require(candidates > 0, Errno::ECHILD)?;
+        if candidates > 1 || options != 0 {
+            self.note_race();
+        }
+        let Some(index) = ended else {
+            return if options == 0 { Err(Failure::WouldBlock) } else { Ok(0) };
+        };
+        let zombie = self.system.tasks.zombies[index].clone();
+        if !self.is_null(usage)? {
+            self.put(usage, &Bytes::zeros(RUSAGE_SIZE))?;
+        }
+        if !self.is_null(status)? {
+            self.machine.store(status, Bits(32), zombie.status)?;
+        }
+        self.tasks_mut().zombies.remove(index);
+        self.note_reaped(zombie.process.id);
+        Ok(zombie.process.id)
+    }
+}

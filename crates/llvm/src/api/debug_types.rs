@@ -1,0 +1,185 @@
+//! The source's types, in the debug information.
+
+use super::*;
+use llvm_sys::debuginfo::LLVMMetadataKind::{self, *};
+use llvm_sys::debuginfo::*;
+
+/// The places of the operands that are read here. The C API names few fields of a node, but gives them all by number.
+const SUBPROGRAM_TYPE: usize = 4;
+const SUBPROGRAM_RETAINED_NODES: usize = 7;
+const BASE_TYPE: usize = 5;
+const ELEMENTS: usize = 6;
+
+/// A type, a member, an enumerator or the range of an array.
+#[derive(Clone, Copy)]
+pub struct DebugNode {
+    module: Module,
+    node: LLVMMetadataRef,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DebugKind {
+    Basic,
+    Function,
+    Pointer,
+    Typedef,
+    /// `const`, `volatile`, `restrict` or `_Atomic`.
+    Qualified,
+    Array,
+    Enumeration,
+    Structure,
+    Union,
+    /// A member or a base class.
+    Member,
+    Other,
+}
+
+#[derive(Clone, Copy)]
+pub enum DebugFlag {
+    Vector,
+    Declaration,
+    NonTrivial,
+    BitField,
+}
+
+impl DebugNode {
+    fn metadata_kind(self) -> LLVMMetadataKind {
+        ffi!(LLVMGetMetadataKind(self.node))
+    }
+
+    fn is_type(self) -> bool {
+        let kind = self.metadata_kind();
+        matches!(kind, LLVMDIBasicTypeMetadataKind | LLVMDIDerivedTypeMetadataKind | LLVMDICompositeTypeMetadataKind)
+    }
+
+    fn child(self, field: Option<Value>) -> Option<Self> {
+        field.filter(|it| it.is_node()).map(|it| Self { node: ffi!(LLVMValueAsMetadata(it.0)), ..self })
+    }
+
+    fn operand(self, index: usize) -> Option<Self> {
+        self.child(self.module.field(self.node, index))
+    }
+
+    /// The entries of a list. One that is `null` is `None`.
+    fn entries(self) -> Vec<Option<Self>> {
+        self.module.fields(self.node).into_iter().map(|field| self.child(field)).collect()
+    }
+
+    /// One of the three plain numbers that the C API has no function for, as LLVM prints it in this one node.
+    fn printed(self, field: &str) -> Option<String> {
+        let text = owned(ffi!(LLVMPrintValueToString(LLVMMetadataAsValue(self.module.context(), self.node))));
+        Some(text.rsplit_once(&format!(" {field}: "))?.1.split([',', ')']).next()?.to_owned())
+    }
+
+    pub fn kind(self) -> DebugKind {
+        match self.metadata_kind() {
+            LLVMDIBasicTypeMetadataKind => DebugKind::Basic,
+            LLVMDISubroutineTypeMetadataKind => DebugKind::Function,
+            _ if !self.is_type() => DebugKind::Other,
+            _ => match gimli::DwTag(ffi!(LLVMGetDINodeTag(self.node))) {
+                gimli::DW_TAG_pointer_type => DebugKind::Pointer,
+                gimli::DW_TAG_typedef => DebugKind::Typedef,
+                gimli::DW_TAG_const_type | gimli::DW_TAG_volatile_type => DebugKind::Qualified,
+                gimli::DW_TAG_restrict_type | gimli::DW_TAG_atomic_type => DebugKind::Qualified,
+                gimli::DW_TAG_array_type => DebugKind::Array,
+                gimli::DW_TAG_enumeration_type => DebugKind::Enumeration,
+                gimli::DW_TAG_structure_type => DebugKind::Structure,
+                gimli::DW_TAG_union_type => DebugKind::Union,
+                gimli::DW_TAG_member | gimli::DW_TAG_inheritance => DebugKind::Member,
+                _ => DebugKind::Other,
+            },
+        }
+    }
+
+    pub fn name(self) -> Option<String> {
+        let name = self.is_type().then(|| counted(|length| ffi!(LLVMDITypeGetName(self.node, length))));
+        name.filter(|name| !name.is_empty())
+    }
+
+    pub fn size_in_bits(self) -> usize {
+        if self.is_type() { ffi!(LLVMDITypeGetSizeInBits(self.node)) as usize } else { 0 }
+    }
+
+    pub fn offset_in_bits(self) -> usize {
+        if self.is_type() { ffi!(LLVMDITypeGetOffsetInBits(self.node)) as usize } else { 0 }
+    }
+
+    pub fn has_flag(self, flag: DebugFlag) -> bool {
+        let mask = match flag {
+            DebugFlag::Vector => LLVMDIFlagVector,
+            DebugFlag::Declaration => LLVMDIFlagFwdDecl,
+            DebugFlag::NonTrivial => LLVMDIFlagNonTrivial,
+            DebugFlag::BitField => LLVMDIFlagBitField,
+        };
+        self.is_type() && ffi!(LLVMDITypeGetFlags(self.node)) & mask != 0
+    }
+
+    /// What a pointer points to, an alias stands for, or a member, an array or an enumeration is made of.
+    pub fn base_type(self) -> Option<Self> {
+        self.operand(BASE_TYPE)
+    }
+
+    /// The members of a record, the enumerators of an enumeration, or the ranges of an array.
+    pub fn elements(self) -> Vec<Self> {
+        self.operand(ELEMENTS).map(Self::entries).unwrap_or_default().into_iter().flatten().collect()
+    }
+
+    /// That of a basic type, such as `DW_ATE_signed`.
+    pub fn encoding(self) -> Option<String> {
+        self.printed("encoding")
+    }
+
+    /// The name and the value of an enumerator.
+    pub fn enumerator(self) -> Option<(String, i128)> {
+        matches!(self.metadata_kind(), LLVMDIEnumeratorMetadataKind).then_some(())?;
+        Some((self.module.string_field(self.node, 0)?, self.printed("value")?.parse().ok()?))
+    }
+
+    /// The length of an array's range, if it is a constant.
+    pub fn count(self) -> Option<u64> {
+        matches!(self.metadata_kind(), LLVMDISubrangeMetadataKind).then_some(())?;
+        let count = self.module.field(self.node, 0).filter(|it| !ffi!(LLVMIsAConstantInt(it.0)).is_null())?;
+        ffi!(LLVMConstIntGetSExtValue(count.0)).try_into().ok()
+    }
+}
+
+impl Module {
+    /// The types of a function's result and of its parameters. `None` among them is `void`.
+    pub fn source_types(self, function: Value) -> Option<Vec<Option<DebugNode>>> {
+        let ty = DebugNode { module: self, node: function.subprogram()?.0.0 }.operand(SUBPROGRAM_TYPE)?;
+        Some(ty.child(self.fields(ty.node).pop()?)?.entries())
+    }
+
+    /// The name of each parameter that has one, with its position from 1.
+    pub fn parameter_names(self, function: Value) -> Vec<(usize, String)> {
+        let Some((scope, _)) = function.subprogram() else { return Vec::new() };
+        let retained = DebugNode { module: self, node: scope.0 }.operand(SUBPROGRAM_RETAINED_NODES);
+        let retained = retained.into_iter().flat_map(DebugNode::entries).flatten();
+        let retained = retained.filter(|it| matches!(it.metadata_kind(), LLVMDILocalVariableMetadataKind));
+        let described = function.instructions().flat_map(|inst| {
+            inst.declarations().map(|(_, variable, _)| variable).chain(inst.assignments().map(|(_, variable)| variable))
+        });
+        let own = retained.map(|it| Variable(it.node)).chain(described).filter(|it| it.scope() == Some(scope));
+        let parameter = |variable: Variable| {
+            Some((
+                DebugNode { module: self, node: variable.0 }.printed("arg")?.parse().ok()?,
+                self.variable_name(variable)?,
+            ))
+        };
+        own.filter_map(parameter).collect()
+    }
+}
+
+impl Value {
+    /// Whether a function's result has an attribute.
+    pub fn result_has(self, name: &str) -> bool {
+        assert!(self.kind() == Kind::Function);
+        !ffi!(LLVMGetEnumAttributeAtIndex(self.0, llvm_sys::LLVMAttributeReturnIndex, attribute_kind(name))).is_null()
+    }
+
+    /// Whether a function is called as the platform's C functions are.
+    pub fn has_c_convention(self) -> bool {
+        assert!(self.kind() == Kind::Function);
+        ffi!(LLVMGetFunctionCallConv(self.0)) == llvm_sys::LLVMCallConv::LLVMCCallConv as u32
+    }
+}

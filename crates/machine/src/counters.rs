@@ -1,0 +1,35 @@
+//! What an engine counts over all the paths that it runs.
+
+use crate::{FixedSet, Path};
+use anabranch_coverage::script::LineId;
+use anabranch_ir::Pc;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Default)]
+pub struct Counters {
+    pub instructions: u64,
+    pub costs: FxHashMap<SourceSite, Cost>,
+    /// The fixed parts of the environment that any path has used.
+    pub fixed: FixedSet,
+    /// The index of each suppression that has applied, with the place in the user's code.
+    pub suppressed: FxHashSet<(usize, Pc)>,
+}
+
+/// A place in the user's code.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum SourceSite {
+    Code(Pc),
+    Script(LineId),
+}
+
+#[derive(Default)]
+pub struct Cost {
+    pub forks: u64,
+    pub solver_seconds: f64,
+}
+
+impl SourceSite {
+    pub fn of(path: &Path, user_pc: Pc) -> Self {
+        path.coverage.hlpc.line.map_or(Self::Code(user_pc), Self::Script)
+    }
+}

@@ -1,0 +1,28 @@
+//! A process's memory: addresses, objects, the provenance of pointers, and which bytes are initialised. It asks the
+//! solver nothing, and reports no bug.
+//!
+//! This crate is internal to Anabranch, and its API may change in any release.
+
+pub mod address;
+mod bytes;
+mod contents;
+mod differences;
+mod merging;
+mod object;
+mod objects;
+mod pages;
+mod shadow;
+mod space;
+pub mod uninit;
+mod update;
+mod value;
+mod zones;
+
+pub use bytes::{Bytes, width_of};
+pub use contents::{Contents, Offset};
+pub use object::{Allocator, Form, Limit, Object, Origin};
+pub use objects::{FreedObject, Memory};
+pub use pages::Blank;
+pub use space::{Cache, Space};
+pub use value::{Value, word};
+pub use zones::{Restriction, Zones};

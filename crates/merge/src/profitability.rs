@@ -1,0 +1,36 @@
+//! Whether states that fork in a function of an interpreter tend to meet again. If they do not, taking both sides to
+//! the end of the script's instruction is work that the search never asked for.
+
+use anabranch_ir::FuncId;
+use rustc_hash::FxHashMap;
+
+/// The forks that a function is trusted with at first, and for each merge.
+const AT_FIRST: u64 = 64;
+const PER_MERGE: u64 = 8;
+/// One in so many forks is tried in any case.
+const RETRY: u64 = 64;
+
+#[derive(Default)]
+pub struct Profitability(FxHashMap<FuncId, Record>);
+
+#[derive(Default)]
+struct Record {
+    forks: u64,
+    tried: u64,
+    merges: u64,
+}
+
+impl Profitability {
+    /// Counts a fork, and tells whether its sides should wait for each other.
+    pub fn is_promising(&mut self, function: FuncId) -> bool {
+        let record = self.0.entry(function).or_default();
+        record.forks += 1;
+        let is_promising = record.tried < AT_FIRST + PER_MERGE * record.merges + record.forks / RETRY;
+        record.tried += u64::from(is_promising);
+        is_promising
+    }
+
+    pub fn note_merge(&mut self, function: FuncId) {
+        self.0.entry(function).or_default().merges += 1;
+    }
+}

@@ -1,0 +1,18 @@
+//! Repeats tests on a native build, in a sandbox, and says whether the build does what each test claims.
+//!
+//! This crate is internal to Anabranch, and its API may change in any release.
+
+mod build;
+mod excuses;
+mod loader;
+mod origin;
+mod replayer;
+mod report;
+mod sandbox;
+mod scripts;
+mod transcript;
+mod verdict;
+
+pub use origin::Origin;
+pub use replayer::Replayer;
+pub use verdict::Verdict;

@@ -1,0 +1,96 @@
+//! Repeats a script's test on the system interpreter, under the driver that the engine ran.
+
+use crate::Verdict;
+use crate::sandbox::{Run, SCRIPT_INPUTS, Sandbox};
+use crate::verdict::difference;
+use anabranch_interpreters::{Script, SystemRun};
+use anabranch_results::{BugKind, Outcome, Test};
+use anabranch_toolchain::error::Result;
+use std::{
+    os::unix::{ffi::OsStringExt, process::ExitStatusExt},
+    path::{Path, PathBuf},
+};
+
+const OUTCOME: &str = "\nanabranch-outcome: ";
+
+pub(crate) struct ScriptRunner {
+    script: Script,
+    program: PathBuf,
+    words: Vec<Vec<u8>>,
+    views: Vec<PathBuf>,
+}
+
+impl ScriptRunner {
+    pub fn new(script: &Script) -> Result<Self> {
+        let SystemRun { program, arguments, views } = script.system_run(SCRIPT_INPUTS)?;
+        Ok(Self {
+            script: script.clone(),
+            program,
+            words: arguments.into_iter().map(OsStringExt::into_vec).collect(),
+            views,
+        })
+    }
+
+    /// With what the script wrote to stderr.
+    pub fn replay(&self, sandbox: &Sandbox, test: &Test) -> Result<(Verdict, String)> {
+        let mut sandbox = Sandbox {
+            name: self.program.to_string_lossy().into_owned(),
+            views: self.views.clone(),
+            script_inputs: self.script.recorded_inputs(test),
+            ..sandbox.clone()
+        };
+        sandbox.environment.extend(self.script.language.system_environment().iter().map(|it| it.as_bytes().to_vec()));
+        let run = sandbox.run(&self.program, &Test { args: [&self.words[..], &test.args].concat(), ..test.clone() })?;
+        let (said, report) = run.stderr.rsplit_once(OUTCOME).unwrap_or((&run.stderr, ""));
+        Ok((judge(test, &run, serde_json::from_str(report.trim()).ok()), said.trim_end().to_owned()))
+    }
+}
+
+fn phrase(outcome: &Outcome) -> String {
+    match outcome {
+        Outcome::Exit(code) => format!("an exit with {code}"),
+        Outcome::Signal(signal) => format!("death by signal {signal}"),
+        Outcome::Return(repr) => format!("the result {repr}"),
+        Outcome::Raise { message, .. } => format!("the allowed `{message}`"),
+        Outcome::Bug(bug) if bug.kind == BugKind::Hang => "a hang".to_owned(),
+        Outcome::Bug(bug) if bug.file.is_empty() => format!("`{}`", bug.message),
+        Outcome::Bug(bug) => format!("`{}` at {}:{}", bug.message, bug.file, bug.line),
+    }
+}
+
+fn judge(test: &Test, run: &Run, reported: Option<Outcome>) -> Verdict {
+    let claim = || format!("the test claims {}", phrase(&test.outcome));
+    let Some(status) = run.status else {
+        return match test.outcome.bug() {
+            Some(bug) if bug.kind == BugKind::Hang => Verdict::Agrees,
+            _ => Verdict::Disagrees(format!("{}, but the system interpreter runs past the time limit", claim())),
+        };
+    };
+    if let Some((_, misfit)) = run.stderr.split_once("\nanabranch: ") {
+        return Verdict::Disagrees(misfit.lines().next().unwrap_or_default().to_owned());
+    }
+    let ending =
+        status.code().map_or(Outcome::Signal(status.signal().unwrap_or(0) as u8), |it| Outcome::Exit(it as u8));
+    let native = reported.unwrap_or(ending);
+    let agrees = match (&test.outcome, &native) {
+        (Outcome::Bug(claimed), Outcome::Bug(bug)) => {
+            // Lua does not tell the line of a division by zero.
+            let is_there =
+                |file: &String, line| Path::new(file).ends_with(&claimed.file) && [claimed.line, 0].contains(&line);
+            let mut frames = bug.stack.iter().filter_map(|frame| Some((frame.file.as_ref()?, frame.line)));
+            (claimed.kind, &claimed.exception) == (bug.kind, &bug.exception)
+                && (claimed.file.is_empty() || frames.any(|(file, line)| is_there(file, line)))
+        }
+        // The driver does not know that a check is off.
+        (Outcome::Raise { exception, .. }, Outcome::Raise { exception: native, .. }) => exception == native,
+        (Outcome::Raise { exception, .. }, Outcome::Bug(bug)) => *exception == bug.exception,
+        (claimed, native) => claimed == native,
+    };
+    if !agrees {
+        let account = format!("{}, but the system interpreter gives {}", claim(), phrase(&native));
+        let both_fail = test.outcome.bug().is_some() && native.bug().is_some();
+        return if both_fail { Verdict::FailsOtherwise(account) } else { Verdict::Disagrees(account) };
+    }
+    let difference = test.outcome.bug().is_none().then(|| difference(&test.stdout, &run.stdout)).flatten();
+    difference.map_or(Verdict::Agrees, Verdict::Disagrees)
+}
