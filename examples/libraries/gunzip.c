@@ -1,4 +1,4 @@
-// Inflates stdin with zlib, as a gzip file or a zlib stream. It is meant for --corpus: see docs/concolic.md.
+// Inflates stdin with zlib, as a gzip file or a zlib stream. It is meant for --corpus: see docs/guides/real-inputs.md.
 #include <anabranch.h>
 #include <unistd.h>
 #include <zlib.h>

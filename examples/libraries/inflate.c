@@ -1,4 +1,4 @@
-// Inflates a few symbolic bytes with zlib, as raw deflate data and as a zlib stream. See docs/libraries.md.
+// Inflates a few symbolic bytes with zlib, as raw deflate data and as a zlib stream. See docs/guides/builds.md.
 #include <anabranch.h>
 #include <stdio.h>
 #include <zlib.h>

@@ -1,4 +1,4 @@
-// Parses a few symbolic bytes with cJSON, and checks a copy of the result. See docs/libraries.md.
+// Parses a few symbolic bytes with cJSON, and checks a copy of the result. See docs/guides/builds.md.
 #include <anabranch.h>
 #include <cJSON.h>
 #include <stdio.h>

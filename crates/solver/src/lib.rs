@@ -1,6 +1,6 @@
 //! Internal to Anabranch: finds inputs that satisfy constraints.
 //!
-//! A query passes through stages, cheapest first. `docs/solver.md` describes them.
+//! A query passes through stages, cheapest first. `docs/internals/solver.md` describes them.
 
 mod blast;
 mod budget;

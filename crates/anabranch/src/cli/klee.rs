@@ -1,4 +1,4 @@
-//! KLEE's spelling of the options of `run`. `docs/klee.md` has the same tables for people.
+//! KLEE's spelling of the options of `run`. `docs/guides/klee.md` has the same tables for people.
 
 use crate::Error;
 use std::ffi::OsString;
@@ -88,7 +88,7 @@ mod tests {
 
     #[test]
     fn the_manual_names_every_option() {
-        let manual = include_str!("../../../../docs/klee.md");
+        let manual = include_str!("../../../../docs/guides/klee.md");
         let names = RENAMED.map(|it| it.0).into_iter().chain(SWITCHES.map(|it| it.0)).chain(REFUSED.map(|it| it.0));
         for name in names.chain(NEEDLESS.split(' ').map(|it| it.trim_end_matches('='))) {
             assert!(manual.contains(&format!("`--{name}")), "{name}");

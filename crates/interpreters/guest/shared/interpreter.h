@@ -1,4 +1,4 @@
-// The guest API for interpreters. docs/languages.md tells how to use it.
+// The guest API for interpreters. docs/internals/languages.md tells how to use it.
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
