@@ -6,7 +6,7 @@ incomplete, 2 for wrong usage.
 
 The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
 coreutils, csmith, differential, install, interpreters, libc or torture. So have the other
-measurements: corpus, coverage, crosshair, growth, merging, scaling, scripts and
+measurements: corpus, coverage, crosshair, growth, merging, scaling, scripts, tuning and
 uninitialized.
 """
 
@@ -46,6 +46,7 @@ SUITES = [
     "scaling",
     "scripts",
     "torture",
+    "tuning",
     "uninitialized",
 ]
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::{BinaryOp, Expr, Fingerprint, Model, Op, Width, sign_extend, work};
 
 /// Up to this many nodes, plain recursion is safe, and faster than remembering what is shared.
-const SMALL_TREE: u16 = 48;
+const SMALL_TREE: u16 = 48; // Time at 1/4: 0.99 (worst 1.1); at 4x: 1.00 (worst 1.2); 15 runs.
 
 impl Expr {
     #[inline]

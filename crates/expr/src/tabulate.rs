@@ -12,7 +12,7 @@ type Table = Rc<[u128; 256]>;
 /// A table takes 4 KiB.
 const SLOTS: usize = 512;
 /// A longer term is evaluated byte by byte, which skips the sides of its ites that are not taken.
-const FEW_STEPS: usize = 48;
+const FEW_STEPS: usize = 48; // Time at 1/4: 1.04 (worst 1.3); at 4x: 1.04 (worst 1.4); 14 runs.
 const LAST_STEPS: usize = 12;
 
 thread_local! {

@@ -12,7 +12,7 @@ const MAX_SPLITS: u32 = 1024;
 /// The most preferences that are tried for one test.
 const MAX_PREFERENCES: usize = 256;
 /// The conflicts that a query may take for each path that a merged one stands for, if it has a budget.
-const CONFLICTS_PER_PATH: f64 = 1_000.0;
+const CONFLICTS_PER_PATH: f64 = 1_000.0; // Time at 1/4: 0.98 (worst 1.1); at 4x: 1.00 (worst 1.4); 7 runs.
 
 /// A path that stands for more than these is never unmerged: they would never end.
 const MOST_TO_UNMERGE: f64 = 100_000.0;

@@ -17,7 +17,7 @@ use triomphe::Arc;
 /// The longest copy that is spelled out value by value when its offsets or its length are symbolic.
 const SPELLED_OUT: u64 = 256;
 /// An offset that is a choice among so many constants is taken one constant at a time.
-const FEW: u8 = 32;
+const FEW: u8 = 32; // Time at 1/4: 0.97 (worst 1.1); at 4x: 1.00 (worst 1.3); 10 runs.
 
 /// A 64-bit offset or length, with bounds that hold on the path.
 #[derive(Clone, PartialEq, Pack)]

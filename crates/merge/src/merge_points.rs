@@ -14,9 +14,9 @@ use std::collections::VecDeque;
 use std::hash::BuildHasher;
 
 /// How many states of a leaf a newcomer is compared with. Those of one leaf differ in shape.
-const TRIES: usize = 8;
+const TRIES: usize = 8; // Time at 1/4: 0.98 (worst 1.1); at 4x: 1.00 (worst 1.2); 12 runs.
 /// A place with this many states is crowded, and each doubling is one degree more.
-const CROWD: usize = 16;
+const CROWD: usize = 16; // Time at 1/4: 0.90 (worst 1.0); at 4x: 1.08 (worst 3.0); 12 runs.
 
 /// Names a node of a place's tree.
 type Node = u64;

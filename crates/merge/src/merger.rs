@@ -22,13 +22,13 @@ use cranelift_entity::SecondaryMap;
 use std::path::PathBuf;
 
 /// The time slices that a merge group has before the searcher chooses again.
-const BURST: u32 = 32;
+const BURST: u32 = 32; // Time at 1/4: 0.98 (worst 1.1); at 4x: 1.03 (worst 1.5); 12 runs.
 /// After so many iterations of a loop without a fork, a state no longer waits for others at the loop's end.
-const IDLE_ITERATIONS: u8 = 4;
+const IDLE_ITERATIONS: u8 = 4; // Time at 1/4: 1.00 (worst 1.1); at 4x: 0.99 (worst 1.0); 6 runs.
 /// The conflicts that a merged state's query may take at first.
-const FIRST_QUERY_BUDGET: u64 = 1_670;
+const FIRST_QUERY_BUDGET: u64 = 1_670; // Time at 1/4: 1.00 (worst 1.1); at 4x: 1.03 (worst 1.3); 7 runs.
 /// The instructions for which a state that was unmerged stays so, beyond twice those that it had executed.
-const LEAST_APART: u64 = 10_000;
+const LEAST_APART: u64 = 10_000; // Time at other values: unknown, since no measured run reads it.
 
 #[derive(Default)]
 pub struct Merger {

@@ -51,14 +51,14 @@ pub(crate) struct GroupBounds {
 }
 
 /// The work for which a state waits at first, and the most states of a group, under `--merge auto`.
-const AUTO_PATIENCE: u64 = 50_000_000;
-const AUTO_SIZE: usize = 8192;
+const AUTO_PATIENCE: u64 = 50_000_000; // Time at 1/4: 0.98 (worst 1.1); at 4x: 0.99 (worst 1.1); 5 runs.
+const AUTO_SIZE: usize = 8192; // Time at 1/4: 0.99 (worst 1.1); at 4x: 1.00 (worst 1.1); 5 runs.
 /// The same under `--merge dynamic`.
-const DYNAMIC_PATIENCE: u64 = 2_000_000;
-const DYNAMIC_SIZE: usize = 256;
+const DYNAMIC_PATIENCE: u64 = 2_000_000; // Time at 1/4: 1.16 (worst 1.4); at 4x: 0.97 (worst 1.0); 2 runs.
+const DYNAMIC_SIZE: usize = 256; // Time at 1/4: 1.88 (worst 3.5); at 4x: 1.15 (worst 1.2); 2 runs.
 /// The same within one instruction of a script.
-const SCRIPT_PATIENCE: u64 = 1_000_000;
-const SCRIPT_SIZE: usize = 64;
+const SCRIPT_PATIENCE: u64 = 1_000_000; // Time at 1/4: 0.98 (worst 1.1); at 4x: 0.89 (worst 1.0); 2 runs.
+const SCRIPT_SIZE: usize = 64; // Time at 1/4: 1.02 (worst 1.1); at 4x: 1.01 (worst 1.1); 2 runs.
 
 impl Policy {
     pub fn for_compiled(merging: &Merging) -> Self {

@@ -5,10 +5,10 @@ use anabranch_ir::FuncId;
 use rustc_hash::FxHashMap;
 
 /// The forks that a function is trusted with at first, and for each merge.
-const AT_FIRST: u64 = 64;
-const PER_MERGE: u64 = 8;
+const AT_FIRST: u64 = 64; // Time at 1/4: 1.02 (worst 1.2); at 4x: 0.95 (worst 1.0); 2 runs.
+const PER_MERGE: u64 = 8; // Time at 1/4: 0.94 (worst 1.0); at 4x: 0.93 (worst 1.0); 2 runs.
 /// One in so many forks is tried in any case.
-const RETRY: u64 = 64;
+const RETRY: u64 = 64; // Time at 1/4: 0.93 (worst 1.0); at 4x: 0.92 (worst 0.9); 2 runs.
 
 #[derive(Default)]
 pub struct Profitability(FxHashMap<FuncId, Record>);

@@ -9,12 +9,12 @@ use anabranch_machine::brancher::Speculative;
 use anabranch_machine::{Barrier, Engine, Halt};
 
 /// The sides that a region may have at once.
-const MOST_SIDES: usize = 64;
+const MOST_SIDES: usize = 64; // Time at 1/4: 0.96 (worst 1.0); at 4x: 0.97 (worst 1.2); 5 runs.
 /// The blocks that veritesting runs at most.
-const MOST_STEPS: u32 = 512;
+const MOST_STEPS: u32 = 512; // Time at 1/4: 0.82 (worst 0.8); at 4x: 0.81 (worst 0.8); 1 runs.
 /// The solver's work that a region's merges may take, which is about a third of a second. No budget of the run is
 /// looked at meanwhile.
-const MOST_WORK: u64 = 30_000_000;
+const MOST_WORK: u64 = 30_000_000; // Time at 1/4: 1.00 (worst 1.2); at 4x: 0.97 (worst 1.1); 5 runs.
 /// Far more than any block has.
 const INSTRUCTIONS: u32 = 1 << 20;
 

@@ -16,18 +16,19 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 /// A variable is hot if it would add more than this share of all later queries.
-const ALPHA: f32 = 0.01;
+const ALPHA: f32 = 0.01; // Time at 1/4: 1.04 (worst 1.4); at 4x: 0.96 (worst 1.2); 8 runs.
 /// That share is held between these numbers of queries. The total counts every branch, also of code that will be
-/// concrete, so it is far too small in a small program and far too large in a large one.
+/// concrete, so it is far too small in a small program and far too large in a large one. Without these
+/// bounds, GNU link takes ten times as long.
 const THRESHOLD: (f32, f32) = (4.0, 64.0);
 /// What a query about an address costs, beside one about a branch.
-const ADDRESS_COST: f32 = 4.0;
+const ADDRESS_COST: f32 = 4.0; // Time at 1/4: 0.89 (worst 1.3); at 4x: 1.03 (worst 2.4); 8 runs.
 /// What one more ite adds to a query that is symbolic anyway.
-const ITE_COST: f32 = 0.25;
+const ITE_COST: f32 = 0.25; // Time at 1/4: 0.96 (worst 1.1); at 4x: 1.24 (worst 3.2); 8 runs.
 /// How many times cheaper each degree of crowding makes branches, and addresses.
 const RELIEF: [f32; 2] = [16.0, 2.0];
 /// The accesses through a pointer that the analysis is taken to miss.
-const UNSEEN_USES: f32 = 10.0;
+const UNSEEN_USES: f32 = 10.0; // Time at 1/4: 1.01 (worst 1.2); at 4x: 0.95 (worst 1.0); 4 runs.
 
 #[derive(Default)]
 pub struct Similarity {

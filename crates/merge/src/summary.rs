@@ -16,12 +16,12 @@ use std::collections::BTreeMap;
 /// Placeholders are the last input bytes that a path could have.
 const FIRST_PLACEHOLDER: u32 = Path::MAX_INPUT as u32 - (1 << 16);
 /// The blocks that are run for one summary, and the cells of memory that it may touch.
-const MOST_STEPS: u32 = 2048;
-const MOST_CELLS: usize = 256;
+const MOST_STEPS: u32 = 2048; // Time at 1/4: 1.00 (worst 1.0); at 4x: 0.96 (worst 1.1); 4 runs.
+const MOST_CELLS: usize = 256; // Time at 1/4: 0.96 (worst 1.0); at 4x: 1.16 (worst 1.3); 3 runs.
 /// The summaries that are kept of one function.
-const KEPT: usize = 16;
+const KEPT: usize = 16; // Time at 1/4: 0.98 (worst 1.0); at 4x: 1.05 (worst 1.1); 2 runs.
 /// A function is given up after this many more calls in vain than calls at which a summary saved forks.
-const PATIENCE: i64 = 8;
+const PATIENCE: i64 = 8; // Time at 1/4: 0.92 (worst 1.0); at 4x: 0.98 (worst 1.5); 4 runs.
 
 /// An address and a size of at most 8 bytes, with whether it is read and whether it is written.
 type Cells = BTreeMap<(u64, u8), [bool; 2]>;

@@ -18,28 +18,28 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use fastrand::Rng;
 
 /// Exploring time slices come in runs this long, so that the solver's caches stay warm.
-const RUN: usize = 16;
+const RUN: usize = 16; // Time at 1/4: 0.98 (worst 1.4); at 4x: 0.95 (worst 1.2); 11 runs.
 /// With this many states waiting, finishing has one more time slice for each of exploring.
-const CROWD: usize = 8192;
+const CROWD: usize = 8192; // Time at 1/4: 0.99 (worst 1.2); at 4x: 1.00 (worst 1.2); 11 runs.
 /// One exploring time slice in this many chooses by random path, with at most that share of the work.
-const RANDOM_PATH_PERIOD: usize = 4;
+const RANDOM_PATH_PERIOD: usize = 4; // Time at 1/4: 1.08 (worst 2.5); at 4x: 1.02 (worst 1.4); 11 runs.
 /// Finishing gains a time slice in each round for each this many times that the time slices have grown since the last new edge.
-const STALL: u64 = 2;
+const STALL: u64 = 2; // Time at 1/4: 0.99 (worst 1.2); at 4x: 1.00 (worst 1.2); 11 runs.
 /// The time slices that count as taken before the first, and the most that finishing gains so.
-const EARLY_SLICES: u64 = 256;
+const EARLY_SLICES: u64 = 256; // Time at 1/4: 1.00 (worst 1.1); at 4x: 0.97 (worst 1.1); 11 runs.
 const MOST_FOR_STALLING: u64 = 8 * RUN as u64;
 /// A time slice counts as one more for each so much work.
-const WORK_PER_SLICE: u64 = 10_000;
+const WORK_PER_SLICE: u64 = 10_000; // Time at 1/4: 0.96 (worst 1.2); at 4x: 1.00 (worst 1.2); 11 runs.
 /// The time slices for which a state that has covered something new is followed.
-const PURSUIT: usize = 128;
+const PURSUIT: usize = 128; // Time at 1/4: 1.01 (worst 1.2); at 4x: 1.01 (worst 1.2); 11 runs.
 /// Rounds with the first shares that new coverage earns.
-const REWARD: u32 = 16;
+const REWARD: u32 = 16; // Time at 1/4: 0.99 (worst 1.3); at 4x: 1.05 (worst 1.4); 11 runs.
 /// Finishing moves to another subtree after this many time slices for each live state.
-const SLICES_PER_STATE: usize = 8;
+const SLICES_PER_STATE: usize = 8; // Time at 1/4: 0.94 (worst 1.2); at 4x: 0.98 (worst 1.5); 8 runs.
 /// Time slices in a row after which a state is set aside.
-const PATIENCE: u8 = 8;
+const PATIENCE: u8 = 8; // Time at 1/4: 0.98 (worst 1.1); at 4x: 1.02 (worst 1.5); 11 runs.
 /// The states that are set aside share one time slice in this many, while there are others.
-const ASIDE_PERIOD: u64 = 256;
+const ASIDE_PERIOD: u64 = 256; // Time at 1/4: 0.99 (worst 1.1); at 4x: 1.00 (worst 1.3); 11 runs.
 
 #[derive(Clone, Copy)]
 struct Record {

@@ -12,14 +12,14 @@ use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
 /// Distances are stale for at most one choice per this many nodes, which bounds the amortized cost of refreshing.
-const NODES_PER_CHOICE: usize = 128;
+const NODES_PER_CHOICE: usize = 128; // Time at 1/4: 0.96 (worst 1.2); at 4x: 0.94 (worst 1.1); 11 runs.
 /// A choice is the best of so many sites in each of so many classes, and in the classes of the last choice and move.
-const CLASSES_DRAWN: usize = 4;
-const SITES_DRAWN: usize = 3;
+const CLASSES_DRAWN: usize = 4; // Time at 1/4: 0.97 (worst 1.2); at 4x: 1.12 (worst 2.8); 11 runs.
+const SITES_DRAWN: usize = 3; // Time at 1/4: 1.05 (worst 1.2); at 4x: 1.17 (worst 2.7); 11 runs.
 /// One choice in this many is the first that is drawn, so that no state starves. Those get at most one part in so
 /// many of the work.
-const BLIND_ODDS: u32 = 64;
-const BLIND_PARTS: u64 = 16;
+const BLIND_ODDS: u32 = 64; // Time at 1/4: 1.00 (worst 1.3); at 4x: 0.99 (worst 1.1); 11 runs.
+const BLIND_PARTS: u64 = 16; // Time at 1/4: 1.01 (worst 1.3); at 4x: 0.98 (worst 1.1); 11 runs.
 /// The work that a class or a site counts as having had at first.
 const FIRST_WORK: f32 = 20_000.0;
 

@@ -11,7 +11,7 @@ const FAR: u8 = 100;
 /// The rest have a second one by an exception.
 const SHARE: f32 = 0.9;
 /// The distances are found again after one choice for each this many instructions.
-const INSTRUCTIONS_PER_CHOICE: usize = 1024;
+const INSTRUCTIONS_PER_CHOICE: usize = 1024; // Time at 1/4: 0.94 (worst 1.0); at 4x: 0.97 (worst 1.0); 2 runs.
 
 #[derive(Clone, Default)]
 struct Instruction {

@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::query::{Assignment, Core, Query};
 
 /// The cache is emptied when it holds about this many bytes.
-const CAPACITY: usize = 16 << 20;
-const CORES_PER_QUESTION: usize = 32;
+const CAPACITY: usize = 16 << 20; // Time at 1/4: 0.98 (worst 1.2); at 4x: 0.97 (worst 1.1); 8 runs.
+const CORES_PER_QUESTION: usize = 32; // Time at 1/4: 1.04 (worst 1.2); at 4x: 1.00 (worst 1.2); 7 runs.
 
 #[derive(Default)]
 pub(crate) struct Cache {

@@ -29,7 +29,7 @@ pub(crate) fn nearest(set: ByteSet, value: u8) -> u8 {
 pub(crate) struct RecentModels(VecDeque<Model>);
 
 impl RecentModels {
-    const KEPT: usize = 4;
+    const KEPT: usize = 4; // Time at 1/4: 1.09 (worst 1.4); at 4x: 0.95 (worst 1.1); 8 runs.
 
     pub fn add(&mut self, model: Model) {
         self.0.truncate(Self::KEPT - 1);

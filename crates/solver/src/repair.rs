@@ -7,9 +7,9 @@ use anabranch_expr::{BinaryOp, Evaluator, Expr, Model, Op, Predicate, sign_exten
 use crate::guess::readable;
 use crate::query::{Assignment, Query};
 
-const STEPS: usize = 16;
+const STEPS: usize = 16; // Time at 1/4: 0.99 (worst 1.2); at 4x: 0.97 (worst 1.1); 10 runs.
 /// Working back evaluates operands at every level, and recurses, so it is only for small constraints.
-pub(crate) const LARGEST_CONSTRAINT: u16 = 128;
+pub(crate) const LARGEST_CONSTRAINT: u16 = 128; // Time at 1/4: 0.99 (worst 1.2); at 4x: 1.06 (worst 2.2); 12 runs.
 
 struct Repair<'q> {
     query: &'q Query<'q>,

@@ -7,23 +7,23 @@ use crate::simulation::{GATES_PER_WORK, Simulation};
 use crate::statistics::Stage;
 
 /// The solver assigns every variable that it has ever seen, so it is replaced once it holds this many times the query.
-const STALENESS: usize = 8;
+const STALENESS: usize = 8; // Time at 1/4: 1.00 (worst 1.2); at 4x: 0.89 (worst 1.0); 8 runs.
 /// A solver this small costs less to keep than to replace.
-const NEGLIGIBLE_VARIABLES: usize = 256;
+const NEGLIGIBLE_VARIABLES: usize = 256; // Time at 1/4: 0.98 (worst 1.0); at 4x: 0.96 (worst 1.1); 7 runs.
 /// Up to this size, the circuits of earlier queries are kept however little they are used.
-const CROWDED: usize = 500_000;
+const CROWDED: usize = 500_000; // Time at 1/4: 1.03 (worst 1.2); at 4x: 1.00 (worst 1.3); 8 runs.
 /// Conflicts of search, then rounds of simulation.
 const PHASES: [(u64, u64); 5] = [(20, 128), (150, 1_024), (1_500, 8_192), (15_000, 16_384), (u64::MAX, 0)];
 /// What the clauses of a gate, and a conflict, cost in simulated gates. Trying all inputs is chosen where it is cheaper.
-const GATES_PER_CLAUSE: u64 = 250;
-const GATES_PER_CONFLICT: u64 = 5_000;
-const MOST_CONFLICTS_SAVED: u64 = 200_000;
-const WORK_PER_GATE: u64 = 40;
+const GATES_PER_CLAUSE: u64 = 250; // Time at 1/4: 0.96 (worst 1.0); at 4x: 1.06 (worst 1.3); 8 runs.
+const GATES_PER_CONFLICT: u64 = 5_000; // Time at 1/4: 0.94 (worst 1.0); at 4x: 0.92 (worst 1.0); 4 runs.
+const MOST_CONFLICTS_SAVED: u64 = 200_000; // Time at 1/4: 0.92 (worst 1.1); at 4x: 0.95 (worst 1.0); 4 runs.
+const WORK_PER_GATE: u64 = 40; // Time at 1/4: 1.07 (worst 1.3); at 4x: 1.04 (worst 1.3); 8 runs.
 /// What a conflict in a small circuit counts as, in the unit of all work, which is one interpreted instruction.
-pub const WORK_PER_CONFLICT: u64 = 2_000;
+pub const WORK_PER_CONFLICT: u64 = 2_000; // Time at 1/4: 0.98 (worst 1.2); at 4x: 0.98 (worst 1.2); 12 runs.
 /// The phase before which a query is tried without its hard terms, and the conflicts that this may take.
 const HARD: usize = 3;
-const ABSTRACT_CONFLICTS: u64 = 5_000;
+const ABSTRACT_CONFLICTS: u64 = 5_000; // Time at other values: unknown, since no measured run reads it.
 
 impl cadical::Callbacks for Stop {
     fn terminate(&mut self) -> bool {

@@ -14,13 +14,13 @@ use crate::query::{Assignment, Query, Verdict};
 const WORDS: usize = 8;
 const LANES: u64 = 64 * WORDS as u64;
 /// What laying out one byte for a round costs, in gates.
-const GATES_PER_INPUT: usize = 1000;
+const GATES_PER_INPUT: usize = 1000; // Time at 1/4: 0.98 (worst 1.1); at 4x: 1.00 (worst 1.2); 8 runs.
 /// Each byte set is sampled this many times 64, once. Rounds combine those samples at random rotations.
 const SAMPLE_BLOCKS: usize = 16;
 
 /// A larger circuit gets fewer rounds, in proportion.
-const ORDINARY_GATES: u64 = 8192;
-pub(crate) const GATES_PER_WORK: u64 = 2;
+const ORDINARY_GATES: u64 = 8192; // Time at 1/4: 1.00 (worst 1.4); at 4x: 1.04 (worst 1.2); 7 runs.
+pub(crate) const GATES_PER_WORK: u64 = 2; // Time at 1/4: 0.93 (worst 1.1); at 4x: 0.92 (worst 1.1); 8 runs.
 
 type Lanes = [u64; WORDS];
 /// 64 bytes, as a word for each of their bits.

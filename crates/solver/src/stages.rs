@@ -15,8 +15,8 @@ use crate::statistics::Stage;
 use crate::{Config, Joined, PathCondition, Statistics, external, smtlib};
 
 /// The work of slicing and checking for each constraint or input of a query, and that of a step through a diagram.
-const WORK_PER_PART: u64 = 20;
-const WORK_PER_STEP: u64 = 25;
+const WORK_PER_PART: u64 = 20; // Time at 1/4: 1.03 (worst 1.1); at 4x: 1.13 (worst 1.5); 12 runs.
+const WORK_PER_STEP: u64 = 25; // Time at 1/4: 1.00 (worst 1.2); at 4x: 1.09 (worst 2.0); 12 runs.
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {

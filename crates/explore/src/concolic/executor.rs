@@ -16,15 +16,15 @@ use anabranch_solver::Answer;
 use std::rc::Rc;
 
 /// The conflicts that a flip may take while there are others. One that needs more waits until there are none.
-const FIRST_TRY: u64 = 2_000;
+const FIRST_TRY: u64 = 2_000; // Time at 1/4: 0.94 (worst 1.0); at 4x: 0.97 (worst 1.0); 2 runs.
 /// The symbolic work of a run before its first horizon. It is about a tenth of a second.
-const FIRST_RUN_BUDGET: u64 = 10_000_000;
+const FIRST_RUN_BUDGET: u64 = 10_000_000; // Time at 1/4: 0.86 (worst 0.9); at 4x: 0.97 (worst 1.0); 2 runs.
 /// Flips get this many times the work of the runs that are followed beyond a horizon.
-const FLIP_SHARE: u64 = 4;
+const FLIP_SHARE: u64 = 4; // Time at other values: unknown, since no measured run reads it.
 /// The most values that one operand is tried with.
 const MOST_VALUES: u32 = 1024;
 /// Each of the first so many divergences starts a run on a random input.
-const MOST_RESTARTS: u64 = 64;
+const MOST_RESTARTS: u64 = 64; // Time at other values: unknown, since no measured run reads it.
 /// The most items in a job.
 const LARGEST_JOB: usize = 4096;
 

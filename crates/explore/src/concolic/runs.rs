@@ -13,7 +13,7 @@ use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
 /// The decisions that are kept, over all runs.
-const KEPT: usize = 50_000;
+const KEPT: usize = 50_000; // Time at 1/4: 0.98 (worst 1.1); at 4x: 0.99 (worst 1.0); 2 runs.
 
 #[derive(Clone, Pack)]
 pub struct Run {

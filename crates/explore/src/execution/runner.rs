@@ -10,10 +10,10 @@ use anabranch_runtime::{Deadline, Error, Reasons};
 use anabranch_solver::{Config, Solver};
 
 /// The instructions of a time slice.
-pub const SLICE: u32 = 100_000;
+pub const SLICE: u32 = 100_000; // Time at 1/4: 1.03 (worst 1.7); at 4x: 1.01 (worst 1.4); 15 runs.
 /// What a time slice and a merge cost beside their instructions and their queries.
-const WORK_PER_SLICE: u64 = 250;
-const WORK_PER_MERGE: u64 = 2_000;
+const WORK_PER_SLICE: u64 = 250; // Time at 1/4: 1.01 (worst 1.3); at 4x: 1.11 (worst 1.7); 15 runs.
+const WORK_PER_MERGE: u64 = 2_000; // Time at 1/4: 0.92 (worst 1.1); at 4x: 1.22 (worst 3.6); 15 runs.
 
 /// The defaults of `--max-conflicts`, `--max-instructions` and `--max-expression-depth`. An expression of that depth
 /// takes tens of megabytes, and no solver would get through it.

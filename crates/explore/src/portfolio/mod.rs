@@ -15,7 +15,7 @@ use anabranch_runtime::{
 use shares::Shares;
 
 /// The work that the primary executor does alone, which is enough for most small programs.
-const HEAD_START: u64 = 4_000_000;
+const HEAD_START: u64 = 4_000_000; // Time at 1/4: 1.22 (worst 2.8); at 4x: 0.65 (worst 1.2); 7 runs.
 
 /// What a portfolio needs of its worker.
 pub trait PortfolioContext: Context {

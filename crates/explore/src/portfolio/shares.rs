@@ -3,16 +3,17 @@
 use anabranch_runtime::Step;
 
 /// One executor gets this far ahead before the other runs.
-const QUANTUM: f64 = 1e6;
+const QUANTUM: f64 = 1e6; // Time at 1/4: 1.10 (worst 1.3); at 4x: 0.94 (worst 1.4); 6 runs.
 /// The most work that the secondary executor can have done in advance.
-const MOST_CREDIT: f64 = 1e7;
+const MOST_CREDIT: f64 = 1e7; // Time at other values: unknown, since no measured run reads it.
 /// The secondary executor's work for each unit of the primary's: while it may be of use, and once it hardly is.
-const HIGH_SHARE: f64 = 5.0;
-const LOW_SHARE: f64 = 0.125;
-/// Coverage has stalled when the work has grown by this factor since the last new edge.
-const STALLED: u64 = 4;
+const HIGH_SHARE: f64 = 5.0; // Time at 1/4: 0.80 (worst 1.0); at 4x: 1.14 (worst 1.7); 6 runs.
+const LOW_SHARE: f64 = 0.125; // Time at 1/4: 1.02 (worst 1.1); at 4x: 1.16 (worst 1.3); 3 runs.
+/// Coverage has stalled when the work has grown by this factor since the last new edge. A smaller factor, like a smaller
+/// share, speeds up proofs by taking time from the executor that finds most of a timed run's coverage.
+const STALLED: u64 = 4; // Time at 1/4: 0.58 (worst 0.9); at 4x: 1.38 (worst 3.0); 6 runs.
 /// The secondary executor will not finish first once one merged state stands for this many times its paths.
-const OUTRUN: f64 = 100.0;
+const OUTRUN: f64 = 100.0; // Time at 1/4: 0.96 (worst 1.0); at 4x: 0.93 (worst 1.1); 6 runs.
 
 #[derive(Default)]
 pub struct Shares {

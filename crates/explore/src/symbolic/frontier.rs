@@ -12,9 +12,9 @@ use anabranch_search::{ScriptEdge, Searcher, StateId, TimeSlice, searcher};
 use std::collections::VecDeque;
 
 /// The time slice of a state that has no other to give way to. Each slice starts with a cold cache.
-const LONE_SLICE: u32 = 1_600_000;
+const LONE_SLICE: u32 = 1_600_000; // Time at 1/4: 0.96 (worst 1.2); at 4x: 0.95 (worst 1.1); 13 runs.
 /// What the searcher is told that a script's path has cost beside its work, if it has shown nothing new.
-const WORK_PER_REPEAT: u64 = 4_000_000;
+const WORK_PER_REPEAT: u64 = 4_000_000; // Time at 1/4: 1.03 (worst 1.1); at 4x: 0.92 (worst 1.0); 2 runs.
 /// The states that follow seeds have one part in so many of the work, until they have ended.
 const SEED_SHARE: u64 = 3;
 /// The time slices that a state may take to finish when the run winds up.

@@ -12,7 +12,7 @@ use anabranch_runtime::{Error, Statistics};
 use rustc_hash::FxHashSet;
 
 /// The conflicts that a query may take at first, while other states wait.
-const FIRST_QUERY_BUDGET: u64 = 2_000;
+const FIRST_QUERY_BUDGET: u64 = 2_000; // Time at 1/4: 0.97 (worst 1.0); at 4x: 0.97 (worst 1.1); 7 runs.
 
 #[derive(Default)]
 pub struct CompiledProgram {

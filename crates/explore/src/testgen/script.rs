@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 /// The conflicts that a query may take at first.
-const FIRST_QUERY_BUDGET: u64 = 500;
+const FIRST_QUERY_BUDGET: u64 = 500; // Time at 1/4: 0.96 (worst 1.0); at 4x: 1.09 (worst 1.3); 2 runs.
 /// The instructions for which a path that hangs is followed, to find its loop.
 const WATCHED: u64 = 3_000_000;
 /// The most frames of a traceback that are kept, beside the one of the bug.

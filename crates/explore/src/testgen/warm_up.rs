@@ -11,7 +11,7 @@ const SLICES: [u32; 3] = [4_000_000, 100_000, 2_000];
 /// A start-up that is longer than this is left to the exploration, which can tell whether it hangs.
 const LONGEST_START_UP: u64 = 2_000_000_000;
 /// The work of a script's path before it is first watched for a state that repeats.
-const FIRST_WATCH: u64 = 4_000_000;
+const FIRST_WATCH: u64 = 4_000_000; // Time at 1/4: 0.98 (worst 1.0); at 4x: 0.98 (worst 1.0); 2 runs.
 
 /// Moves each initial state on to where its input begins to matter. Those of one shape share that work.
 pub fn warm_up(runner: &mut Runner, initial: &mut InitialStates, reasons: &mut Reasons) -> Result<(), Error> {

@@ -10,11 +10,11 @@ use anabranch_memory::word;
 use anabranch_memory::{Bytes, Contents, Offset, width_of};
 
 /// Past this many values that a read may pick from, the solver narrows them down.
-const FEW_CHOICES: usize = 4096;
+const FEW_CHOICES: usize = 4096; // Time at 1/4: 0.96 (worst 1.1); at 4x: 1.03 (worst 1.2); 7 runs.
 /// Past this many even so, the path forks over the offsets.
 const MAX_CHOICES: usize = 1 << 17;
 /// Past this depth of logged copies, the path forks over the next copy's length.
-const MAX_NESTING: u32 = 4;
+const MAX_NESTING: u32 = 4; // Time at 1/4: 1.00 (worst 1.0); at 4x: 0.98 (worst 1.0); 2 runs.
 /// The longest string that is read as a name or a message.
 const MAX_STRING: u64 = 4096;
 

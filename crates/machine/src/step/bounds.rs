@@ -8,7 +8,7 @@ use anabranch_memory::word;
 use anabranch_memory::{Limit, Offset, Origin, Restriction};
 
 /// The largest object that a path forks over the offsets of.
-const SMALL: u64 = 512;
+const SMALL: u64 = 512; // Time at 1/4: 1.04 (worst 1.0); at 4x: 1.08 (worst 1.1); 1 runs.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::{Bit, Blaster};
 
 /// The most pairs of terms that get a lemma.
-const PAIRS: usize = 256;
+const PAIRS: usize = 256; // Time at other values: unknown, since no measured run reads it.
 
 pub(super) fn is_hard(term: &Expr) -> bool {
     use BinaryOp::*;

@@ -18,7 +18,7 @@ use crate::config::Stop;
 /// Past this size a query is given up: the SAT solver would need gigabytes for it.
 const LARGEST: usize = 2_000_000;
 /// A term on one byte with more nodes than this is smaller as a table of its values.
-const TABLE_WORTHY: u16 = 32;
+const TABLE_WORTHY: u16 = 32; // Time at 1/4: 1.01 (worst 1.4); at 4x: 0.97 (worst 1.1); 8 runs.
 
 #[derive(Default)]
 pub(crate) struct Blaster {

@@ -6,11 +6,11 @@ use anabranch_expr::{BinaryOp, ByteSet, Expr, Op, Predicate, Width};
 use rustc_hash::FxHashMap;
 
 /// The steps that one operation on values may take. A sum of many choices soon has too many leaves.
-const VALUE_FUEL: u32 = 2_000;
+const VALUE_FUEL: u32 = 2_000; // Time at 1/4: 1.09 (worst 1.4); at 4x: 1.04 (worst 1.2); 11 runs.
 /// What a leaf that is no constant takes of the fuel, since it must be tabulated.
-const TERM_FUEL: u32 = 200;
+const TERM_FUEL: u32 = 200; // Time at 1/4: 0.98 (worst 1.1); at 4x: 1.05 (worst 1.3); 11 runs.
 /// A term on one byte with at most this many values becomes a test of the byte.
-const FEW_VALUES: usize = 8;
+const FEW_VALUES: usize = 8; // Time at 1/4: 0.99 (worst 1.2); at 4x: 1.16 (worst 5.9); 10 runs.
 
 /// A comparison of a number that is made of input bytes with a constant, in terms of its high and low parts.
 fn by_parts(comparison: &Expr) -> Option<Expr> {

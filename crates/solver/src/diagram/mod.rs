@@ -15,11 +15,11 @@ use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// Everything is forgotten once there are this many nodes and remembered results.
-const CAPACITY: usize = 1 << 20;
+const CAPACITY: usize = 1 << 20; // Time at 1/4: 1.01 (worst 1.1); at 4x: 0.95 (worst 1.1); 11 runs.
 /// Operations recurse once for each variable on the way down.
 const DEEPEST: u32 = 600;
 /// A node with many edges counts as several steps.
-const CASES_PER_STEP: usize = 4;
+const CASES_PER_STEP: usize = 4; // Time at 1/4: 1.07 (worst 1.9); at 4x: 0.97 (worst 1.1); 11 runs.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Diagram(u32);
@@ -102,10 +102,10 @@ impl Default for Diagrams {
 
 impl Diagrams {
     /// The steps that one operation on conditions may take.
-    const FUEL: u32 = 20_000;
+    const FUEL: u32 = 20_000; // Time at 1/4: 0.97 (worst 1.1); at 4x: 1.01 (worst 1.1); 11 runs.
 
     /// The steps of one query or join. What is left to convert after them becomes an atom.
-    const BUDGET: u32 = 200_000;
+    const BUDGET: u32 = 200_000; // Time at 1/4: 1.00 (worst 1.3); at 4x: 0.96 (worst 1.1); 11 runs.
 
     /// Comes before each query or join, while no `Diagram` is held.
     pub fn begin(&mut self) {

@@ -7,7 +7,7 @@ use anabranch_persistent::List;
 use super::Index;
 
 /// One entry in this many keeps the index as it was before that entry.
-const CHECKPOINT: usize = 8;
+const CHECKPOINT: usize = 8; // Time at 1/4: 1.02 (worst 1.2); at 4x: 1.01 (worst 1.3); 15 runs.
 
 #[derive(Clone, Default)]
 pub(super) struct History(pub List<Entry>);

@@ -17,7 +17,7 @@ use history::History;
 use index::Index;
 
 /// How many terms are looked at where the answer must cost next to nothing.
-const QUICK_FUEL: u32 = 24;
+const QUICK_FUEL: u32 = 24; // Time at 1/4: 1.05 (worst 1.4); at 4x: 1.05 (worst 1.3); 13 runs.
 
 /// A conjunction of constraints. A clone shares everything with its original.
 #[derive(Clone, Default)]
