@@ -12,7 +12,7 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 fn pages() -> Vec<(PathBuf, String)> {
     let folders = ["docs", "docs/guides", "docs/reference", "docs/internals"].map(|it| Path::new(ROOT).join(it));
-let docs = folders.into_iter().flat_map(|it| fs::read_dir(it).unwrap()).map(|entry| entry.unwrap().path());
+    let docs = folders.into_iter().flat_map(|it| fs::read_dir(it).unwrap()).map(|entry| entry.unwrap().path());
     let pages =
         docs.filter(|path| path.extension().is_some_and(|it| it == "md")).chain([Path::new(ROOT).join("README.md")]);
     pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
