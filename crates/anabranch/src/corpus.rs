@@ -1,7 +1,7 @@
 //! Reads the inputs of `--corpus`: raw files, `.ktest` files and the tests of earlier runs.
 
 use crate::Error;
-use anabranch_explore::{Argument, Options, Seed, Source};
+use anabranch_explore::{Argument, Growth, Options, Seed, Source};
 use anabranch_interpreters::Script;
 use anabranch_ir::Program;
 use anabranch_replay::Origin;
@@ -49,7 +49,11 @@ impl Corpus {
         if path.join("tests.jsonl").is_file() {
             return self.add_results(path);
         }
-        let result = match fs::read_dir(path) {
+        // The folder of one of AFL++'s fuzzers. All else in it is statistics and bookkeeping.
+if path.join("queue").is_dir() && ["fuzzer_stats", "fuzzer_setup", "plot_data"].iter().any(|it| path.join(it).is_file()) {
+    return ["queue", "crashes"].into_iter().map(|it| path.join(it)).filter(|it| it.is_dir()).for_each(|it| self.add(&it));
+}
+let result = match fs::read_dir(path) {
             Ok(entries) => {
                 // Links to folders are not followed, since they can lead in a circle.
                 let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
@@ -57,7 +61,8 @@ impl Corpus {
                 if paths.iter().any(|it| name_of(it).starts_with("test0") && name_of(it).ends_with(".ktest")) {
                     paths.retain(|it| !is_log_of_klee(&name_of(it)));
                 }
-                paths.sort();
+                if name_of(path) == "crashes" { paths.retain(|it| name_of(it) != "README.txt"); }
+paths.sort();
                 return paths.iter().for_each(|path| self.add(path));
             }
             Err(_) => content(path),
@@ -98,10 +103,11 @@ impl Corpus {
         let script = origin.script.as_ref();
         let has_call = script.map_or(harness.has_call(), Script::has_params);
         let has_harness = has_harness && script.is_none();
-        let feed = |bytes| match script {
+        let grows = options.growth != Growth::None;
+let raw = |inputs: &[Input]| harness.raw(inputs).filter(|_| grows || harness.is_within_bounds(inputs));
+let feed = |bytes| match script {
             Some(script) => script.encode(&[Input::new("", bytes)]),
-            None => harness.feed(bytes),
-        };
+            None => raw(&[harness.feed(bytes)]), };
         let source = match (options.stdin, options.files.0) {
             _ if has_call => Source::Harness,
             (0, 1..) => Source::File,
@@ -130,7 +136,7 @@ impl Corpus {
                     (None, script.encode(&test.inputs).map(|inputs| Stimulus { inputs, ..(*test).into() }))
                 }
                 Content::Ktest(stimulus) => (Some([&concrete[..], &stimulus.args].concat()), Some(stimulus)),
-                Content::Test(test) => (Some(test.args.clone()), harness.encode(&test).map(Stimulus::from)),
+                Content::Test(test) => (Some(test.args.clone()), raw(&test.inputs).map(|inputs| Stimulus { inputs, ..(*test).into() })),
             };
             let is_file_name = |name: &String| matches!(name.as_bytes(), [b'A'..=b'Z']);
             match stimulus.filter(|it| it.files.keys().all(is_file_name)) {

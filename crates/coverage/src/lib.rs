@@ -3,9 +3,11 @@
 //!
 //! This crate is internal to Anabranch, and its API may change in any release.
 
+mod hits;
 mod map;
 pub mod script;
 mod untested;
 
-pub use map::{CoverageMap, PathCoverage};
+pub use hits::{HitCounters, is_comparison};
+pub use map::{CoverageMap, Mark, PathCoverage};
 pub use untested::{GuardedEdge, Untested};

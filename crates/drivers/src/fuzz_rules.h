@@ -1,5 +1,6 @@
 // libFuzzer fails a target that exits, or that changes its input. The kinds are those of hooks.h.
 void __anabranch_violation(long kind, const char *message, void (*function)());
+int __anabranch_is_same(const void *a, const void *b, word size);
 int atexit(void (*handler)(void));
 
 static byte *volatile original;
@@ -18,6 +19,8 @@ static void enter_target(const byte *input, word size) {
 
 static void leave_target(const byte *input, word size, void *target) {
   byte differences = is_in_target = 0;
+  if (__anabranch_is_same(input, original, size))
+    return;
   for (word i = 0; i < size; i++)
     differences |= input[i] ^ original[i];
   if (differences)

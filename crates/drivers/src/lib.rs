@@ -15,3 +15,4 @@ pub use call::{CALLEE, Call, FUZZ_SET_UP, FUZZ_TARGET};
 pub use harness::Harness;
 pub use parameters::Param;
 pub use source::TEMPLATES;
+pub use values::encode_length;

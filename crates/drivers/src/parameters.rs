@@ -7,6 +7,8 @@ use std::{fmt, str::FromStr};
 /// The bounds that are inferred: of a string or a run of bytes, and of an array of anything larger.
 const BYTES: u32 = 8;
 const ELEMENTS: usize = 4;
+/// An inferred bound may grow to so many bytes, which is libFuzzer's default, or to twice its size.
+const LONGEST: usize = 4096;
 
 /// The value of one `--param`. Sizes are in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -141,14 +143,26 @@ pub fn arguments(parameters: &[Parameter], given: &[Param]) -> Result<Vec<Argume
     for position in 0..arguments.len() {
         let Some(length) = lengths[position] else { continue };
         let sharing = arguments.iter().filter(|argument| argument.kind.length() == Some(length));
-        let ty = &arguments[length].ty;
-        let greatest = (1 << (8 * ty.size().min(4) - usize::from(ty.is_signed()))) - 1;
-        let least = sharing.filter_map(|argument| argument.kind.most()).fold(greatest, usize::min);
+        let least = sharing.filter_map(|argument| argument.kind.most()).fold(greatest_of(&arguments[length].ty), usize::min);
         if let ArgumentKind::Slice { most, .. } | ArgumentKind::Text { most, .. } = &mut arguments[position].kind {
             *most = least;
         }
     }
     Ok(arguments)
+}
+
+/// The greatest length that a parameter of this type is given.
+fn greatest_of(ty: &Type) -> usize {
+    (1 << (8 * ty.size().min(4) - usize::from(ty.is_signed()))) - 1
+}
+
+/// The most elements that the argument at `position` can have if its bound grows.
+pub fn longest(arguments: &[Argument], position: usize) -> usize {
+    let Argument { ty, kind, .. } = &arguments[leader(arguments, position)];
+    let (most, size) = (kind.most().unwrap_or(0), ty.size().max(1));
+    let greatest: usize = kind.length().map_or(usize::MAX, |length| greatest_of(&arguments[length].ty));
+    // One byte chooses a length of up to 255, and then has no value to spare for a longer one.
+    if most == 255 { most } else { (LONGEST / size).max(2 * most).min(MOST_BYTES / size).min(greatest).max(most) }
 }
 
 fn name(parameters: &[Parameter], position: usize) -> String {

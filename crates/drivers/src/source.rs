@@ -4,7 +4,7 @@ use crate::{
     CALLEE, Call, FUZZ_SET_UP,
     parameters::{self, Argument, ArgumentKind},
     types::{Part, Type},
-    values::{self, RAW_NAME},
+    values::RAW_NAME,
 };
 
 const PRELUDE: &str = include_str!("driver.h");
@@ -21,7 +21,8 @@ pub fn generate(call: &Call) -> String {
     for (at, Argument { ty, kind, .. }) in call.arguments.iter().enumerate() {
         let (size, leader) = (ty.size(), parameters::leader(&call.arguments, at));
         if let Some(most) = kind.most().filter(|_| leader == at) {
-            body += &format!("word count{at} = choose({most}, {});\n", values::choice_size(most));
+            let longest = parameters::longest(&call.arguments, at);
+body += &format!("word count{at} = choose({most}, {longest}, {size});\n");
         }
         // The harness keeps each block within reach, so that none is a leak, and the function may free it.
         let mut block = |maker: String| {

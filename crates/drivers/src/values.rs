@@ -12,9 +12,11 @@ use anabranch_results::{Input, Value};
 /// Tells the harness's raw inputs from any that the program makes itself.
 pub const RAW_NAME: &str = "__anabranch_argument";
 
-/// The bytes of the choice of a length. The solver is quickest with one.
-pub fn choice_size(most: usize) -> usize {
-    if most <= u8::MAX.into() { 1 } else { 4 }
+/// The raw inputs that choose a length under the bound `most`. A small bound has one byte, with which the solver is
+/// quickest. If such a bound has grown, the byte 255 says that the length follows in four bytes.
+pub fn encode_length(most: usize, count: usize) -> Vec<Vec<u8>> {
+    let long = (count as u32).to_le_bytes().to_vec();
+    match most { 256.. => vec![long], ..255 if count >= 255 => vec![vec![u8::MAX], long], _ => vec![vec![count as u8]] }
 }
 
 /// The bound of the length that the argument at `position` chooses, if it does.
@@ -38,9 +40,7 @@ pub fn typed(arguments: &[Argument], raw: &[Input]) -> Option<Vec<Input>> {
     let (before, rest) = raw.split_at(raw.iter().position(|input| input.name == RAW_NAME)?);
     let (mut inputs, mut rest) = (before.to_vec(), rest.iter());
     for (position, argument) in arguments.iter().enumerate() {
-        if choice(arguments, position).is_some() {
-            rest.next()?;
-        }
+        if let Some(most) = choice(arguments, position) && rest.next()?.bytes() == [u8::MAX] && most < 255 { rest.next()?; }
         let name = argument.name.clone();
         match argument.kind {
             ArgumentKind::Length | ArgumentKind::Null => {}
@@ -91,8 +91,8 @@ pub fn raw(arguments: &[Argument], typed: &[Input]) -> Option<(Vec<Input>, Vec<V
             }
         };
         if let Some(most) = choice(arguments, position) {
-            let count = bytes.len().checked_div(argument.ty.size()).filter(|&count| count <= most)?;
-            inputs.push(Input::new(RAW_NAME, &count.to_le_bytes()[..choice_size(most)]));
+            let count = bytes.len().checked_div(argument.ty.size()).filter(|&count| count <= parameters::longest(arguments, position))?;
+inputs.extend(encode_length(most, count).into_iter().map(|bytes| Input::new(RAW_NAME, bytes)));
         }
         inputs.push(Input::new(RAW_NAME, bytes.clone()));
         contents.push(bytes);

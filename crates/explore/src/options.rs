@@ -1,7 +1,7 @@
 //! What a caller asks an exploration to do.
 
 use anabranch_ir::Program;
-use anabranch_machine::{Concretization, Image};
+use anabranch_machine::{Compilation, Concretization, Growth, Image};
 use anabranch_merge::Merging;
 use anabranch_results::{BugKind, Suppression};
 use anabranch_search::{Order, Strategy};
@@ -44,7 +44,9 @@ pub struct Options {
     /// A new file for the trace of the first concolic run, which is then the only one.
     #[serde(skip)]
     pub record_trace: Option<PathBuf>,
-    pub concretization: Concretization,
+    pub compilation: Compilation,
+pub growth: Growth,
+pub concretization: Concretization,
     /// The depth at which an expression is made concrete, if not the default.
     pub max_depth: Option<u32>,
     /// A test for each path, and not only for those that cover something new.

@@ -53,6 +53,22 @@ impl Expr {
     }
 }
 
+/// The values of large expressions under one model, which outlast an [`Evaluator`]. A new term on top of known ones then
+/// costs one step.
+#[derive(Default)]
+pub struct KnownValues(FxHashMap<Fingerprint, u128>);
+
+impl KnownValues {
+    /// The model must be the same in each call.
+    #[inline]
+    pub fn eval(&mut self, expr: &Expr, model: &Model) -> u128 {
+        let mut evaluator = Evaluator { model, values: std::mem::take(&mut self.0) };
+        let value = evaluator.eval(expr);
+        self.0 = evaluator.values;
+        value
+    }
+}
+
 /// Evaluates many expressions under one model, and what they share only once.
 pub struct Evaluator<'m> {
     model: &'m Model,

@@ -24,7 +24,7 @@ mod width;
 pub use byte_set::ByteSet;
 pub use work::work;
 
-pub use eval::Evaluator;
+pub use eval::{Evaluator, KnownValues};
 pub use facts::Facts;
 pub use fingerprint::Fingerprint;
 pub use float::{Conversion, FloatOp, Format};

@@ -1,10 +1,10 @@
-//! Expressions and models as bytes. Stored traces hold these too, so a change here needs a new version of that format.
+//! Expressions as bytes. Stored traces hold these too, so a change here needs a new version of that format.
 //! An expression comes back node for node, and is not simplified again.
 
 use anabranch_pack::{Damaged, Node, Pack, Packer, Result, Unpacker};
 use smallvec::SmallVec;
 
-use crate::{Expr, Model, Op, Width};
+use crate::{Expr, Op, Width};
 
 impl Expr {
     /// An operation that was read from a file, as it stands. `None` if its operands do not fit it.
@@ -64,12 +64,3 @@ impl Pack for Expr {
     }
 }
 
-impl Pack for Model {
-    fn pack(&self, packer: &mut Packer) {
-        packer.put(&self.iter().collect::<Vec<_>>());
-    }
-
-    fn unpack(unpacker: &mut Unpacker) -> Result<Self> {
-        Ok(unpacker.take::<Vec<(u32, u8)>>()?.into_iter().collect())
-    }
-}

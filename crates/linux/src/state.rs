@@ -64,9 +64,11 @@ impl State {
             // A halt would end the thread's time slice early.
             engine.mode.barrier = None;
         }
-        let mut machine = engine.machine(&mut self.process, &mut self.path, instructions);
-        loop {
-            let stop = machine.run();
+        let mut machine = engine.machine(&mut self.process, &mut self.path, instructions); loop {
+if !self.system.tasks.is_alone() {
+// Where a slice ends decides the schedule.
+machine.interpret_only(); }
+let stop = machine.run();
             let mut kernel =
                 Kernel { machine: &mut machine, system: &mut self.system, output: &mut self.output, scheduler };
             let stop = match kernel.attend(stop) {

@@ -68,18 +68,7 @@ fn run(scheduler: &dyn Scheduler, end: Sysno) -> (String, Outcome, Vec<Reason>) 
     std::fs::write(&file, PROGRAM.replace("END", &end.id().to_string())).unwrap();
     let program = anabranch_llvm::translate(file.path(), Default::default()).unwrap();
     let images = [Image::new(&program)];
-    let (disabled, suppressions, checks_leaks, tracks_uninit, unbuffered, concretization, is_interpreter) =
-        Default::default();
-    let settings = Settings {
-        disabled,
-        suppressions,
-        checks_leaks,
-        tracks_uninit,
-        unbuffered,
-        concretization,
-        is_interpreter,
-        max_depth: 100,
-    };
+    let settings = Settings { max_depth: u32::MAX, ..Settings::default() };
     let mut engine = Engine::new(&images, settings, Solver::new(Default::default()));
     let (environment, stdin, files, interactive) = Default::default();
     let (arguments, tree) = (vec![Text::Concrete(b"letters".to_vec())], Tree::with_mounts(&[]).unwrap());

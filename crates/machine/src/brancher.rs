@@ -16,10 +16,10 @@ pub trait Brancher: Sync {
     }
 
     /// If not, the machine halts before whatever needs the solver or a model.
-    fn may_query(&self) -> bool {
-        true
-    }
-}
+    fn may_query(&self) -> bool { true }
+
+/// Whether addresses, lengths and deep expressions take their values from the model, and no other input matters.
+fn pins(&self) -> bool { false } }
 
 /// Symbolic execution: the path forks if the solver finds both sides feasible.
 pub struct Forking;
@@ -32,6 +32,9 @@ pub struct Speculative;
 
 /// Concolic execution: the path follows its model, and each decision goes into the trace of the execution mode.
 pub struct Tracing;
+
+/// The same, but the path gets no condition, and whatever would be expensive is pinned. Only the trace is of use afterwards.
+pub struct Pinning;
 
 /// Follows the model and notes nothing. It serves each path that has given up all other inputs.
 pub(crate) struct Concrete;
@@ -115,6 +118,16 @@ impl Brancher for Tracing {
         solver.path.condition.push(taken);
         Ok(value)
     }
+}
+
+impl Brancher for Pinning {
+fn decide(&self, solver: &mut PathSolver, condition: &Expr) -> Result<bool, Stop> {
+    let (value, taken) = side_of_model(solver, condition);
+    solver.mode.trace.iter_mut().for_each(|trace| trace.note(0, taken.clone()));
+    Ok(value)
+}
+
+fn pins(&self) -> bool { true }
 }
 
 impl Brancher for Concrete {

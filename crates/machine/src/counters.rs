@@ -8,6 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 #[derive(Default)]
 pub struct Counters {
     pub instructions: u64,
+/// Those of them that ran as compiled code.
+pub compiled_instructions: u64,
+pub compiled_functions: u64,
+/// An estimate of the work of compiling.
+pub compiling_work: u64,
     pub costs: FxHashMap<SourceSite, Cost>,
     /// The fixed parts of the environment that any path has used.
     pub fixed: FixedSet,

@@ -41,14 +41,17 @@ impl Image<'_> {
         self.flows[function].graph.get_or_init(|| Box::new(Graph::new(self.program, self.body(function))))
     }
 
-    /// The size of each register that the function may still read, at `pc` or after the call that is under way there.
+    /// Whether `longjmp` can enter the function again.
+pub(crate) fn sets_jump(&self, function: FuncId) -> bool {
+    let is_set_jump = |callee| matches!(self.builtins[callee], Some(Builtin::SetJump | Builtin::SetJumpWithMask));
+    self.body(function).pcs().any(|pc| matches!(self.program.code[pc], Inst::Call { callee, .. } if is_set_jump(callee)))
+}
+
+/// The size of each register that the function may still read, at `pc` or after the call that is under way there.
     pub fn live_registers(&self, function: FuncId, pc: Pc, calling: bool) -> &[Option<Bits>] {
         let graph = self.graph(function);
         let (liveness, answers) = &**self.flows[function].liveness.get_or_init(|| {
-            let sets_jump = |pc: Pc| {
-                matches!(self.program.code[pc], Inst::Call { callee, .. } if matches!(self.builtins[callee], Some(Builtin::SetJump | Builtin::SetJumpWithMask)))
-            };
-            let liveness = Liveness::new(self.program, function, graph, graph.body.pcs().any(sets_jump));
+            let liveness = Liveness::new(self.program, function, graph, self.sets_jump(function));
             Box::new((liveness, graph.body.pcs().map(|_| Default::default()).collect()))
         });
         answers[(pc.as_u32() - graph.body.start.as_u32()) as usize][usize::from(calling)]

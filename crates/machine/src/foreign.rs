@@ -126,7 +126,7 @@ impl Machine<'_> {
             }
             self.current(&object.size_value(), same);
             let contents = object.contents.slice(&Offset::Known(0), size);
-            contents.symbolic_values().for_each(|value| _ = self.current(value, same));
+            contents.symbolic_values().for_each(|value| _ = self.current(&value, same));
             let bytes = contents.eval(&self.solver.path.model);
             words.extend(bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).filter(|&word| word != 0));
             objects.push((object.base, bytes));

@@ -1,6 +1,6 @@
 //! What watches a machine as it runs. An instruction tells the hooks what it does, and never knows what they make of it.
 
-use crate::Path;
+use crate::{Comparisons, Length, Path};
 use anabranch_coverage::CoverageMap;
 use anabranch_ir::EdgeId;
 use std::ops::Range;
@@ -45,7 +45,10 @@ impl Hooks for Footprint {
 pub struct Instrumentation {
     pub coverage: CoverageMap,
     pub footprint: Option<Footprint>,
-}
+/// If there is a log, no compiled code runs.
+pub comparisons: Option<Comparisons>,
+/// The lengths that a harness has chosen while the coverage map was counting.
+pub lengths: Vec<Length>, }
 
 impl Hooks for Instrumentation {
     #[inline(always)]

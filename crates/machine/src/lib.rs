@@ -7,6 +7,8 @@
 
 pub mod brancher;
 mod builtins;
+mod comparisons;
+mod compiled;
 mod concretization;
 mod counters;
 mod fixed;
@@ -34,6 +36,8 @@ mod trace;
 
 pub use anabranch_memory::{Bytes, Memory, Origin, Restriction, Value, word};
 pub use anabranch_results::{BugKind, Reason};
+pub use comparisons::Comparisons;
+pub use compiled::Compilation;
 pub use concretization::Concretization;
 pub use counters::{Cost, Counters, SourceSite};
 pub use fixed::{Fixed, FixedSet};
@@ -47,5 +51,7 @@ pub use outcome::{Bug, Incompleteness, Note, Outcome, Site, Stop};
 pub use path::{Input, Path};
 pub use path_solver::PathSolver;
 pub use process::{Process, Thread};
+pub use step::leads_to;
 pub use signals::Interruption;
-pub use trace::{Decision, Trace};
+pub use trace::{Decision, Question, Trace};
+pub use builtins::{Growth, Length};

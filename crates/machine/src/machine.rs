@@ -7,7 +7,8 @@ use crate::{
     Bug, Concretization, ExecutionMode, Fixed, Foreign, Image, Incompleteness, Path, PathSolver, Process, SourceSite,
     Stop, Value,
 };
-use crate::{Counters, Hooks, Instrumentation};
+use crate::compiled::Tier;
+use crate::{Compilation, Counters, Growth, Hooks, Instrumentation};
 use anabranch_coverage::CoverageMap;
 use anabranch_expr::Expr;
 use anabranch_ir::{Bits, EdgeId, Inst, Operand, OperandKind, Pc, Reg};
@@ -16,8 +17,7 @@ use anabranch_results::Suppression;
 use anabranch_solver::Solver;
 use cranelift_entity::EntityRef;
 
-#[derive(Clone, Debug)]
-pub struct Settings {
+#[derive(Clone, Debug, Default)] pub struct Settings {
     /// The kinds of bug that the program runs on past, where it can.
     pub disabled: Vec<BugKind>,
     pub suppressions: Vec<Suppression>,
@@ -31,6 +31,9 @@ pub struct Settings {
     pub max_depth: u32,
     /// An interpreter is trusted, and only its script is under test.
     pub is_interpreter: bool,
+pub compilation: Compilation,
+/// How far the lengths that a harness chooses may go beyond their bounds.
+pub growth: Growth,
 }
 
 /// What a thread of the host needs to run machines. No state holds any of it.
@@ -49,14 +52,15 @@ pub struct Engine<'i> {
     /// What calls the functions that the program lacks.
     pub foreign: Option<Box<dyn Foreign>>,
     cache: Cache,
-}
+/// The code that records edges, and the code that counts them.
+tiers: [Option<Box<Tier>>; 2], }
 
 impl<'i> Engine<'i> {
     /// The first of `images` is the program under test, and must be there.
     pub fn new(images: &'i [Image<'i>], settings: Settings, solver: Solver) -> Self {
         let coverage = CoverageMap::new(images[0].program, images[1..].iter().map(|image| image.program));
         let (counters, reasons, mode, foreign) = Default::default();
-        let hooks = Instrumentation { coverage, footprint: None };
+        let hooks = Instrumentation { coverage, footprint: None, comparisons: None, lengths: Vec::new() };
         Self {
             image: &images[0],
             images,
@@ -67,7 +71,7 @@ impl<'i> Engine<'i> {
             reasons,
             mode,
             foreign,
-            cache: Cache::default(),
+            cache: Cache::default(), tiers: Default::default(),
         }
     }
 
@@ -84,7 +88,13 @@ impl<'i> Engine<'i> {
     pub fn machine<'a>(&'a mut self, process: &'a mut Process, path: &'a mut Path, instructions: u32) -> Machine<'a> {
         self.hooks.coverage.begin_slice(process.memory.program);
         self.mode.halt = None;
-        Machine {
+let compiles = self.settings.compilation != Compilation::Never && process.is_under_test()
+  && instructions >= SHORTEST_COMPILED_SLICE && !self.hooks.watches_memory() && self.hooks.comparisons.is_none();
+// An interpreter has no edges to count, so one tier serves it throughout.
+let tier = &mut self.tiers[usize::from(self.hooks.coverage.hits().is_some() && self.image.has_user_code)];
+Machine {
+tier: compiles.then(|| &mut **tier.get_or_insert_with(|| Box::new(Tier::new(self.image.program)))),
+compiled_user_pc: None,
             image: &self.images[process.memory.program],
             images: self.images,
             settings: &self.settings,
@@ -144,8 +154,14 @@ pub struct Machine<'a> {
     /// The suppression, and its place, under which the running instruction may use uninitialised values.
     pub(crate) offered: Option<(usize, Pc)>,
     pub(crate) foreign: &'a mut Option<Box<dyn Foreign>>,
+/// There is none if only the interpreter may run.
+pub(crate) tier: Option<&'a mut Tier>,
+/// Where the user's code stands while the machine works for compiled code, whose frames are not on the stack.
+pub(crate) compiled_user_pc: Option<Pc>,
 }
 
+/// Compiled code may overrun its slice, so a caller that wants single steps gets the interpreter.
+const SHORTEST_COMPILED_SLICE: u32 = 1000;
 /// What a step on the general path, and a call of the SAT solver, take from the time slice, in concrete instructions.
 const GENERAL_STEP: u64 = 32; // Time at 1/4: 0.99 (worst 1.2); at 4x: 0.97 (worst 1.2); 15 runs.
 const SOLVER_CALL: u64 = 4096; // Time at 1/4: 0.98 (worst 1.1); at 4x: 1.02 (worst 1.4); 15 runs.
@@ -157,11 +173,12 @@ impl Machine<'_> {
     pub fn run(&mut self) -> Stop {
         loop {
             let has_stop_conditions = self.has_stop_conditions();
-            if has_stop_conditions {
-                self.run_concrete::<true>()
-            } else {
-                self.run_concrete::<false>()
-            }
+            let observes = self.hooks.comparisons.is_some() || self.image.has_user_code && self.hooks.coverage.hits().is_some();
+match (has_stop_conditions, observes && self.space.program == 0) {
+  (true, _) => self.run_concrete::<true, false>(),
+  (false, true) => self.run_concrete::<false, true>(),
+  (false, false) => self.run_concrete::<false, false>(),
+}
             if self.slice_is_over() || self.solver.mode.halt.is_some() {
                 return Stop::Pause;
             }
@@ -230,7 +247,14 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub fn slice_is_over(&self) -> bool {
+    /// For a slice that must end at the same instruction on every run, whatever is compiled by then.
+pub fn interpret_only(&mut self) { self.tier = None; }
+
+/// Where the innermost function of the user's own stands.
+#[inline]
+pub(crate) fn user_pc(&self) -> Pc { self.compiled_user_pc.unwrap_or_else(|| self.thread.user_pc(self.image)) }
+
+pub fn slice_is_over(&self) -> bool {
         self.counters.instructions >= self.limit
     }
 

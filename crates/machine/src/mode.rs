@@ -1,6 +1,6 @@
 //! The execution mode of a machine: how it branches, what a query may cost, and where it must halt for merging.
 
-use crate::brancher::{Brancher, Forking, Tracing};
+use crate::brancher::{Brancher, Forking, Pinning, Tracing};
 use crate::{Machine, Trace};
 use anabranch_ir::graph::{Arrival, Graph, Rank};
 use anabranch_ir::{EdgeId, FuncId, Inst};
@@ -19,7 +19,9 @@ pub struct ExecutionMode {
     pub trace: Option<Trace>,
     /// Whether the machine halts before a script's next instruction, and where an interpreter asks states to meet.
     pub stops_at_script_steps: bool,
-    /// Why the last run paused, unless its time slice was over.
+    /// Whether the machine halts before the program asks for its first symbolic bytes.
+pub stops_at_input: bool,
+/// Why the last run paused, unless its time slice was over.
     pub halt: Option<Halt>,
 }
 
@@ -27,10 +29,12 @@ impl ExecutionMode {
     /// One that halts nowhere, and postpones no query.
     pub fn new(brancher: &'static dyn Brancher) -> Self {
         let (barrier, demand, query_budget, postpones, trace, stops_at_script_steps, halt) = Default::default();
-        Self { barrier, brancher, demand, query_budget, postpones, trace, stops_at_script_steps, halt }
-    }
+        Self { barrier, brancher, demand, query_budget, postpones, trace, stops_at_script_steps, stops_at_input: false, halt } }
 
-    pub fn tracing(trace: Trace) -> Self {
+    /// The same for a run that need not be exact.
+pub fn pinning(trace: Trace) -> Self { Self { trace: Some(trace), ..Self::new(&Pinning) } }
+
+pub fn tracing(trace: Trace) -> Self {
         Self { trace: Some(trace), ..Self::new(&Tracing) }
     }
 }
@@ -65,7 +69,9 @@ pub enum Halt {
     Arrived(Rank),
     /// Before the report of a script's next instruction.
     ScriptStep,
-    /// Just after a call of `__anabranch_meet`.
+    /// Before a call that makes symbolic bytes, or that prepares for one.
+Input,
+/// Just after a call of `__anabranch_meet`.
     MergeHint,
     /// In a function that is in demand, before its first instruction.
     Entered,

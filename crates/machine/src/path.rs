@@ -57,11 +57,11 @@ impl Path {
     /// The most symbolic bytes that one path may have.
     pub const MAX_INPUT: u64 = anabranch_memory::uninit::FIRST as u64;
 
-    /// New symbolic bytes with their numbers, or `None` past [`Self::MAX_INPUT`].
+    /// New symbolic bytes with their numbers, or `None` past [`Self::MAX_INPUT`]. A path that follows its model gets their values.
     pub fn fresh_bytes(&mut self, count: u64) -> Option<(Bytes, Range<u32>)> {
         let end = count.checked_add(self.input_bytes.into()).filter(|&end| end <= Self::MAX_INPUT)?;
         let numbers = std::mem::replace(&mut self.input_bytes, end as u32)..end as u32;
-        Some((numbers.clone().map(|number| Expr::input(number).into()).collect(), numbers))
+        Some((if self.following { self.values(numbers.clone()).into() } else { Bytes::inputs(numbers.clone()) }, numbers))
     }
 
     /// How many symbolic bytes the path has made.
@@ -69,9 +69,12 @@ impl Path {
         self.input_bytes
     }
 
-    /// The model's values for a range of input bytes.
+    /// For a path that has no input yet but those of its start, when the size of one of them changes.
+pub fn set_input_bytes(&mut self, count: u32) { self.input_bytes = count; }
+
+/// The model's values for a range of input bytes.
     pub fn values(&self, bytes: Range<u32>) -> Vec<u8> {
-        bytes.map(|number| self.model.byte(number)).collect()
+        self.model.bytes(bytes)
     }
 
     /// Whether nobody has asked yet if the path is feasible. Its model then means nothing.

@@ -1,6 +1,6 @@
 //! A thread's side of signals: its mask, and the frames of its handlers. The kernel decides what is delivered.
 
-use crate::stack::Usage;
+use anabranch_memory::Usage;
 use crate::{Bug, Machine, Stop, Value};
 use anabranch_memory::{Bytes, Restriction};
 use anabranch_pack::Pack;

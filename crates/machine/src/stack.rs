@@ -2,7 +2,8 @@
 
 use crate::Value;
 use anabranch_ir::{Body, FuncId, Pc};
-use anabranch_memory::address::{STACKS, Window, scramble};
+use anabranch_memory::address::{STACKS, Window};
+use anabranch_memory::{Frame, Usage};
 use anabranch_pack::Pack;
 use anabranch_persistent::List;
 
@@ -12,50 +13,6 @@ const SEGMENT: usize = 8;
 const DEFAULT_LIMIT: u64 = 8 << 20;
 /// The bytes of a stack are counted in 32 bits, so a larger one counts as having this size.
 const GREATEST_LIMIT: u64 = 1 << 31;
-
-/// What frames take of a native stack, in bytes. It depends on the compiler, so only bounds are known.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pack)]
-pub struct Usage {
-    pub least: u32,
-    pub most: u32,
-}
-
-impl Usage {
-    /// An unoptimised frame also has slots for its temporaries, saved registers and padding.
-    #[inline(always)]
-    pub fn of_frame(body: &Body) -> Self {
-        Self { least: body.native_frame, most: body.native_frame.saturating_add(16 + 8 * body.registers) }
-    }
-
-    #[inline(always)]
-    pub fn of_object(least: u64, most: u64) -> Self {
-        let [least, most] = [least, most.saturating_add(15) & !15].map(|it| u32::try_from(it).unwrap_or(u32::MAX));
-        Self { least, most }
-    }
-
-    #[inline(always)]
-    fn plus(self, more: Self) -> Self {
-        Self { least: self.least.saturating_add(more.least), most: self.most.saturating_add(more.most) }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Pack)]
-pub struct Frame {
-    pub function: FuncId,
-    /// The caller's call instruction.
-    pub call: Pc,
-    pub registers: u32,
-    /// How many objects end with this frame.
-    pub locals: u32,
-    /// Up to and with this frame.
-    pub usage: Usage,
-    /// A hash of the last few calls, from which the addresses of new objects come.
-    pub context: u32,
-    /// The object that holds a variadic function's extra arguments.
-    pub extra_arguments: Window,
-    /// Whether the frame is a signal handler's. Then `call` is the instruction that it interrupted.
-    pub interrupts: bool,
-}
 
 #[derive(Clone, Default, Pack)]
 struct Segment {
@@ -81,18 +38,7 @@ pub struct Stack {
 
 impl Stack {
     pub fn new(function: FuncId, body: &Body) -> Self {
-        let (call, registers) = (body.start, body.registers);
-        let top = Frame {
-            function,
-            call,
-            registers,
-            locals: 0,
-            usage: Usage::default(),
-            context: 0,
-            extra_arguments: Window::NULL,
-            interrupts: false,
-        };
-        let active = Segment { registers: vec![Value::ZERO; registers as usize], ..Segment::default() };
+        let top = Frame::first(function, body.start, body.registers); let active = Segment { registers: vec![Value::ZERO; body.registers as usize], ..Segment::default() };
         Self { pc: body.start, top, depth: 0, start: STACKS.end, limit: DEFAULT_LIMIT, active, frozen: List::default() }
     }
 
@@ -124,24 +70,19 @@ impl Stack {
     /// Calls a function from `self.pc`. Returns the caller's registers, and the callee's to put the parameters in.
     #[inline(always)]
     pub fn push(&mut self, function: FuncId, body: &Body) -> (&[Value], &mut [Value]) {
-        let caller = self.top;
-        self.active.frames.push(caller);
-        self.top = Frame {
-            function,
-            call: self.pc,
-            registers: body.registers,
-            locals: 0,
-            usage: caller.usage.plus(Usage::of_frame(body)),
-            // The shift forgets old calls, so that recursion has a bounded number of contexts.
-            context: caller.context << 8 ^ scramble(self.pc.as_u32().into()),
-            extra_arguments: Window::NULL,
-            interrupts: false,
-        };
-        self.depth += 1;
-        self.pc = body.start;
+        let callee = self.top.callee(function, body, self.pc);
+self.pc = body.start;
+self.push_frame(callee)
+}
+
+#[inline(always)]
+pub fn push_frame(&mut self, callee: Frame) -> (&[Value], &mut [Value]) {
+let caller = std::mem::replace(&mut self.top, callee);
+self.active.frames.push(caller);
+self.depth += 1;
         let registers = &mut self.active.registers;
         let base = registers.len();
-        registers.resize_with(base + body.registers as usize, || Value::ZERO);
+        registers.resize_with(base + callee.registers as usize, || Value::ZERO);
         let (callers, callee) = registers.split_at_mut(base);
         (&callers[base - caller.registers as usize..], callee)
     }

@@ -67,7 +67,7 @@ impl<'a> Machine<'a> {
         self.space.share()
     }
 
-    pub fn swap_thread(&mut self, other: &mut Thread) {
+    pub fn swap_thread(&mut self, other: &mut Thread) { self.interpret_only();
         std::mem::swap(self.thread, other);
     }
 
@@ -75,7 +75,7 @@ impl<'a> Machine<'a> {
         self.space.swap(other);
         if self.space.program != other.program {
             // A machine is made for one program.
-            self.limit = 0;
+            (self.limit, self.tier) = (0, None);
         }
     }
 

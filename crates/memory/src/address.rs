@@ -23,11 +23,11 @@ pub const MARGIN: u64 = 4096;
 
 /// An address this close to zero, on either side, comes from a null pointer.
 const NEAR_NULL: u64 = 1 << 34;
-const CLASS_SHIFT: u32 = 43;
+pub const CLASS_SHIFT: u32 = 43;
 const ADDRESS_BITS: u32 = 47;
 /// The bits of a [`Window`] that hold its number. The four above them are the top bits of its addresses.
 const NUMBER_BITS: u32 = 27;
-const FUNCTION_SPACING: u64 = 16;
+pub const FUNCTION_SPACING: u64 = 16;
 /// Where the threads' stacks are, for the addresses that show how deep a stack is.
 pub const STACKS: std::ops::Range<u64> = 0x7000_0000_0000..0x7ffc_0000_0000;
 
@@ -87,7 +87,9 @@ impl SizeClass {
 }
 
 impl Window {
-    pub const NULL: Self = Self(0);
+    /// The bits inside a window, as one byte for each value of the two bits that name a class.
+pub const SHIFTS: u32 = u32::from_le_bytes([16, 26, 34, 34]);
+pub const NULL: Self = Self(0);
     /// The addresses that no program has, such as those with a tag in their upper bits.
     pub const WILD: Self = Self(1 << 31);
     pub const CODE: Self = Self((SizeClass::Medium as u32) << NUMBER_BITS);
@@ -109,10 +111,13 @@ impl Window {
     /// Whether arithmetic from one address to another has surely stayed in a window. It is quicker than [`Self::of`].
     #[inline(always)]
     pub fn holds_both(a: u64, b: u64) -> bool {
-        const SHIFTS: u32 = u32::from_le_bytes([16, 26, 34, 34]);
+        
         let difference = a ^ b;
-        difference >> 16 == 0 || difference >> (SHIFTS >> (a >> (CLASS_SHIFT - 3) & 24) & 63) == 0
-    }
+        difference >> 16 == 0 || difference >> Self::shift_at(a) == 0 }
+
+/// The bits of this address that lie inside its window.
+#[inline(always)]
+pub const fn shift_at(address: u64) -> u32 { Self::SHIFTS >> (address >> (CLASS_SHIFT - 3) & 24) & 63 }
 
     /// As [`Self::of`], in 32 bits.
     pub fn of_expr(address: &Expr) -> Expr {

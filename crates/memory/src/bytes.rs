@@ -2,9 +2,12 @@
 
 use crate::shadow::{self, Shadow};
 use crate::{Value, uninit};
-use anabranch_expr::{Expr, Model, Width};
+use anabranch_expr::{Expr, Model, Op, Width};
 use anabranch_pack::Pack;
 use std::ops::Range;
+
+/// Fewer input bytes than this have a cell each, which is quicker to read.
+const SHORTEST_RUN: usize = 256;
 
 #[derive(Clone, Debug, Default, Pack)]
 pub struct Bytes {
@@ -16,8 +19,9 @@ pub struct Bytes {
     pub(crate) shadow: Shadow,
 }
 
-/// A value that was stored whole, so that loading it whole gives it back with its object.
-#[derive(Clone, Debug, Pack)]
+/// A value that was stored whole, so that loading it whole gives it back with its object. A cell may also be a *run* of
+/// consecutive input bytes. It then has only the first as its value, so a large input costs what is read of it.
+#[derive(Clone, Debug, PartialEq, Pack)]
 pub(crate) struct Cell {
     pub start: usize,
     size: usize,
@@ -34,13 +38,29 @@ impl Cell {
         self.start + self.size
     }
 
+    /// The numbers of its input bytes, if it is a run.
+    #[inline]
+    pub fn run(&self) -> Option<Range<u32>> {
+        match self.value.symbolic().filter(|_| self.size > 1)?.op() {
+            Op::Input(first) => Some(first..first + self.size as u32),
+            _ => None,
+        }
+    }
+
+    /// For one of at most 16 bytes.
+    fn into_value(self) -> Value {
+        let joined = |inputs: Range<u32>| inputs.map(Expr::input).reduce(|low, next| Expr::concat(&next, &low));
+        self.run().and_then(joined).map_or(self.value, Value::from)
+    }
+
     /// The part that lies in `range`, which must overlap it.
     fn clip(&self, range: &Range<usize>) -> Cell {
         let (start, end) = (self.start.max(range.start), self.end().min(range.end));
         if end - start == self.size {
             return self.clone();
         }
-        let part = self.value.expr(width_of(self.size)).extract(8 * (start - self.start) as u32, width_of(end - start));
+        let skipped = (start - self.start) as u32;
+let part = match self.run() { Some(inputs) => Expr::input(inputs.start + skipped), None => self.value.expr(width_of(self.size)).extract(8 * skipped, width_of(end - start)) };
         Cell { start, size: end - start, value: part.into() }
     }
 }
@@ -68,7 +88,14 @@ impl Bytes {
         vec![0; length].into()
     }
 
-    pub(crate) fn uninit(length: usize, name: u32) -> Self {
+    /// The symbolic bytes with these numbers.
+pub fn inputs(numbers: Range<u32>) -> Self {
+    if numbers.len() < SHORTEST_RUN { return numbers.map(|number| Expr::input(number).into()).collect(); }
+    let cells = vec![Cell { start: 0, size: numbers.len(), value: Expr::input(numbers.start).into() }];
+    Self { cells, ..Self::zeros(numbers.len()) }
+}
+
+pub(crate) fn uninit(length: usize, name: u32) -> Self {
         Self { plain: vec![0; length], cells: Vec::new(), shadow: Shadow::full(length, name) }
     }
 
@@ -104,13 +131,13 @@ impl Bytes {
         let cells = &self.cells[self.overlapping(&range)];
         match cells {
             [] if !self.shadow.has_any(range.clone()) => return self.read_plain(range),
-            [cell] if cell.start <= start && range.end <= cell.end() => return cell.clip(&range).value,
+            [cell] if cell.start <= start && range.end <= cell.end() => return cell.clip(&range).into_value(),
             _ => {}
         }
         let (mut whole, mut at, mut cells): (Option<Expr>, _, _) = (None, start, cells.iter().peekable());
         while at < range.end {
             let (value, end) = match cells.next_if(|cell| cell.start <= at) {
-                Some(cell) => (cell.clip(&range).value, cell.end().min(range.end)),
+                Some(cell) => (cell.clip(&range).into_value(), cell.end().min(range.end)),
                 None => {
                     let end = self.shadow.run_end(at, cells.peek().map_or(range.end, |cell| cell.start));
                     let uninit = || uninit::bytes(name.wrapping_add((at - start) as u32), end - at).into();
@@ -178,7 +205,7 @@ impl Bytes {
             slice.shadow.name = self.shadow.name.wrapping_add(range.start as u32);
         }
         for cell in self.cells[self.overlapping(&range)].iter().map(|cell| cell.clip(&range)) {
-            slice.write(cell.start - range.start, cell.size, cell.value);
+            match cell.run() { Some(_) => slice.cells.push(Cell { start: cell.start - range.start, ..cell }), None => slice.write(cell.start - range.start, cell.size, cell.value) }
         }
         slice
     }
@@ -198,19 +225,28 @@ impl Bytes {
     pub fn eval(&self, model: &Model) -> Vec<u8> {
         let mut bytes = self.plain.clone();
         for cell in &self.cells {
-            bytes[cell.start..cell.end()].copy_from_slice(&cell.value.eval(model).to_le_bytes()[..cell.size]);
+            let place = &mut bytes[cell.start..cell.end()];
+match cell.run() { Some(inputs) => place.copy_from_slice(&model.bytes(inputs)), None => place.copy_from_slice(&cell.value.eval(model).to_le_bytes()[..cell.size]) }
         }
         bytes
     }
 
-    pub fn symbolic_values(&self) -> impl Iterator<Item = &Value> {
-        self.cells.iter().map(|cell| &cell.value)
-    }
+    pub fn symbolic_values(&self) -> impl Iterator<Item = Value> {
+self.cells.iter().flat_map(|cell| {
+  let rest = cell.run().unwrap_or_default().skip(1).map(|number| Expr::input(number).into());
+  std::iter::once(cell.value.clone()).chain(rest)
+}) }
+
+/// Whether both have the same initialised bytes on every input, as far as that shows without any work.
+pub fn is_plainly(&self, other: &Bytes) -> bool {
+    let is_initialized = |it: &Bytes| it.doubtful_values().next().is_none();
+    self.plain == other.plain && self.cells == other.cells && is_initialized(self) && is_initialized(other)
+}
 
     /// The values that may be uninitialised, with one byte standing for all that surely are.
     pub fn doubtful_values(&self) -> impl Iterator<Item = Value> {
         let surely = self.shadow.has_any(0..self.len()).then(|| uninit::bytes(0, 1).into());
-        surely.into_iter().chain(self.symbolic_values().filter(|value| value.mentions_uninit()).cloned())
+        surely.into_iter().chain(self.cells.iter().map(|cell| &cell.value).filter(|value| value.mentions_uninit()).cloned())
     }
 
     /// The condition that these bytes equal others.

@@ -143,7 +143,9 @@ impl Contents {
         parts
     }
 
-    /// How deeply logged copies are nested. A read's cost can double with each level.
+    pub fn has_log(&self) -> bool { !self.log.is_empty() }
+
+/// How deeply logged copies are nested. A read's cost can double with each level.
     pub fn nesting(&self) -> u32 {
         self.log.iter().map(Update::nesting).max().unwrap_or(0)
     }

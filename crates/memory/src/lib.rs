@@ -5,8 +5,10 @@
 
 pub mod address;
 mod bytes;
+mod cache;
 mod contents;
 mod differences;
+mod frame;
 mod merging;
 mod object;
 mod objects;
@@ -23,6 +25,8 @@ pub use contents::{Contents, Offset};
 pub use object::{Allocator, Form, Limit, Object, Origin};
 pub use objects::{FreedObject, Memory};
 pub use pages::Blank;
-pub use space::{Cache, Space};
+pub use space::Space;
+pub use cache::{Cache, CacheEntry};
+pub use frame::{Frame, Usage};
 pub use value::{Value, word};
 pub use zones::{Restriction, Zones};

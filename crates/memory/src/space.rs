@@ -1,159 +1,21 @@
-//! The running process's view of its memory, with a cache that takes a concrete access straight to the bytes.
+//! The running process's view of its memory, through the translation cache.
 //!
-//! The cache holds raw pointers, because a walk down the persistent map for each access costs more than all the rest
-//! of a concrete step. A `Space` borrows the memory exclusively and starts with an empty cache, so the pointers stay
-//! valid as long as each method here forgets the entries for the bytes that it may move, free or share.
+//! A `Space` borrows the memory exclusively and starts with an empty cache, so the cache's pointers stay valid as long
+//! as each method here forgets the entries for the bytes that it may move, free or share.
 #![allow(unsafe_code)]
 
 use crate::address::{PAGE, Region, SizeClass, Window};
 use crate::contents::Source;
-use crate::pages::{Blank, Pages};
+use crate::cache::{Cache, CacheEntry, Located};
+use crate::pages::Blank;
 use crate::shadow;
-use crate::{Bytes, Contents, FreedObject, Memory, Object, Offset};
+use crate::{Contents, FreedObject, Memory, Object, Offset};
 use anabranch_ir::Pc;
 use std::ops::Range;
 use triomphe::Arc;
 
-const SLOTS: usize = 16384;
-static ZERO_PAGE: [u8; PAGE as usize] = [0; PAGE as usize];
-
-/// The shadow of a page whose bytes are all initialised. Nothing writes to it, since only set bits are ever cleared.
-static NO_SHADOW: [u8; PAGE as usize / 8 + 2] = [0; _];
-
-/// `length` plain bytes at the guest's address `start`, within one page of one object, which `host` points to.
-#[derive(Clone, Copy)]
-struct Entry {
-    start: u64,
-    length: u16,
-    /// `length` if nothing else shares the bytes and the guest may write them, else 0.
-    writable: u16,
-    /// Which bit of the page's shadow is that of the first byte.
-    first: u16,
-    host: *mut u8,
-    shadow: *mut u8,
-}
-
-impl Entry {
-    const EMPTY: Self =
-        Self { start: 0, length: 0, writable: 0, first: 0, host: std::ptr::null_mut(), shadow: std::ptr::null_mut() };
-
-    /// For the bytes at these offsets of the object at `base`, which lie in `page`.
-    #[inline]
-    fn readable(base: u64, run: Range<u64>, page: Option<&Bytes>) -> Self {
-        let (first, plain) = (run.start % PAGE, page.map_or(ZERO_PAGE.as_ptr(), |page| page.plain.as_ptr()));
-        let shadow = page.map(|page| &page.shadow.bits[..]).filter(|bits| !bits.is_empty()).unwrap_or(&NO_SHADOW);
-        Self {
-            start: base + run.start,
-            length: (run.end - run.start) as u16,
-            writable: 0,
-            first: first as u16,
-            host: plain.wrapping_add(first as usize).cast_mut(),
-            shadow: shadow.as_ptr().cast_mut(),
-        }
-    }
-
-    #[inline]
-    fn writable(base: u64, run: Range<u64>, page: &mut Bytes) -> Self {
-        let entry = Self::readable(base, run, Some(page));
-        let shadow = if page.shadow.bits.is_empty() { entry.shadow } else { page.shadow.bits.as_mut_ptr() };
-        Self { writable: entry.length, host: page.plain.as_mut_ptr().wrapping_add(entry.first.into()), shadow, ..entry }
-    }
-}
-
-/// Where the host keeps some bytes of the guest's, and which bit of which shadow is that of the first.
-#[derive(Clone, Copy)]
-struct Located {
-    host: *mut u8,
-    shadow: *mut u8,
-    bit: usize,
-}
-
-impl Located {
-    /// The 16 bits of the shadow around the first byte's, and among them the mask for `N` bytes, at most 8.
-    #[inline(always)]
-    fn shadow_bits<const N: usize>(self) -> (*mut u16, u16) {
-        (self.shadow.wrapping_add(self.bit / 8).cast(), ((1 << N) - 1) << (self.bit % 8))
-    }
-
-    /// The shadow up to that of the last of `length` bytes, with its byte to spare.
-    #[inline]
-    fn bitmap(self, length: usize) -> *mut [u8] {
-        std::ptr::slice_from_raw_parts_mut(self.shadow, shadow::bitmap_size(self.bit + length))
-    }
-
-    fn has_shadow(self) -> bool {
-        !std::ptr::eq(self.shadow, NO_SHADOW.as_ptr())
-    }
-}
-
-pub struct Cache {
-    entries: Box<[Entry; SLOTS]>,
-    /// The slots that were filled since the cache was last cleared.
-    filled: Vec<u16>,
-}
-
-impl Default for Cache {
-    fn default() -> Self {
-        let Ok(entries) = vec![Entry::EMPTY; SLOTS].try_into() else { unreachable!("the lengths are equal") };
-        Self { entries, filled: Vec::new() }
-    }
-}
-
-impl Cache {
-    #[inline(always)]
-    fn slot(address: u64) -> usize {
-        ((address >> 12) ^ (address >> 16) ^ (address >> 26) ^ (address >> 34)) as usize % SLOTS
-    }
-
-    fn clear(&mut self) {
-        for slot in self.filled.drain(..) {
-            self.entries[usize::from(slot)] = Entry::EMPTY;
-        }
-    }
-
-    /// Forgets the pages of the object at `base` that hold any byte of `reach`.
-    #[inline]
-    fn forget(&mut self, base: u64, capacity: u64, reach: Range<u64>) {
-        if capacity <= PAGE {
-            self.entries[Self::slot(base)] = Entry::EMPTY;
-            self.entries[Self::slot(base + capacity.saturating_sub(1))] = Entry::EMPTY;
-            return;
-        }
-        let (start, end) = (reach.start / PAGE * PAGE, reach.end.next_multiple_of(PAGE).min(capacity));
-        let pages = (base + start) / PAGE..(base + end).div_ceil(PAGE);
-        if pages.end.saturating_sub(pages.start) > 64 {
-            return self.clear();
-        }
-        for page in pages {
-            self.entries[Self::slot(page * PAGE)] = Entry::EMPTY;
-        }
-    }
-
-    /// A small object that is new, or has just come into scope, is about to be written.
-    #[inline]
-    fn expect(&mut self, object: &mut Object) {
-        if let Pages::Small(bytes) = &object.contents.pages
-            && bytes.cells.is_empty()
-            && object.is_plain(true)
-            && object.zones.is_empty()
-            && object.contents.log.is_empty()
-        {
-            let (base, run) = (object.base, 0..object.size.min(bytes.len() as u64));
-            self.put(base, Entry::writable(base, run, object.contents.pages.page_mut(0)));
-        }
-    }
-
-    #[inline]
-    fn put(&mut self, address: u64, entry: Entry) {
-        if self.filled.len() >= 4 * SLOTS {
-            self.clear();
-        }
-        let slot = Self::slot(address);
-        if std::mem::replace(&mut self.entries[slot], entry).host.is_null() {
-            self.filled.push(slot as u16);
-        }
-    }
-}
+/// A longer copy or fill takes the general path, which shares whole pages.
+const LONGEST_PLAIN: u64 = 16 * PAGE;
 
 /// The page of an access that is sure to be legal, and the offsets of the plain bytes around it in that page.
 #[inline(always)]
@@ -173,6 +35,32 @@ fn plain_run(object: &Object, address: u64, size: u64, to_write: bool) -> Option
         run = object.zones.allowed_around(offset, run, to_write);
     }
     (offset < run.end && size <= run.end - offset).then_some((number, run))
+}
+
+/// Changes nothing if the source has uninitialised bytes and the target no shadow.
+///
+/// # Safety
+///
+/// Both must come from the cache and have room for `length` bytes, and the target must be writable.
+unsafe fn copy(target: Located, source: Located, length: usize) -> Option<()> {
+    // SAFETY: the caller's promise. Only the target's shadow is borrowed mutably, and the source's is then apart from it
+    // or a copy.
+    unsafe {
+        if !source.has_shadow || !shadow::any(&*source.bitmap(length), source.bit..source.bit + length) {
+            if target.has_shadow {
+                shadow::set(&mut *target.bitmap(length), target.bit..target.bit + length, false);
+            }
+        } else if !target.has_shadow {
+            return None;
+        } else if source.shadow.addr().abs_diff(target.shadow.addr()) <= shadow::bitmap_size(length + 8) {
+            let copy = (*source.bitmap(length)).to_vec();
+            shadow::copy(&mut *target.bitmap(length), target.bit, &copy, source.bit, length);
+        } else {
+            shadow::copy(&mut *target.bitmap(length), target.bit, &*source.bitmap(length), source.bit, length);
+        }
+        std::ptr::copy(source.host, target.host, length);
+    }
+    Some(())
 }
 
 pub struct Space<'a> {
@@ -196,26 +84,23 @@ impl<'a> Space<'a> {
         Self { memory, cache, is_watched }
     }
 
-    /// Where the host keeps these `size` bytes, if they are plain and the access is sure to be legal.
+    /// Where the host keeps these 1, 2, 4 or 8 bytes, if they are plain and the access is sure to be legal.
     #[inline(always)]
     fn locate<const WRITE: bool>(&mut self, address: u64, size: u64) -> Option<Located> {
         loop {
-            let entry = &self.cache.entries[Cache::slot(address)];
-            let offset = address.wrapping_sub(entry.start);
-            let length = u64::from(if WRITE { entry.writable } else { entry.length });
-            if offset < length && size <= length - offset {
-                let (host, bit) =
-                    (entry.host.wrapping_add(offset as usize), usize::from(entry.first) + offset as usize);
-                return Some(Located { host, shadow: entry.shadow, bit });
+            if let Some(located) = self.cache.find(address, size, WRITE) {
+                return Some(located);
             }
             std::hint::cold_path();
             self.fill::<WRITE>(address, size)?;
         }
     }
 
+    pub fn cache(&self) -> &Cache { self.cache }
+
     /// Makes an entry that holds all these bytes, if they are plain.
     #[inline(never)]
-    fn fill<const WRITE: bool>(&mut self, address: u64, size: u64) -> Option<()> {
+    pub fn fill<const WRITE: bool>(&mut self, address: u64, size: u64) -> Option<()> {
         let window = Some(Window::of(address)).filter(|_| !self.is_watched)?;
         let entry = if WRITE {
             let object = self.memory.region_mut(window).get_mut(window.0)?;
@@ -223,11 +108,11 @@ impl<'a> Space<'a> {
             let page = u64::from(number) * PAGE;
             self.cache.forget(object.base, object.contents.capacity(), page..page + 1);
             let object = Arc::make_mut(object);
-            Entry::writable(object.base, run, object.contents.pages.page_mut(number))
+            CacheEntry::writable(object.base, run, object.contents.pages.page_mut(number))
         } else {
             let object = self.memory.object(window)?;
             let (number, run) = plain_run(object, address, size, false)?;
-            Entry::readable(object.base, run, object.contents.pages.page(number))
+            CacheEntry::readable(object.base, run, object.contents.pages.page(number))
         };
         self.cache.put(address, entry);
         Some(())
@@ -258,38 +143,33 @@ impl<'a> Space<'a> {
         Some(())
     }
 
-    pub fn copy_plain(&mut self, to: u64, from: u64, length: u64) -> Option<()> {
-        // The target comes first: making it writable may move the source, but finding the source moves nothing.
-        let target = self.locate::<true>(to, length)?;
-        let (source, length) = (self.locate::<false>(from, length)?, length as usize);
-        // SAFETY: as in `load` and `store`, for `length` bytes each. Only a target's own shadow is borrowed mutably, and
-        // the source's is then another or a copy.
-        unsafe {
-            if !shadow::any(&*source.bitmap(length), source.bit..source.bit + length) {
-                if target.has_shadow() {
-                    shadow::set(&mut *target.bitmap(length), target.bit..target.bit + length, false);
-                }
-            } else if !target.has_shadow() {
-                return None;
-            } else if source.shadow == target.shadow {
-                let copy = (*source.bitmap(length)).to_vec();
-                shadow::copy(&mut *target.bitmap(length), target.bit, &copy, source.bit, length);
-            } else {
-                shadow::copy(&mut *target.bitmap(length), target.bit, &*source.bitmap(length), source.bit, length);
-            }
-            std::ptr::copy(source.host, target.host, length);
+    /// If it fails, it may have done a part of the copy, which the general path then does again.
+    pub fn copy_plain(&mut self, mut to: u64, mut from: u64, mut length: u64) -> Option<()> {
+        let may_repeat = to.abs_diff(from) >= length && length <= LONGEST_PLAIN;
+        while length > 0 {
+            // The target comes first: making it writable may move the source, but finding the source moves nothing.
+            let (target, source) = (self.locate::<true>(to, 1)?, self.locate::<false>(from, 1)?);
+            let part = Some(length.min(target.room).min(source.room)).filter(|&part| part == length || may_repeat)?;
+            // SAFETY: both have room for so many bytes, and the target is writable.
+            unsafe { copy(target, source, part as usize) }?;
+            (to, from, length) = (to + part, from + part, length - part);
         }
         Some(())
     }
 
-    pub fn fill_plain(&mut self, to: u64, byte: u8, length: u64) -> Option<()> {
-        let (target, length) = (self.locate::<true>(to, length)?, length as usize);
-        // SAFETY: as in `store`, for `length` bytes.
-        unsafe {
-            target.host.write_bytes(byte, length);
-            if target.has_shadow() {
-                shadow::set(&mut *target.bitmap(length), target.bit..target.bit + length, false);
+    /// As a copy, it may fail when it has done a part.
+    pub fn fill_plain(&mut self, mut to: u64, byte: u8, mut length: u64) -> Option<()> {
+        while length > 0 {
+            let target = self.locate::<true>(to, 1).filter(|_| length <= LONGEST_PLAIN)?;
+            let part = length.min(target.room) as usize;
+            // SAFETY: as in `store`, for `part` bytes.
+            unsafe {
+                target.host.write_bytes(byte, part);
+                if target.has_shadow {
+                    shadow::set(&mut *target.bitmap(part), target.bit..target.bit + part, false);
+                }
             }
+            (to, length) = (to + part as u64, length - part as u64);
         }
         Some(())
     }

@@ -34,12 +34,21 @@ pub struct Summary {
     /// The bound, if this was bounded model checking.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unwind: Option<u32>,
-    /// Runs that took another path than they were solved for.
+    /// How often the inferred bounds were doubled for the verdict.
+#[serde(skip)]
+pub doublings: u32,
+/// What each executor has added to the results, if the fuzzer has run.
+#[serde(skip_serializing_if = "Vec::is_empty")]
+pub executors: Vec<Contribution>,
+/// Runs that took another path than they were solved for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub divergences: Option<u64>,
     /// Executed instructions of the LLVM module.
     pub instructions: u64,
-    /// Questions asked.
+    /// Those of them that ran as code of the JIT, and how often that has compiled a function.
+pub compiled_instructions: u64,
+pub compilations: u64,
+/// Questions asked.
     pub queries: u64,
     /// Questions that reached the SAT or SMT solver.
     pub solver_calls: u64,
@@ -64,6 +73,54 @@ pub struct Summary {
 
 fn is_zero(count: &u64) -> bool {
     *count == 0
+}
+
+/// Where a test's input comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    Seeds,
+    #[default]
+    Symbolic,
+    Concolic,
+    Fuzzer,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Contribution {
+    pub name: Source,
+    /// On all threads together.
+    pub seconds: f64,
+    /// The inputs that the fuzzer has run, or that the concolic executor has traced.
+    pub runs: u64,
+    pub tests: u64,
+    /// The lines that its tests were the first to cover.
+    pub lines: u64,
+    pub bugs: u64,
+}
+
+impl Contribution {
+    pub fn of(name: Source) -> Self { Self { name, ..Self::default() } }
+
+    /// Adds it to the entry of its name in a sorted list.
+    pub fn add_to(self, all: &mut Vec<Self>) {
+        let at = all.binary_search_by_key(&self.name, |it| it.name).unwrap_or_else(|at| { all.insert(at, Self::of(self.name)); at });
+        let sum = &mut all[at];
+        (sum.seconds, sum.runs, sum.tests) = (sum.seconds + self.seconds, sum.runs + self.runs, sum.tests + self.tests);
+        (sum.lines, sum.bugs) = (sum.lines + self.lines, sum.bugs + self.bugs);
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Seeds => "seeds",
+            Self::Symbolic => "symbolic",
+            Self::Concolic => "concolic",
+            Self::Fuzzer => "fuzzer",
+        })
+    }
 }
 
 /// One reason why inputs were left out.

@@ -23,6 +23,12 @@ int __anabranch_is_symbolic(uintptr_t value);
 uintptr_t __anabranch_concretize(uintptr_t value);
 // One value that an input gives it. The path keeps all its inputs.
 uintptr_t __anabranch_example(uintptr_t value);
+// For a generated harness: the greatest length that it may choose, where its bound is `most` and it can take `longest`.
+size_t __anabranch_bound(size_t most, size_t longest, size_t element);
+// The value if the run has only one, and otherwise 0.
+uintptr_t __anabranch_pinned(uintptr_t value);
+// Whether two heap blocks plainly have the same bytes. After a 0 the caller must compare them itself.
+int __anabranch_is_same(const void *a, const void *b, size_t size);
 // Rules the path's inputs out.
 __attribute__((__noreturn__)) void __anabranch_discard(void);
 // Ends the path without a test.

@@ -46,7 +46,8 @@ pub fn program(arguments: Program) -> Config {
     let options = &mut config.options;
     options.arguments = arguments.arguments.into_iter().map(|word| Argument::Concrete(word.into_vec())).collect();
     options.environment = arguments.env.into_iter().map(OsString::into_vec).collect();
-    (options.mounts, options.suppressions) = (arguments.mount, arguments.suppress);
+    options.compilation = arguments.jit;
+(options.mounts, options.suppressions) = (arguments.mount, arguments.suppress);
     options.disabled.extend(arguments.no_check);
     options.disabled.retain(|kind| !arguments.check.contains(&Check::Kind(*kind)));
     options.disabled.sort_unstable();

@@ -2,7 +2,7 @@
 
 use super::values;
 use anabranch_drivers::Param;
-use anabranch_explore::{Concretization, Merge};
+use anabranch_explore::{Compilation, Concretization, Merge};
 use anabranch_results::{BugKind, Suppression};
 use anabranch_search::Strategy;
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -168,7 +168,11 @@ pub struct Program {
     #[arg(long, value_name = "LIB")]
     pub native: Vec<PathBuf>,
 
-    /// Search this folder for headers
+    /// Compile hot functions to machine code. With `always` each function is compiled before it first runs, which
+/// tests the JIT
+#[arg(long, value_name = "on|off|always", value_parser = values::jit, default_value = "on")]
+pub jit: Compilation,
+/// Search this folder for headers
     #[arg(short = 'I', value_name = "DIR", help_heading = "Compiler")]
     pub include: Vec<String>,
     /// Define a macro

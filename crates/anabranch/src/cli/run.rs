@@ -24,7 +24,7 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<u8, Error> {
         complain(session.warnings.trim_end());
     }
     let harness = &session.origin.sources.harness;
-    if let Some(bounds) = harness.bounds() {
+    if let Some(bounds) = harness.bounds(0) {
         say(&format!("Testing {bounds}\n"));
     }
     if harness.abort_is_assumption() && session.options.disabled.contains(&BugKind::Abort) {

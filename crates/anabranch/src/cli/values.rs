@@ -1,7 +1,7 @@
 //! Parsers for the values of options.
 
 use super::grammar::{Check, Mode, Search};
-use anabranch_explore::{Concretization, Merge};
+use anabranch_explore::{Compilation, Concretization, Merge};
 use anabranch_search::Strategy;
 use std::ops::Range;
 use std::time::Duration;
@@ -88,6 +88,9 @@ pub fn switch(text: &str) -> Result<bool, String> {
 pub fn mode(text: &str) -> Result<Mode, String> {
     choice(text, &[("exe", Mode::Exe), ("dart", Mode::Dart), ("bmc", Mode::Bmc)])
 }
+
+pub fn jit(text: &str) -> Result<Compilation, String> {
+choice(text, &[("on", Compilation::WhenHot), ("off", Compilation::Never), ("always", Compilation::Always)]) }
 
 pub fn concretize(text: &str) -> Result<Concretization, String> {
     use Concretization::*;

@@ -127,7 +127,9 @@ impl Renderer {
             seconds("exploring", summary.seconds.explore),
             seconds("in the solver", summary.seconds.solver),
             ("instructions".to_owned(), grouped(summary.instructions)),
-            ("solver calls".to_owned(), grouped(summary.solver_calls)),
+            ("  compiled".to_owned(), grouped(summary.compiled_instructions)),
+("compilations".to_owned(), grouped(summary.compilations)),
+("solver calls".to_owned(), grouped(summary.solver_calls)),
             ("queries".to_owned(), grouped(summary.queries)),
         ];
         rows.extend(summary.solver_stages.iter().map(|stage| (format!("  {}", stage.name), grouped(stage.count))));

@@ -141,7 +141,7 @@ impl Session {
     /// Adds what the engine cannot know.
     fn conclude(&self, summary: &mut Summary, recorder: &mut Recorder) {
         summary.seconds.prepare = self.seconds_to_prepare;
-        let call = recorder.call.take().or_else(|| self.origin.sources.harness.bounds());
+        let call = recorder.call.take().or_else(|| self.origin.sources.harness.bounds(summary.doublings));
         let has_harness = recorder.has_harness && call.is_none();
         summary.bounds.splice(..0, bounds::of_input(self.target(), &self.symbolic_arguments(), call, has_harness));
         summary.bounds.extend(self.origin.script.as_ref().and_then(|it| it.language.fixed_part()).map(str::to_owned));

@@ -50,8 +50,8 @@ impl Recorder {
     ) -> Option<Recorded> {
         let mut state = self.start(context, run.initial);
         state.state.path.model = run.model.clone();
-        let symbolic_work = |runner: &Runner| runner.work() - runner.instructions();
-        let (start, mut horizon) = (symbolic_work(&context.runner), None);
+        
+        let (start, mut horizon) = (context.runner.symbolic_work(), None);
         let (outcome, mode) =
             context.runner.in_mode(ExecutionMode::tracing(Trace::new(run.excluded.clone())), |runner| {
                 runner.run_path(&mut state, SLICE, reasons, |runner, _, event| {
@@ -59,7 +59,7 @@ impl Recorder {
                         return false;
                     }
                     let decisions = runner.engine.mode.trace.as_ref().map_or(0, |trace| trace.decisions.len());
-                    let is_too_long = symbolic_work(runner) - start > most_work && decisions > run.first_open;
+                    let is_too_long = runner.symbolic_work() - start > most_work && decisions > run.first_open;
                     horizon = run.horizon.map_or(is_too_long, |known| decisions >= known).then_some(decisions);
                     horizon.is_none()
                 })

@@ -152,7 +152,8 @@ impl Context for WorkerContext<'_> {
         let (engine, mut statistics) = (&self.runner.engine, Statistics::default());
         let (figures, solver) = (&mut statistics.figures, engine.solver.statistics());
         (figures.instructions, figures.queries) = (self.runner.instructions(), solver.queries);
-        (figures.solver_calls, figures.seconds.solver) = (solver.solver_calls, solver.seconds);
+        (figures.compiled_instructions, figures.compilations) = (engine.counters.compiled_instructions, engine.counters.compiled_functions);
+(figures.solver_calls, figures.seconds.solver) = (solver.solver_calls, solver.seconds);
         figures
             .solver_stages
             .extend(solver.stages().into_iter().map(|(name, count)| Counter { name: name.into(), count }));

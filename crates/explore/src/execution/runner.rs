@@ -3,7 +3,7 @@
 use super::{ExecutionState, Locator, locator};
 use crate::options::Target;
 use anabranch_linux::{Event, State};
-use anabranch_machine::{Engine, ExecutionMode, Image, Incompleteness, Outcome, Settings};
+use anabranch_machine::{Counters, Engine, ExecutionMode, Image, Incompleteness, Outcome, Settings};
 use anabranch_native::Libraries;
 use anabranch_results::{BugKind, Reason};
 use anabranch_runtime::{Deadline, Error, Reasons};
@@ -15,6 +15,8 @@ pub const SLICE: u32 = 100_000; // Time at 1/4: 1.03 (worst 1.7); at 4x: 1.01 (w
 const WORK_PER_SLICE: u64 = 250; // Time at 1/4: 1.01 (worst 1.3); at 4x: 1.11 (worst 1.7); 15 runs.
 const WORK_PER_MERGE: u64 = 2_000; // Time at 1/4: 0.92 (worst 1.1); at 4x: 1.22 (worst 3.6); 15 runs.
 
+/// So many instructions of compiled code take as long as one of the interpreter's.
+const COMPILED_PER_WORK: u64 = 8;
 /// The defaults of `--max-conflicts`, `--max-instructions` and `--max-expression-depth`. An expression of that depth
 /// takes tens of megabytes, and no solver would get through it.
 const MAX_CONFLICTS: u64 = 1_000_000;
@@ -51,8 +53,7 @@ impl<'a> Runner<'a> {
             unbuffered: true,
             concretization: options.concretization,
             max_depth: options.max_depth.unwrap_or(MAX_DEPTH),
-            is_interpreter,
-        };
+            is_interpreter, compilation: options.compilation, growth: options.growth, };
         let mut engine = Engine::new(images, settings, solver);
         if let Some((helper, paths)) = target.resources.native.clone() {
             let libraries = Libraries::load(helper, paths).map_err(|why| Error::Input(format!("--native: {why}")))?;
@@ -65,9 +66,13 @@ impl<'a> Runner<'a> {
     /// The one measure of work, in units of about ten nanoseconds: instructions, expressions built, and the solver's
     /// gates and conflicts. Unlike the time, it is the same on every run.
     pub fn work(&self) -> u64 {
-        let symbolic = anabranch_expr::work() + self.engine.solver.statistics().work;
-        self.instructions() + symbolic + WORK_PER_SLICE * self.slices + WORK_PER_MERGE * self.merges
-    }
+        let Counters { instructions, compiled_instructions: compiled, compiling_work, .. } = self.engine.counters;
+instructions - compiled + compiled / COMPILED_PER_WORK + compiling_work + self.symbolic_work() }
+
+/// The part of the work that is not for concrete instructions.
+pub fn symbolic_work(&self) -> u64 {
+let solving = anabranch_expr::work() + self.engine.solver.statistics().work;
+solving + WORK_PER_SLICE * self.slices + WORK_PER_MERGE * self.merges }
 
     pub fn instructions(&self) -> u64 {
         self.engine.counters.instructions

@@ -4,7 +4,7 @@ use crate::{Bug, BugKind, Input, Machine, Path, Reason, Stop, Value};
 use anabranch_expr::{Expr, Width};
 use anabranch_memory::address::{Region, SizeClass};
 use anabranch_memory::word;
-use anabranch_memory::{Object, Origin};
+use anabranch_memory::{Object, Offset, Origin};
 use triomphe::Arc;
 
 pub fn is_true(value: &Value) -> Expr {
@@ -45,7 +45,17 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Whether a value comes from a variable that the harness has given any value of its type.
+    /// Whether two whole objects of this size plainly have the same bytes.
+pub(super) fn is_same(&self, a: &Value, b: &Value, size: &Value) -> Option<()> {
+    let size = size.as_concrete()?;
+    let bytes = |pointer: &Value| {
+        let object = self.plain_block(pointer.as_concrete()?).filter(|it| it.allows(0..size, false) && !it.contents.has_log())?;
+        Some(object.contents.slice(&Offset::Known(0), size))
+    };
+    bytes(a)?.is_plainly(&bytes(b)?).then_some(())
+}
+
+/// Whether a value comes from a variable that the harness has given any value of its type.
     pub(super) fn is_restricted_input(&self, value: &Value) -> bool {
         value.symbolic().and_then(Expr::input_span).is_some_and(|(first, last)| {
             let mut inputs = self.solver.path.inputs.newest_first();

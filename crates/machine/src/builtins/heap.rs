@@ -76,7 +76,7 @@ impl Machine<'_> {
         };
         self.rely_on(Fixed::Allocations);
         let (origin, blank) =
-            (Origin::Heap(self.thread.user_pc(self.image)), blank.unwrap_or(self.fresh_blank(window)));
+            (Origin::Heap(self.user_pc()), blank.unwrap_or(self.fresh_blank(window)));
         Some(self.make_object(window, &size, align, origin, blank))
     }
 
@@ -89,10 +89,20 @@ impl Machine<'_> {
     }
 
     /// `malloc`, if nothing about it needs the general path.
-    pub(crate) fn plain_malloc(&mut self, size: u64) -> Option<u64> {
-        (size <= MAX_OBJECT && self.solver.has_model())
-            .then(|| self.new_block(&size.into(), SizeClass::of(size, 16), 16, None))?
+    pub(crate) fn plain_malloc(&mut self, size: u64, blank: Option<Blank>) -> Option<u64> {
+(size <= MAX_OBJECT && self.solver.has_model()).then(|| self.new_block(&size.into(), SizeClass::of(size, 16), 16, blank))? }
+
+pub(crate) fn plain_realloc(&mut self, old: u64, size: u64) -> Option<u64> {
+    if old == 0 { return self.plain_malloc(size, None); }
+    let block = self.plain_block(old).filter(|it| it.allocator == Allocator::Malloc && it.limit.is_none() && size > 0)?;
+    let (kept, start) = (block.size.min(size), Offset::Known(0));
+    let new = self.plain_malloc(size, None)?;
+    if self.space.copy_plain(new, old, kept).is_none() {
+        self.copy_between((Window::of(new), &start), (Window::of(old), &start), &Offset::Known(kept));
     }
+    self.release(Window::of(old));
+    Some(new)
+}
 
     /// The live block that starts at an address, on every input.
     #[inline]
@@ -188,7 +198,7 @@ impl Machine<'_> {
         {
             return self.space.set_scope(window, false, None);
         }
-        let site = self.thread.user_pc(self.image);
+        let site = self.user_pc();
         self.space.remove(window, |_| Some(site));
     }
 

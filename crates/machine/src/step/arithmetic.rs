@@ -2,8 +2,8 @@
 
 use crate::image::width;
 use crate::{Bug, BugKind, Machine, Stop, Value};
-use anabranch_expr::{BinaryOp, Expr, FloatOp, Format, Predicate, UnaryOp, Width};
-use anabranch_ir::{self as ir, Bits, FloatBinaryOp, FloatType, FloatUnaryOp, Operand};
+use anabranch_expr::{BinaryOp, Expr, FloatOp, Format, Predicate, UnaryOp};
+use anabranch_ir::{self as ir, Bits, FloatBinaryOp, FloatType, FloatUnaryOp, Inst, Operand};
 
 /// Defines a function that takes each variant of one enum to its namesake in another.
 macro_rules! namesakes {
@@ -23,7 +23,7 @@ namesakes!(predicate_of: ir::Predicate => Predicate {
 });
 
 #[inline(always)]
-pub fn float_binary(op: FloatBinaryOp, ty: FloatType) -> FloatOp {
+fn float_binary(op: FloatBinaryOp, ty: FloatType) -> FloatOp {
     let format = float_format(ty);
     match op {
         FloatBinaryOp::Add => FloatOp::Add(format),
@@ -33,7 +33,7 @@ pub fn float_binary(op: FloatBinaryOp, ty: FloatType) -> FloatOp {
     }
 }
 
-pub fn float_unary(op: FloatUnaryOp, ty: FloatType) -> FloatOp {
+fn float_unary(op: FloatUnaryOp, ty: FloatType) -> FloatOp {
     let format = float_format(ty);
     match op {
         FloatUnaryOp::Sqrt => FloatOp::Sqrt(format),
@@ -43,6 +43,20 @@ pub fn float_unary(op: FloatUnaryOp, ty: FloatType) -> FloatOp {
         FloatUnaryOp::Round => FloatOp::Round(format),
         FloatUnaryOp::RoundEven => FloatOp::RoundEven(format),
     }
+}
+
+/// The operation of an instruction on floats.
+#[inline(always)]
+pub fn float_op(inst: &Inst) -> Option<FloatOp> {
+    Some(match *inst {
+        Inst::FloatBinary { op, ty, .. } => float_binary(op, ty),
+        Inst::FloatUnary { op, ty, .. } => float_unary(op, ty),
+        Inst::FloatCompare { orderings, ty, .. } => FloatOp::Compare { format: float_format(ty), orderings: orderings.0 },
+        Inst::FloatResize { from, to, .. } => FloatOp::Resize { from: float_format(from), to: float_format(to) },
+        Inst::FloatToInt { signed, from, to, .. } => FloatOp::ToInt { signed, from: float_format(from), to: width(to) },
+        Inst::IntToFloat { signed, from, to, .. } => FloatOp::FromInt { signed, from: width(from), to: float_format(to) },
+        _ => return None,
+    })
 }
 
 /// The bits of a shift's count that x86-64 looks at.
@@ -97,8 +111,10 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub(super) fn float(&self, op: FloatOp, operands: Width, a: Operand, b: Operand) -> Value {
-        let (a, b) = (self.value(a), self.value(b));
+    /// For an instruction on floats. One with a single operand has it as both.
+pub(super) fn float(&self, inst: &Inst, a: Operand, b: Operand) -> Value {
+let Some(op) = float_op(inst) else { unreachable!("the instruction is one on floats") };
+let (a, b, operands) = (self.value(a), self.value(b), op.operand_width());
         match (a.as_constant(), b.as_constant()) {
             (Some(a), Some(b)) => Value::constant(op.result_width(), op.apply(a, b)),
             _ => Expr::float(op, &a.expr(operands), &b.expr(operands)).into(),

@@ -1,7 +1,7 @@
 //! Calls and returns, also where caller and callee disagree about the types.
 
 use crate::image::width;
-use crate::stack::Usage;
+use anabranch_memory::Usage;
 use crate::{Bug, BugKind, Machine, Request, Stop, Value};
 use anabranch_expr::Width;
 use anabranch_ir::{Bits, CallId, CallSite, EdgeId, FuncId, Inst, Operand};

@@ -1,8 +1,8 @@
 //! Branches and switches.
 
-use crate::{Machine, Stop};
+use crate::{Machine, Question, Stop};
 use anabranch_expr::Expr;
-use anabranch_ir::{EdgeId, Pc, Successor, SwitchTable};
+use anabranch_ir::{EdgeId, Pc, Successor, SwitchId, SwitchTable};
 use anabranch_memory::uninit;
 
 #[inline]
@@ -22,7 +22,7 @@ fn is_among(value: &Expr, cases: &[u128]) -> Expr {
 }
 
 /// The condition that `value` takes an edge.
-fn leads_to(value: &Expr, table: &SwitchTable, successor: Successor) -> Expr {
+pub fn leads_to(value: &Expr, table: &SwitchTable, successor: Successor) -> Expr {
     let by_default = successor == table.default;
     let cases = table.cases.iter().filter(|(_, other)| (*other == successor) != by_default);
     let listed = is_among(value, &cases.map(|&(case, _)| case).collect::<Vec<_>>());
@@ -38,7 +38,8 @@ impl Machine<'_> {
             false => self.solver.choose_side(condition)?,
         };
         if let Some((trace, noted)) = self.solver.mode.trace.as_mut().zip(noted).filter(|_| !uninit::is_in(condition)) {
-            trace.decisions[noted..].iter_mut().for_each(|decision| decision.side = Some(decided));
+            let other = Question::Branch(if decided { edge.next() } else { edge });
+trace.decisions[noted..].iter_mut().for_each(|it| (it.side, it.question) = (Some(decided), other.clone()));
         }
         let (to, edge) = if decided { (yes, edge) } else { (no, edge.next()) };
         self.take(Successor { to, edge });
@@ -47,10 +48,14 @@ impl Machine<'_> {
 
     /// Tries the edge that the model takes. A fork hands all other edges to the sibling, which has its own model
     /// unless it is pending.
-    pub(super) fn switch(&mut self, value: &Expr, table: &SwitchTable) -> Result<(), Stop> {
-        let likely = edge_for(table, value.eval(&self.solver.path.model));
+    pub(super) fn switch(&mut self, value: &Expr, id: SwitchId) -> Result<(), Stop> {
+let (table, noted) = (&self.image.program.switches[id], self.solver.mode.trace.as_ref().map(|it| it.decisions.len()));
+let likely = edge_for(table, self.solver.eval(value));
         for successor in [likely].into_iter().chain(table.cases.iter().map(|&(_, successor)| successor)) {
             if self.solver.choose_side(&leads_to(value, table, successor))? {
+if let Some(decision) = self.solver.mode.trace.as_mut().zip(noted).and_then(|(it, at)| it.decisions.get_mut(at)) {
+    decision.question = Question::Switch(value.clone(), id);
+}
                 self.take(successor);
                 return Ok(());
             }

@@ -1,36 +1,35 @@
-//! The part of the fast path that makes and ends frames and objects. Each method changes nothing if it returns `None`.
+//! The part of the fast path that makes and ends frames. Each method changes nothing if it returns `None`.
 
 use super::concrete::{assign, read, replace};
 use super::decode::{DecodedFunction, Op};
-use crate::builtins::{Builtin, Hook};
-use crate::stack::Usage;
+
+use anabranch_memory::Usage;
 use crate::{Machine, Value};
-use anabranch_ir::{Bits, CallSite, EdgeId, FuncId, Inst, Operand, Reg, SignatureId};
-use anabranch_memory::address::{Window, function_at};
+use smallvec::SmallVec;
+use anabranch_ir::{EdgeId, FuncId, Inst, Operand, Reg, SignatureId};
+use anabranch_memory::address::function_at;
 use cranelift_entity::EntityRef;
 
 impl<'a> Machine<'a> {
     #[inline(never)]
     pub(super) fn beyond_frame(&mut self) -> Option<()> {
-        let program = self.image.program;
-        let known = |operand| read(self.thread.stack.registers(), &self.image.constants, operand).as_concrete();
-        match program.code[self.thread.stack.pc] {
-            Inst::Allocate { dst, local, count } => {
-                let address = self.plain_local(local, known(count)?)?;
-                self.set(dst, address.into());
-                self.thread.stack.pc = self.thread.stack.pc.next();
-                Some(())
-            }
-            Inst::Scope { open, address } => {
-                let window = Window::of(known(address)?);
-                self.space.set_scope(window, open, self.reopened_blank(window));
-                self.thread.stack.pc = self.thread.stack.pc.next();
-                Some(())
-            }
-            Inst::Call { callee, site, edge } => self.plain_builtin(callee, &program.calls[site], edge),
-            _ => None,
-        }
-    }
+        let (program, pc, mut operands) = (self.image.program, self.thread.stack.pc, Some(SmallVec::<[u64; 6]>::new()));
+program.operands(pc, |operand| match (&mut operands, read(self.thread.stack.registers(), &self.image.constants, operand)) {
+    (Some(operands), &Value::Concrete(value)) => operands.push(value),
+    _ => operands = None,
+});
+let result = self.execute_plain(&program.code[pc], &operands?)?;
+if let Some((_, edge)) = self.current_call() {
+    self.pass(edge);
+}
+let stack = &mut self.thread.stack;
+match program.code[pc] {
+    Inst::Call { site, .. } | Inst::CallIndirect { site, .. } => program.calls[site].results.first().copied(),
+    inst => inst.dst(),
+}.into_iter().for_each(|dst| assign(&mut stack.registers_mut()[dst.index()], result));
+stack.pc = pc.next();
+Some(())
+}
 
     /// The function that a register points to, if it has this signature.
     #[inline(always)]
@@ -60,36 +59,6 @@ impl<'a> Machine<'a> {
             }
         }
         Some(decoded)
-    }
-
-    /// The calls that programs make all the time.
-    fn plain_builtin(&mut self, callee: FuncId, site: &CallSite, edge: EdgeId) -> Option<()> {
-        let (registers, constants) = (self.thread.stack.registers(), &self.image.constants);
-        let argument = |index: usize| read(registers, constants, site.arguments.get(index)?.value).as_concrete();
-        let builtin = self.image.builtins[callee]?;
-        if builtin == Builtin::Malloc && self.image.program.signatures[site.signature].results != [Bits::ADDRESS] {
-            return None;
-        }
-        let result = match builtin {
-            Builtin::Malloc => self.plain_malloc(argument(0)?)?,
-            Builtin::Free => self.plain_free(argument(0)?).map(|()| 0)?,
-            Builtin::IsSymbolic => argument(0).map(|_| 0)?,
-            Builtin::Claim => self.plain_claim([argument(0)?, argument(1)?, argument(2)?]).map(|()| 0)?,
-            Builtin::Disclaim => {
-                self.plain_disclaim([argument(0)?, argument(1)?, argument(2)?, argument(3)?]).map(|()| 0)?
-            }
-            Builtin::AnnotateVector => self.plain_annotation([argument(0)?, argument(1)?, argument(3)?]).map(|()| 0)?,
-            Builtin::Interpreter(Hook::Step) if !self.solver.mode.stops_at_script_steps => {
-                let (pc, opcode, depth) = (argument(0)?, argument(1)?, argument(2)?);
-                self.hooks.coverage.step_script(&mut self.solver.path.coverage, pc, opcode as u32, depth).into()
-            }
-            _ => return None,
-        };
-        self.pass(edge);
-        let stack = &mut self.thread.stack;
-        site.results.iter().for_each(|dst| assign(&mut stack.registers_mut()[dst.index()], result));
-        stack.pc = stack.pc.next();
-        Some(())
     }
 
     /// A return of at most one value, to a caller that expects just that.

@@ -1,7 +1,7 @@
 //! Objects on the stack: their making, their scopes and their end, and the room that they take on a native stack.
 
 use crate::Hooks;
-use crate::stack::Usage;
+use anabranch_memory::Usage;
 use crate::{Bug, BugKind, Machine, Stop, Value};
 use anabranch_expr::{BinaryOp, Expr, Width};
 use anabranch_ir::{LocalId, Placement};
@@ -163,7 +163,7 @@ impl Machine<'_> {
     }
 
     /// Ends all but the first `kept` objects of the top frame.
-    pub(super) fn end_locals(&mut self, kept: u32) {
+    pub(crate) fn end_locals(&mut self, kept: u32) {
         let (locals, pc) = (&self.image.program.locals, self.thread.stack.pc);
         while self.thread.stack.top.locals > kept
             && let Some(window) = self.thread.stack.pop_local()

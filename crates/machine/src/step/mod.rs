@@ -11,20 +11,24 @@ mod decode;
 mod faults;
 mod frames;
 mod locals;
+mod observe;
+mod plain;
 mod stray;
 mod validity;
 mod variadic;
 
+pub use control::leads_to;
 pub use decode::DecodedFunction;
 pub use faults::bytes;
+pub(crate) use concrete::assign;
 
 use crate::image::width;
 use crate::{Bug, BugKind, Machine, Stop, Value};
-use anabranch_expr::{self as expr, Expr, FloatOp, Width};
+use anabranch_expr::{self as expr, Expr, Width};
 use anabranch_ir::{Bits, Inst, Operand};
 use anabranch_memory::address::return_address;
 use anabranch_memory::uninit;
-use arithmetic::{float_binary, float_format, float_unary, predicate_of, unary_of};
+use arithmetic::{predicate_of, unary_of};
 
 impl Machine<'_> {
     pub(crate) fn step(&mut self) -> Result<(), Stop> {
@@ -48,28 +52,8 @@ impl Machine<'_> {
                 Value::select(&self.known(self.expr(condition, Bits(1))), &self.value(a), &self.value(b), width(bits)),
             ),
 
-            Inst::FloatBinary { op, ty, dst, a, b } => {
-                (dst, self.float(float_binary(op, ty), float_format(ty).width(), a, b))
-            }
-            Inst::FloatUnary { op, ty, dst, a } => {
-                (dst, self.float(float_unary(op, ty), float_format(ty).width(), a, a))
-            }
-            Inst::FloatCompare { orderings, ty, dst, a, b } => {
-                let format = float_format(ty);
-                (dst, self.float(FloatOp::Compare { format, orderings: orderings.0 }, format.width(), a, b))
-            }
-            Inst::FloatResize { from, to, dst, a } => {
-                let (from, to) = (float_format(from), float_format(to));
-                (dst, self.float(FloatOp::Resize { from, to }, from.width(), a, a))
-            }
-            Inst::FloatToInt { signed, from, to, dst, a } => {
-                let from = float_format(from);
-                (dst, self.float(FloatOp::ToInt { signed, from, to: width(to) }, from.width(), a, a))
-            }
-            Inst::IntToFloat { signed, from, to, dst, a } => (
-                dst,
-                self.float(FloatOp::FromInt { signed, from: width(from), to: float_format(to) }, width(from), a, a),
-            ),
+            ref inst @ (Inst::FloatBinary { dst, a, b, .. } | Inst::FloatCompare { dst, a, b, .. }) => (dst, self.float(inst, a, b)),
+ref inst @ (Inst::FloatUnary { dst, a, .. } | Inst::FloatResize { dst, a, .. } | Inst::FloatToInt { dst, a, .. } | Inst::IntToFloat { dst, a, .. }) => (dst, self.float(inst, a, a)),
 
             Inst::Offset { dst, base, offset } => (dst, self.pointer(base, offset)),
             Inst::Index { bits, dst, base, index, scale, offset } => {
@@ -120,7 +104,7 @@ impl Machine<'_> {
             }
             Inst::Switch { bits, value, table } => {
                 let value = self.solver.initialized(&self.expr(value, bits), "a branch")?;
-                return self.switch(&value, &program.switches[table]);
+                return self.switch(&value, table);
             }
             Inst::Call { callee, site, edge } => return self.call(callee, site, edge),
             Inst::CallIndirect { callee, site, edge } => {

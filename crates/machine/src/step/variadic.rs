@@ -4,7 +4,7 @@
 //! registers that hold no argument are restricted, and the object ends with the last argument.
 
 use crate::image::width;
-use crate::stack::Usage;
+use anabranch_memory::Usage;
 use crate::{Machine, Stop, Value};
 use anabranch_ir::{Argument, FuncId, Passing};
 use anabranch_memory::address::{Region, SizeClass, Window};

@@ -80,6 +80,9 @@ int __anabranch_is_symbolic(uintptr_t value) { return 0; }
 
 uintptr_t __anabranch_concretize(uintptr_t value) { return value; }
 uintptr_t __anabranch_example(uintptr_t value) { return value; }
+size_t __anabranch_bound(size_t most, size_t longest, size_t element) { return longest; }
+uintptr_t __anabranch_pinned(uintptr_t value) { return value; }
+int __anabranch_is_same(const void *a, const void *b, size_t size) { return 0; }
 void __anabranch_silent_exit(void) { misfit("the program ends it without a test", ""); }
 void __anabranch_unsupported(const char *what) {}
 

@@ -1,0 +1,69 @@
+//! The inputs that the fuzzer mutates, and which of them comes next. An input gets more turns if few runs have had its
+//! features, and if it is quick to run.
+
+use super::feedback::{Feature, Feedback};
+use super::fields::Fields;
+use super::replacements::Replacement;
+
+/// The weights are worked out again after so many turns.
+const TURNS_PER_WEIGHING: u32 = 128;
+/// How much more an input weighs that was the first to take an edge, and not just to take one so often.
+const EDGE_BONUS: f64 = 4.0;
+/// The features of an input that are looked at for its weight.
+const MOST_WEIGHED: usize = 32;
+
+pub struct Entry {
+    pub fields: Fields,
+    /// Those that it was the first to have.
+    pub features: Vec<Feature>,
+    pub has_new_edge: bool,
+    /// What one run of it takes.
+    pub work: u64,
+    /// How many mutants it has had.
+    pub mutants: u64,
+    /// There are none before its comparisons have been logged.
+    pub replacements: Option<Vec<Replacement>>,
+}
+
+#[derive(Default)]
+pub struct Queue {
+    pub entries: Vec<Entry>,
+    /// Those that have had no turn yet.
+    fresh: Vec<usize>,
+    /// The sum of the weights up to each entry.
+    sums: Vec<f64>,
+    turns: u32,
+}
+
+impl Queue {
+    pub fn add(&mut self, entry: Entry) {
+        self.fresh.extend(entry.has_new_edge.then_some(self.entries.len()));
+        self.entries.push(entry);
+    }
+
+    fn weigh(&mut self, feedback: &Feedback) {
+        let weight = |entry: &Entry| {
+            let rarest = entry.features.iter().take(MOST_WEIGHED).map(|&it| feedback.frequency(it)).min().unwrap_or(0);
+            let bonus = if entry.has_new_edge { EDGE_BONUS } else { 1.0 };
+            bonus / (f64::from(rarest) + entry.mutants as f64 / 4.0 + 64.0).sqrt() / (entry.work as f64 + 1.0)
+        };
+        self.sums.clear();
+        self.sums.extend(self.entries.iter().scan(0.0, |sum, entry| {
+            *sum += weight(entry);
+            Some(*sum)
+        }));
+    }
+
+    /// The queue must not be empty.
+    pub fn choose(&mut self, feedback: &Feedback, rng: &mut fastrand::Rng) -> usize {
+        self.turns += 1;
+        if self.turns >= TURNS_PER_WEIGHING || self.entries.len() > self.sums.len() / 8 * 9 {
+            self.turns = 0;
+            self.weigh(feedback);
+        }
+        self.fresh.pop().unwrap_or_else(|| {
+            let point = rng.f64() * self.sums.last().copied().unwrap_or(0.0);
+            self.sums.partition_point(|&sum| sum < point).min(self.entries.len() - 1)
+        })
+    }
+}

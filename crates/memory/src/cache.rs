@@ -1,0 +1,188 @@
+//! The translation cache, which takes a concrete access straight to the bytes. The interpreter and compiled code both
+//! look into it.
+//!
+//! It holds raw pointers, because a walk down the persistent map for each access costs more than all the rest of a
+//! concrete step. [`Space`](crate::Space) keeps them valid.
+
+use crate::address::PAGE;
+use crate::pages::Pages;
+use crate::{Bytes, Object, shadow};
+use std::ops::Range;
+
+const SLOTS: usize = 1 << Cache::SLOT_BITS;
+static ZERO_PAGE: [u8; PAGE as usize] = [0; PAGE as usize];
+
+/// The shadow of a page whose bytes are all initialised. Nothing writes to it, since only set bits are ever cleared.
+static NO_SHADOW: [u8; PAGE as usize / 8 + 2] = [0; _];
+
+/// A run of plain bytes within one page of one object.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub struct CacheEntry {
+    /// The guest's address of the first.
+    pub start: u64,
+    /// For each [kind](Self::kind) of access, at how many addresses from `start` on it is allowed. There are none for a
+    /// write unless nothing else shares the bytes.
+    pub places: [u16; 8],
+    /// An address of the guest's plus this is where the host keeps that byte.
+    pub host: *mut u8,
+    /// An eighth of an address plus this is the byte of the shadow with its bit. Objects are aligned to 16 bytes, so
+    /// the rest of the division says which bit.
+    pub shadow: *mut u8,
+    has_shadow: bool,
+}
+
+impl CacheEntry {
+    const EMPTY: Self =
+        Self { start: 0, places: [0; 8], host: std::ptr::null_mut(), shadow: std::ptr::null_mut(), has_shadow: false };
+
+    /// For an access of 1, 2, 4 or 8 bytes.
+    #[inline(always)]
+    pub const fn kind(size: u64, to_write: bool) -> usize {
+        size.ilog2() as usize + 4 * to_write as usize
+    }
+
+    /// For the bytes at these offsets of the object at `base`. The pointers are to the start of their page.
+    #[inline(always)]
+    fn new(base: u64, run: Range<u64>, (plain, bits): (*mut u8, Option<*mut u8>), to_write: bool) -> Self {
+        let (page, length) = ((base + run.start / PAGE * PAGE) as usize, (run.end - run.start) as u16);
+        let places = |kind: usize| if kind < 4 || to_write { length.saturating_sub((1 << (kind % 4)) - 1) } else { 0 };
+        Self {
+            start: base + run.start,
+            places: std::array::from_fn(places),
+            host: plain.wrapping_sub(page),
+            shadow: bits.unwrap_or(NO_SHADOW.as_ptr().cast_mut()).wrapping_sub(page / 8),
+            has_shadow: bits.is_some(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn readable(base: u64, run: Range<u64>, page: Option<&Bytes>) -> Self {
+        let plain = page.map_or(ZERO_PAGE.as_ptr(), |page| page.plain.as_ptr()).cast_mut();
+        let bits = page.map(|page| &page.shadow.bits[..]).filter(|bits| !bits.is_empty());
+        Self::new(base, run, (plain, bits.map(|bits| bits.as_ptr().cast_mut())), false)
+    }
+
+    #[inline]
+    pub(crate) fn writable(base: u64, run: Range<u64>, page: &mut Bytes) -> Self {
+        let bits = Some(&mut page.shadow.bits).filter(|bits| !bits.is_empty()).map(|bits| bits.as_mut_ptr());
+        Self::new(base, run, (page.plain.as_mut_ptr(), bits), true)
+    }
+}
+
+/// Where the host keeps some bytes of the guest's, and which bit of the shadow is that of the first.
+#[derive(Clone, Copy)]
+pub(crate) struct Located {
+    pub host: *mut u8,
+    pub shadow: *mut u8,
+    /// Below 8.
+    pub bit: usize,
+    pub has_shadow: bool,
+    /// How many bytes from there on may be accessed.
+    pub room: u64,
+}
+
+impl Located {
+    /// The 16 bits of the shadow around the first byte's, and among them the mask for `N` bytes, at most 8.
+    #[inline(always)]
+    pub fn shadow_bits<const N: usize>(self) -> (*mut u16, u16) {
+        (self.shadow.cast(), ((1 << N) - 1) << self.bit)
+    }
+
+    /// The shadow up to that of the last of `length` bytes, with its byte to spare.
+    #[inline]
+    pub fn bitmap(self, length: usize) -> *mut [u8] {
+        std::ptr::slice_from_raw_parts_mut(self.shadow, shadow::bitmap_size(self.bit + length))
+    }
+}
+
+pub struct Cache {
+    entries: Box<[CacheEntry; SLOTS]>,
+    /// The slots that were filled since the cache was last cleared.
+    filled: Vec<u16>,
+}
+
+impl Default for Cache {
+    fn default() -> Self {
+        let Ok(entries) = vec![CacheEntry::EMPTY; SLOTS].try_into() else { unreachable!("the lengths are equal") };
+        Self { entries, filled: Vec::new() }
+    }
+}
+
+impl Cache {
+    pub const SLOT_BITS: u32 = 14;
+    /// That of Fibonacci hashing.
+    pub const MULTIPLIER: u32 = 0x9e37_79b1;
+
+    #[inline(always)]
+    pub fn slot(address: u64) -> usize {
+        (((address / PAGE) as u32).wrapping_mul(Self::MULTIPLIER) >> (32 - Self::SLOT_BITS)) as usize
+    }
+
+    /// Where the entries are. They never move.
+    pub fn table(&self) -> *const u8 {
+        self.entries.as_ptr().cast()
+    }
+
+    /// For an access of 1, 2, 4 or 8 bytes.
+    #[inline(always)]
+    pub(crate) fn find(&self, address: u64, size: u64, to_write: bool) -> Option<Located> {
+        let entry = &self.entries[Self::slot(address)];
+        let offset = address.wrapping_sub(entry.start);
+        (offset < entry.places[CacheEntry::kind(size, to_write)].into()).then(|| Located {
+            host: entry.host.wrapping_add(address as usize),
+            shadow: entry.shadow.wrapping_add(address as usize / 8),
+            bit: address as usize % 8,
+            has_shadow: entry.has_shadow,
+            room: u64::from(entry.places[0]) - offset,
+        })
+    }
+
+    #[inline(always)]
+    fn empty(&mut self, slot: usize) {
+        self.entries[slot].places = [0; 8];
+    }
+
+    pub(crate) fn clear(&mut self) {
+        for slot in self.filled.drain(..) {
+            self.entries[usize::from(slot)] = CacheEntry::EMPTY;
+        }
+    }
+
+    /// Forgets the pages of the object at `base` that hold any byte of `reach`.
+    #[inline]
+    pub(crate) fn forget(&mut self, base: u64, capacity: u64, reach: Range<u64>) {
+        if capacity <= PAGE {
+            self.empty(Self::slot(base));
+            return self.empty(Self::slot(base + capacity.saturating_sub(1)));
+        }
+        let (start, end) = (reach.start / PAGE * PAGE, reach.end.next_multiple_of(PAGE).min(capacity));
+        let pages = (base + start) / PAGE..(base + end).div_ceil(PAGE);
+        if pages.end.saturating_sub(pages.start) > 64 {
+            return self.clear();
+        }
+        pages.for_each(|page| self.empty(Self::slot(page * PAGE)));
+    }
+
+    /// A small object that is new, or has just come into scope, is about to be written.
+    #[inline]
+    pub(crate) fn expect(&mut self, object: &mut Object) {
+        if let Pages::Small(bytes) = &object.contents.pages
+            && bytes.cells.is_empty()
+            && object.is_plain(true)
+            && object.zones.is_empty()
+            && object.contents.log.is_empty()
+        {
+            let (base, run) = (object.base, 0..object.size.min(bytes.len() as u64));
+            self.put(base, CacheEntry::writable(base, run, object.contents.pages.page_mut(0)));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn put(&mut self, address: u64, entry: CacheEntry) {
+        let slot = Self::slot(address);
+        if std::mem::replace(&mut self.entries[slot], entry).start == 0 {
+            self.filled.push(slot as u16);
+        }
+    }
+}
