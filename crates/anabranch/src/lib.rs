@@ -22,6 +22,7 @@ mod cli;
 mod config;
 mod confirm;
 mod corpus;
+mod dictionary;
 mod error;
 mod exploration;
 mod ray;

@@ -16,7 +16,7 @@ pub const RAW_NAME: &str = "__anabranch_argument";
 /// quickest. If such a bound has grown, the byte 255 says that the length follows in four bytes.
 pub fn encode_length(most: usize, count: usize) -> Vec<Vec<u8>> {
     let long = (count as u32).to_le_bytes().to_vec();
-    match most { 256.. => vec![long], ..255 if count >= 255 => vec![vec![u8::MAX], long], _ => vec![vec![count as u8]] }
+    if most > 255 { vec![long] } else if most < 255 && count >= 255 { vec![vec![u8::MAX], long] } else { vec![vec![count as u8]] }
 }
 
 /// The bound of the length that the argument at `position` chooses, if it does.

@@ -9,7 +9,8 @@
 //! | `initial` | The states that exploration starts from |
 //! | `testgen` | From a state that has ended to tests |
 //! | `context` | What the executors of one worker share |
-//! | `symbolic`, `concolic`, `portfolio` | The executors |
+//! | `symbolic`, `fuzz`, `concolic`, `portfolio` | The executors |
+//! | `growth` | Larger bounds after the first |
 //! | `workload`, `exec` | A whole run, and one concrete execution |
 //!
 //! This crate is internal to Anabranch, and its API may change in any release.
@@ -18,7 +19,9 @@ mod concolic;
 mod context;
 mod exec;
 mod execution;
+mod fuzz;
 pub mod fuzzing;
+mod growth;
 mod initial;
 mod options;
 mod portfolio;
@@ -31,5 +34,5 @@ pub use anabranch_merge::{Merge, Merging};
 pub use anabranch_search::{Order, Strategy};
 pub use concolic::{Derived, derive};
 pub use exec::{Ending, execute};
-pub use options::{Argument, Options, Resources, Script, Seed, Source, Target};
+pub use options::{Argument, Fuzzing, Options, Resources, Script, Seed, Source, Target};
 pub use workload::{explore, work};

@@ -44,7 +44,12 @@ pub struct Options {
     /// A new file for the trace of the first concolic run, which is then the only one.
     #[serde(skip)]
     pub record_trace: Option<PathBuf>,
-    pub compilation: Compilation,
+    pub fuzzing: Fuzzing,
+/// Words for the fuzzer's mutations.
+pub dictionary: Vec<Vec<u8>>,
+/// Whether the fuzzer may change the length of stdin, since only seeds have given it one.
+pub frees_stdin: bool,
+pub compilation: Compilation,
 pub growth: Growth,
 pub concretization: Concretization,
     /// The depth at which an expression is made concrete, if not the default.
@@ -66,6 +71,15 @@ pub concretization: Concretization,
     pub script: Option<Script>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fuzzing {
+    #[default]
+    Off,
+    /// With a concolic executor, beside symbolic execution.
+    Beside,
+    Alone,
+}
+
 /// What was loaded or built for a run on this machine.
 #[derive(Debug, Default)]
 pub struct Resources {
@@ -79,14 +93,21 @@ pub struct Resources {
     pub native: Option<(PathBuf, Vec<PathBuf>)>,
     /// The folder in which the program is cached, where analyses of it can be too.
     pub cache: Option<PathBuf>,
+/// How often the inferred bounds can be doubled before they stop growing.
+pub most_doublings: u32,
+/// Whether the user wants a verdict, and not coverage.
+pub requires_complete: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Script {
     /// What the names of its files are shown relative to.
     pub folder: PathBuf,
     /// The host's folders that the interpreter reads, by their absolute paths.
     pub views: Vec<PathBuf>,
+/// The kinds of input that are texts, each with the bytes of a character.
+pub texts: Vec<(String, usize)>,
 }
 
 /// What it lacks is as the options declare it.

@@ -7,6 +7,9 @@ use crate::Script;
 use anabranch_drivers::Param;
 use anabranch_results::{Input, Passing, Test, Value};
 
+/// The kinds that are texts, each with the bytes of a character.
+pub const TEXTS: [(&str, usize); 4] = [("bytes", 1), ("argument", 1), ("str", 1), ("unicode", 4)];
+
 fn text(bytes: &[u8], width: usize) -> Option<&[u8]> {
     let (spare, room) = bytes.split_first_chunk()?;
     room.get(..room.len().saturating_sub(u32::from_le_bytes(*spare) as usize * width))

@@ -5,7 +5,7 @@ use crate::attributes::Attributes;
 use crate::calls::{Kernel, Tasks};
 use crate::descriptors::Descriptors;
 use crate::errno::Failure;
-use crate::files::{Files, InodeId, Kind, Time, name};
+use crate::files::{Files, InodeId, Kind, Pipe, Time, name};
 use crate::scheduler::{RoundRobin, Scheduler};
 use anabranch_expr::Expr;
 use anabranch_machine::{Bytes, Engine, Image, Outcome, Path, Process, Stop};
@@ -111,10 +111,24 @@ let stop = machine.run();
         Self { process: self.process.fork(), path, system: self.system.clone(), output: self.output.clone() }
     }
 
-    /// Hands over what the host read from its standard input. No bytes mean its end.
-    pub fn give_input(&mut self, bytes: &[u8]) {
-        let system = Arc::make_mut(&mut self.system);
-        if let Kind::Pipe(pipe) = &mut system.files.get_mut(system.stdin).kind {
+    fn stdin_mut(&mut self) -> Option<&mut Pipe> {
+    let system = Arc::make_mut(&mut self.system);
+    if let Kind::Pipe(pipe) = &mut system.files.get_mut(system.stdin).kind { Some(pipe) } else { None }
+}
+
+/// Takes the bytes of stdin away, so that the program's first use of it is [`Event::NeedsInput`]. Returns false, and
+/// changes nothing, if some were read already.
+pub fn withhold_stdin(&mut self) -> bool {
+    self.stdin_mut().filter(|pipe| pipe.consumed == 0).map(|pipe| (pipe.data, pipe.fed_by_host) = (Arc::default(), true)).is_some()
+}
+
+/// All of stdin, after it was withheld.
+pub fn supply_stdin(&mut self, bytes: Bytes) {
+    if let Some(pipe) = self.stdin_mut() { (pipe.data, pipe.fed_by_host) = (Arc::new(bytes), false); }
+}
+
+/// Hands over what the host read from its standard input. No bytes mean its end.
+    pub fn give_input(&mut self, bytes: &[u8]) { if let Some(pipe) = self.stdin_mut() {
             (pipe.data, pipe.consumed) = (Arc::new(Bytes::from(bytes.to_vec())), 0);
             pipe.fed_by_host = !bytes.is_empty();
         }

@@ -78,7 +78,7 @@ fn is_zero(count: &u64) -> bool {
 /// Where a test's input comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Source {
+pub enum Contributor {
     Seeds,
     #[default]
     Symbolic,
@@ -89,7 +89,7 @@ pub enum Source {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Contribution {
-    pub name: Source,
+    pub name: Contributor,
     /// On all threads together.
     pub seconds: f64,
     /// The inputs that the fuzzer has run, or that the concolic executor has traced.
@@ -101,7 +101,7 @@ pub struct Contribution {
 }
 
 impl Contribution {
-    pub fn of(name: Source) -> Self { Self { name, ..Self::default() } }
+    pub fn of(name: Contributor) -> Self { Self { name, ..Self::default() } }
 
     /// Adds it to the entry of its name in a sorted list.
     pub fn add_to(self, all: &mut Vec<Self>) {
@@ -112,7 +112,7 @@ impl Contribution {
     }
 }
 
-impl fmt::Display for Source {
+impl fmt::Display for Contributor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Seeds => "seeds",

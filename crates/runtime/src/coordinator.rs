@@ -138,13 +138,14 @@ impl Coordinator<'_, '_, '_> {
         let progress = Progress {
             paths: before.paths + workers.iter().map(|worker| worker.paths).sum::<u64>(),
             instructions: before.instructions + workers.iter().map(|worker| worker.instructions).sum::<u64>(),
-            states: ExecutorId::ALL.into_iter().map(|id| pool.load(id).states).sum(),
+            states: ExecutorId::EXHAUSTIVE.into_iter().map(|id| pool.load(id).states).sum(),
             lines_total: workers.iter().map(|worker| worker.lines_total).fold(self.lines_total, u64::max),
             ..Progress::default()
         };
         drop(pool);
         let mut corpus = self.shared.corpus();
         let (tests, bugs, lines) = (corpus.index.tests, corpus.index.bugs.len(), corpus.index.lines.names.len() as u64);
-        corpus.observer().into_iter().for_each(|it| it.progress(&Progress { tests, bugs, lines, ..progress }));
+        let progress = Progress { tests, bugs, lines, contributions: corpus.index.contributions.clone(), ..progress };
+corpus.observer().into_iter().for_each(|it| it.progress(&progress));
     }
 }

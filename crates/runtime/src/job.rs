@@ -13,13 +13,12 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 /// The version changes with anything that is packed, and with what the engine makes of it.
-pub const JOB: FileHeader = FileHeader { magic: b"anabranch job\n", version: 3 };
+pub const JOB: FileHeader = FileHeader { magic: b"anabranch job\n", version: 4 };
 
 /// The most executors that one run has.
-pub const EXECUTORS: usize = 2;
+pub const EXECUTORS: usize = 3;
 
-/// Names one of a run's executors, on all workers alike. Each accounts for all inputs by itself, so the run is over as
-/// soon as one of them has no work left.
+/// Names one of a run's executors, on all workers alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "usize", into = "usize")]
 pub struct ExecutorId(usize);
@@ -28,7 +27,11 @@ impl ExecutorId {
     /// The one that a run starts with.
     pub const PRIMARY: Self = Self(0);
     pub const SECONDARY: Self = Self(1);
-    pub const ALL: [Self; EXECUTORS] = [Self::PRIMARY, Self::SECONDARY];
+    /// One that only adds to the corpus. Its work never ends, and it has no states.
+pub const FUZZER: Self = Self(2);
+pub const ALL: [Self; EXECUTORS] = [Self::PRIMARY, Self::SECONDARY, Self::FUZZER];
+/// Each accounts for all inputs by itself, so the run is over as soon as one of them has no work left.
+pub const EXHAUSTIVE: [Self; 2] = [Self::PRIMARY, Self::SECONDARY];
 
     pub fn index(self) -> usize {
         self.0

@@ -114,7 +114,7 @@ impl JobPool {
     /// An executor that has accounted for all inputs.
     pub fn exhausted(&self) -> Option<ExecutorId> {
         let is_done = |load: Load| if self.keeps_spare { load.states == 0 } else { !load.is_needed };
-        ExecutorId::ALL.into_iter().find(|&id| self.started[id.index()] && is_done(self.load(id)))
+        ExecutorId::EXHAUSTIVE.into_iter().find(|&id| self.started[id.index()] && is_done(self.load(id)))
     }
 
     pub fn is_owed_by(&self, worker: usize) -> bool {

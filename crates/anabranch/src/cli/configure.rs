@@ -1,9 +1,10 @@
 //! From the parsed command line to a configuration.
 
 use super::grammar::{Check, LimitArguments, Mode, Program, Run, Search, Tests};
-use crate::Error;
+use crate::{Error, dictionary};
 use crate::config::{Config, RunLimits};
-use anabranch_explore::{Argument, Merge, Merging, Order, Strategy};
+use anabranch_explore::{Argument, Fuzzing, Merge, Merging, Order, Strategy};
+use anabranch_interpreters::LanguageId;
 use anabranch_results::BugKind;
 use clap::ArgMatches;
 use std::{ffi::OsString, os::unix::ffi::OsStringExt};
@@ -58,7 +59,8 @@ pub fn program(arguments: Program) -> Config {
 pub fn run(arguments: Run, matches: &ArgMatches) -> Result<Config, Error> {
     let symbolic = symbolic_arguments(&arguments, matches);
     let (merging, (search, concolic)) = (merging(&arguments)?, search(&arguments)?);
-    let mut config = program(arguments.program);
+    let fuzzing = fuzzing(&arguments)?;
+let mut config = program(arguments.program);
     (config.output, config.limits) = (arguments.output, limits(arguments.limits));
     config.corpus = arguments.corpus.into_iter().map(Into::into).collect();
     config.saves = !arguments.no_save && arguments.record_trace.is_none();
@@ -66,7 +68,9 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<Config, Error> {
     (config.script.allow, config.script.cover) = (arguments.allow, arguments.cover);
     let options = &mut config.options;
     options.arguments.extend(symbolic);
-    options.stdin = arguments.sym_stdin.unwrap_or(0);
+    options.fuzzing = fuzzing;
+options.dictionary = arguments.dict.iter().map(|path| dictionary::read(path)).collect::<Result<Vec<_>, _>>()?.concat();
+options.stdin = arguments.sym_stdin.unwrap_or(0);
     if let [count, size] = arguments.sym_files[..] {
         options.files = (count, size);
     }
@@ -84,9 +88,30 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<Config, Error> {
     Ok(config)
 }
 
+/// The options that promise certain paths, tests or orders leave the fuzzer out. So does `--native`, whose libraries run
+/// without a sandbox.
+fn fuzzing(arguments: &Run) -> Result<Fuzzing, Error> {
+    let is_script = arguments.program.inputs.iter().any(|input| LanguageId::of(input).is_some());
+    let in_the_way = [
+        (!arguments.search.is_empty(), "--search"),
+        (arguments.merge.is_some_and(|how| how != Merge::Auto), "--merge"),
+        (arguments.tests == Some(Tests::All) && !is_script, "--tests all"),
+        (!arguments.program.native.is_empty(), "--native"),
+    ];
+    match (arguments.mode, in_the_way.into_iter().find_map(|(is_given, option)| is_given.then_some(option))) {
+        (None, None) => Ok(Fuzzing::Beside),
+        (Some(Mode::Fuzz), None) => Ok(Fuzzing::Alone),
+        (Some(Mode::Fuzz), Some(option)) => Err(Error::input(format!("--mode fuzz cannot take {option}; leave one of them out"))),
+        (_, option) if !arguments.dict.is_empty() => {
+            Err(Error::input(format!("--dict is for the fuzzer, which does not run with this {}", option.unwrap_or("--mode"))))
+        }
+        _ => Ok(Fuzzing::Off),
+    }
+}
+
 /// The strategies for states, or else the order of concolic runs.
 fn search(arguments: &Run) -> Result<(Vec<Strategy>, Option<Order>), Error> {
-    if arguments.mode == Mode::Dart {
+    if arguments.mode == Some(Mode::Dart) {
         let order = match arguments.search[..] {
             [] => Order::BySite,
             [Search::States(Strategy::Dfs)] => Order::Deepest,
@@ -107,8 +132,7 @@ fn search(arguments: &Run) -> Result<(Vec<Strategy>, Option<Order>), Error> {
 
 fn merging(arguments: &Run) -> Result<Merging, Error> {
     let &Run { merge, qce, veritesting, summaries, scouts, mode, unwind, .. } = arguments;
-    let unwind = match (mode, merge) {
-        (Mode::Exe | Mode::Dart, _) if unwind.is_some() => {
+    let unwind = match (mode.unwrap_or(Mode::Exe), merge) { (Mode::Exe | Mode::Dart | Mode::Fuzz, _) if unwind.is_some() => {
             return Err(Error::input("--unwind is the bound of --mode bmc; add that"));
         }
         (Mode::Dart, _)
@@ -119,7 +143,7 @@ fn merging(arguments: &Run) -> Result<Merging, Error> {
                 "--mode dart runs one path at a time, and never merges; leave the options of merging out",
             ));
         }
-        (Mode::Exe | Mode::Dart, _) => None,
+        (Mode::Exe | Mode::Dart | Mode::Fuzz, _) => None,
         (Mode::Bmc, Some(Merge::None | Merge::Dynamic)) => {
             return Err(Error::input("--mode bmc merges everything, in topological order; leave --merge out"));
         }

@@ -309,9 +309,13 @@ pub struct Run {
     /// The seed of the search's random choices
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Search")]
     pub seed: u64,
-    /// exe forks as it goes. dart runs whole paths and flips their branches. bmc merges everything
-    #[arg(long, value_name = "MODE", value_parser = values::mode, default_value = "exe", help_heading = "Search")]
-    pub mode: Mode,
+    /// One executor alone: exe forks as it goes, dart runs whole paths and flips their branches, bmc merges everything,
+/// and fuzz mutates inputs [default: all executors, or exe with --search, --merge or --tests all]
+#[arg(long, value_name = "MODE", value_parser = values::mode, help_heading = "Search")]
+pub mode: Option<Mode>,
+/// Words for the fuzzer, in the format of AFL and libFuzzer
+#[arg(long, value_name = "FILE", help_heading = "Search")]
+pub dict: Vec<PathBuf>,
     /// Under dart, write the trace of the first run to this new file, and stop. See `anabranch derive`
     #[arg(long, value_name = "FILE", help_heading = "Search")]
     pub record_trace: Option<PathBuf>,
@@ -384,9 +388,7 @@ pub enum Format {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     Exe,
-    Dart,
-    Bmc,
-}
+    Dart, Bmc, Fuzz, }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Search {

@@ -6,7 +6,7 @@ use super::{FOUND, INCOMPLETE, SUCCESS, configure};
 use crate::render::{Renderer, count, grouped};
 use crate::session::{Earlier, Listener, Session};
 use crate::{Error, bounds};
-use anabranch_results::{BugEntry, BugKind, Summary, Suppression, Test};
+use anabranch_results::{BugEntry, BugKind, Contributor, Summary, Suppression, Test};
 use anabranch_runtime::Progress;
 use clap::ArgMatches;
 use std::{io, path::Path};
@@ -110,9 +110,10 @@ impl Listener for Reporter {
                 count(progress.bugs as u64, "bug"),
                 count(progress.tests, "test"),
                 format!("{} of {}", grouped(progress.lines), count(progress.lines_total, "line")),
-                count(progress.instructions, "instruction"),
-            ];
-            figures.join(", ")
+                count(progress.instructions, "instruction"), ];
+let others = progress.contributions.iter().filter(|it| it.name > Contributor::Symbolic);
+let others = others.map(|it| format!(", {} by {}", count(it.lines, "line"), it.name));
+figures.join(", ") + &others.collect::<String>()
         });
     }
 }

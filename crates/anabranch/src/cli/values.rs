@@ -86,7 +86,7 @@ pub fn switch(text: &str) -> Result<bool, String> {
 }
 
 pub fn mode(text: &str) -> Result<Mode, String> {
-    choice(text, &[("exe", Mode::Exe), ("dart", Mode::Dart), ("bmc", Mode::Bmc)])
+    choice(text, &[("exe", Mode::Exe), ("dart", Mode::Dart), ("bmc", Mode::Bmc), ("fuzz", Mode::Fuzz)])
 }
 
 pub fn jit(text: &str) -> Result<Compilation, String> {

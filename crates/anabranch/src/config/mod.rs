@@ -3,7 +3,7 @@
 
 mod validate;
 
-use anabranch_explore::{Argument, Options};
+use anabranch_explore::{Argument, Fuzzing, Options};
 use anabranch_interpreters::{LanguageId, ScriptOptions};
 use anabranch_results::BugKind;
 use anabranch_runtime::Limits;
@@ -73,7 +73,8 @@ impl Config {
     pub fn new(inputs: Vec<PathBuf>) -> Self {
         let mut config = Self { request: Request { inputs, ..Request::default() }, ..Self::default() };
         config.options.disabled = BugKind::ALL.iter().copied().filter(|kind| !kind.on_by_default()).collect();
-        config.options.all_tests = config.script_input().is_some();
+        config.options.fuzzing = Fuzzing::Beside;
+config.options.all_tests = config.script_input().is_some();
         config
     }
 

@@ -1,7 +1,7 @@
 //! The closing lines of a run: its verdict and its figures.
 
 use super::Renderer;
-use anabranch_results::{HotVariable, Incomplete, Jobs, Spot, Summary};
+use anabranch_results::{Contribution, HotVariable, Incomplete, Jobs, Spot, Summary};
 use anstyle::AnsiColor;
 
 /// The summary names at most this many reasons. `summary.json` has them all.
@@ -61,6 +61,17 @@ fn merging(summary: &Summary) -> Vec<String> {
     lines
 }
 
+/// What each executor was the first to find, if more than symbolic execution has run.
+fn contributions(summary: &Summary) -> Option<String> {
+    let describe = |it: &Contribution| {
+        let runs = (it.runs > 0).then(|| format!(" in {}", count(it.runs, "run")));
+        let bugs = (it.bugs > 0).then(|| format!(" and {}", count(it.bugs, "bug")));
+        format!("{} {}{}{}", it.name, count(it.lines, "line"), bugs.unwrap_or_default(), runs.unwrap_or_default())
+    };
+    let all: Vec<_> = summary.executors.iter().map(describe).collect();
+    (!all.is_empty()).then(|| format!("Found first by: {}", all.join(", ")))
+}
+
 impl Renderer {
     /// One line.
     pub fn verdict(&self, summary: &Summary) -> String {
@@ -109,6 +120,7 @@ impl Renderer {
             confirmed.unwrap_or_default()
         ));
         lines.extend(merging(summary));
+lines.extend(contributions(summary));
         lines
             .extend(summary.divergences.map(|runs| format!("{} took another path than predicted", count(runs, "run"))));
         if !summary.complete {
@@ -132,7 +144,8 @@ impl Renderer {
 ("solver calls".to_owned(), grouped(summary.solver_calls)),
             ("queries".to_owned(), grouped(summary.queries)),
         ];
-        rows.extend(summary.solver_stages.iter().map(|stage| (format!("  {}", stage.name), grouped(stage.count))));
+        rows.splice(2..2, summary.executors.iter().map(|it| (format!("  {}", it.name), format!("{:.3}", it.seconds))));
+rows.extend(summary.solver_stages.iter().map(|stage| (format!("  {}", stage.name), grouped(stage.count))));
         rows.push(("merges".to_owned(), grouped(summary.merges)));
         rows.extend(summary.merging.iter().map(|kind| (format!("  {}", kind.name), grouped(kind.count))));
         if let jobs @ Jobs { count: 1.., .. } = summary.jobs {

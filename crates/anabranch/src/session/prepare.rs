@@ -4,7 +4,7 @@ use super::Session;
 use crate::Error;
 use crate::config::{Config, group};
 use crate::corpus::Corpus;
-use anabranch_explore::{Argument, Options, Resources, Strategy};
+use anabranch_explore::{Argument, Fuzzing, Growth, Options, Resources, Source, Strategy};
 use anabranch_interpreters::{InterpreterCommand, Script};
 use anabranch_replay::Origin;
 use anabranch_results::BugKind;
@@ -41,7 +41,14 @@ impl Session {
         .map_err(Error::toolchain)?;
         let Prepared { program, name, sources, warnings, folder } = prepared;
         let mut origin = Origin { sources, script };
-        (resources.seeds, resources.source) = corpus.seeds(&program, &origin, &options);
+        let may_grow = options.fuzzing != Fuzzing::Off && options.kept.is_empty() && origin.script.is_none();
+if may_grow && config.request.params.is_empty() {
+    (options.growth, resources.most_doublings) = (Growth::Doublings(0), origin.sources.harness.most_doublings());
+}
+(resources.seeds, resources.source) = corpus.seeds(&program, &origin, &options);
+let has_only_seeds = resources.source == Source::Stdin && options.stdin == 0 && options.files.0 == 0;
+options.frees_stdin = may_grow && has_only_seeds && resources.seeds.iter().any(|seed| seed.stdin.is_some()) && resources.seeds.iter().all(|seed| seed.files.is_empty());
+resources.requires_complete = config.limits.require_complete;
         let symbolic_arguments: Vec<_> = options.arguments.iter().filter_map(group).collect();
         if let Some((script, command)) = origin.script.as_ref().zip(command) {
             start_interpreter(
@@ -94,7 +101,8 @@ fn start_interpreter(options: &mut Options, arguments: Vec<OsString>, views: Vec
     options.arguments.retain(|argument| matches!(argument, Argument::Concrete(_)));
     options.arguments.splice(..0, arguments.into_iter().map(|word| Argument::Concrete(word.into_vec())));
     let folder = env::current_dir().and_then(|folder| folder.canonicalize()).unwrap_or_default();
-    options.script = Some(anabranch_explore::Script { folder, views });
+    let texts = anabranch_interpreters::TEXTS.map(|(kind, width)| (kind.to_owned(), width)).into();
+options.script = Some(anabranch_explore::Script { folder, views, texts });
     if options.search.is_empty() {
         options.search = vec![Strategy::Cupa, Strategy::CupaCoverage];
     }

@@ -6,11 +6,11 @@ pub use jobs::BaseSnapshot;
 
 use crate::execution::{ExecutionState, Runner, diagnostics};
 use crate::initial::InitialStates;
-use crate::options::Target;
+use crate::options::{Fuzzing, Target};
 use crate::testgen::{TestGenerator, Written, environment};
 use anabranch_ir::EdgeId;
 use anabranch_machine::{Image, Outcome};
-use anabranch_results::{Counter, Spot, Suppressed};
+use anabranch_results::{Contribution, Contributor, Counter, Spot, Suppressed};
 use anabranch_runtime::{
     Context, Deadline, EXECUTORS, Error, ExecutionTree, ExecutorId, Reasons, Runtime, Statistics, drop_in_background,
 };
@@ -33,7 +33,14 @@ pub struct WorkerContext<'a> {
     pub tests: TestGenerator<'a>,
     pub tree: ExecutionTree,
     pub discoveries: Discoveries,
-    /// What was left out before any executor began.
+    /// Whether any state has had symbolic bytes.
+pub has_input: bool,
+/// Whether a hard query is postponed even if its executor has nothing else to do.
+pub bounds_lone_queries: bool,
+/// When the worker began, and what the fuzzer and the concolic executor have taken since.
+began: Instant,
+seconds: Vec<Contribution>,
+/// What was left out before any executor began.
     start_up_reasons: Reasons,
     codec: Option<JobCodec>,
     /// The executor whose caches the solver has, and those of the others. Their queries have little in common.
@@ -63,19 +70,17 @@ impl<'a> WorkerContext<'a> {
             tests: TestGenerator::new(target.options, runtime, seed),
             tree: ExecutionTree::for_worker(),
             discoveries: Discoveries::default(),
-            start_up_reasons: Reasons::default(),
+            has_input: false, bounds_lone_queries: false, began: Instant::now(), seconds: Vec::new(), start_up_reasons: Reasons::default(),
             codec: None,
             solver_caches: (ExecutorId::PRIMARY, Default::default()),
         })
     }
 
-    /// Returns the states that exploration starts from.
-    pub fn start_program(&mut self) -> Result<Vec<ExecutionState>, Error> {
+    pub fn start_program(&mut self) -> Result<(), Error> {
         self.initial = InitialStates::new(self.target, self.runner.engine.image)?;
         self.tests.prepare((&mut self.runner, &mut self.initial), &mut self.start_up_reasons)?;
         self.origins = self.copy_initial_states();
-        Ok(self.copy_initial_states())
-    }
+        Ok(()) }
 
     pub fn adopt_base(&mut self, bytes: &[u8]) -> Result<(), Error> {
         let adopted = JobCodec::from_base(bytes, &mut self.runner.engine.hooks.coverage);
@@ -85,7 +90,7 @@ impl<'a> WorkerContext<'a> {
         Ok(())
     }
 
-    fn copy_initial_states(&mut self) -> Vec<ExecutionState> {
+    pub fn copy_initial_states(&mut self) -> Vec<ExecutionState> {
         self.initial.states.iter_mut().map(ExecutionState::copy).collect()
     }
 
@@ -108,7 +113,17 @@ impl<'a> WorkerContext<'a> {
         self.tests.conclude((&mut self.runner, &mut self.initial), state, ending, reasons)
     }
 
-    pub fn use_solver_cache_of(&mut self, executor: ExecutorId) {
+    /// Credits the tests and the time of some work to an executor that is not symbolic.
+pub fn attribute_to<T>(&mut self, name: Contributor, work: impl FnOnce(&mut Self) -> T) -> T {
+    let began = Instant::now();
+    self.tests.credit(name);
+    let result = work(self);
+    self.tests.credit(Contributor::Symbolic);
+    Contribution { seconds: began.elapsed().as_secs_f64(), ..Contribution::of(name) }.add_to(&mut self.seconds);
+    result
+}
+
+pub fn use_solver_cache_of(&mut self, executor: ExecutorId) {
         let ((active, caches), memory) = (&mut self.solver_caches, &mut self.runner.engine.solver.memory);
         if *active != executor {
             std::mem::swap(memory, &mut caches[active.index()]);
@@ -157,7 +172,12 @@ impl Context for WorkerContext<'_> {
         figures
             .solver_stages
             .extend(solver.stages().into_iter().map(|(name, count)| Counter { name: name.into(), count }));
-        statistics.reasons[ExecutorId::PRIMARY.index()] = self.start_up_reasons.clone();
+        if !self.seconds.is_empty() {
+    let seconds = self.began.elapsed().as_secs_f64() - self.seconds.iter().map(|it| it.seconds).sum::<f64>();
+    figures.executors.clone_from(&self.seconds);
+    if self.target.options.fuzzing == Fuzzing::Beside { Contribution { seconds, ..Contribution::of(Contributor::Symbolic) }.add_to(&mut figures.executors); }
+}
+statistics.reasons[ExecutorId::PRIMARY.index()] = self.start_up_reasons.clone();
         let files = engine.hooks.coverage.script.files();
         statistics.files.extend(files.map(|(file, lines)| (file.to_owned(), lines.collect())));
         statistics.spots.extend(engine.counters.costs.iter().filter_map(|(&site, cost)| {

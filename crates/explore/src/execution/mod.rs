@@ -5,9 +5,11 @@ mod hangs;
 pub mod lines;
 mod locator;
 mod runner;
+mod seeds;
 mod state;
 
 pub use hangs::HangDetector;
 pub use locator::{Locator, ScriptLocator, locator};
 pub use runner::{Runner, SLICE};
+pub use seeds::OtherSeeds;
 pub use state::ExecutionState;

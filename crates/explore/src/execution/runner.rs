@@ -31,7 +31,8 @@ pub struct Runner<'a> {
     pub instruction_limit: u64,
     pub slices: u64,
     pub merges: u64,
-}
+/// What executors have counted for themselves.
+pub other_work: u64, }
 
 impl<'a> Runner<'a> {
     pub fn new(target: Target, images: &'a [Image<'a>], deadline: Deadline) -> Result<Self, Error> {
@@ -60,14 +61,14 @@ impl<'a> Runner<'a> {
             engine.foreign = Some(Box::new(libraries));
         }
         let instruction_limit = options.max_instructions.unwrap_or(MAX_INSTRUCTIONS);
-        Ok(Self { engine, locator: locator(options), deadline, instruction_limit, slices: 0, merges: 0 })
+        Ok(Self { engine, locator: locator(options), deadline, instruction_limit, slices: 0, merges: 0, other_work: 0 })
     }
 
     /// The one measure of work, in units of about ten nanoseconds: instructions, expressions built, and the solver's
     /// gates and conflicts. Unlike the time, it is the same on every run.
     pub fn work(&self) -> u64 {
         let Counters { instructions, compiled_instructions: compiled, compiling_work, .. } = self.engine.counters;
-instructions - compiled + compiled / COMPILED_PER_WORK + compiling_work + self.symbolic_work() }
+instructions - compiled + compiled / COMPILED_PER_WORK + compiling_work + self.other_work + self.symbolic_work() }
 
 /// The part of the work that is not for concrete instructions.
 pub fn symbolic_work(&self) -> u64 {

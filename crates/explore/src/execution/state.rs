@@ -1,6 +1,6 @@
 //! An execution state: the machine's state, with what every executor remembers of it.
 
-use super::HangDetector;
+use super::{HangDetector, OtherSeeds};
 use anabranch_ir::Pc;
 use anabranch_linux::State;
 use anabranch_machine::{Image, Outcome};
@@ -24,7 +24,9 @@ pub struct ExecutionState {
     pub query_budget: Budget,
     /// Whether its model is a seed.
     pub is_seeded: bool,
-    /// Whether the descendants of another initial state have all its inputs.
+    /// The other seeds that have come the same way.
+pub other_seeds: OtherSeeds,
+/// Whether the descendants of another initial state have all its inputs.
     pub is_spare: bool,
     /// How it has ended, if the run stopped before its tests were written.
     pub outcome: Option<Box<Outcome>>,
@@ -33,7 +35,7 @@ pub struct ExecutionState {
 impl ExecutionState {
     pub fn new(state: State, initial: u32) -> Self {
         let (depth, tree_node, instructions, instructions_since_new_coverage, hangs) = Default::default();
-        let (query_budget, is_seeded, is_spare, outcome) = Default::default();
+        let (query_budget, is_seeded, other_seeds, is_spare, outcome) = Default::default();
         Self {
             state,
             initial,
@@ -43,10 +45,7 @@ impl ExecutionState {
             instructions_since_new_coverage,
             hangs,
             query_budget,
-            is_seeded,
-            is_spare,
-            outcome,
-        }
+            is_seeded, other_seeds, is_spare, outcome, }
     }
 
     /// For a short run beside the exploration, in which no hang is looked for.
@@ -56,7 +55,7 @@ impl ExecutionState {
 
     /// The same record around another state of the machine.
     pub fn with(&self, state: State) -> Self {
-        Self { state, hangs: self.hangs.clone(), outcome: None, ..*self }
+        Self { state, hangs: self.hangs.clone(), other_seeds: self.other_seeds.clone(), outcome: None, ..*self }
     }
 
     pub fn copy(&mut self) -> Self {
@@ -68,8 +67,12 @@ impl ExecutionState {
     pub fn fork(&mut self, other: State) -> Self {
         (self.depth, self.query_budget) = (self.depth + 1, Budget::default());
         self.hangs.note_fork();
-        Self { is_seeded: false, ..self.with(other) }
-    }
+        let mut other = self.with(other);
+other.is_seeded = self.other_seeds.divide(&self.state.path, (&mut other.other_seeds, &mut other.state.path));
+other }
+
+/// The same state, which follows no seed.
+pub fn unseeded(self) -> Self { Self { is_seeded: false, other_seeds: OtherSeeds::default(), ..self } }
 
     /// After the states of the machine have merged.
     pub fn merge_from(&mut self, other: &Self) {

@@ -72,8 +72,8 @@ impl Fuzzer {
         }
         context.runtime.read_corpus(&mut |corpus| {
             let new = &corpus.queue[self.imported.replace(corpus.queue.len()).unwrap_or(0)..];
-            let known = new.iter().filter(|it| (it.initial as usize) < initial.states.len());
-            self.imports.extend(known.map(|it| input(it.initial, it.stdin, Model::from_bytes(&it.bytes))));
+            let known = new.iter().filter(|it| (it.start.initial as usize) < initial.states.len());
+            self.imports.extend(known.map(|it| input(it.start.initial, it.start.stdin, Model::from_bytes(&it.bytes))));
         });
     }
 

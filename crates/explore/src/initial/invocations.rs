@@ -7,6 +7,9 @@ use anabranch_runtime::Error;
 
 const MAX_INVOCATIONS: usize = 4096;
 const MAX_ARGUMENTS: usize = 4096;
+/// Of the symbolic arguments of all command lines together, where each counts as so much longer than it is.
+const MOST_BYTES: u64 = 64 << 20;
+const PER_ARGUMENT: usize = 100;
 
 /// `A` to `Z`, then `AA` and so on.
 fn file_name(index: usize) -> String {
@@ -14,9 +17,26 @@ fn file_name(index: usize) -> String {
     (index / 26).checked_sub(1).map_or(letter.to_string(), |before| format!("{}{letter}", file_name(before)))
 }
 
+/// Each command line is an initial state with all its arguments, so their sizes add up.
+fn check_size(arguments: &[Argument]) -> Result<(), Error> {
+    let (mut lines, mut mean) = (1.0, 0.0);
+    for argument in arguments {
+        if let Argument::Symbolic { min, max, length } = *argument {
+            (lines, mean) = (lines * (max.saturating_sub(min) + 1) as f64, mean + (min + max) as f64 / 2.0 * (length + PER_ARGUMENT) as f64);
+        }
+    }
+    match (lines * mean) as u64 {
+        ..=MOST_BYTES => Ok(()),
+        bytes => Err(Error::Input(format!(
+            "the {lines} command lines of --sym-args take {} MiB together, and the most is {}; lower MAX or N, or raise MIN",
+            bytes >> 20, MOST_BYTES >> 20))),
+    }
+}
+
 pub fn invocations(options: &Options) -> Result<Vec<Invocation>, Error> {
     let too_many = || Error::Input("--sym-args allows too many different command lines; narrow its MIN and MAX".into());
-    let mut lines = vec![vec![Text::Concrete(options.name.clone().into_bytes())]];
+    check_size(&options.arguments)?;
+let mut lines = vec![vec![Text::Concrete(options.name.clone().into_bytes())]];
     for argument in &options.arguments {
         let (counts, text) = match *argument {
             Argument::Concrete(ref text) => (1..=1, Text::Concrete(text.clone())),

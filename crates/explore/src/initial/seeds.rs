@@ -58,8 +58,7 @@ pub fn set_model(seed: &Seed, target: Target, invocation: &Invocation, state: &m
     ]);
 
     for (first, bytes, source) in parts {
-        for (offset, &byte) in bytes.iter().enumerate() {
-            path.model.set(first + offset as u32, byte);
+        path.model.set_bytes(first, bytes); for (offset, &byte) in bytes.iter().enumerate() {
             if source == Some(target.resources.source)
                 && target.options.kept.iter().any(|range| range.contains(&offset))
             {

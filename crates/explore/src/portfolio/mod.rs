@@ -1,9 +1,12 @@
-//! Two executors that run side by side. This is the only place that shares out time between executors.
+//! Executors that run side by side. This is the only place that shares out time between them. A [`HybridPortfolio`]
+//! adds a fuzzer to an executor that proves, and a [`Portfolio`] is two that prove.
 //!
 //! A merged state goes deep slowly, since it waits for others and its queries are more expensive. So once merging has
 //! had a head start, an unmerged executor starts on the same inputs. They share the corpus. Each accounts for all
 //! inputs, so the run ends as soon as one has no state left. That bounds what merging can cost where it does not pay.
 
+mod hybrid;
+mod rewards;
 mod shares;
 #[cfg(test)]
 mod tests;
@@ -13,6 +16,8 @@ use anabranch_runtime::{
     Choice, Context, Deliver, Error, Executor, ExecutorId, Label, Load, Loads, Reasons, Statistics, Step,
 };
 use shares::Shares;
+pub use hybrid::HybridPortfolio;
+pub use rewards::Aim;
 
 /// The work that the primary executor does alone, which is enough for most small programs.
 const HEAD_START: u64 = 4_000_000; // Time at 1/4: 1.22 (worst 2.8); at 4x: 0.65 (worst 1.2); 7 runs.
@@ -22,11 +27,20 @@ pub trait PortfolioContext: Context {
     /// The work when an edge of the user's code was last taken for the first time.
     fn work_at_last_discovery(&self) -> u64;
 
-    /// The inputs for the secondary executor, unless another worker has started it.
-    fn claim_secondary(&mut self) -> Option<Vec<Self::Input>>;
+    /// The inputs for an executor that starts later, unless another worker has started it.
+fn claim(&mut self, executor: ExecutorId) -> Option<Vec<Self::Input>>;
+
+/// How many edges the tests cover.
+fn covered_edges(&self) -> usize;
+
+/// Whether the program has asked for any input so far.
+fn has_input(&self) -> bool;
+
+/// Says whether another executor waits, so that a hard query is postponed even if it is the only one.
+fn bound_lone_queries(&mut self, bounds: bool);
 }
 
-type Member<'a, C> = Box<dyn Executor<C> + 'a>;
+pub type Member<'a, C> = Box<dyn Executor<C> + 'a>;
 
 pub struct Portfolio<'a, C> {
     primary: Member<'a, C>,
@@ -59,7 +73,7 @@ impl<'a, C: PortfolioContext> Portfolio<'a, C> {
     }
 
     fn start_secondary(&mut self, context: &mut C) {
-        let inputs = context.claim_secondary();
+        let inputs = context.claim(ExecutorId::SECONDARY);
         self.member(context, ExecutorId::SECONDARY);
         let Some(inputs) = inputs else { return };
         let mut statistics = context.statistics();
@@ -145,7 +159,7 @@ impl<C: PortfolioContext> Executor<C> for Portfolio<'_, C> {
     }
 
     fn balance(&mut self, shared_work: &mut u64) {
-        let both_have_work = self.loads().iter().all(|load| load.states > 0);
+        let both_have_work = ExecutorId::EXHAUSTIVE.iter().all(|id| self.loads()[id.index()].states > 0);
         self.shares.balance(shared_work, both_have_work);
     }
 

@@ -41,7 +41,13 @@ impl PortfolioContext for FakeContext {
         if self.discovers { self.work() } else { 0 }
     }
 
-    fn claim_secondary(&mut self) -> Option<Vec<usize>> {
+    fn covered_edges(&self) -> usize { 0 }
+
+fn has_input(&self) -> bool { true }
+
+fn bound_lone_queries(&mut self, _: bool) {}
+
+fn claim(&mut self, _: ExecutorId) -> Option<Vec<usize>> {
         (!std::mem::replace(&mut self.is_claimed, true)).then(|| vec![1_000_000])
     }
 }

@@ -11,7 +11,8 @@ use anabranch_runtime::{Error, ExecutorId, Reasons, Step};
 use anabranch_search::{ScriptEdge, Searcher, StateId, TimeSlice, searcher};
 use std::collections::VecDeque;
 
-/// The time slice of a state that has no other to give way to. Each slice starts with a cold cache.
+/// The time slice of a state that has no other to give way to. Each slice starts with a cold cache, so those of a
+/// long path grow to 16 times this.
 const LONE_SLICE: u32 = 1_600_000; // Time at 1/4: 0.96 (worst 1.2); at 4x: 0.95 (worst 1.1); 13 runs.
 /// What the searcher is told that a script's path has cost beside its work, if it has shown nothing new.
 const WORK_PER_REPEAT: u64 = 4_000_000; // Time at 1/4: 1.03 (worst 1.1); at 4x: 0.92 (worst 1.0); 2 runs.
@@ -117,7 +118,8 @@ impl<'a> Frontier<'a> {
 
     /// One hard query must not hold up the other states, so it is postponed, and gets more with each try.
     pub fn bound_queries(&self, context: &mut WorkerContext, id: StateId) {
-        let (first, mode) = (context.tests.first_query_budget(self.states.len()), &mut context.runner.engine.mode);
+        let waiting = self.states.len() + usize::from(context.bounds_lone_queries);
+let (first, mode) = (context.tests.first_query_budget(waiting), &mut context.runner.engine.mode);
         mode.query_budget = first.map(|first| self.states[id].query_budget.amount(first));
         mode.postpones = first.is_some();
     }
@@ -128,7 +130,8 @@ impl<'a> Frontier<'a> {
         if let Some(outcome) = state.outcome.take() {
             return Event::Ended(outcome);
         }
-        let slice = if is_lone && state.instructions >= LONE_SLICE.into() { LONE_SLICE } else { SLICE };
+        let long = (state.instructions / 16).clamp(LONE_SLICE.into(), (16 * LONE_SLICE).into()) as u32;
+let slice = if is_lone && state.instructions >= LONE_SLICE.into() { long } else { SLICE };
         context.runner.run_slice(state, slice.min(instructions))
     }
 
@@ -138,6 +141,7 @@ impl<'a> Frontier<'a> {
         let (executed, halt) = (runner.instructions() - slice.instructions, runner.engine.mode.halt.take());
         let (discovered, edges) = (&runner.engine.hooks.coverage.discovered, &runner.engine.image.program.edges);
         state.instructions += executed;
+context.has_input |= state.state.path.input_bytes() > 0;
         state.instructions_since_new_coverage =
             if discovered.is_empty() { state.instructions_since_new_coverage + executed } else { 0 };
         let has_discovered = discovered.iter().any(|&edge| edges[edge].user);
@@ -184,6 +188,7 @@ impl<'a> Frontier<'a> {
         let (child, engine) = (self.states[parent].fork(other), &mut context.runner.engine);
         let place = child.place(engine.image);
         let (site, child) = (SourceSite::of(&child.state.path, place.user_pc), self.states.add(child));
+self.seeded.extend(self.states[child].is_seeded.then_some(child));
         self.searcher.add(child, Some(parent), place);
         self.searcher.update(parent, place);
         engine.counters.costs.entry(site).or_default().forks += 1;

@@ -189,7 +189,7 @@ impl<'a> MergedExecutor<'a> {
         (path.condition, path.model) = (own.condition.clone(), own.model.clone());
         let record = self.origin_records.get(&merged.initial).cloned().unwrap_or_default();
         self.merger.note_unmerge(id, merged.instructions, record);
-        *merged = ExecutionState { depth: merged.depth, tree_node: merged.tree_node, is_seeded: false, ..again };
+        *merged = ExecutionState { depth: merged.depth, tree_node: merged.tree_node, ..again.unseeded() };
     }
 
     fn remove(&mut self, id: StateId) {
@@ -205,8 +205,8 @@ impl<'a> Executor<WorkerContext<'a>> for MergedExecutor<'a> {
         })?;
         let (id, may_merge, engine) = (slice.id, self.may_merge(slice.id), &mut context.runner.engine);
         engine.mode = self.merger.begin_slice(id, &self.frontier.states[id].state, may_merge, engine.image);
-        // A script's states hardly ever merge, so each has a budget of its own.
-        let has_own_budget = self.merger.policy.is_for_interpreter;
+        // A script's states hardly ever merge, so each has a budget of its own. So has one that would keep a fuzzer waiting.
+        let has_own_budget = self.merger.policy.is_for_interpreter || context.bounds_lone_queries && !self.frontier.states[id].state.path.is_merged();
         if has_own_budget {
             self.frontier.bound_queries(context, id);
         }

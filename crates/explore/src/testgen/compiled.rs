@@ -137,7 +137,7 @@ fn cover(
     outcome: impl Fn(&Model) -> results::Outcome,
 ) -> Result<bool, Error> {
     let (engine, mut is_whole) = (&mut tools.runner.engine, true);
-    let (mut is_due, mut next) = (request.always || !tools.writer.has_tests, EdgeId::from_u32(0));
+    let (mut is_due, mut next) = (request.always || !tools.writer.has_tests || !tools.writer.conditions.is_empty(), EdgeId::from_u32(0));
     loop {
         let untested = engine.hooks.coverage.untested(&state.path.coverage).find(|(edge, _)| *edge >= next).cloned();
         if untested.is_none() && !is_due {

@@ -13,9 +13,9 @@ const LONGEST_START_UP: u64 = 2_000_000_000;
 /// The work of a script's path before it is first watched for a state that repeats.
 const FIRST_WATCH: u64 = 4_000_000; // Time at 1/4: 0.98 (worst 1.0); at 4x: 0.98 (worst 1.0); 2 runs.
 
-/// Moves each initial state on to where its input begins to matter. Those of one shape share that work.
+/// Moves each initial state on to where it makes its first input, or where its stdin begins to matter. Those of one shape share that work.
 pub fn warm_up(runner: &mut Runner, initial: &mut InitialStates, reasons: &mut Reasons) -> Result<(), Error> {
-    let (InitialStates { states, layouts }, mut warm) = (initial, Vec::<ExecutionState>::new());
+    let (InitialStates { states, layouts, .. }, mut warm) = (initial, Vec::<ExecutionState>::new());
     let shape =
         |state: &ExecutionState| (&layouts[state.initial as usize].stdin, &layouts[state.initial as usize].files);
     for cold in states {
@@ -34,7 +34,9 @@ pub fn warm_up(runner: &mut Runner, initial: &mut InitialStates, reasons: &mut R
 }
 
 fn run_start_up(runner: &mut Runner, state: &mut ExecutionState, reasons: &mut Reasons) -> Result<(), Error> {
-    for slice in SLICES {
+    runner.engine.mode.stops_at_input = true;
+let mut has_halted = false;
+for slice in SLICES {
         // Finer slices have at most twice the length of a coarse one to cover.
         let (most, mut misuse) = (if slice == SLICES[0] { u32::MAX } else { SLICES[0] / slice * 2 }, None);
         let mut slices = 0..most;
@@ -46,7 +48,9 @@ fn run_start_up(runner: &mut Runner, state: &mut ExecutionState, reasons: &mut R
             }
             let path = &next.state.path;
             let is_exact = matches!(event, Event::Paused) && !path.coverage.hlpc.is_inexact && !path.follows_model();
-            let keeps = is_exact && next.instructions <= LONGEST_START_UP && slices.next().is_some();
+            // The slice that halts before the first input counts, and the next one halts at once.
+let has_moved = runner.engine.mode.halt.is_none() || !std::mem::replace(&mut has_halted, true);
+let keeps = is_exact && has_moved && next.instructions <= LONGEST_START_UP && slices.next().is_some();
             if keeps {
                 runner.take_reasons(Some(&next.state), reasons);
             }
@@ -54,5 +58,6 @@ fn run_start_up(runner: &mut Runner, state: &mut ExecutionState, reasons: &mut R
         });
         misuse.map_or(Ok(()), Err)?;
     }
+runner.engine.mode = Default::default();
     Ok(())
 }

@@ -6,17 +6,22 @@ use crate::initial::InitialStates;
 use anabranch_coverage::CoverageMap;
 use anabranch_expr::Evaluator;
 use anabranch_ir::EdgeId;
-use anabranch_linux::{Output, Stream};
+use anabranch_linux::{Layout, Output, Stream};
 use anabranch_machine::{Engine, Path};
-use anabranch_results::{Bug, BugEntry, Input, Outcome, Test};
-use anabranch_runtime::{Candidate, Entry, Error, Runtime};
+use anabranch_results::{Bug, BugEntry, Contributor, Input, Outcome, Test};
+use anabranch_runtime::{Candidate, Entry, Error, Runtime, Start};
 
 pub struct TestWriter<'a> {
     pub runtime: &'a dyn Runtime,
     /// What the corpus had when this worker last looked.
     pub has_tests: bool,
-    bugs: Vec<BugEntry>,
-    edges_seen: usize,
+    /// Who gets the credit for tests.
+pub contributor: Contributor,
+/// The outcomes of conditions that the next test is the first to cover.
+pub conditions: Vec<u64>,
+/// Whether the corpus keeps a queue for fuzzers.
+has_queue: bool,
+bugs: Vec<BugEntry>, pub edges_seen: usize,
     nodes_seen: usize,
 }
 
@@ -25,7 +30,9 @@ pub struct TestWriter<'a> {
 pub struct Request {
     /// The initial state that the path comes from.
     pub initial: u32,
-    /// Whether it needs a test even if it shows nothing new.
+/// The length of its stdin, if that differs from the initial state's.
+pub stdin: Option<u32>,
+/// Whether it needs a test even if it shows nothing new.
     pub always: bool,
     /// Whether it has a test from before a resume.
     pub has_earlier_test: bool,
@@ -34,7 +41,7 @@ pub struct Request {
 impl Request {
     /// For tests of what is new, and no others.
     pub fn new(initial: u32) -> Self {
-        Self { initial, always: false, has_earlier_test: false }
+        Self { initial, stdin: None, always: false, has_earlier_test: false }
     }
 }
 
@@ -47,8 +54,7 @@ pub fn reached(coverage: &CoverageMap, path: &Path) -> Vec<EdgeId> {
 }
 
 /// A test on the path's model. The corpus gives it its id.
-pub fn test(initial: &InitialStates, number: u32, path: &Path, output: &Output, outcome: Outcome) -> Test {
-    let layout = &initial.layouts[number as usize];
+pub fn test(layout: &Layout, path: &Path, output: &Output, outcome: Outcome) -> Test {
     let inputs = path.inputs.oldest_first().map(|input| Input::new(&input.name, path.values(input.bytes.clone())));
     let until_nul = |bytes: Vec<u8>| bytes.into_iter().take_while(|&byte| byte != 0).collect();
     let printed = output.render(&path.model).filter(|(stream, _)| *stream == Stream::Stdout);
@@ -65,9 +71,16 @@ pub fn test(initial: &InitialStates, number: u32, path: &Path, output: &Output, 
 }
 
 impl<'a> TestWriter<'a> {
-    pub fn new(runtime: &'a dyn Runtime) -> Self {
-        Self { runtime, has_tests: false, bugs: Vec::new(), edges_seen: 0, nodes_seen: 0 }
-    }
+    pub fn new(runtime: &'a dyn Runtime, has_queue: bool) -> Self {
+let (has_tests, contributor, conditions, bugs, edges_seen, nodes_seen) = Default::default();
+Self { runtime, has_tests, contributor, conditions, has_queue, bugs, edges_seen, nodes_seen } }
+
+/// One that has only the path's input.
+pub fn bare_candidate(&self, initial: &InitialStates, path: &Path, request: Request) -> Candidate {
+    let (shape, input) = (initial.shape(request.initial, request.stdin), path.values(0..path.input_bytes()));
+    let start = self.has_queue.then_some(Start { initial: request.initial, stdin: request.stdin });
+    Candidate { entry: Entry { shape, input, ..Entry::default() }, by: self.contributor, start, ..Candidate::default() }
+}
 
     /// Learns what the tests of all workers have covered and found.
     pub fn synchronize(&mut self, coverage: &mut CoverageMap) {
@@ -84,8 +97,7 @@ impl<'a> TestWriter<'a> {
         self.bugs.iter().any(|known| known.is(bug))
     }
 
-    pub fn candidate(
-        &self,
+    pub fn candidate( &mut self,
         engine: &Engine,
         initial: &InitialStates,
         (path, output): (&Path, &Output),
@@ -93,8 +105,9 @@ impl<'a> TestWriter<'a> {
         request: Request,
     ) -> Candidate {
         let (program, coverage) = (engine.image.program, &engine.hooks.coverage);
-        let (shape, input) = (initial.shape(request.initial), path.values(0..path.input_bytes()));
-        let mut entry = Entry { shape, input, ..Entry::default() };
+        let mut bare = self.bare_candidate(initial, path, request);
+let entry = &mut bare.entry;
+entry.edges = std::mem::take(&mut self.conditions);
         for edge in reached(coverage, path) {
             entry.edges.push(coverage.name_of(edge));
             match coverage.script.line_of(edge).map(|line| coverage.script.line(line)) {
@@ -103,13 +116,9 @@ impl<'a> TestWriter<'a> {
             }
         }
         let needs_test = !request.has_earlier_test || outcome.bug().is_some_and(|bug| !self.is_known(bug));
-        let test = needs_test.then(|| test(initial, request.initial, path, output, outcome));
-        Candidate {
-            entry,
-            test,
+        let test = needs_test.then(|| test(&initial.layout(request.initial, request.stdin), path, output, outcome)); Candidate { test,
             result: path.result.as_ref().map(|bytes| bytes.eval(&path.model)),
-            is_due: request.always,
-        }
+            is_due: request.always, ..bare }
     }
 
     pub fn offer(&mut self, engine: &mut Engine, candidate: Candidate) -> Result<(), Error> {

@@ -96,6 +96,9 @@ function overview() {
     if (total) figures.push([`${Math.floor((100 * lines) / total)}%`, `${grouped(lines)} of ${count(total, "line")}`]);
     figures.push([grouped(summary.merges), "merges"], [grouped(summary.queries), "queries"]);
     figures.push([`${summary.seconds.explore.toFixed(2)} s`, "exploring"]);
+    for (const { name, tests, lines } of summary.executors ?? []) {
+      figures.push([grouped(lines), `lines first covered by ${name}, in ${count(tests, "test")}`]);
+    }
   }
   const verdict = shortfalls.length
     ? [h("span", { class: "warn" }, "Incomplete:"), " some inputs were left out."]

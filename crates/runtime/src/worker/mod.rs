@@ -148,7 +148,7 @@ impl<'w, C: Context> Worker<'w, '_, C> {
                     let loads = self.executor.loads();
                     let states = |id: ExecutorId| loads[id.index()].states;
                     let largest =
-                        ExecutorId::ALL.into_iter().max_by_key(|&id| states(id)).unwrap_or(ExecutorId::PRIMARY);
+                        ExecutorId::EXHAUSTIVE.into_iter().max_by_key(|&id| states(id)).unwrap_or(ExecutorId::PRIMARY);
                     let surplus = states_in(loads) - self.room.0 / 8 * 7;
                     self.give_up(largest, Choice::Surplus(surplus.min(states(largest) - 1)))?;
                 }
