@@ -6,8 +6,8 @@ incomplete, 2 for wrong usage.
 
 The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
 coreutils, csmith, differential, install, interpreters, libc or torture. So have the other
-measurements: corpus, coverage, crosshair, growth, merging, scaling, scripts, tuning and
-uninitialized.
+measurements: corpus, coverage, crosshair, growth, merging, race, scaling, scripts, tuning
+and uninitialized.
 """
 
 import argparse
@@ -43,6 +43,7 @@ SUITES = [
     "interpreters",
     "libc",
     "merging",
+    "race",
     "scaling",
     "scripts",
     "torture",

@@ -88,7 +88,7 @@ def main(argv: list[str]) -> int:
         names = [f"test.{name}" for name in MODULES[module]]
         system = [SYSTEM, "-B", "-Xutf8", "runner.py", *names]
         native = verdicts(system, options, HOME / f"{module}.system.log")
-        engine = [options.engine, "exec", "runner.py", "--", *names]
+        engine = [options.engine, "exec", f"--jit={options.jit}", "runner.py", "--", *names]
         ours = verdicts(engine, options, HOME / f"{module}.log")
         if not native:
             raise BenchError(f"the tests of {module} do not run natively: see {HOME}")

@@ -133,4 +133,10 @@ def parser(name: str, description: str | None) -> argparse.ArgumentParser:
         metavar="SECONDS",
         help="CPU time for one run of the engine (default: %(default)s)",
     )
+    made.add_argument(
+        "--jit",
+        choices=["on", "off", "always"],
+        default="on",
+        help="for the suites that compare `exec` with native runs (default: on)",
+    )
     return made

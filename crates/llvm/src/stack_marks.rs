@@ -11,6 +11,7 @@ use crate::promote::is_lifetime_marker;
 const MARKER: u64 = 16;
 /// How many calls deep an address is followed.
 const DEEPEST: u32 = 2;
+const DEEPEST_ACCESS: u32 = 5;
 
 /// What a pointer or an address is a constant distance from.
 fn root(value: Value) -> Value {
@@ -19,6 +20,25 @@ fn root(value: Value) -> Value {
         Some(LLVMAdd | LLVMSub) if value.operand(1).small_int().is_some() => root(value.operand(0)),
         _ => value,
     }
+}
+
+/// A parameter, and each load of it. A callee that is not yet translated keeps its parameters in slots.
+fn copies_of(parameter: Value) -> impl Iterator<Item = Value> {
+    let slots = parameter.users().filter(|it| it.is(LLVMStore) && it.operand(1).is(LLVMAlloca)).map(|it| it.operand(1));
+    slots.flat_map(Value::users).filter(|it| it.is(LLVMLoad)).chain([parameter])
+}
+
+/// Whether this code or a function that it calls reads or writes at the address, as it does for an out-parameter.
+fn is_accessed(address: Value, depth: u32) -> bool {
+    address.users().any(|user| match user.opcode() {
+        Some(LLVMLoad) => true,
+        Some(LLVMStore) => user.operand(1) == address,
+        Some(LLVMCall | LLVMInvoke) => user.direct_callee().filter(|it| !it.is_declaration() && depth < DEEPEST_ACCESS).is_some_and(|callee| {
+            let parameters = user.arguments().zip(callee.parameters()).filter(|(argument, _)| *argument == address);
+            parameters.flat_map(|(_, parameter)| copies_of(parameter)).any(|copy| is_accessed(copy, depth + 1))
+        }),
+        _ => false,
+    })
 }
 
 struct Search {
@@ -77,13 +97,7 @@ impl Search {
             return false;
         };
         let mut parameters = call.arguments().zip(callee.parameters()).filter(|(argument, _)| *argument == address);
-        parameters.any(|(_, parameter)| {
-            // A callee that is not yet translated keeps its parameters in slots.
-            let slots =
-                parameter.users().filter(|it| it.is(LLVMStore) && it.operand(1).is(LLVMAlloca)).map(|it| it.operand(1));
-            let mut copies = slots.flat_map(Value::users).filter(|it| it.is(LLVMLoad)).chain([parameter]);
-            copies.any(|origin| Search { origin, is_marker: true, depth: self.depth + 1 }.measures_directly(origin))
-        })
+        parameters.any(|(_, parameter)| copies_of(parameter).any(|origin| Search { origin, is_marker: true, depth: self.depth + 1 }.measures_directly(origin)))
     }
 
     /// As [`Self::measures`], but for the store of a parameter into its own slot.
@@ -94,6 +108,6 @@ impl Search {
 
 pub fn marks_stack(slot: Value, size: u64) -> bool {
     let is_only_passed = |user: Value| user.is_call() && (is_lifetime_marker(user) || !user.calls("llvm."));
-    let is_dummy = matches!(slot.allocated_type().form(), Form::Int(_)) && slot.users().all(is_only_passed);
+    let is_dummy = matches!(slot.allocated_type().form(), Form::Int(_)) && slot.users().all(is_only_passed) && !is_accessed(slot, 0);
     is_dummy || Search { origin: slot, is_marker: size <= MARKER, depth: 0 }.measures(slot)
 }

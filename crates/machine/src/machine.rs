@@ -12,7 +12,7 @@ use crate::{Compilation, Counters, Growth, Hooks, Instrumentation};
 use anabranch_coverage::CoverageMap;
 use anabranch_expr::Expr;
 use anabranch_ir::{Bits, EdgeId, Inst, Operand, OperandKind, Pc, Reg};
-use anabranch_memory::{Cache, Space};
+use anabranch_memory::{Space, SpaceStorage};
 use anabranch_results::Suppression;
 use anabranch_solver::Solver;
 use cranelift_entity::EntityRef;
@@ -51,7 +51,7 @@ pub struct Engine<'i> {
     pub mode: ExecutionMode,
     /// What calls the functions that the program lacks.
     pub foreign: Option<Box<dyn Foreign>>,
-    cache: Cache,
+    storage: SpaceStorage,
 /// The code that records edges, and the code that counts them.
 tiers: [Option<Box<Tier>>; 2], }
 
@@ -71,7 +71,7 @@ impl<'i> Engine<'i> {
             reasons,
             mode,
             foreign,
-            cache: Cache::default(), tiers: Default::default(),
+            storage: SpaceStorage::default(), tiers: Default::default(),
         }
     }
 
@@ -99,7 +99,7 @@ compiled_user_pc: None,
             images: self.images,
             settings: &self.settings,
             thread: &mut process.thread,
-            space: Space::new(&mut process.memory, &mut self.cache, self.hooks.watches_memory()),
+            space: Space::new(&mut process.memory, &mut self.storage, self.hooks.watches_memory()),
             solver: PathSolver::new(
                 path,
                 &mut self.solver,
@@ -191,7 +191,8 @@ match (has_stop_conditions, observes && self.space.program == 0) {
             if !self.settings.suppressions.is_empty() {
                 self.offer_uninit();
             }
-            let stepped = if has_stop_conditions { self.step_and_check_stops() } else { self.step() };
+            self.counters.general_steps += 1;
+let stepped = if has_stop_conditions { self.step_and_check_stops() } else { self.step() };
             self.note_accepted_uninit();
             if self.solver.backend.statistics().seconds > seconds {
                 self.charge(pc, seconds);
@@ -249,6 +250,10 @@ match (has_stop_conditions, observes && self.space.program == 0) {
 
     /// For a slice that must end at the same instruction on every run, whatever is compiled by then.
 pub fn interpret_only(&mut self) { self.tier = None; }
+
+/// Whether ended objects are remembered. A fuzzer only needs to see a bug, since it runs that input again.
+#[inline]
+pub(crate) fn explains_bugs(&self) -> bool { self.hooks.coverage.hits().is_none() || !self.settings.suppressions.is_empty() }
 
 /// Where the innermost function of the user's own stands.
 #[inline]

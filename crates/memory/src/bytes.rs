@@ -1,7 +1,7 @@
 //! Plain bytes, with a sparse overlay for those that are symbolic. Pages, files and output are all made of them.
 
 use crate::shadow::{self, Shadow};
-use crate::{Value, uninit};
+use crate::{Blank, Value, uninit};
 use anabranch_expr::{Expr, Model, Op, Width};
 use anabranch_pack::Pack;
 use std::ops::Range;
@@ -99,7 +99,18 @@ pub(crate) fn uninit(length: usize, name: u32) -> Self {
         Self { plain: vec![0; length], cells: Vec::new(), shadow: Shadow::full(length, name) }
     }
 
-    pub fn len(&self) -> usize {
+    /// As new bytes would be, in the storage of these, which have no cells.
+#[inline]
+pub(crate) fn renew(&mut self, length: usize, blank: Blank) {
+    self.plain.clear();
+    self.plain.resize(length, 0);
+    match blank {
+        Blank::Zeros => self.shadow = Shadow::default(),
+        Blank::Uninit(name) => self.shadow.renew(length, name),
+    }
+}
+
+pub fn len(&self) -> usize {
         self.plain.len()
     }
 

@@ -6,6 +6,7 @@
 
 use crate::address::PAGE;
 use crate::pages::Pages;
+use crate::young::YoungLocals;
 use crate::{Bytes, Object, shadow};
 use std::ops::Range;
 
@@ -95,6 +96,10 @@ impl Located {
         std::ptr::slice_from_raw_parts_mut(self.shadow, shadow::bitmap_size(self.bit + length))
     }
 }
+
+/// What a thread of the host keeps for its [`Space`](crate::Space)s.
+#[derive(Default)]
+pub struct SpaceStorage { pub(crate) cache: Cache, pub(crate) young: YoungLocals }
 
 pub struct Cache {
     entries: Box<[CacheEntry; SLOTS]>,

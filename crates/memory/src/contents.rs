@@ -114,7 +114,8 @@ impl Contents {
     pub fn reset(&mut self, blank: Blank) {
         self.log.clear();
         match (&mut self.pages, blank) {
-            (Pages::Small(bytes), Blank::Uninit(_)) => bytes.forget(0..bytes.len()),
+            (Pages::Small(bytes), Blank::Uninit(_)) if bytes.cells.is_empty() => bytes.renew(bytes.len(), Blank::Uninit(bytes.shadow.name)),
+(Pages::Small(bytes), Blank::Uninit(_)) => bytes.forget(0..bytes.len()),
             _ => self.pages = Pages::new(self.capacity, blank),
         }
     }

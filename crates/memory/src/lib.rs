@@ -18,6 +18,7 @@ mod space;
 pub mod uninit;
 mod update;
 mod value;
+mod young;
 mod zones;
 
 pub use bytes::{Bytes, width_of};
@@ -26,7 +27,7 @@ pub use object::{Allocator, Form, Limit, Object, Origin};
 pub use objects::{FreedObject, Memory};
 pub use pages::Blank;
 pub use space::Space;
-pub use cache::{Cache, CacheEntry};
+pub use cache::{Cache, CacheEntry, SpaceStorage};
 pub use frame::{Frame, Usage};
 pub use value::{Value, word};
 pub use zones::{Restriction, Zones};

@@ -20,8 +20,6 @@ use std::rc::Rc;
 const DEEPEST: u32 = 48;
 /// A trace ends after this much work, which is about half a second's.
 const LONGEST_TRACE: u64 = 30_000_000;
-/// What an instruction on symbolic values costs for each unit of work on its expressions.
-const TRACING_OVERHEAD: u64 = 2;
 const MOST_CONFLICTS: u64 = 300;
 /// A query keeps so many of the earlier decisions about its bytes, the latest first.
 const MOST_RELATED: usize = 128;
@@ -89,11 +87,12 @@ impl DirectedConcolic {
         let input = fields.extended(SHORT).filter(|_| fields.len() < SHORT).as_ref().unwrap_or(fields).encode();
         let (mut state, runner) = (campaign.snapshots.start_symbolic(context, &input), &mut context.runner);
         let (before, depth) = (runner.work(), std::mem::replace(&mut runner.engine.settings.max_depth, DEEPEST));
-        let goes_on = |it: &Runner, _: &mut _, _: &_| it.work() < before + LONGEST_TRACE && !it.deadline.is_due();
+        let mut steps = runner.engine.counters.general_steps;
+let goes_on = |it: &mut Runner, _: &mut _, _: &_| { it.charge_general_steps(&mut steps); it.work() < before + LONGEST_TRACE && !it.deadline.is_due() };
         let run = |it: &mut Runner| it.run_path(&mut state, SLICE, &mut Reasons::default(), goes_on);
         let decisions = runner.in_mode(ExecutionMode::pinning(Trace::default()), run).1.trace?.decisions;
         runner.engine.settings.max_depth = depth;
-        runner.other_work += (TRACING_OVERHEAD - 1) * (runner.work() - before);
+        
         self.traces += 1;
         let targets = self.targets.choose(&decisions, &runner.engine);
         Some(Traced { entry, input: Input { model: state.state.path.model, ..input }, decisions, targets })

@@ -47,8 +47,8 @@ pub enum Parent {
 }
 
 fn run(runner: &mut Runner, state: &mut ExecutionState, most_work: u64) -> Option<Outcome> {
-    let end = runner.work() + most_work;
-    let goes_on = |it: &Runner, _: &mut _, event: &Event| !matches!(event, Event::Ended(_)) && it.work() < end && !it.deadline.is_due();
+    let (end, mut steps) = (runner.work() + most_work, runner.engine.counters.general_steps);
+let goes_on = |it: &mut Runner, _: &mut _, event: &Event| { it.charge_general_steps(&mut steps); !matches!(event, Event::Ended(_)) && it.work() < end && !it.deadline.is_due() };
     let slice = u64::from(SLICE).min(2 * most_work) as u32;
     runner.in_mode(ExecutionMode::default(), |it| it.run_path(state, slice, &mut Reasons::default(), goes_on)).0
 }

@@ -198,8 +198,7 @@ pub(crate) fn plain_realloc(&mut self, old: u64, size: u64) -> Option<u64> {
         {
             return self.space.set_scope(window, false, None);
         }
-        let site = self.user_pc();
-        self.space.remove(window, |_| Some(site));
+        let site = self.explains_bugs().then(|| self.user_pc()); self.space.remove(window, |_| site);
     }
 
     /// The window and size of the live block that starts at `pointer`, or `None` for null. Anything else is a bug.

@@ -13,10 +13,10 @@ use serde::{Deserialize, Serialize};
 
 /// What compiling takes, in instructions that the interpreter would run meanwhile: for any function, and for each
 /// edge that a path has taken in it.
-const COST_OF_FUNCTION: u64 = 30_000;
-const COST_OF_EDGE: u64 = 8_000;
+const COST_OF_FUNCTION: u64 = 60_000;
+const COST_OF_EDGE: u64 = 20_000;
 /// A fuzzer is sure to run the same code again, so it compiles so many times sooner.
-const FUZZERS_HASTE: u64 = 4;
+const FUZZERS_HASTE: u64 = 8;
 /// What it costs the interpreter to come to a frame, beside the instructions that it runs there.
 const COST_OF_VISIT: u64 = 16;
 /// An activation of fewer instructions is not worth its cost.

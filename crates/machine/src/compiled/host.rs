@@ -45,7 +45,10 @@ impl anabranch_jit::Host for Host<'_, '_> {
     fn execute(&mut self, frames: &mut [Frame], pc: Pc, operands: &[u64; MOST_OPERANDS]) -> Option<u64> {
         let program = self.machine.image.program;
         let inst = &program.code[pc];
-        self.machine.thread.stack.pc = pc;
+        if matches!(inst, Inst::Scope { .. } | Inst::Copy { .. } | Inst::Fill { .. }) {
+    return self.machine.execute_plain(inst, operands);
+}
+self.machine.thread.stack.pc = pc;
         let site = matches!(inst, Inst::Call { .. } | Inst::CallIndirect { .. }).then(|| self.user_pc(frames, pc));
         let (depth, machine) = (self.depth + frames.len() as u32 - 1, &mut *self.machine);
         let (frame, stack) = (frames.last_mut()?, &mut machine.thread.stack);
@@ -57,11 +60,12 @@ impl anabranch_jit::Host for Host<'_, '_> {
             }
             Inst::Allocate { local, .. } => {
                 let size = program.locals[local].size.saturating_mul(operands[0]).saturating_add(STACK_MARGIN.into());
-                stack.has_room(Usage::of_object(size, size)).then(|| machine.execute_plain(inst, operands))?
+                stack.has_room(Usage::of_object(size, size)).then(|| machine.young_local(local, operands[0]))?
             }
             _ => machine.execute_plain(inst, operands),
         };
-        (*frame, machine.compiled_user_pc) = (machine.thread.stack.top, None);
+        let top = &machine.thread.stack.top;
+(frame.locals, frame.usage, machine.compiled_user_pc) = (top.locals, top.usage, None);
         result
     }
 }

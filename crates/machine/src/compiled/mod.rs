@@ -69,7 +69,8 @@ impl Machine<'_> {
             return None;
         };
         let exit = activation.run(&mut Host { machine: self, depth }, fuel);
-        self.restore_frames(&exit, depth);
+        self.space.settle();
+self.restore_frames(&exit, depth);
         self.counters.instructions += exit.instructions;
         self.counters.compiled_instructions += exit.instructions;
         heat.note_activation(exit.instructions);

@@ -4,8 +4,8 @@ use crate::Hooks;
 use anabranch_memory::Usage;
 use crate::{Bug, BugKind, Machine, Stop, Value};
 use anabranch_expr::{BinaryOp, Expr, Width};
-use anabranch_ir::{LocalId, Placement};
-use anabranch_memory::address::{Region, SizeClass, Window, scramble};
+use anabranch_ir::{Local, LocalId, Placement};
+use anabranch_memory::address::{PAGE, Region, SizeClass, Window, scramble};
 use anabranch_memory::word;
 use anabranch_memory::{Blank, Limit, Offset, Origin, Restriction};
 
@@ -119,15 +119,37 @@ impl Machine<'_> {
         is_plain.then(|| self.new_local(id, &Offset::Known(size), usage))?
     }
 
-    #[inline]
+    /// The same for compiled code.
+#[inline]
+pub(crate) fn young_local(&mut self, id: LocalId, count: u64) -> Option<u64> {
+    let local = &self.image.program.locals[id];
+    if count != 1 || local.size > PAGE || u64::from(local.align) > PAGE || local.placement != Placement::Anywhere {
+        self.space.settle();
+        return self.plain_local(id, count);
+    }
+    let (window, size) = (self.window_for(local, SizeClass::Small)?, Offset::Known(local.size));
+    let (base, blank) = (window.base(local.align.into()), self.fresh_blank(window));
+    if self.space.insert_young(window, (base, local.size), Origin::Local(id), blank).is_none() {
+        self.space.settle();
+        return self.new_local(id, &size, Usage::of_object(local.size, local.size));
+    }
+    self.thread.stack.push_local(window, Usage::of_object(local.size, local.size));
+    Some(base)
+}
+
+/// Only an object that a pointer may outlive needs an address that no other has had.
+#[inline]
+fn window_for(&mut self, local: &Local, class: SizeClass) -> Option<Window> {
+    match local.escapes {
+        true => self.space.new_window(Region::Stack, class, self.context()),
+        false => self.space.free_window(Region::Stack, class, self.frame_key()),
+    }
+}
+
+#[inline]
     fn new_local(&mut self, id: LocalId, size: &Offset, usage: Usage) -> Option<u64> {
         let local = &self.image.program.locals[id];
-        let class = SizeClass::of(size.bounds().1, local.align.into());
-        // Only an object that a pointer may outlive needs an address that no other has had.
-        let window = match local.escapes {
-            true => self.space.new_window(Region::Stack, class, self.context()),
-            false => self.space.free_window(Region::Stack, class, self.frame_key()),
-        }?;
+        let window = self.window_for(local, SizeClass::of(size.bounds().1, local.align.into()))?;
         let address = self.make_object(window, size, local.align.into(), Origin::Local(id), self.fresh_blank(window));
         self.thread.stack.push_local(window, usage);
         Some(address)
@@ -164,12 +186,12 @@ impl Machine<'_> {
 
     /// Ends all but the first `kept` objects of the top frame.
     pub(crate) fn end_locals(&mut self, kept: u32) {
-        let (locals, pc) = (&self.image.program.locals, self.thread.stack.pc);
+        let (locals, pc, explains) = (&self.image.program.locals, self.thread.stack.pc, self.explains_bugs());
         while self.thread.stack.top.locals > kept
             && let Some(window) = self.thread.stack.pop_local()
         {
             self.space.remove(window, |object| {
-                matches!(object.origin, Origin::Local(id) if locals[id].escapes).then_some(pc)
+                matches!(object.origin, Origin::Local(id) if explains && locals[id].escapes).then_some(pc)
             });
         }
     }
