@@ -50,10 +50,16 @@ impl Corpus {
             return self.add_results(path);
         }
         // The folder of one of AFL++'s fuzzers. All else in it is statistics and bookkeeping.
-if path.join("queue").is_dir() && ["fuzzer_stats", "fuzzer_setup", "plot_data"].iter().any(|it| path.join(it).is_file()) {
-    return ["queue", "crashes"].into_iter().map(|it| path.join(it)).filter(|it| it.is_dir()).for_each(|it| self.add(&it));
-}
-let result = match fs::read_dir(path) {
+        if path.join("queue").is_dir()
+            && ["fuzzer_stats", "fuzzer_setup", "plot_data"].iter().any(|it| path.join(it).is_file())
+        {
+            return ["queue", "crashes"]
+                .into_iter()
+                .map(|it| path.join(it))
+                .filter(|it| it.is_dir())
+                .for_each(|it| self.add(&it));
+        }
+        let result = match fs::read_dir(path) {
             Ok(entries) => {
                 // Links to folders are not followed, since they can lead in a circle.
                 let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
@@ -61,8 +67,10 @@ let result = match fs::read_dir(path) {
                 if paths.iter().any(|it| name_of(it).starts_with("test0") && name_of(it).ends_with(".ktest")) {
                     paths.retain(|it| !is_log_of_klee(&name_of(it)));
                 }
-                if name_of(path) == "crashes" { paths.retain(|it| name_of(it) != "README.txt"); }
-paths.sort();
+                if name_of(path) == "crashes" {
+                    paths.retain(|it| name_of(it) != "README.txt");
+                }
+                paths.sort();
                 return paths.iter().for_each(|path| self.add(path));
             }
             Err(_) => content(path),
@@ -104,10 +112,11 @@ paths.sort();
         let has_call = script.map_or(harness.has_call(), Script::has_params);
         let has_harness = has_harness && script.is_none();
         let grows = options.growth != Growth::None;
-let raw = |inputs: &[Input]| harness.raw(inputs).filter(|_| grows || harness.is_within_bounds(inputs));
-let feed = |bytes| match script {
+        let raw = |inputs: &[Input]| harness.raw(inputs).filter(|_| grows || harness.is_within_bounds(inputs));
+        let feed = |bytes| match script {
             Some(script) => script.encode(&[Input::new("", bytes)]),
-            None => raw(&[harness.feed(bytes)]), };
+            None => raw(&[harness.feed(bytes)]),
+        };
         let source = match (options.stdin, options.files.0) {
             _ if has_call => Source::Harness,
             (0, 1..) => Source::File,
@@ -136,7 +145,9 @@ let feed = |bytes| match script {
                     (None, script.encode(&test.inputs).map(|inputs| Stimulus { inputs, ..(*test).into() }))
                 }
                 Content::Ktest(stimulus) => (Some([&concrete[..], &stimulus.args].concat()), Some(stimulus)),
-                Content::Test(test) => (Some(test.args.clone()), raw(&test.inputs).map(|inputs| Stimulus { inputs, ..(*test).into() })),
+                Content::Test(test) => {
+                    (Some(test.args.clone()), raw(&test.inputs).map(|inputs| Stimulus { inputs, ..(*test).into() }))
+                }
             };
             let is_file_name = |name: &String| matches!(name.as_bytes(), [b'A'..=b'Z']);
             match stimulus.filter(|it| it.files.keys().all(is_file_name)) {

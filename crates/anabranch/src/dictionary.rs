@@ -4,7 +4,8 @@ use crate::Error;
 use std::path::Path;
 
 pub fn read(path: &Path) -> Result<Vec<Vec<u8>>, Error> {
-    let text = std::fs::read(path).map_err(|error| Error::input(format!("cannot read the dictionary {}: {error}", path.display())))?;
+    let text = std::fs::read(path)
+        .map_err(|error| Error::input(format!("cannot read the dictionary {}: {error}", path.display())))?;
     parse(&text).map_err(|line| {
         let form = r#"each line is "word" or name="word", with \\, \" and \xNN as escapes"#;
         Error::input(format!("line {line} of the dictionary {} cannot be read; {form}", path.display()))
@@ -13,13 +14,15 @@ pub fn read(path: &Path) -> Result<Vec<Vec<u8>>, Error> {
 
 /// An error is the number of a line.
 fn parse(text: &[u8]) -> Result<Vec<Vec<u8>>, usize> {
-    let lines = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let lines =
+        text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
     let entries = (1..).zip(lines).filter(|(_, line)| !line.is_empty() && !line.starts_with(b"#"));
     entries.map(|(number, line)| word(line).ok_or(number)).filter(|word| word != &Ok(Vec::new())).collect()
 }
 
 fn word(line: &[u8]) -> Option<Vec<u8>> {
-    let (mut rest, mut word) = (line[line.iter().position(|&byte| byte == b'"')? + 1..].strip_suffix(b"\"")?, Vec::new());
+    let (mut rest, mut word) =
+        (line[line.iter().position(|&byte| byte == b'"')? + 1..].strip_suffix(b"\"")?, Vec::new());
     loop {
         let (byte, length) = match *rest {
             [] => return Some(word),

@@ -21,8 +21,10 @@ fn agrees_with_native(name: &str, level: &str) {
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
 
     let native = run(&mut Command::new(&binary));
-    let engine = run(Command::new(env!("CARGO_BIN_EXE_anabranch")).args(["exec", level]).arg(&source));
-    compare(native, engine, &format!("{name} at {level}"));
+    for jit in ["--jit=off", "--jit=always"] {
+        let engine = run(Command::new(env!("CARGO_BIN_EXE_anabranch")).args(["exec", level, jit]).arg(&source));
+        compare(native.clone(), engine, &format!("{name} at {level} with {jit}"));
+    }
 }
 
 fn compare(native: Output, engine: Output, title: &str) {

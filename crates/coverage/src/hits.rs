@@ -46,12 +46,15 @@ impl HitCounters {
             }
         }
         let first_condition = next as usize;
-        for pc in users().filter(|&pc| program.code_locations[pc].is_some_and(|it| program.files[program.locations[it].file].user)) {
+        for pc in users()
+            .filter(|&pc| program.code_locations[pc].is_some_and(|it| program.files[program.locations[it].file].user))
+        {
             let outcomes = match program.code[pc] {
                 Inst::Compare { predicate, .. } if is_comparison(predicate) => 2,
                 Inst::Switch { table, .. } => {
                     let table = &program.switches[table];
-                    let mut edges: Vec<_> = table.cases.iter().map(|(_, it)| it.edge).chain([table.default.edge]).collect();
+                    let mut edges: Vec<_> =
+                        table.cases.iter().map(|(_, it)| it.edge).chain([table.default.edge]).collect();
                     edges.sort_unstable();
                     let is_shared = edges.windows(2).any(|pair| pair[0] == pair[1]);
                     if is_shared && table.cases.len() <= MOST_CASES { table.cases.len() as u32 } else { continue }

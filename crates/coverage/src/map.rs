@@ -35,17 +35,20 @@ pub struct CoverageMap {
     seen: EntitySet<EdgeId>,
     user: EntitySet<EdgeId>,
     tested: EntitySet<EdgeId>,
-/// The user's edges that are settled.
-settled: Vec<EdgeId>,
-/// They are made when they are first needed, and last as long as the map.
-hits: Option<Box<HitCounters>>,
-/// Whether the user's edges are counted, and not recorded.
-is_counting: bool,
+    /// The user's edges that are settled.
+    settled: Vec<EdgeId>,
+    /// They are made when they are first needed, and last as long as the map.
+    hits: Option<Box<HitCounters>>,
+    /// Whether the user's edges are counted, and not recorded.
+    is_counting: bool,
 }
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Mark { instructions: u32, pub stamp: u32, }
+pub struct Mark {
+    instructions: u32,
+    pub stamp: u32,
+}
 
 fn marks(program: &Program, stamp: u32) -> Vec<Mark> {
     // Each run counts at least one instruction, so that every loop uses up its time slice.
@@ -69,7 +72,10 @@ impl CoverageMap {
             marks,
             running: 0,
             idle,
-            epoch: PASSED, settled: Vec::new(), hits: None, is_counting: false,
+            epoch: PASSED,
+            settled: Vec::new(),
+            hits: None,
+            is_counting: false,
             seen,
             user,
             tested: EntitySet::new(),
@@ -87,7 +93,11 @@ impl CoverageMap {
         self.run(0);
         self.epoch += 1;
         if self.epoch == SETTLED {
-            self.marks.iter_mut().filter(|mark| mark.stamp != SETTLED).for_each(|mark| mark.stamp = mark.stamp.min(PASSED)); self.epoch = PASSED + 1;
+            self.marks
+                .iter_mut()
+                .filter(|mark| mark.stamp != SETTLED)
+                .for_each(|mark| mark.stamp = mark.stamp.min(PASSED));
+            self.epoch = PASSED + 1;
         }
         self.run(program);
     }
@@ -108,45 +118,60 @@ impl CoverageMap {
     }
 
     /// Those of the running program, and the epoch.
-#[inline]
-pub fn marks(&self) -> (&[Mark], u32) { (&self.marks, self.epoch) }
+    #[inline]
+    pub fn marks(&self) -> (&[Mark], u32) {
+        (&self.marks, self.epoch)
+    }
 
-/// Whether any path has taken an edge of the running program.
-pub fn is_passed(&self, edge: EdgeId) -> bool { self.marks[edge.index()].stamp != 0 }
+    /// Whether any path has taken an edge of the running program.
+    pub fn is_passed(&self, edge: EdgeId) -> bool {
+        self.marks[edge.index()].stamp != 0
+    }
 
-/// Whether a path that takes it need not say so.
-pub fn is_settled(&self, edge: EdgeId) -> bool { self.marks[edge.index()].stamp == SETTLED }
+    /// Whether a path that takes it need not say so.
+    pub fn is_settled(&self, edge: EdgeId) -> bool {
+        self.marks[edge.index()].stamp == SETTLED
+    }
 
-/// From now on the user's edges go into the hit counters, and no path or test hears of them.
-pub fn begin_counting(&mut self, program: &Program) {
-    self.run(0);
-    self.settled.drain(..).for_each(|edge| self.marks[edge.index()].stamp = PASSED);
-    self.hits.get_or_insert_with(|| Box::new(HitCounters::new(program)));
-    self.is_counting = true;
-}
+    /// From now on the user's edges go into the hit counters, and no path or test hears of them.
+    pub fn begin_counting(&mut self, program: &Program) {
+        self.run(0);
+        self.settled.drain(..).for_each(|edge| self.marks[edge.index()].stamp = PASSED);
+        self.hits.get_or_insert_with(|| Box::new(HitCounters::new(program)));
+        self.is_counting = true;
+    }
 
-pub fn end_counting(&mut self) { self.is_counting = false; }
+    pub fn end_counting(&mut self) {
+        self.is_counting = false;
+    }
 
-/// The counters, while the map is counting.
-#[inline]
-pub fn hits(&self) -> Option<&HitCounters> { self.hits.as_deref().filter(|_| self.is_counting) }
+    /// The counters, while the map is counting.
+    #[inline]
+    pub fn hits(&self) -> Option<&HitCounters> {
+        self.hits.as_deref().filter(|_| self.is_counting)
+    }
 
-#[inline]
-pub fn hits_mut(&mut self) -> Option<&mut HitCounters> { self.hits.as_deref_mut().filter(|_| self.is_counting) }
+    #[inline]
+    pub fn hits_mut(&mut self) -> Option<&mut HitCounters> {
+        self.hits.as_deref_mut().filter(|_| self.is_counting)
+    }
 
-#[cold]
+    #[cold]
     fn record(&mut self, edge: EdgeId, path: &mut PathCoverage) {
-if self.user.contains(edge) && let Some(hits) = self.hits_mut() {
-    let has_counter = hits.pass(edge);
-    self.marks[edge.index()].stamp = if has_counter { PASSED } else { self.epoch };
-    return;
-}
+        if self.user.contains(edge)
+            && let Some(hits) = self.hits_mut()
+        {
+            let has_counter = hits.pass(edge);
+            self.marks[edge.index()].stamp = if has_counter { PASSED } else { self.epoch };
+            return;
+        }
         if self.seen.insert(edge) {
             self.discovered.push(edge);
         }
         let is_tested = self.is_tested(edge);
         if !self.user.contains(edge) || is_tested && self.passed.is_none() {
-            self.settled.extend(self.user.contains(edge).then_some(edge)); self.marks[edge.index()].stamp = SETTLED;
+            self.settled.extend(self.user.contains(edge).then_some(edge));
+            self.marks[edge.index()].stamp = SETTLED;
             return;
         }
         self.marks[edge.index()].stamp = self.epoch;

@@ -44,30 +44,38 @@ impl Harness {
 
     /// The function and what each parameter gets, in the words of `--param`: `parse(text: bytes:8, flags: int)`.
     /// Each length has been doubled so many times.
-pub fn bounds(&self, doublings: u32) -> Option<String> { let call = self.call.as_ref()?;
-let describe = |(at, argument): (usize, &Argument)| {
-    let mut grown = argument.clone();
-    if let ArgumentKind::Slice { most, .. } | ArgumentKind::Text { most, .. } = &mut grown.kind {
-        *most = (*most << doublings).min(parameters::longest(&call.arguments, at));
-    }
-    format!("{}: {}", grown.name, grown.param())
-};
-let arguments: Vec<_> = call.arguments.iter().enumerate().map(describe).collect();
+    pub fn bounds(&self, doublings: u32) -> Option<String> {
+        let call = self.call.as_ref()?;
+        let describe = |(at, argument): (usize, &Argument)| {
+            let mut grown = argument.clone();
+            if let ArgumentKind::Slice { most, .. } | ArgumentKind::Text { most, .. } = &mut grown.kind {
+                *most = (*most << doublings).min(parameters::longest(&call.arguments, at));
+            }
+            format!("{}: {}", grown.name, grown.param())
+        };
+        let arguments: Vec<_> = call.arguments.iter().enumerate().map(describe).collect();
         Some(format!("{}({})", call.function, arguments.join(", ")))
     }
 
     /// How often its bounds can be doubled before none grows any more.
-pub fn most_doublings(&self) -> u32 {
-    (0..).take_while(|&count| self.bounds(count) != self.bounds(count + 1)).count() as u32
-}
+    pub fn most_doublings(&self) -> u32 {
+        (0..).take_while(|&count| self.bounds(count) != self.bounds(count + 1)).count() as u32
+    }
 
-/// Whether no argument of these typed inputs is longer than its bound.
-pub fn is_within_bounds(&self, inputs: &[Input]) -> bool {
-    let Some((call, (_, contents))) = self.call.as_ref().and_then(|it| Some((it, values::raw(&it.arguments, inputs)?))) else { return true };
-    call.arguments.iter().zip(contents).all(|(it, bytes)| it.kind.most().is_none_or(|most| bytes.len() <= most * it.ty.size()))
-}
+    /// Whether no argument of these typed inputs is longer than its bound.
+    pub fn is_within_bounds(&self, inputs: &[Input]) -> bool {
+        let Some((call, (_, contents))) =
+            self.call.as_ref().and_then(|it| Some((it, values::raw(&it.arguments, inputs)?)))
+        else {
+            return true;
+        };
+        call.arguments
+            .iter()
+            .zip(contents)
+            .all(|(it, bytes)| it.kind.most().is_none_or(|most| bytes.len() <= most * it.ty.size()))
+    }
 
-/// Turns a test as the engine made it into one of the function: typed inputs, and what it returned.
+    /// Turns a test as the engine made it into one of the function: typed inputs, and what it returned.
     pub fn present(&self, mut test: Test, result: Option<&[u8]>) -> Test {
         if let Some(call) = &self.call {
             test.inputs = values::typed(&call.arguments, &test.inputs).unwrap_or(test.inputs);
@@ -84,14 +92,14 @@ pub fn is_within_bounds(&self, inputs: &[Input]) -> bool {
     }
 
     /// The test's input that gives these bytes to the harness, or to the only buffer of its function.
-pub fn feed(&self, bytes: Vec<u8>) -> Input {
-    Input::new(self.call.as_ref().and_then(|call| call.arguments.first()).map_or("", |it| &it.name), bytes)
-}
+    pub fn feed(&self, bytes: Vec<u8>) -> Input {
+        Input::new(self.call.as_ref().and_then(|call| call.arguments.first()).map_or("", |it| &it.name), bytes)
+    }
 
-/// Inputs as the harness reads them. `None` if they do not fit the parameters.
-pub fn raw(&self, inputs: &[Input]) -> Option<Vec<Input>> {
-    self.call.as_ref().map_or(Some(inputs.to_vec()), |call| Some(values::raw(&call.arguments, inputs)?.0))
-}
+    /// Inputs as the harness reads them. `None` if they do not fit the parameters.
+    pub fn raw(&self, inputs: &[Input]) -> Option<Vec<Input>> {
+        self.call.as_ref().map_or(Some(inputs.to_vec()), |call| Some(values::raw(&call.arguments, inputs)?.0))
+    }
 
     /// The `--param` that lets a fuzz target take so many bytes, if its default does not.
     pub fn widened_for(&self, length: usize) -> Option<Param> {

@@ -143,7 +143,8 @@ pub fn arguments(parameters: &[Parameter], given: &[Param]) -> Result<Vec<Argume
     for position in 0..arguments.len() {
         let Some(length) = lengths[position] else { continue };
         let sharing = arguments.iter().filter(|argument| argument.kind.length() == Some(length));
-        let least = sharing.filter_map(|argument| argument.kind.most()).fold(greatest_of(&arguments[length].ty), usize::min);
+        let least =
+            sharing.filter_map(|argument| argument.kind.most()).fold(greatest_of(&arguments[length].ty), usize::min);
         if let ArgumentKind::Slice { most, .. } | ArgumentKind::Text { most, .. } = &mut arguments[position].kind {
             *most = least;
         }

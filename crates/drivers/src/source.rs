@@ -22,7 +22,7 @@ pub fn generate(call: &Call) -> String {
         let (size, leader) = (ty.size(), parameters::leader(&call.arguments, at));
         if let Some(most) = kind.most().filter(|_| leader == at) {
             let longest = parameters::longest(&call.arguments, at);
-body += &format!("word count{at} = choose({most}, {longest}, {size});\n");
+            body += &format!("word count{at} = choose({most}, {longest}, {size});\n");
         }
         // The harness keeps each block within reach, so that none is a leak, and the function may free it.
         let mut block = |maker: String| {

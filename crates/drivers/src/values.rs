@@ -16,7 +16,13 @@ pub const RAW_NAME: &str = "__anabranch_argument";
 /// quickest. If such a bound has grown, the byte 255 says that the length follows in four bytes.
 pub fn encode_length(most: usize, count: usize) -> Vec<Vec<u8>> {
     let long = (count as u32).to_le_bytes().to_vec();
-    if most > 255 { vec![long] } else if most < 255 && count >= 255 { vec![vec![u8::MAX], long] } else { vec![vec![count as u8]] }
+    if most > 255 {
+        vec![long]
+    } else if most < 255 && count >= 255 {
+        vec![vec![u8::MAX], long]
+    } else {
+        vec![vec![count as u8]]
+    }
 }
 
 /// The bound of the length that the argument at `position` chooses, if it does.
@@ -40,7 +46,12 @@ pub fn typed(arguments: &[Argument], raw: &[Input]) -> Option<Vec<Input>> {
     let (before, rest) = raw.split_at(raw.iter().position(|input| input.name == RAW_NAME)?);
     let (mut inputs, mut rest) = (before.to_vec(), rest.iter());
     for (position, argument) in arguments.iter().enumerate() {
-        if let Some(most) = choice(arguments, position) && rest.next()?.bytes() == [u8::MAX] && most < 255 { rest.next()?; }
+        if let Some(most) = choice(arguments, position)
+            && rest.next()?.bytes() == [u8::MAX]
+            && most < 255
+        {
+            rest.next()?;
+        }
         let name = argument.name.clone();
         match argument.kind {
             ArgumentKind::Length | ArgumentKind::Null => {}
@@ -91,8 +102,11 @@ pub fn raw(arguments: &[Argument], typed: &[Input]) -> Option<(Vec<Input>, Vec<V
             }
         };
         if let Some(most) = choice(arguments, position) {
-            let count = bytes.len().checked_div(argument.ty.size()).filter(|&count| count <= parameters::longest(arguments, position))?;
-inputs.extend(encode_length(most, count).into_iter().map(|bytes| Input::new(RAW_NAME, bytes)));
+            let count = bytes
+                .len()
+                .checked_div(argument.ty.size())
+                .filter(|&count| count <= parameters::longest(arguments, position))?;
+            inputs.extend(encode_length(most, count).into_iter().map(|bytes| Input::new(RAW_NAME, bytes)));
         }
         inputs.push(Input::new(RAW_NAME, bytes.clone()));
         contents.push(bytes);

@@ -35,7 +35,10 @@ pub fn grow(
         if !is_exhausted || !has_gained || left.is_none() {
             break;
         }
-        let (options, edges) = (Options { growth: Growth::Doublings(doublings), ..target.options.clone() }, finished.corpus.edges.names.len());
+        let (options, edges) = (
+            Options { growth: Growth::Doublings(doublings), ..target.options.clone() },
+            finished.corpus.edges.names.len(),
+        );
         let (figures, verdict) = (&mut finished.statistics.figures, finished.reasons.clone());
         let paths = (std::mem::take(&mut figures.paths), std::mem::take(&mut figures.paths_estimate));
         let tree = std::mem::take(&mut finished.statistics.tree);
@@ -50,7 +53,8 @@ pub fn grow(
             proved = doublings;
         } else {
             let figures = &mut finished.statistics.figures;
-            ((figures.paths, figures.paths_estimate), finished.reasons, finished.statistics.tree) = (paths, verdict, tree);
+            ((figures.paths, figures.paths_estimate), finished.reasons, finished.statistics.tree) =
+                (paths, verdict, tree);
         }
     }
     Ok((finished, proved))

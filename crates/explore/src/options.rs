@@ -45,13 +45,13 @@ pub struct Options {
     #[serde(skip)]
     pub record_trace: Option<PathBuf>,
     pub fuzzing: Fuzzing,
-/// Words for the fuzzer's mutations.
-pub dictionary: Vec<Vec<u8>>,
-/// Whether the fuzzer may change the length of stdin, since only seeds have given it one.
-pub frees_stdin: bool,
-pub compilation: Compilation,
-pub growth: Growth,
-pub concretization: Concretization,
+    /// Words for the fuzzer's mutations.
+    pub dictionary: Vec<Vec<u8>>,
+    /// Whether the fuzzer may change the length of stdin, since only seeds have given it one.
+    pub frees_stdin: bool,
+    pub compilation: Compilation,
+    pub growth: Growth,
+    pub concretization: Concretization,
     /// The depth at which an expression is made concrete, if not the default.
     pub max_depth: Option<u32>,
     /// A test for each path, and not only for those that cover something new.
@@ -93,10 +93,10 @@ pub struct Resources {
     pub native: Option<(PathBuf, Vec<PathBuf>)>,
     /// The folder in which the program is cached, where analyses of it can be too.
     pub cache: Option<PathBuf>,
-/// How often the inferred bounds can be doubled before they stop growing.
-pub most_doublings: u32,
-/// Whether the user wants a verdict, and not coverage.
-pub requires_complete: bool,
+    /// How often the inferred bounds can be doubled before they stop growing.
+    pub most_doublings: u32,
+    /// Whether the user wants a verdict, and not coverage.
+    pub requires_complete: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -106,8 +106,8 @@ pub struct Script {
     pub folder: PathBuf,
     /// The host's folders that the interpreter reads, by their absolute paths.
     pub views: Vec<PathBuf>,
-/// The kinds of input that are texts, each with the bytes of a character.
-pub texts: Vec<(String, usize)>,
+    /// The kinds of input that are texts, each with the bytes of a character.
+    pub texts: Vec<(String, usize)>,
 }
 
 /// What it lacks is as the options declare it.

@@ -1,12 +1,10 @@
 //! A target as the runtime's workload. This is where a run's executors are chosen.
 
 use crate::concolic::{ConcolicExecutor, DirectedConcolic};
-use crate::fuzz::{Campaign, Fuzzer};
-use crate::growth::{self, Round};
-use std::cell::RefCell;
-use std::rc::Rc;
 use crate::context::WorkerContext;
 use crate::execution::{ExecutionState, SLICE, lines, locator};
+use crate::fuzz::{Campaign, Fuzzer};
+use crate::growth::{self, Round};
 use crate::options::{Fuzzing, Options, Resources, Target};
 use crate::portfolio::{Aim, HybridPortfolio, Member, Portfolio, PortfolioContext};
 use crate::symbolic::{MOST_HOT_VARIABLES, MergedExecutor, UnmergedExecutor};
@@ -18,14 +16,21 @@ use anabranch_runtime::{
     self as runtime, Cluster, Error, ExecutorId, Finished, Host, Limits, Runtime, Started, Workload,
 };
 use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::rc::Rc;
 
 struct Exploration<'a> {
     target: Target<'a>,
     images: Vec<Image<'a>>,
-/// If a smaller bound was proved before, the work that this one may take without covering anything new.
-patience: Option<u64>, }
+    /// If a smaller bound was proved before, the work that this one may take without covering anything new.
+    patience: Option<u64>,
+}
 
-impl<'a> Exploration<'a> { fn new(target: Target<'a>) -> Self { Self { target, images: target.images(), patience: None } } }
+impl<'a> Exploration<'a> {
+    fn new(target: Target<'a>) -> Self {
+        Self { target, images: target.images(), patience: None }
+    }
+}
 
 /// The executor that the options ask for.
 fn executor<'w>(context: &mut WorkerContext<'w>, patience: Option<u64>) -> Member<'w, WorkerContext<'w>> {
@@ -33,10 +38,14 @@ fn executor<'w>(context: &mut WorkerContext<'w>, patience: Option<u64>) -> Membe
     let mut members = match options.fuzzing {
         Fuzzing::Off => return exhaustive(context),
         Fuzzing::Alone => return Box::new(Fuzzer::new(context, ExecutorId::PRIMARY, campaign)),
-        Fuzzing::Beside => vec![exhaustive(context), Box::new(Fuzzer::new(context, ExecutorId::FUZZER, campaign.clone()))],
+        Fuzzing::Beside => {
+            vec![exhaustive(context), Box::new(Fuzzer::new(context, ExecutorId::FUZZER, campaign.clone()))]
+        }
     };
     // A script's branches are no edges of the program, so a trace would not show which decisions are worth negating.
-    if options.script.is_none() { members.push(Box::new(DirectedConcolic::new(campaign))); }
+    if options.script.is_none() {
+        members.push(Box::new(DirectedConcolic::new(campaign)));
+    }
     let is_open = context.runtime.deadline().time.is_some() && (resources.most_doublings > 0 || options.frees_stdin);
     let aim = match patience {
         Some(patience) => Aim::Growth(patience),
@@ -77,14 +86,21 @@ impl PortfolioContext for WorkerContext<'_> {
 
     /// The primary executor follows the seeds.
     fn claim(&mut self, executor: ExecutorId) -> Option<Vec<ExecutionState>> {
-let origins = self.origins.iter_mut().filter(|origin| !origin.is_spare);
-self.runtime.claim(executor).then(|| origins.map(|origin| origin.copy().unseeded()).collect()) }
+        let origins = self.origins.iter_mut().filter(|origin| !origin.is_spare);
+        self.runtime.claim(executor).then(|| origins.map(|origin| origin.copy().unseeded()).collect())
+    }
 
-fn covered_edges(&self) -> usize { self.tests.covered_edges() }
+    fn covered_edges(&self) -> usize {
+        self.tests.covered_edges()
+    }
 
-fn has_input(&self) -> bool { self.has_input }
+    fn has_input(&self) -> bool {
+        self.has_input
+    }
 
-fn bound_lone_queries(&mut self, bounds: bool) { self.bounds_lone_queries = bounds; }
+    fn bound_lone_queries(&mut self, bounds: bool) {
+        self.bounds_lone_queries = bounds;
+    }
 }
 
 impl Workload for Exploration<'_> {
@@ -100,11 +116,18 @@ impl Workload for Exploration<'_> {
     ) -> Result<Started<'w, WorkerContext<'w>>, Error> {
         let mut context = WorkerContext::new(self.target, &self.images, runtime)?;
         let mut executor = executor(&mut context, self.patience);
-if let Some(base) = base { context.adopt_base(base)?; return Ok((context, executor)); }
-context.start_program()?;
-// A concolic run has one input, so there each seed starts its own.
-let inputs = if self.target.options.concolic.is_some() { context.copy_initial_states() } else { context.initial.roots() };
-inputs.into_iter().for_each(|state| executor.add_input(&mut context, state));
+        if let Some(base) = base {
+            context.adopt_base(base)?;
+            return Ok((context, executor));
+        }
+        context.start_program()?;
+        // A concolic run has one input, so there each seed starts its own.
+        let inputs = if self.target.options.concolic.is_some() {
+            context.copy_initial_states()
+        } else {
+            context.initial.roots()
+        };
+        inputs.into_iter().for_each(|state| executor.add_input(&mut context, state));
         Ok((context, executor))
     }
 
@@ -129,22 +152,26 @@ inputs.into_iter().for_each(|state| executor.add_input(&mut context, state));
 /// Explores a program until every path has ended or a limit is reached.
 pub fn explore(target: Target, limits: &Limits, host: Host) -> Result<(Summary, Details), Error> {
     let Host { observer, times_out, folder, so_far, cluster, earlier } = host;
-let may_grow = cluster.is_none() && !target.resources.requires_complete;
-let cluster = cluster.map(|cluster| cluster as &mut dyn Cluster);
-let host = Host { observer: &mut *observer, times_out, folder: folder.clone(), so_far, cluster, earlier };
-let first = runtime::run(&Exploration::new(target), limits, host)?;
-let is_resumable = limits.saves && !first.is_exhausted;
-let explore_more = |Round { target, limits, patience, earlier }: Round| {
-    let (folder, so_far, earlier) = (folder.clone(), Summary::default(), Some(earlier));
-    let host = Host { observer: &mut *observer, times_out, folder, so_far, cluster: None, earlier };
-    runtime::run(&Exploration { patience: Some(patience), ..Exploration::new(target) }, &limits, host)
-};
-let (finished, doublings) = if may_grow { growth::grow(target, limits, first, explore_more)? } else { (first, 0) };
-let files = covered_files(target, &finished);
-let (Finished { mut reasons, mut statistics, corpus, .. }, options) = (finished, target.options);
-if options.fuzzing == Fuzzing::Alone { reasons.entries.iter_mut().for_each(|reason| reason.states = 0); }
-let executors = &mut statistics.figures.executors;
-if !executors.is_empty() { corpus.contributions.iter().for_each(|it| it.add_to(executors)); }
+    let may_grow = cluster.is_none() && !target.resources.requires_complete;
+    let cluster = cluster.map(|cluster| cluster as &mut dyn Cluster);
+    let host = Host { observer: &mut *observer, times_out, folder: folder.clone(), so_far, cluster, earlier };
+    let first = runtime::run(&Exploration::new(target), limits, host)?;
+    let is_resumable = limits.saves && !first.is_exhausted;
+    let explore_more = |Round { target, limits, patience, earlier }: Round| {
+        let (folder, so_far, earlier) = (folder.clone(), Summary::default(), Some(earlier));
+        let host = Host { observer: &mut *observer, times_out, folder, so_far, cluster: None, earlier };
+        runtime::run(&Exploration { patience: Some(patience), ..Exploration::new(target) }, &limits, host)
+    };
+    let (finished, doublings) = if may_grow { growth::grow(target, limits, first, explore_more)? } else { (first, 0) };
+    let files = covered_files(target, &finished);
+    let (Finished { mut reasons, mut statistics, corpus, .. }, options) = (finished, target.options);
+    if options.fuzzing == Fuzzing::Alone {
+        reasons.entries.iter_mut().for_each(|reason| reason.states = 0);
+    }
+    let executors = &mut statistics.figures.executors;
+    if !executors.is_empty() {
+        corpus.contributions.iter().for_each(|it| it.add_to(executors));
+    }
     let lines_total = files.iter().map(|file| file.lines.len() as u64).sum();
     let mut summary = Summary {
         complete: reasons.entries.is_empty(),
@@ -154,7 +181,8 @@ if !executors.is_empty() { corpus.contributions.iter().for_each(|it| it.add_to(e
         bounds: statistics.bounds.into_iter().map(|(_, bound)| bound).collect(),
         suppressed: statistics.suppressed.into_iter().collect(),
         high_level_paths: options.script.as_ref().map(|_| corpus.high_level_paths),
-        unwind: options.merging.unwind, doublings,
+        unwind: options.merging.unwind,
+        doublings,
         coverage: Coverage { lines: corpus.lines.names.len() as u64, lines_total },
         tests: corpus.tests,
         bugs: corpus.bugs,

@@ -26,31 +26,31 @@ impl Model {
     }
 
     pub fn bytes(&self, indices: Range<u32>) -> Vec<u8> {
-    let mut bytes = Vec::with_capacity(indices.len());
-    while bytes.len() < indices.len() {
-        let index = indices.start + bytes.len() as u32;
-        let rest = self.0.rest_of_chunk(index).unwrap_or(&[0; CHUNK][index as usize % CHUNK..]);
-        bytes.extend_from_slice(&rest[..rest.len().min(indices.len() - bytes.len())]);
+        let mut bytes = Vec::with_capacity(indices.len());
+        while bytes.len() < indices.len() {
+            let index = indices.start + bytes.len() as u32;
+            let rest = self.0.rest_of_chunk(index).unwrap_or(&[0; CHUNK][index as usize % CHUNK..]);
+            bytes.extend_from_slice(&rest[..rest.len().min(indices.len() - bytes.len())]);
+        }
+        bytes
     }
-    bytes
-}
 
-pub fn set_bytes(&mut self, mut first: u32, mut values: &[u8]) {
-    while !values.is_empty() {
-        let rest = self.0.rest_of_chunk_mut(first);
-        let count = rest.len().min(values.len());
-        rest[..count].copy_from_slice(&values[..count]);
-        (first, values) = (first + count as u32, &values[count..]);
+    pub fn set_bytes(&mut self, mut first: u32, mut values: &[u8]) {
+        while !values.is_empty() {
+            let rest = self.0.rest_of_chunk_mut(first);
+            let count = rest.len().min(values.len());
+            rest[..count].copy_from_slice(&values[..count]);
+            (first, values) = (first + count as u32, &values[count..]);
+        }
     }
-}
 
-pub fn from_bytes(values: &[u8]) -> Self {
-    let mut model = Self::default();
-    model.set_bytes(0, values);
-    model
-}
+    pub fn from_bytes(values: &[u8]) -> Self {
+        let mut model = Self::default();
+        model.set_bytes(0, values);
+        model
+    }
 
-/// The bytes that are not 0, in order.
+    /// The bytes that are not 0, in order.
     pub fn iter(&self) -> impl Iterator<Item = (u32, u8)> {
         self.0.iter().map(|(index, &value)| (index, value)).filter(|&(_, value)| value != 0)
     }

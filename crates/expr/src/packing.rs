@@ -63,4 +63,3 @@ impl Pack for Expr {
         unpacker.graph()
     }
 }
-

@@ -1,4 +1,4 @@
-//! What compiled code shares with its host: one block of memory, and three functions that it calls.
+//! What compiled code shares with its host: one block of memory, and a few functions that it calls.
 #![allow(unsafe_code)]
 
 use anabranch_coverage::Mark;
@@ -18,11 +18,14 @@ pub trait Host {
     /// Puts the bytes into the translation cache, if an access to them is plainly legal.
     fn fill(&mut self, address: u64, size: u64, to_write: bool);
 
-    /// The marks of the coverage map, and its epoch. Only [`Self::execute`] may move them.
+    /// The marks of the coverage map, and its epoch. Only a call that [`Self::execute`] does may move them.
     fn marks(&self) -> (&[Mark], u32);
 
     /// The path takes an edge whose mark is older than the epoch.
     fn record(&mut self, edge: EdgeId);
+
+    /// The variable at an address comes into scope, or leaves it.
+    fn set_scope(&mut self, address: u64, open: bool);
 
     /// Executes an instruction in the last of `frames`, and returns its result. `None` means that the interpreter must
     /// run it. A return only ends the frame's objects, and a call does not pass its edge.
@@ -103,9 +106,21 @@ pub extern "C" fn execute(context: *mut Context, frame: *mut Frame, pc: u64) -> 
     let result = unsafe {
         let first = (&raw mut (*context).frames).cast::<Frame>();
         let frames = std::slice::from_raw_parts_mut(first, frame.offset_from_unsigned(first) + 1);
-        let result = Context::host(context).execute(frames, Pc::from_u32(pc as u32), &(*context).operands);
-        Context::look_up_marks(context);
-        result
+        Context::host(context).execute(frames, Pc::from_u32(pc as u32), &(*context).operands)
     };
     Returned { has_failed: result.is_none().into(), value: result.unwrap_or(0) }
+}
+
+/// The same for a call.
+pub extern "C" fn execute_call(context: *mut Context, frame: *mut Frame, pc: u64) -> Returned {
+    let returned = execute(context, frame, pc);
+    // SAFETY: as in `fill`.
+    unsafe { Context::look_up_marks(context) };
+    returned
+}
+
+pub extern "C" fn set_scope(context: *mut Context, address: u64, open: u64) -> Returned {
+    // SAFETY: as in `fill`.
+    unsafe { Context::host(context) }.set_scope(address, open != 0);
+    Returned { has_failed: 0, value: 0 }
 }

@@ -95,17 +95,25 @@ impl Exit<'_> {
     /// Visits the live registers of the frame at `index`, whose words start at `first`. Returns where those of the next
     /// frame start.
     #[inline]
-    pub fn registers(&self, program: &Program, (index, first): (usize, usize), mut visit: impl FnMut(Reg, Word)) -> usize {
+    pub fn registers(
+        &self,
+        program: &Program,
+        (index, first): (usize, usize),
+        mut visit: impl FnMut(Reg, Word),
+    ) -> usize {
         let frame = &self.frames[index];
         let Some(Compiled { analysis, .. }) = self.jit.code_of(frame.function) else { return first };
         let during = self.frames.get(index + 1).map(|callee| analysis.live_during(program, callee.call));
         let (values, tags) = self.jit.words[first..].split_at(frame.registers as usize);
         for reg in during.as_ref().unwrap_or_else(|| analysis.live_before(self.pc)).iter() {
-            visit(reg, match if analysis.tagged.has(reg) { tags[reg.index()] } else { 0 } {
-                0 => Word::Concrete(values[reg.index()]),
-                tag @ KEPT.. => Word::Kept(Reg::from_u32((tag - KEPT) as u32)),
-                tag => Word::Uninit(Pc::from_u32(tag as u32 - 1)),
-            });
+            visit(
+                reg,
+                match if analysis.tagged.has(reg) { tags[reg.index()] } else { 0 } {
+                    0 => Word::Concrete(values[reg.index()]),
+                    tag @ KEPT.. => Word::Kept(Reg::from_u32((tag - KEPT) as u32)),
+                    tag => Word::Uninit(Pc::from_u32(tag as u32 - 1)),
+                },
+            );
         }
         first + analysis.words()
     }

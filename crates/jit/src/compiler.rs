@@ -68,14 +68,22 @@ impl Jit {
             exit_pc: 0,
             frames: [Frame::first(FuncId::new(0), Pc::new(0), 0); MOST_FRAMES],
         });
-        let (callees, shared): (Box<[_]>, _) = (vec![Callee::ABSENT; program.functions.len()].into(), &raw mut *context);
+        let (callees, shared): (Box<[_]>, _) =
+            (vec![Callee::ABSENT; program.functions.len()].into(), &raw mut *context);
         let [cache, counters] = [cache as usize, counters as usize];
         let mut jit = Self {
             isa: host_isa()?,
             function: cranelift_codegen::Context::new(),
             builder: FunctionBuilderContext::new(),
             code: CodeMemory::default(),
-            addresses: Addresses { context: shared as usize, callees: callees.as_ptr() as usize, cache, counters, fill: 0, record: 0 },
+            addresses: Addresses {
+                context: shared as usize,
+                callees: callees.as_ptr() as usize,
+                cache,
+                counters,
+                fill: 0,
+                record: 0,
+            },
             enter: std::ptr::null(),
             callees,
             context,
@@ -105,12 +113,19 @@ impl Jit {
 
     /// Compiles the blocks of a function that its profile has seen, in place of any earlier code for it. Returns how
     /// many instructions those have, or `None` if the function cannot be compiled.
-    pub fn compile(&mut self, program: &Program, function: FuncId, graph: &Graph, profile: &dyn Profile) -> Option<usize> {
+    pub fn compile(
+        &mut self,
+        program: &Program,
+        function: FuncId,
+        graph: &Graph,
+        profile: &dyn Profile,
+    ) -> Option<usize> {
         let fits = graph.body.registers as usize <= MOST_REGISTERS && Usage::of_frame(&graph.body).most <= STACK_MARGIN;
         if !fits || self.code.size() > MOST_CODE || self.enter.is_null() {
             return None;
         }
-        let (analysis, addresses) = (Analysis::new(program, function, graph, profile.keeps_registers(function)), self.addresses);
+        let (analysis, addresses) =
+            (Analysis::new(program, function, graph, profile.keeps_registers(function)), self.addresses);
         let (code, translated) =
             self.emit(|builder| translate(builder, (program, function, graph), &analysis, profile, addresses))?;
         // A call writes its arguments, and a return its results, beyond the frames that are there.

@@ -46,7 +46,11 @@ pub fn entry(builder: &mut FunctionBuilder, context: *mut Context) {
 }
 
 /// Calls a function of the host and keeps all registers, so that a rare call costs the code around it nothing.
-pub fn slow_path(builder: &mut FunctionBuilder, context: *mut Context, function: extern "C" fn(*mut Context, u64, u64)) {
+pub fn slow_path(
+    builder: &mut FunctionBuilder,
+    context: *mut Context,
+    function: extern "C" fn(*mut Context, u64, u64),
+) {
     let parameters = begin(builder, of_slow_path());
     let [context, function] = [context as usize, function as usize].map(|it| builder.ins().iconst(I64, it as i64));
     let callee = builder.import_signature(signature(CallConv::SystemV, 3, 0));

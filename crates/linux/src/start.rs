@@ -76,7 +76,9 @@ impl State {
         let mut tree = invocation.tree.clone();
         inputs.into_iter().for_each(|(text, data)| tree.add_input(text, data));
         // Text makes better tests than NULs do, which also hide from sanitizers what `scanf` and `fgets` wrote.
-        for numbers in layout.files.iter().map(|(_, numbers)| numbers).chain([&layout.stdin]) { path.model.set_bytes(numbers.start, &vec![b'a'; numbers.len()]); }
+        for numbers in layout.files.iter().map(|(_, numbers)| numbers).chain([&layout.stdin]) {
+            path.model.set_bytes(numbers.start, &vec![b'a'; numbers.len()]);
+        }
         let Tree { mut files, working_folder } = tree;
         let input = Kind::Pipe(Pipe { data: Arc::new(data), fed_by_host: invocation.interactive, ..Pipe::default() });
         let streams = [input, Kind::Output(Stream::Stdout), Kind::Output(Stream::Stderr)];
@@ -98,22 +100,26 @@ impl State {
         system.open(0, stdin, 0);
         system.open(1, stdout, O_WRONLY);
         system.open(2, stderr, O_WRONLY);
-        Ok((Self { process, path, system: Arc::new(system), output: Output::default() }, layout)) }
-
-/// Gives the arguments and the files their values on the model, in a state that has not executed anything.
-pub fn concretize_start(&mut self, image: &Image, layout: &Layout, environment: &[Vec<u8>]) {
-    let model = &self.path.model;
-    if !layout.symbolic_arguments.is_empty() {
-        let arguments: Vec<Bytes> = layout.arguments.iter().map(|it| it.eval(model).into()).collect();
-        let environment: Vec<Bytes> = environment.iter().map(|variable| variable.clone().into()).collect();
-        if let Some(process) = Process::new(image, &arguments, &environment, AUXILIARY) { self.process = process; }
+        Ok((Self { process, path, system: Arc::new(system), output: Output::default() }, layout))
     }
-    for (text, numbers) in &layout.files {
-        let (system, wanted) = (Arc::make_mut(&mut self.system), name(text.as_bytes()));
-        let mut entries = system.files.directory(system.attributes.working_folder).into_iter().flat_map(|it| &it.entries);
-        if let Some(inode) = entries.find(|entry| entry.name == wanted).map(|entry| entry.inode) {
-            system.files.get_mut(inode).kind = Kind::File(Bytes::from(model.bytes(numbers.clone())).into());
+
+    /// Gives the arguments and the files their values on the model, in a state that has not executed anything.
+    pub fn concretize_start(&mut self, image: &Image, layout: &Layout, environment: &[Vec<u8>]) {
+        let model = &self.path.model;
+        if !layout.symbolic_arguments.is_empty() {
+            let arguments: Vec<Bytes> = layout.arguments.iter().map(|it| it.eval(model).into()).collect();
+            let environment: Vec<Bytes> = environment.iter().map(|variable| variable.clone().into()).collect();
+            if let Some(process) = Process::new(image, &arguments, &environment, AUXILIARY) {
+                self.process = process;
+            }
+        }
+        for (text, numbers) in &layout.files {
+            let (system, wanted) = (Arc::make_mut(&mut self.system), name(text.as_bytes()));
+            let mut entries =
+                system.files.directory(system.attributes.working_folder).into_iter().flat_map(|it| &it.entries);
+            if let Some(inode) = entries.find(|entry| entry.name == wanted).map(|entry| entry.inode) {
+                system.files.get_mut(inode).kind = Kind::File(Bytes::from(model.bytes(numbers.clone())).into());
+            }
         }
     }
-}
 }

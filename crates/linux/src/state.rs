@@ -64,11 +64,13 @@ impl State {
             // A halt would end the thread's time slice early.
             engine.mode.barrier = None;
         }
-        let mut machine = engine.machine(&mut self.process, &mut self.path, instructions); loop {
-if !self.system.tasks.is_alone() {
-// Where a slice ends decides the schedule.
-machine.interpret_only(); }
-let stop = machine.run();
+        let mut machine = engine.machine(&mut self.process, &mut self.path, instructions);
+        loop {
+            if !self.system.tasks.is_alone() {
+                // Where a slice ends decides the schedule.
+                machine.interpret_only();
+            }
+            let stop = machine.run();
             let mut kernel =
                 Kernel { machine: &mut machine, system: &mut self.system, output: &mut self.output, scheduler };
             let stop = match kernel.attend(stop) {
@@ -112,23 +114,29 @@ let stop = machine.run();
     }
 
     fn stdin_mut(&mut self) -> Option<&mut Pipe> {
-    let system = Arc::make_mut(&mut self.system);
-    if let Kind::Pipe(pipe) = &mut system.files.get_mut(system.stdin).kind { Some(pipe) } else { None }
-}
+        let system = Arc::make_mut(&mut self.system);
+        if let Kind::Pipe(pipe) = &mut system.files.get_mut(system.stdin).kind { Some(pipe) } else { None }
+    }
 
-/// Takes the bytes of stdin away, so that the program's first use of it is [`Event::NeedsInput`]. Returns false, and
-/// changes nothing, if some were read already.
-pub fn withhold_stdin(&mut self) -> bool {
-    self.stdin_mut().filter(|pipe| pipe.consumed == 0).map(|pipe| (pipe.data, pipe.fed_by_host) = (Arc::default(), true)).is_some()
-}
+    /// Takes the bytes of stdin away, so that the program's first use of it is [`Event::NeedsInput`]. Returns false, and
+    /// changes nothing, if some were read already.
+    pub fn withhold_stdin(&mut self) -> bool {
+        self.stdin_mut()
+            .filter(|pipe| pipe.consumed == 0)
+            .map(|pipe| (pipe.data, pipe.fed_by_host) = (Arc::default(), true))
+            .is_some()
+    }
 
-/// All of stdin, after it was withheld.
-pub fn supply_stdin(&mut self, bytes: Bytes) {
-    if let Some(pipe) = self.stdin_mut() { (pipe.data, pipe.fed_by_host) = (Arc::new(bytes), false); }
-}
+    /// All of stdin, after it was withheld.
+    pub fn supply_stdin(&mut self, bytes: Bytes) {
+        if let Some(pipe) = self.stdin_mut() {
+            (pipe.data, pipe.fed_by_host) = (Arc::new(bytes), false);
+        }
+    }
 
-/// Hands over what the host read from its standard input. No bytes mean its end.
-    pub fn give_input(&mut self, bytes: &[u8]) { if let Some(pipe) = self.stdin_mut() {
+    /// Hands over what the host read from its standard input. No bytes mean its end.
+    pub fn give_input(&mut self, bytes: &[u8]) {
+        if let Some(pipe) = self.stdin_mut() {
             (pipe.data, pipe.consumed) = (Arc::new(Bytes::from(bytes.to_vec())), 0);
             pipe.fed_by_host = !bytes.is_empty();
         }

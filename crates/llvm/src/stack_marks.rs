@@ -33,10 +33,12 @@ fn is_accessed(address: Value, depth: u32) -> bool {
     address.users().any(|user| match user.opcode() {
         Some(LLVMLoad) => true,
         Some(LLVMStore) => user.operand(1) == address,
-        Some(LLVMCall | LLVMInvoke) => user.direct_callee().filter(|it| !it.is_declaration() && depth < DEEPEST_ACCESS).is_some_and(|callee| {
-            let parameters = user.arguments().zip(callee.parameters()).filter(|(argument, _)| *argument == address);
-            parameters.flat_map(|(_, parameter)| copies_of(parameter)).any(|copy| is_accessed(copy, depth + 1))
-        }),
+        Some(LLVMCall | LLVMInvoke) => {
+            user.direct_callee().filter(|it| !it.is_declaration() && depth < DEEPEST_ACCESS).is_some_and(|callee| {
+                let parameters = user.arguments().zip(callee.parameters()).filter(|(argument, _)| *argument == address);
+                parameters.flat_map(|(_, parameter)| copies_of(parameter)).any(|copy| is_accessed(copy, depth + 1))
+            })
+        }
         _ => false,
     })
 }
@@ -97,7 +99,10 @@ impl Search {
             return false;
         };
         let mut parameters = call.arguments().zip(callee.parameters()).filter(|(argument, _)| *argument == address);
-        parameters.any(|(_, parameter)| copies_of(parameter).any(|origin| Search { origin, is_marker: true, depth: self.depth + 1 }.measures_directly(origin)))
+        parameters.any(|(_, parameter)| {
+            copies_of(parameter)
+                .any(|origin| Search { origin, is_marker: true, depth: self.depth + 1 }.measures_directly(origin))
+        })
     }
 
     /// As [`Self::measures`], but for the store of a parameter into its own slot.
@@ -108,6 +113,8 @@ impl Search {
 
 pub fn marks_stack(slot: Value, size: u64) -> bool {
     let is_only_passed = |user: Value| user.is_call() && (is_lifetime_marker(user) || !user.calls("llvm."));
-    let is_dummy = matches!(slot.allocated_type().form(), Form::Int(_)) && slot.users().all(is_only_passed) && !is_accessed(slot, 0);
+    let is_dummy = matches!(slot.allocated_type().form(), Form::Int(_))
+        && slot.users().all(is_only_passed)
+        && !is_accessed(slot, 0);
     is_dummy || Search { origin: slot, is_marker: size <= MARKER, depth: 0 }.measures(slot)
 }

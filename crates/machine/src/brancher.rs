@@ -16,10 +16,15 @@ pub trait Brancher: Sync {
     }
 
     /// If not, the machine halts before whatever needs the solver or a model.
-    fn may_query(&self) -> bool { true }
+    fn may_query(&self) -> bool {
+        true
+    }
 
-/// Whether addresses, lengths and deep expressions take their values from the model, and no other input matters.
-fn pins(&self) -> bool { false } }
+    /// Whether addresses, lengths and deep expressions take their values from the model, and no other input matters.
+    fn pins(&self) -> bool {
+        false
+    }
+}
 
 /// Symbolic execution: the path forks if the solver finds both sides feasible.
 pub struct Forking;
@@ -121,13 +126,15 @@ impl Brancher for Tracing {
 }
 
 impl Brancher for Pinning {
-fn decide(&self, solver: &mut PathSolver, condition: &Expr) -> Result<bool, Stop> {
-    let (value, taken) = side_of_model(solver, condition);
-    solver.mode.trace.iter_mut().for_each(|trace| trace.note(0, taken.clone()));
-    Ok(value)
-}
+    fn decide(&self, solver: &mut PathSolver, condition: &Expr) -> Result<bool, Stop> {
+        let (value, taken) = side_of_model(solver, condition);
+        solver.mode.trace.iter_mut().for_each(|trace| trace.note(0, taken.clone()));
+        Ok(value)
+    }
 
-fn pins(&self) -> bool { true }
+    fn pins(&self) -> bool {
+        true
+    }
 }
 
 impl Brancher for Concrete {

@@ -43,8 +43,10 @@ impl PathSolver<'_> {
     /// The model's value for one that has grown too deep. Its inputs are fixed, which needs no query.
     #[cold]
     pub(crate) fn flatten(&mut self, value: &Value) -> Result<Value, Stop> {
-        if self.pins() { return Ok(value.map(|expr| expr.with_value(self.eval(expr)))); }
-self.need_model()?;
+        if self.pins() {
+            return Ok(value.map(|expr| expr.with_value(self.eval(expr))));
+        }
+        self.need_model()?;
         let simplified = self.simplify(&value.map(uninit::as_zeros));
         let inputs = simplified.symbolic().map(Expr::inputs).unwrap_or_default();
         if !inputs.is_empty() && self.concretize_for("an expression is deeper than --max-expression-depth")? {

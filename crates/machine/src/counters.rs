@@ -8,13 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 #[derive(Default)]
 pub struct Counters {
     pub instructions: u64,
-/// Those of them that ran as compiled code.
-pub compiled_instructions: u64,
-pub compiled_functions: u64,
-/// The instructions that the fast path has left to the general one.
-pub general_steps: u64,
-/// An estimate of the work of compiling.
-pub compiling_work: u64,
+    /// Those of them that ran as compiled code.
+    pub compiled_instructions: u64,
+    pub compiled_functions: u64,
+    /// The instructions that the fast path has left to the general one.
+    pub general_steps: u64,
+    /// An estimate of the work of compiling.
+    pub compiling_work: u64,
     pub costs: FxHashMap<SourceSite, Cost>,
     /// The fixed parts of the environment that any path has used.
     pub fixed: FixedSet,

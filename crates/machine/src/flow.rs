@@ -42,12 +42,14 @@ impl Image<'_> {
     }
 
     /// Whether `longjmp` can enter the function again.
-pub(crate) fn sets_jump(&self, function: FuncId) -> bool {
-    let is_set_jump = |callee| matches!(self.builtins[callee], Some(Builtin::SetJump | Builtin::SetJumpWithMask));
-    self.body(function).pcs().any(|pc| matches!(self.program.code[pc], Inst::Call { callee, .. } if is_set_jump(callee)))
-}
+    pub(crate) fn sets_jump(&self, function: FuncId) -> bool {
+        let is_set_jump = |callee| matches!(self.builtins[callee], Some(Builtin::SetJump | Builtin::SetJumpWithMask));
+        self.body(function)
+            .pcs()
+            .any(|pc| matches!(self.program.code[pc], Inst::Call { callee, .. } if is_set_jump(callee)))
+    }
 
-/// The size of each register that the function may still read, at `pc` or after the call that is under way there.
+    /// The size of each register that the function may still read, at `pc` or after the call that is under way there.
     pub fn live_registers(&self, function: FuncId, pc: Pc, calling: bool) -> &[Option<Bits>] {
         let graph = self.graph(function);
         let (liveness, answers) = &**self.flows[function].liveness.get_or_init(|| {

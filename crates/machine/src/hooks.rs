@@ -45,10 +45,11 @@ impl Hooks for Footprint {
 pub struct Instrumentation {
     pub coverage: CoverageMap,
     pub footprint: Option<Footprint>,
-/// If there is a log, no compiled code runs.
-pub comparisons: Option<Comparisons>,
-/// The lengths that a harness has chosen while the coverage map was counting.
-pub lengths: Vec<Length>, }
+    /// If there is a log, no compiled code runs.
+    pub comparisons: Option<Comparisons>,
+    /// The lengths that a harness has chosen while the coverage map was counting.
+    pub lengths: Vec<Length>,
+}
 
 impl Hooks for Instrumentation {
     #[inline(always)]

@@ -33,11 +33,11 @@ impl PathSolver<'_> {
     }
 
     /// Such a use is expensive for a symbolic value, so a brancher that pins does so here.
-#[inline]
+    #[inline]
     pub fn initialized_value(&mut self, value: &Value, usage: &str) -> Result<Value, Stop> {
-match value.symbolic() {
-Some(expr) if is_in(expr) => self.initialized(expr, usage).map(|_| self.pinned(&value.map(as_zeros))),
-_ => Ok(self.pinned(value)),
-}
+        match value.symbolic() {
+            Some(expr) if is_in(expr) => self.initialized(expr, usage).map(|_| self.pinned(&value.map(as_zeros))),
+            _ => Ok(self.pinned(value)),
+        }
     }
 }

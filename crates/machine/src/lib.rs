@@ -36,6 +36,7 @@ mod trace;
 
 pub use anabranch_memory::{Bytes, Memory, Origin, Restriction, Value, word};
 pub use anabranch_results::{BugKind, Reason};
+pub use builtins::{Growth, Length};
 pub use comparisons::Comparisons;
 pub use compiled::Compilation;
 pub use concretization::Concretization;
@@ -51,7 +52,6 @@ pub use outcome::{Bug, Incompleteness, Note, Outcome, Site, Stop};
 pub use path::{Input, Path};
 pub use path_solver::PathSolver;
 pub use process::{Process, Thread};
-pub use step::leads_to;
 pub use signals::Interruption;
+pub use step::leads_to;
 pub use trace::{Decision, Question, Trace};
-pub use builtins::{Growth, Length};

@@ -1,13 +1,13 @@
 //! The machine: one process on one path, for one time slice.
 
 use crate::BugKind;
+use crate::compiled::Tier;
 use crate::image::width;
 use crate::process::Thread;
 use crate::{
     Bug, Concretization, ExecutionMode, Fixed, Foreign, Image, Incompleteness, Path, PathSolver, Process, SourceSite,
     Stop, Value,
 };
-use crate::compiled::Tier;
 use crate::{Compilation, Counters, Growth, Hooks, Instrumentation};
 use anabranch_coverage::CoverageMap;
 use anabranch_expr::Expr;
@@ -17,7 +17,8 @@ use anabranch_results::Suppression;
 use anabranch_solver::Solver;
 use cranelift_entity::EntityRef;
 
-#[derive(Clone, Debug, Default)] pub struct Settings {
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
     /// The kinds of bug that the program runs on past, where it can.
     pub disabled: Vec<BugKind>,
     pub suppressions: Vec<Suppression>,
@@ -31,9 +32,9 @@ use cranelift_entity::EntityRef;
     pub max_depth: u32,
     /// An interpreter is trusted, and only its script is under test.
     pub is_interpreter: bool,
-pub compilation: Compilation,
-/// How far the lengths that a harness chooses may go beyond their bounds.
-pub growth: Growth,
+    pub compilation: Compilation,
+    /// How far the lengths that a harness chooses may go beyond their bounds.
+    pub growth: Growth,
 }
 
 /// What a thread of the host needs to run machines. No state holds any of it.
@@ -52,8 +53,9 @@ pub struct Engine<'i> {
     /// What calls the functions that the program lacks.
     pub foreign: Option<Box<dyn Foreign>>,
     storage: SpaceStorage,
-/// The code that records edges, and the code that counts them.
-tiers: [Option<Box<Tier>>; 2], }
+    /// The code that records edges, and the code that counts them.
+    tiers: [Option<Box<Tier>>; 2],
+}
 
 impl<'i> Engine<'i> {
     /// The first of `images` is the program under test, and must be there.
@@ -71,7 +73,8 @@ impl<'i> Engine<'i> {
             reasons,
             mode,
             foreign,
-            storage: SpaceStorage::default(), tiers: Default::default(),
+            storage: SpaceStorage::default(),
+            tiers: Default::default(),
         }
     }
 
@@ -88,13 +91,16 @@ impl<'i> Engine<'i> {
     pub fn machine<'a>(&'a mut self, process: &'a mut Process, path: &'a mut Path, instructions: u32) -> Machine<'a> {
         self.hooks.coverage.begin_slice(process.memory.program);
         self.mode.halt = None;
-let compiles = self.settings.compilation != Compilation::Never && process.is_under_test()
-  && instructions >= SHORTEST_COMPILED_SLICE && !self.hooks.watches_memory() && self.hooks.comparisons.is_none();
-// An interpreter has no edges to count, so one tier serves it throughout.
-let tier = &mut self.tiers[usize::from(self.hooks.coverage.hits().is_some() && self.image.has_user_code)];
-Machine {
-tier: compiles.then(|| &mut **tier.get_or_insert_with(|| Box::new(Tier::new(self.image.program)))),
-compiled_user_pc: None,
+        let compiles = self.settings.compilation != Compilation::Never
+            && process.is_under_test()
+            && instructions >= SHORTEST_COMPILED_SLICE
+            && !self.hooks.watches_memory()
+            && self.hooks.comparisons.is_none();
+        // An interpreter has no edges to count, so one tier serves it throughout.
+        let tier = &mut self.tiers[usize::from(self.hooks.coverage.hits().is_some() && self.image.has_user_code)];
+        Machine {
+            tier: compiles.then(|| &mut **tier.get_or_insert_with(|| Box::new(Tier::new(self.image.program)))),
+            compiled_user_pc: None,
             image: &self.images[process.memory.program],
             images: self.images,
             settings: &self.settings,
@@ -154,10 +160,10 @@ pub struct Machine<'a> {
     /// The suppression, and its place, under which the running instruction may use uninitialised values.
     pub(crate) offered: Option<(usize, Pc)>,
     pub(crate) foreign: &'a mut Option<Box<dyn Foreign>>,
-/// There is none if only the interpreter may run.
-pub(crate) tier: Option<&'a mut Tier>,
-/// Where the user's code stands while the machine works for compiled code, whose frames are not on the stack.
-pub(crate) compiled_user_pc: Option<Pc>,
+    /// There is none if only the interpreter may run.
+    pub(crate) tier: Option<&'a mut Tier>,
+    /// Where the user's code stands while the machine works for compiled code, whose frames are not on the stack.
+    pub(crate) compiled_user_pc: Option<Pc>,
 }
 
 /// Compiled code may overrun its slice, so a caller that wants single steps gets the interpreter.
@@ -173,12 +179,13 @@ impl Machine<'_> {
     pub fn run(&mut self) -> Stop {
         loop {
             let has_stop_conditions = self.has_stop_conditions();
-            let observes = self.hooks.comparisons.is_some() || self.image.has_user_code && self.hooks.coverage.hits().is_some();
-match (has_stop_conditions, observes && self.space.program == 0) {
-  (true, _) => self.run_concrete::<true, false>(),
-  (false, true) => self.run_concrete::<false, true>(),
-  (false, false) => self.run_concrete::<false, false>(),
-}
+            let observes =
+                self.hooks.comparisons.is_some() || self.image.has_user_code && self.hooks.coverage.hits().is_some();
+            match (has_stop_conditions, observes && self.space.program == 0) {
+                (true, _) => self.run_concrete::<true, false>(),
+                (false, true) => self.run_concrete::<false, true>(),
+                (false, false) => self.run_concrete::<false, false>(),
+            }
             if self.slice_is_over() || self.solver.mode.halt.is_some() {
                 return Stop::Pause;
             }
@@ -192,7 +199,7 @@ match (has_stop_conditions, observes && self.space.program == 0) {
                 self.offer_uninit();
             }
             self.counters.general_steps += 1;
-let stepped = if has_stop_conditions { self.step_and_check_stops() } else { self.step() };
+            let stepped = if has_stop_conditions { self.step_and_check_stops() } else { self.step() };
             self.note_accepted_uninit();
             if self.solver.backend.statistics().seconds > seconds {
                 self.charge(pc, seconds);
@@ -249,17 +256,23 @@ let stepped = if has_stop_conditions { self.step_and_check_stops() } else { self
     }
 
     /// For a slice that must end at the same instruction on every run, whatever is compiled by then.
-pub fn interpret_only(&mut self) { self.tier = None; }
+    pub fn interpret_only(&mut self) {
+        self.tier = None;
+    }
 
-/// Whether ended objects are remembered. A fuzzer only needs to see a bug, since it runs that input again.
-#[inline]
-pub(crate) fn explains_bugs(&self) -> bool { self.hooks.coverage.hits().is_none() || !self.settings.suppressions.is_empty() }
+    /// Whether ended objects are remembered. A fuzzer only needs to see a bug, since it runs that input again.
+    #[inline]
+    pub(crate) fn explains_bugs(&self) -> bool {
+        self.hooks.coverage.hits().is_none() || !self.settings.suppressions.is_empty()
+    }
 
-/// Where the innermost function of the user's own stands.
-#[inline]
-pub(crate) fn user_pc(&self) -> Pc { self.compiled_user_pc.unwrap_or_else(|| self.thread.user_pc(self.image)) }
+    /// Where the innermost function of the user's own stands.
+    #[inline]
+    pub(crate) fn user_pc(&self) -> Pc {
+        self.compiled_user_pc.unwrap_or_else(|| self.thread.user_pc(self.image))
+    }
 
-pub fn slice_is_over(&self) -> bool {
+    pub fn slice_is_over(&self) -> bool {
         self.counters.instructions >= self.limit
     }
 

@@ -20,8 +20,8 @@ pub struct ExecutionMode {
     /// Whether the machine halts before a script's next instruction, and where an interpreter asks states to meet.
     pub stops_at_script_steps: bool,
     /// Whether the machine halts before the program asks for its first symbolic bytes.
-pub stops_at_input: bool,
-/// Why the last run paused, unless its time slice was over.
+    pub stops_at_input: bool,
+    /// Why the last run paused, unless its time slice was over.
     pub halt: Option<Halt>,
 }
 
@@ -29,12 +29,25 @@ impl ExecutionMode {
     /// One that halts nowhere, and postpones no query.
     pub fn new(brancher: &'static dyn Brancher) -> Self {
         let (barrier, demand, query_budget, postpones, trace, stops_at_script_steps, halt) = Default::default();
-        Self { barrier, brancher, demand, query_budget, postpones, trace, stops_at_script_steps, stops_at_input: false, halt } }
+        Self {
+            barrier,
+            brancher,
+            demand,
+            query_budget,
+            postpones,
+            trace,
+            stops_at_script_steps,
+            stops_at_input: false,
+            halt,
+        }
+    }
 
     /// The same for a run that need not be exact.
-pub fn pinning(trace: Trace) -> Self { Self { trace: Some(trace), ..Self::new(&Pinning) } }
+    pub fn pinning(trace: Trace) -> Self {
+        Self { trace: Some(trace), ..Self::new(&Pinning) }
+    }
 
-pub fn tracing(trace: Trace) -> Self {
+    pub fn tracing(trace: Trace) -> Self {
         Self { trace: Some(trace), ..Self::new(&Tracing) }
     }
 }
@@ -70,8 +83,8 @@ pub enum Halt {
     /// Before the report of a script's next instruction.
     ScriptStep,
     /// Before a call that makes symbolic bytes, or that prepares for one.
-Input,
-/// Just after a call of `__anabranch_meet`.
+    Input,
+    /// Just after a call of `__anabranch_meet`.
     MergeHint,
     /// In a function that is in demand, before its first instruction.
     Entered,

@@ -61,7 +61,10 @@ impl Path {
     pub fn fresh_bytes(&mut self, count: u64) -> Option<(Bytes, Range<u32>)> {
         let end = count.checked_add(self.input_bytes.into()).filter(|&end| end <= Self::MAX_INPUT)?;
         let numbers = std::mem::replace(&mut self.input_bytes, end as u32)..end as u32;
-        Some((if self.following { self.values(numbers.clone()).into() } else { Bytes::inputs(numbers.clone()) }, numbers))
+        Some((
+            if self.following { self.values(numbers.clone()).into() } else { Bytes::inputs(numbers.clone()) },
+            numbers,
+        ))
     }
 
     /// How many symbolic bytes the path has made.
@@ -70,9 +73,11 @@ impl Path {
     }
 
     /// For a path that has no input yet but those of its start, when the size of one of them changes.
-pub fn set_input_bytes(&mut self, count: u32) { self.input_bytes = count; }
+    pub fn set_input_bytes(&mut self, count: u32) {
+        self.input_bytes = count;
+    }
 
-/// The model's values for a range of input bytes.
+    /// The model's values for a range of input bytes.
     pub fn values(&self, bytes: Range<u32>) -> Vec<u8> {
         self.model.bytes(bytes)
     }

@@ -102,38 +102,48 @@ impl<'a> PathSolver<'a> {
     }
 
     /// The value on the path's model.
-#[inline]
-pub(crate) fn eval(&self, expr: &Expr) -> u128 {
-    match &self.mode.trace {
-        Some(trace) => trace.values.borrow_mut().eval(expr, &self.path.model),
-        None => expr.eval(&self.path.model),
+    #[inline]
+    pub(crate) fn eval(&self, expr: &Expr) -> u128 {
+        match &self.mode.trace {
+            Some(trace) => trace.values.borrow_mut().eval(expr, &self.path.model),
+            None => expr.eval(&self.path.model),
+        }
     }
-}
 
-fn set_model(&mut self, model: Model) {
-    self.path.model = model;
-    self.mode.trace.iter_mut().for_each(|trace| drop(trace.values.take()));
-}
+    fn set_model(&mut self, model: Model) {
+        self.path.model = model;
+        self.mode.trace.iter_mut().for_each(|trace| drop(trace.values.take()));
+    }
 
-pub fn holds(&self, condition: &Expr) -> bool { self.eval(condition) != 0 }
+    pub fn holds(&self, condition: &Expr) -> bool {
+        self.eval(condition) != 0
+    }
 
-pub(crate) fn pins(&self) -> bool { self.brancher().pins() }
+    pub(crate) fn pins(&self) -> bool {
+        self.brancher().pins()
+    }
 
-/// Whether no input but the model matters to this run.
-pub(crate) fn has_one_input(&self) -> bool { self.path.following || self.pins() }
+    /// Whether no input but the model matters to this run.
+    pub(crate) fn has_one_input(&self) -> bool {
+        self.path.following || self.pins()
+    }
 
-/// The model's value in place of a symbolic one, if the brancher pins.
-#[inline]
-pub(crate) fn pinned(&mut self, value: &Value) -> Value {
-    let Some(expr) = value.symbolic().filter(|_| self.pins() && value.depends_on_input()) else { return value.clone() };
-    let (same, pinned) = (expr.equals(&expr.with_value(self.eval(expr))), value.map(|it| it.with_value(self.eval(it))));
-    self.mode.trace.iter_mut().for_each(|trace| trace.note_constraint(same.clone()));
-    pinned
-}
+    /// The model's value in place of a symbolic one, if the brancher pins.
+    #[inline]
+    pub(crate) fn pinned(&mut self, value: &Value) -> Value {
+        let Some(expr) = value.symbolic().filter(|_| self.pins() && value.depends_on_input()) else {
+            return value.clone();
+        };
+        let (same, pinned) =
+            (expr.equals(&expr.with_value(self.eval(expr))), value.map(|it| it.with_value(self.eval(it))));
+        self.mode.trace.iter_mut().for_each(|trace| trace.note_constraint(same.clone()));
+        pinned
+    }
 
     /// The value on the path's model, which need not be the only one.
     pub fn example(&self, value: &Value) -> u64 {
-        value.as_concrete().or_else(|| Some(self.eval(value.symbolic()?) as u64)).unwrap_or(0) }
+        value.as_concrete().or_else(|| Some(self.eval(value.symbolic()?) as u64)).unwrap_or(0)
+    }
 
     /// The value, with what the path has fixed put in.
     pub fn simplify(&self, value: &Value) -> Value {
@@ -186,7 +196,8 @@ pub(crate) fn pinned(&mut self, value: &Value) -> Value {
         }
         let expr = &self.initialized(expr, "an argument")?;
         self.need_model()?;
-        let value = self.eval(expr); let decided = self.decide(&expr.equals(&Expr::constant(expr.width(), value)));
+        let value = self.eval(expr);
+        let decided = self.decide(&expr.equals(&Expr::constant(expr.width(), value)));
         if let Err(Stop::Fork) = decided {
             let splits = std::mem::take(&mut self.path.splits) + 1;
             if splits == MAX_SPLITS {
@@ -211,12 +222,13 @@ pub(crate) fn pinned(&mut self, value: &Value) -> Value {
         let condition = &self.initialized(condition, "an assumption")?;
         if !self.holds(condition) {
             let answer = self.ask_or_halt(&self.with_kept(condition))?;
-self.set_model(model_of(answer, "the solver gave up on an assumption")?); }
-match (condition.as_constant(), self.pins()) {
-(Some(_), _) => {}
-(None, true) => self.mode.trace.iter_mut().for_each(|trace| trace.note_constraint(condition.clone())),
-(None, false) => self.path.condition.push(condition.clone()),
-}
+            self.set_model(model_of(answer, "the solver gave up on an assumption")?);
+        }
+        match (condition.as_constant(), self.pins()) {
+            (Some(_), _) => {}
+            (None, true) => self.mode.trace.iter_mut().for_each(|trace| trace.note_constraint(condition.clone())),
+            (None, false) => self.path.condition.push(condition.clone()),
+        }
         Ok(())
     }
 
@@ -268,7 +280,8 @@ match (condition.as_constant(), self.pins()) {
     pub fn try_assume(&mut self, soft_constraint: &Expr) -> bool {
         let soft_constraint = &uninit::as_zeros(soft_constraint);
         if !self.holds(soft_constraint) {
-            let Some(model) = self.model_for(soft_constraint) else { return false }; self.set_model(model);
+            let Some(model) = self.model_for(soft_constraint) else { return false };
+            self.set_model(model);
         }
         if soft_constraint.as_constant().is_none() {
             self.path.condition.push(soft_constraint.clone());

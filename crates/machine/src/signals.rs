@@ -1,7 +1,7 @@
 //! A thread's side of signals: its mask, and the frames of its handlers. The kernel decides what is delivered.
 
-use anabranch_memory::Usage;
 use crate::{Bug, Machine, Stop, Value};
+use anabranch_memory::Usage;
 use anabranch_memory::{Bytes, Restriction};
 use anabranch_pack::Pack;
 

@@ -38,7 +38,8 @@ pub struct Stack {
 
 impl Stack {
     pub fn new(function: FuncId, body: &Body) -> Self {
-        let top = Frame::first(function, body.start, body.registers); let active = Segment { registers: vec![Value::ZERO; body.registers as usize], ..Segment::default() };
+        let top = Frame::first(function, body.start, body.registers);
+        let active = Segment { registers: vec![Value::ZERO; body.registers as usize], ..Segment::default() };
         Self { pc: body.start, top, depth: 0, start: STACKS.end, limit: DEFAULT_LIMIT, active, frozen: List::default() }
     }
 
@@ -71,15 +72,15 @@ impl Stack {
     #[inline(always)]
     pub fn push(&mut self, function: FuncId, body: &Body) -> (&[Value], &mut [Value]) {
         let callee = self.top.callee(function, body, self.pc);
-self.pc = body.start;
-self.push_frame(callee)
-}
+        self.pc = body.start;
+        self.push_frame(callee)
+    }
 
-#[inline(always)]
-pub fn push_frame(&mut self, callee: Frame) -> (&[Value], &mut [Value]) {
-let caller = std::mem::replace(&mut self.top, callee);
-self.active.frames.push(caller);
-self.depth += 1;
+    #[inline(always)]
+    pub fn push_frame(&mut self, callee: Frame) -> (&[Value], &mut [Value]) {
+        let caller = std::mem::replace(&mut self.top, callee);
+        self.active.frames.push(caller);
+        self.depth += 1;
         let registers = &mut self.active.registers;
         let base = registers.len();
         registers.resize_with(base + callee.registers as usize, || Value::ZERO);

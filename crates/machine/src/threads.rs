@@ -67,7 +67,8 @@ impl<'a> Machine<'a> {
         self.space.share()
     }
 
-    pub fn swap_thread(&mut self, other: &mut Thread) { self.interpret_only();
+    pub fn swap_thread(&mut self, other: &mut Thread) {
+        self.interpret_only();
         std::mem::swap(self.thread, other);
     }
 

@@ -2,8 +2,8 @@
 
 use anabranch_expr::{Expr, KnownValues};
 use anabranch_ir::{EdgeId, Pc, SwitchId};
-use std::cell::RefCell;
 use anabranch_persistent::List;
+use std::cell::RefCell;
 
 /// An instruction, and where the user's own code stands while it runs.
 pub type Site = (Pc, Pc);
@@ -15,7 +15,9 @@ pub struct Decision {
     /// What holds on this run.
     pub taken: Expr,
     /// Which way it went, if it is a branch with two sides.
-    pub side: Option<bool>, pub question: Question, }
+    pub side: Option<bool>,
+    pub question: Question,
+}
 
 /// What a decision was about.
 #[derive(Clone)]
@@ -37,8 +39,8 @@ pub struct Trace {
     pub(crate) kept: List<Expr>,
     /// That of the running instruction.
     pub(crate) site: Option<Site>,
-/// On the run's input, so that no condition is evaluated from its leaves.
-pub(crate) values: RefCell<KnownValues>,
+    /// On the run's input, so that no condition is evaluated from its leaves.
+    pub(crate) values: RefCell<KnownValues>,
 }
 
 impl Trace {
@@ -48,10 +50,11 @@ impl Trace {
 
     pub(crate) fn note(&mut self, constraints: usize, taken: Expr) {
         let site = self.site.unwrap_or((Pc::from_u32(0), Pc::from_u32(0)));
-        self.decisions.push(Decision { site, constraints, taken, side: None, question: Question::Check }); }
+        self.decisions.push(Decision { site, constraints, taken, side: None, question: Question::Check });
+    }
 
-pub(crate) fn note_constraint(&mut self, taken: Expr) {
-    self.note(0, taken);
-    self.decisions.last_mut().into_iter().for_each(|it| it.question = Question::Constraint);
-}
+    pub(crate) fn note_constraint(&mut self, taken: Expr) {
+        self.note(0, taken);
+        self.decisions.last_mut().into_iter().for_each(|it| it.question = Question::Constraint);
+    }
 }

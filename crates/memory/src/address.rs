@@ -88,8 +88,8 @@ impl SizeClass {
 
 impl Window {
     /// The bits inside a window, as one byte for each value of the two bits that name a class.
-pub const SHIFTS: u32 = u32::from_le_bytes([16, 26, 34, 34]);
-pub const NULL: Self = Self(0);
+    pub const SHIFTS: u32 = u32::from_le_bytes([16, 26, 34, 34]);
+    pub const NULL: Self = Self(0);
     /// The addresses that no program has, such as those with a tag in their upper bits.
     pub const WILD: Self = Self(1 << 31);
     pub const CODE: Self = Self((SizeClass::Medium as u32) << NUMBER_BITS);
@@ -111,13 +111,15 @@ pub const NULL: Self = Self(0);
     /// Whether arithmetic from one address to another has surely stayed in a window. It is quicker than [`Self::of`].
     #[inline(always)]
     pub fn holds_both(a: u64, b: u64) -> bool {
-        
         let difference = a ^ b;
-        difference >> 16 == 0 || difference >> Self::shift_at(a) == 0 }
+        difference >> 16 == 0 || difference >> Self::shift_at(a) == 0
+    }
 
-/// The bits of this address that lie inside its window.
-#[inline(always)]
-pub const fn shift_at(address: u64) -> u32 { Self::SHIFTS >> (address >> (CLASS_SHIFT - 3) & 24) & 63 }
+    /// The bits of this address that lie inside its window.
+    #[inline(always)]
+    pub const fn shift_at(address: u64) -> u32 {
+        Self::SHIFTS >> (address >> (CLASS_SHIFT - 3) & 24) & 63
+    }
 
     /// As [`Self::of`], in 32 bits.
     pub fn of_expr(address: &Expr) -> Expr {

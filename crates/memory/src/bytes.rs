@@ -60,7 +60,10 @@ impl Cell {
             return self.clone();
         }
         let skipped = (start - self.start) as u32;
-let part = match self.run() { Some(inputs) => Expr::input(inputs.start + skipped), None => self.value.expr(width_of(self.size)).extract(8 * skipped, width_of(end - start)) };
+        let part = match self.run() {
+            Some(inputs) => Expr::input(inputs.start + skipped),
+            None => self.value.expr(width_of(self.size)).extract(8 * skipped, width_of(end - start)),
+        };
         Cell { start, size: end - start, value: part.into() }
     }
 }
@@ -89,28 +92,30 @@ impl Bytes {
     }
 
     /// The symbolic bytes with these numbers.
-pub fn inputs(numbers: Range<u32>) -> Self {
-    if numbers.len() < SHORTEST_RUN { return numbers.map(|number| Expr::input(number).into()).collect(); }
-    let cells = vec![Cell { start: 0, size: numbers.len(), value: Expr::input(numbers.start).into() }];
-    Self { cells, ..Self::zeros(numbers.len()) }
-}
+    pub fn inputs(numbers: Range<u32>) -> Self {
+        if numbers.len() < SHORTEST_RUN {
+            return numbers.map(|number| Expr::input(number).into()).collect();
+        }
+        let cells = vec![Cell { start: 0, size: numbers.len(), value: Expr::input(numbers.start).into() }];
+        Self { cells, ..Self::zeros(numbers.len()) }
+    }
 
-pub(crate) fn uninit(length: usize, name: u32) -> Self {
+    pub(crate) fn uninit(length: usize, name: u32) -> Self {
         Self { plain: vec![0; length], cells: Vec::new(), shadow: Shadow::full(length, name) }
     }
 
     /// As new bytes would be, in the storage of these, which have no cells.
-#[inline]
-pub(crate) fn renew(&mut self, length: usize, blank: Blank) {
-    self.plain.clear();
-    self.plain.resize(length, 0);
-    match blank {
-        Blank::Zeros => self.shadow = Shadow::default(),
-        Blank::Uninit(name) => self.shadow.renew(length, name),
+    #[inline]
+    pub(crate) fn renew(&mut self, length: usize, blank: Blank) {
+        self.plain.clear();
+        self.plain.resize(length, 0);
+        match blank {
+            Blank::Zeros => self.shadow = Shadow::default(),
+            Blank::Uninit(name) => self.shadow.renew(length, name),
+        }
     }
-}
 
-pub fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.plain.len()
     }
 
@@ -216,7 +221,10 @@ pub fn len(&self) -> usize {
             slice.shadow.name = self.shadow.name.wrapping_add(range.start as u32);
         }
         for cell in self.cells[self.overlapping(&range)].iter().map(|cell| cell.clip(&range)) {
-            match cell.run() { Some(_) => slice.cells.push(Cell { start: cell.start - range.start, ..cell }), None => slice.write(cell.start - range.start, cell.size, cell.value) }
+            match cell.run() {
+                Some(_) => slice.cells.push(Cell { start: cell.start - range.start, ..cell }),
+                None => slice.write(cell.start - range.start, cell.size, cell.value),
+            }
         }
         slice
     }
@@ -237,27 +245,33 @@ pub fn len(&self) -> usize {
         let mut bytes = self.plain.clone();
         for cell in &self.cells {
             let place = &mut bytes[cell.start..cell.end()];
-match cell.run() { Some(inputs) => place.copy_from_slice(&model.bytes(inputs)), None => place.copy_from_slice(&cell.value.eval(model).to_le_bytes()[..cell.size]) }
+            match cell.run() {
+                Some(inputs) => place.copy_from_slice(&model.bytes(inputs)),
+                None => place.copy_from_slice(&cell.value.eval(model).to_le_bytes()[..cell.size]),
+            }
         }
         bytes
     }
 
     pub fn symbolic_values(&self) -> impl Iterator<Item = Value> {
-self.cells.iter().flat_map(|cell| {
-  let rest = cell.run().unwrap_or_default().skip(1).map(|number| Expr::input(number).into());
-  std::iter::once(cell.value.clone()).chain(rest)
-}) }
+        self.cells.iter().flat_map(|cell| {
+            let rest = cell.run().unwrap_or_default().skip(1).map(|number| Expr::input(number).into());
+            std::iter::once(cell.value.clone()).chain(rest)
+        })
+    }
 
-/// Whether both have the same initialised bytes on every input, as far as that shows without any work.
-pub fn is_plainly(&self, other: &Bytes) -> bool {
-    let is_initialized = |it: &Bytes| it.doubtful_values().next().is_none();
-    self.plain == other.plain && self.cells == other.cells && is_initialized(self) && is_initialized(other)
-}
+    /// Whether both have the same initialised bytes on every input, as far as that shows without any work.
+    pub fn is_plainly(&self, other: &Bytes) -> bool {
+        let is_initialized = |it: &Bytes| it.doubtful_values().next().is_none();
+        self.plain == other.plain && self.cells == other.cells && is_initialized(self) && is_initialized(other)
+    }
 
     /// The values that may be uninitialised, with one byte standing for all that surely are.
     pub fn doubtful_values(&self) -> impl Iterator<Item = Value> {
         let surely = self.shadow.has_any(0..self.len()).then(|| uninit::bytes(0, 1).into());
-        surely.into_iter().chain(self.cells.iter().map(|cell| &cell.value).filter(|value| value.mentions_uninit()).cloned())
+        surely
+            .into_iter()
+            .chain(self.cells.iter().map(|cell| &cell.value).filter(|value| value.mentions_uninit()).cloned())
     }
 
     /// The condition that these bytes equal others.

@@ -22,9 +22,9 @@ static NO_SHADOW: [u8; PAGE as usize / 8 + 2] = [0; _];
 pub struct CacheEntry {
     /// The guest's address of the first.
     pub start: u64,
-    /// For each [kind](Self::kind) of access, at how many addresses from `start` on it is allowed. There are none for a
-    /// write unless nothing else shares the bytes.
-    pub places: [u16; 8],
+    /// For each [kind](Self::kind) of access, 16 bits that say at how many addresses from `start` on it is allowed. There
+    /// are none for a write unless nothing else shares the bytes.
+    pub places: [u64; 2],
     /// An address of the guest's plus this is where the host keeps that byte.
     pub host: *mut u8,
     /// An eighth of an address plus this is the byte of the shadow with its bit. Objects are aligned to 16 bytes, so
@@ -35,7 +35,7 @@ pub struct CacheEntry {
 
 impl CacheEntry {
     const EMPTY: Self =
-        Self { start: 0, places: [0; 8], host: std::ptr::null_mut(), shadow: std::ptr::null_mut(), has_shadow: false };
+        Self { start: 0, places: [0; 2], host: std::ptr::null_mut(), shadow: std::ptr::null_mut(), has_shadow: false };
 
     /// For an access of 1, 2, 4 or 8 bytes.
     #[inline(always)]
@@ -47,10 +47,12 @@ impl CacheEntry {
     #[inline(always)]
     fn new(base: u64, run: Range<u64>, (plain, bits): (*mut u8, Option<*mut u8>), to_write: bool) -> Self {
         let (page, length) = ((base + run.start / PAGE * PAGE) as usize, (run.end - run.start) as u16);
-        let places = |kind: usize| if kind < 4 || to_write { length.saturating_sub((1 << (kind % 4)) - 1) } else { 0 };
+        // Worked out as one word, since a read of the entry would have to wait for four narrow writes.
+        let places = |size: u16| u64::from(length.saturating_sub(size - 1)) << (16 * size.ilog2());
+        let readable = places(1) | places(2) | places(4) | places(8);
         Self {
             start: base + run.start,
-            places: std::array::from_fn(places),
+            places: [readable, if to_write { readable } else { 0 }],
             host: plain.wrapping_sub(page),
             shadow: bits.unwrap_or(NO_SHADOW.as_ptr().cast_mut()).wrapping_sub(page / 8),
             has_shadow: bits.is_some(),
@@ -99,7 +101,10 @@ impl Located {
 
 /// What a thread of the host keeps for its [`Space`](crate::Space)s.
 #[derive(Default)]
-pub struct SpaceStorage { pub(crate) cache: Cache, pub(crate) young: YoungLocals }
+pub struct SpaceStorage {
+    pub(crate) cache: Cache,
+    pub(crate) young: YoungLocals,
+}
 
 pub struct Cache {
     entries: Box<[CacheEntry; SLOTS]>,
@@ -134,23 +139,25 @@ impl Cache {
     pub(crate) fn find(&self, address: u64, size: u64, to_write: bool) -> Option<Located> {
         let entry = &self.entries[Self::slot(address)];
         let offset = address.wrapping_sub(entry.start);
-        (offset < entry.places[CacheEntry::kind(size, to_write)].into()).then(|| Located {
+        let places = (entry.places[usize::from(to_write)] >> (16 * size.ilog2())) as u16;
+        (offset < places.into()).then(|| Located {
             host: entry.host.wrapping_add(address as usize),
             shadow: entry.shadow.wrapping_add(address as usize / 8),
             bit: address as usize % 8,
             has_shadow: entry.has_shadow,
-            room: u64::from(entry.places[0]) - offset,
+            room: u64::from(entry.places[0] as u16) - offset,
         })
     }
 
     #[inline(always)]
     fn empty(&mut self, slot: usize) {
-        self.entries[slot].places = [0; 8];
+        self.entries[slot].places = [0; 2];
     }
 
     pub(crate) fn clear(&mut self) {
         for slot in self.filled.drain(..) {
-            self.entries[usize::from(slot)] = CacheEntry::EMPTY;
+            let entry = &mut self.entries[usize::from(slot)];
+            (entry.start, entry.places) = (0, [0; 2]);
         }
     }
 
@@ -172,22 +179,26 @@ impl Cache {
     /// A small object that is new, or has just come into scope, is about to be written.
     #[inline]
     pub(crate) fn expect(&mut self, object: &mut Object) {
-        if let Pages::Small(bytes) = &object.contents.pages
-            && bytes.cells.is_empty()
-            && object.is_plain(true)
+        if object.is_plain(true)
             && object.zones.is_empty()
             && object.contents.log.is_empty()
+            && let Pages::Small(bytes) = &mut object.contents.pages
+            && bytes.cells.is_empty()
         {
             let (base, run) = (object.base, 0..object.size.min(bytes.len() as u64));
-            self.put(base, CacheEntry::writable(base, run, object.contents.pages.page_mut(0)));
+            self.put(base, CacheEntry::writable(base, run, bytes));
         }
     }
 
     #[inline]
     pub(crate) fn put(&mut self, address: u64, entry: CacheEntry) {
         let slot = Self::slot(address);
-        if std::mem::replace(&mut self.entries[slot], entry).start == 0 {
+        if self.entries[slot].start == 0 {
             self.filled.push(slot as u16);
         }
+        // Field by field, which leaves the padding alone.
+        let old = &mut self.entries[slot];
+        (old.start, old.places, old.host, old.shadow, old.has_shadow) =
+            (entry.start, entry.places, entry.host, entry.shadow, entry.has_shadow);
     }
 }

@@ -111,11 +111,14 @@ impl Contents {
         Self { pages: Pages::new(capacity, blank), log: Vec::new(), capacity }
     }
 
+    #[inline]
     pub fn reset(&mut self, blank: Blank) {
         self.log.clear();
         match (&mut self.pages, blank) {
-            (Pages::Small(bytes), Blank::Uninit(_)) if bytes.cells.is_empty() => bytes.renew(bytes.len(), Blank::Uninit(bytes.shadow.name)),
-(Pages::Small(bytes), Blank::Uninit(_)) => bytes.forget(0..bytes.len()),
+            (Pages::Small(bytes), Blank::Uninit(_)) if bytes.cells.is_empty() => {
+                bytes.renew(bytes.len(), Blank::Uninit(bytes.shadow.name))
+            }
+            (Pages::Small(bytes), Blank::Uninit(_)) => bytes.forget(0..bytes.len()),
             _ => self.pages = Pages::new(self.capacity, blank),
         }
     }
@@ -144,9 +147,11 @@ impl Contents {
         parts
     }
 
-    pub fn has_log(&self) -> bool { !self.log.is_empty() }
+    pub fn has_log(&self) -> bool {
+        !self.log.is_empty()
+    }
 
-/// How deeply logged copies are nested. A read's cost can double with each level.
+    /// How deeply logged copies are nested. A read's cost can double with each level.
     pub fn nesting(&self) -> u32 {
         self.log.iter().map(Update::nesting).max().unwrap_or(0)
     }

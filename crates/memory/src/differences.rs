@@ -102,9 +102,13 @@ fn compare<E>(ours: &Bytes, theirs: &Bytes, start: u64, visit: &mut Visitor<E>) 
             at = next;
         } else {
             at = match cells {
-[[a, ..], [b, ..]] if a == b => a.end(),
-_ => { let end = end_of_piece(cells, at).min(length); report(at..end)?; end }
-};
+                [[a, ..], [b, ..]] if a == b => a.end(),
+                _ => {
+                    let end = end_of_piece(cells, at).min(length);
+                    report(at..end)?;
+                    end
+                }
+            };
         }
     }
     Ok(())
@@ -113,11 +117,13 @@ _ => { let end = end_of_piece(cells, at).min(length); report(at..end)?; end }
 /// The end of the longer cell at `at`. One that covers several of the other side's is cut, unless it is a pointer.
 fn end_of_piece(cells: [&[Cell]; 2], at: usize) -> usize {
     let covering = cells.iter().filter_map(|rest| rest.first()).filter(|cell| cell.start <= at);
-    let Some(longer) = covering.clone().filter(|cell| cell.run().is_none()).max_by_key(|cell| cell.end()) else { return at + 1 };
+    let Some(longer) = covering.clone().filter(|cell| cell.run().is_none()).max_by_key(|cell| cell.end()) else {
+        return at + 1;
+    };
     let later = cells.iter().filter_map(|rest| rest.iter().find(|cell| cell.start > at));
     match longer.value {
         Value::Derived(_) => longer.end(),
-_ if covering.clone().any(|cell| cell.run().is_some()) => at + 1,
+        _ if covering.clone().any(|cell| cell.run().is_some()) => at + 1,
         _ => later.fold(longer.end(), |end, cell| end.min(cell.start)),
     }
 }

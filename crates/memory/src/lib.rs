@@ -22,12 +22,12 @@ mod young;
 mod zones;
 
 pub use bytes::{Bytes, width_of};
+pub use cache::{Cache, CacheEntry, SpaceStorage};
 pub use contents::{Contents, Offset};
+pub use frame::{Frame, Usage};
 pub use object::{Allocator, Form, Limit, Object, Origin};
 pub use objects::{FreedObject, Memory};
 pub use pages::Blank;
 pub use space::Space;
-pub use cache::{Cache, CacheEntry, SpaceStorage};
-pub use frame::{Frame, Usage};
 pub use value::{Value, word};
 pub use zones::{Restriction, Zones};

@@ -74,17 +74,21 @@ impl Shadow {
     /// For so many bytes, none of which is initialised. The bits past them mean nothing.
     #[inline]
     pub fn full(length: usize, name: u32) -> Self {
-        let mut shadow = Self::default(); shadow.renew(length, name); shadow }
-
-/// The same in the storage of this one.
-#[inline]
-pub fn renew(&mut self, length: usize, name: u32) {
-    self.name = name;
-    match bitmap_size(length) {
-        size @ ..=16 => self.bits = SmallVec::from_buf_and_len([u8::MAX; 16], size),
-        size if size == self.bits.len() => self.bits.fill(u8::MAX), size => self.bits = SmallVec::from_vec(vec![u8::MAX; size]),
+        let mut shadow = Self::default();
+        shadow.renew(length, name);
+        shadow
     }
-}
+
+    /// The same in the storage of this one.
+    #[inline]
+    pub fn renew(&mut self, length: usize, name: u32) {
+        self.name = name;
+        match bitmap_size(length) {
+            size @ ..=16 => self.bits = SmallVec::from_buf_and_len([u8::MAX; 16], size),
+            size if size == self.bits.len() => self.bits.fill(u8::MAX),
+            size => self.bits = SmallVec::from_vec(vec![u8::MAX; size]),
+        }
+    }
 
     #[inline]
     pub fn has(&self, at: usize) -> bool {

@@ -5,11 +5,11 @@
 #![allow(unsafe_code)]
 
 use crate::address::{PAGE, Region, SizeClass, Window};
-use crate::contents::Source;
 use crate::cache::{Cache, CacheEntry, Located, SpaceStorage};
-use crate::young::YoungLocals;
+use crate::contents::Source;
 use crate::pages::Blank;
 use crate::shadow;
+use crate::young::YoungLocals;
 use crate::{Contents, FreedObject, Memory, Object, Offset, Origin};
 use anabranch_ir::Pc;
 use std::ops::Range;
@@ -67,9 +67,9 @@ unsafe fn copy(target: Located, source: Located, length: usize) -> Option<()> {
 pub struct Space<'a> {
     memory: &'a mut Memory,
     cache: &'a mut Cache,
-/// There are none except while compiled code runs.
-young: &'a mut YoungLocals,
-/// Whether every access must take the general path.
+    /// There are none except while compiled code runs.
+    young: &'a mut YoungLocals,
+    /// Whether every access must take the general path.
     is_watched: bool,
 }
 
@@ -82,28 +82,41 @@ impl std::ops::Deref for Space<'_> {
 }
 
 impl<'a> Space<'a> {
-    pub fn new(memory: &'a mut Memory, SpaceStorage { cache, young }: &'a mut SpaceStorage, is_watched: bool) -> Self { cache.clear(); Self { memory, cache, young, is_watched } }
-
-/// The same as the memory's own method, which does not see young locals.
-#[inline]
-pub fn object(&self, window: Window) -> Option<&Object> { self.young.get(window).or_else(|| self.memory.object(window)) }
-
-/// Adds a local of at most a page, in a window that is free in the memory. Until [`Self::settle`], it may only be
-/// loaded from, stored to, looked at, and have its scope and its life ended.
-#[inline]
-pub fn insert_young(&mut self, window: Window, (base, size): (u64, u64), origin: Origin, blank: Blank) -> Option<()> {
-    self.young.has_room_for(window).then(|| self.cache.expect(self.young.push(window, base, size, origin, blank)))
-}
-
-/// Moves the young locals into the memory.
-#[inline]
-pub fn settle(&mut self) {
-    if self.young.is_empty() { return; }
-    for object in self.young.take() {
-        self.cache.forget(object.base, object.size, 0..object.size);
-        self.cache.expect(Arc::make_mut(self.memory.insert(object.clone())));
+    pub fn new(memory: &'a mut Memory, SpaceStorage { cache, young }: &'a mut SpaceStorage, is_watched: bool) -> Self {
+        cache.clear();
+        Self { memory, cache, young, is_watched }
     }
-}
+
+    /// The same as the memory's own method, which does not see young locals.
+    #[inline]
+    pub fn object(&self, window: Window) -> Option<&Object> {
+        self.young.get(window).or_else(|| self.memory.object(window))
+    }
+
+    /// Adds a local of at most a page, in a window that is free in the memory. Until [`Self::settle`], it may only be
+    /// loaded from, stored to, looked at, and have its scope and its life ended.
+    #[inline]
+    pub fn insert_young(
+        &mut self,
+        window: Window,
+        (base, size): (u64, u64),
+        origin: Origin,
+        blank: Blank,
+    ) -> Option<()> {
+        self.young.has_room_for(window).then(|| self.cache.expect(self.young.push(window, base, size, origin, blank)))
+    }
+
+    /// Moves the young locals into the memory.
+    #[inline]
+    pub fn settle(&mut self) {
+        if self.young.is_empty() {
+            return;
+        }
+        for object in self.young.take() {
+            self.cache.forget(object.base, object.size, 0..object.size);
+            self.cache.expect(Arc::make_mut(self.memory.insert(object.clone())));
+        }
+    }
 
     /// Where the host keeps these 1, 2, 4 or 8 bytes, if they are plain and the access is sure to be legal.
     #[inline(always)]
@@ -117,16 +130,18 @@ pub fn settle(&mut self) {
         }
     }
 
-    pub fn cache(&self) -> &Cache { self.cache }
+    pub fn cache(&self) -> &Cache {
+        self.cache
+    }
 
     /// Makes an entry that holds all these bytes, if they are plain.
     #[inline(never)]
     pub fn fill<const WRITE: bool>(&mut self, address: u64, size: u64) -> Option<()> {
         let window = Some(Window::of(address)).filter(|_| !self.is_watched)?;
         let entry = if let Some(object) = self.young.get_mut(window) {
-    let (_, run) = plain_run(object, address, size, WRITE)?;
-    CacheEntry::writable(object.base, run, object.contents.pages.page_mut(0))
-} else if WRITE {
+            let (_, run) = plain_run(object, address, size, WRITE)?;
+            CacheEntry::writable(object.base, run, object.contents.pages.page_mut(0))
+        } else if WRITE {
             let object = self.memory.region_mut(window).get_mut(window.0)?;
             let (number, run) = plain_run(object, address, size, true)?;
             let page = u64::from(number) * PAGE;
@@ -212,13 +227,14 @@ pub fn settle(&mut self) {
 
     /// A variable that comes into scope again holds `blank`, if there is one.
     #[inline]
-pub fn set_scope(&mut self, window: Window, open: bool, blank: Option<Blank>) {
+    pub fn set_scope(&mut self, window: Window, open: bool, blank: Option<Blank>) {
         let changes = |it: &Object| it.in_scope != open || !it.scope_has_begun;
-let object = match self.young.get_mut(window) {
-    Some(object) => Some(object).filter(|it| changes(it)),
-    None => self.memory.region_mut(window).get_mut(window.0).filter(|it| changes(it)).map(Arc::make_mut),
-};
-if let Some(object) = object { self.cache.forget(object.base, object.contents.capacity(), 0..object.contents.capacity());
+        let object = match self.young.get_mut(window) {
+            Some(object) => Some(object).filter(|it| changes(it)),
+            None => self.memory.region_mut(window).get_mut(window.0).filter(|it| changes(it)).map(Arc::make_mut),
+        };
+        if let Some(object) = object {
+            self.cache.forget(object.base, object.contents.capacity(), 0..object.contents.capacity());
             if let Some(blank) = blank.filter(|_| open && object.scope_has_begun) {
                 object.contents.reset(blank);
             }
@@ -282,11 +298,15 @@ if let Some(object) = object { self.cache.forget(object.base, object.contents.ca
     /// Ends an object. If `remember` says where it ended, a later use of it is explained.
     pub fn remove(&mut self, window: Window, remember: impl FnOnce(&Object) -> Option<Pc>) {
         let settled;
-let object = match self.young.pop(window) {
-    Some(object) => object,
-    None => { settled = self.memory.region_mut(window).remove(window.0); let Some(object) = &settled else { return }; &**object }
-};
-self.cache.forget(object.base, object.contents.capacity(), 0..object.contents.capacity());
+        let object = match self.young.pop(window) {
+            Some(object) => object,
+            None => {
+                settled = self.memory.region_mut(window).remove(window.0);
+                let Some(object) = &settled else { return };
+                &**object
+            }
+        };
+        self.cache.forget(object.base, object.contents.capacity(), 0..object.contents.capacity());
         if let Some(ended) = remember(object) {
             self.memory.remember_freed(FreedObject { base: object.base, origin: object.origin, ended });
         }

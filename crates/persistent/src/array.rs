@@ -24,19 +24,19 @@ impl<T: Clone + Default, const CHUNK: usize> Array<T, CHUNK> {
     #[inline]
     pub fn get_mut(&mut self, index: u32) -> &mut T {
         &mut self.rest_of_chunk_mut(index)[0]
-}
+    }
 
-/// The elements from `index` to the end of its chunk. `None` stands for defaults.
-#[inline]
-pub fn rest_of_chunk(&self, index: u32) -> Option<&[T]> {
-    self.0.get(index / CHUNK as u32).map(|chunk| &chunk[index as usize % CHUNK..])
-}
+    /// The elements from `index` to the end of its chunk. `None` stands for defaults.
+    #[inline]
+    pub fn rest_of_chunk(&self, index: u32) -> Option<&[T]> {
+        self.0.get(index / CHUNK as u32).map(|chunk| &chunk[index as usize % CHUNK..])
+    }
 
-#[inline]
-pub fn rest_of_chunk_mut(&mut self, index: u32) -> &mut [T] {
-    let blank = || Arc::new(std::array::from_fn(|_| T::default()));
-    &mut Arc::make_mut(self.0.get_or_insert_with(index / CHUNK as u32, blank))[index as usize % CHUNK..]
-}
+    #[inline]
+    pub fn rest_of_chunk_mut(&mut self, index: u32) -> &mut [T] {
+        let blank = || Arc::new(std::array::from_fn(|_| T::default()));
+        &mut Arc::make_mut(self.0.get_or_insert_with(index / CHUNK as u32, blank))[index as usize % CHUNK..]
+    }
 
     /// The elements of every chunk that was written, in order.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {

@@ -35,7 +35,9 @@ pub use reader::Reader;
 pub use reason::Reason;
 pub use report::report;
 pub use run::Run;
-pub use summary::{Contribution, Contributor, BugEntry, Counter, Coverage, HotVariable, Incomplete, Jobs, Seconds, Summary};
+pub use summary::{
+    BugEntry, Contribution, Contributor, Counter, Coverage, HotVariable, Incomplete, Jobs, Seconds, Summary,
+};
 pub use suppression::{Suppressed, Suppression};
 pub use test::{Dependence, Outcome, Stimulus, Test};
 pub use writer::Writer;

@@ -35,20 +35,20 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unwind: Option<u32>,
     /// How often the inferred bounds were doubled for the verdict.
-#[serde(skip)]
-pub doublings: u32,
-/// What each executor has added to the results, if the fuzzer has run.
-#[serde(skip_serializing_if = "Vec::is_empty")]
-pub executors: Vec<Contribution>,
-/// Runs that took another path than they were solved for.
+    #[serde(skip)]
+    pub doublings: u32,
+    /// What each executor has added to the results, if the fuzzer has run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub executors: Vec<Contribution>,
+    /// Runs that took another path than they were solved for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub divergences: Option<u64>,
     /// Executed instructions of the LLVM module.
     pub instructions: u64,
     /// Those of them that ran as code of the JIT, and how often that has compiled a function.
-pub compiled_instructions: u64,
-pub compilations: u64,
-/// Questions asked.
+    pub compiled_instructions: u64,
+    pub compilations: u64,
+    /// Questions asked.
     pub queries: u64,
     /// Questions that reached the SAT or SMT solver.
     pub solver_calls: u64,
@@ -101,11 +101,16 @@ pub struct Contribution {
 }
 
 impl Contribution {
-    pub fn of(name: Contributor) -> Self { Self { name, ..Self::default() } }
+    pub fn of(name: Contributor) -> Self {
+        Self { name, ..Self::default() }
+    }
 
     /// Adds it to the entry of its name in a sorted list.
     pub fn add_to(self, all: &mut Vec<Self>) {
-        let at = all.binary_search_by_key(&self.name, |it| it.name).unwrap_or_else(|at| { all.insert(at, Self::of(self.name)); at });
+        let at = all.binary_search_by_key(&self.name, |it| it.name).unwrap_or_else(|at| {
+            all.insert(at, Self::of(self.name));
+            at
+        });
         let sum = &mut all[at];
         (sum.seconds, sum.runs, sum.tests) = (sum.seconds + self.seconds, sum.runs + self.runs, sum.tests + self.tests);
         (sum.lines, sum.bugs) = (sum.lines + self.lines, sum.bugs + self.bugs);

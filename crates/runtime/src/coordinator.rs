@@ -146,6 +146,6 @@ impl Coordinator<'_, '_, '_> {
         let mut corpus = self.shared.corpus();
         let (tests, bugs, lines) = (corpus.index.tests, corpus.index.bugs.len(), corpus.index.lines.names.len() as u64);
         let progress = Progress { tests, bugs, lines, contributions: corpus.index.contributions.clone(), ..progress };
-corpus.observer().into_iter().for_each(|it| it.progress(&progress));
+        corpus.observer().into_iter().for_each(|it| it.progress(&progress));
     }
 }

@@ -26,14 +26,16 @@ pub trait Observer: Send {
     fn starts_again(&mut self, why: &str);
 }
 
-#[derive(Clone, Debug, Default)] pub struct Progress {
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
     pub paths: u64,
     pub states: usize,
     pub bugs: usize,
     pub tests: u64,
     pub instructions: u64,
     pub lines: u64,
-    pub lines_total: u64, pub contributions: Vec<Contribution>,
+    pub lines_total: u64,
+    pub contributions: Vec<Contribution>,
 }
 
 /// A path that has ended, and may become a test.
@@ -46,11 +48,11 @@ pub struct Candidate {
     pub result: Option<Vec<u8>>,
     /// Whether the test is wanted even if it shows nothing new.
     pub is_due: bool,
-pub by: Contributor,
-/// In a run with a fuzzer, what that needs beside the entry's input in order to run it.
-pub start: Option<Start>,
-/// Whether the input joins the queue even if it covers no new edge.
-pub is_new_to_fuzzer: bool,
+    pub by: Contributor,
+    /// In a run with a fuzzer, what that needs beside the entry's input in order to run it.
+    pub start: Option<Start>,
+    /// Whether the input joins the queue even if it covers no new edge.
+    pub is_new_to_fuzzer: bool,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -91,7 +93,10 @@ pub struct CorpusIndex {
     pub reaches: Vec<Reach>,
     /// The nodes of the high-level tree that are accounted for. Several may have one test.
     pub nodes: OrderedSet,
-    pub high_level_paths: u64, pub queue: Vec<QueuedInput>, pub contributions: Vec<Contribution>, }
+    pub high_level_paths: u64,
+    pub queue: Vec<QueuedInput>,
+    pub contributions: Vec<Contribution>,
+}
 
 pub(crate) enum Sink<'a> {
     Folder(&'a mut dyn Observer, Option<Journal>),
@@ -107,10 +112,10 @@ pub(crate) struct Corpus<'a> {
     /// How long the run had explored before it was resumed.
     pub seconds_before: f64,
     /// The place in the queue of each input's hash, and the bytes of all.
-queued: FxHashMap<u64, usize>,
-queued_bytes: usize,
-started: Instant,
-/// After a failed write the files may end in half a line, and nothing must follow that.
+    queued: FxHashMap<u64, usize>,
+    queued_bytes: usize,
+    started: Instant,
+    /// After a failed write the files may end in half a line, and nothing must follow that.
     failure: Option<String>,
 }
 
@@ -155,8 +160,8 @@ impl<'a> Corpus<'a> {
     pub fn new(index: CorpusIndex, sink: Sink<'a>) -> Self {
         let (earlier_inputs, seconds_before, failure) = Default::default();
         let queued = index.queue.iter().enumerate().map(|(at, it)| (it.hash, at)).collect();
-let queued_bytes = index.queue.iter().map(|it| it.bytes.len()).sum();
-Self { queued, queued_bytes, index, sink, earlier_inputs, seconds_before, started: Instant::now(), failure }
+        let queued_bytes = index.queue.iter().map(|it| it.bytes.len()).sum();
+        Self { queued, queued_bytes, index, sink, earlier_inputs, seconds_before, started: Instant::now(), failure }
     }
 
     pub fn observer(&mut self) -> Option<&mut (dyn Observer + 'a)> {
@@ -176,8 +181,9 @@ Self { queued, queued_bytes, index, sink, earlier_inputs, seconds_before, starte
         let new_bug =
             bug.filter(|bug| !index.bugs.iter().any(|it| it.is(bug))).map(|it| BugEntry::new(it, index.tests + 1));
         let hash = candidate.start.map(|_| entry.input_hash());
-let has_test = hash.and_then(|hash| self.queued.get(&hash)).is_some_and(|&at| index.queue[at].has_test);
-let is_repeat = entry.node.is_some_and(|node| index.nodes.has(node)) || has_test
+        let has_test = hash.and_then(|hash| self.queued.get(&hash)).is_some_and(|&at| index.queue[at].has_test);
+        let is_repeat = entry.node.is_some_and(|node| index.nodes.has(node))
+            || has_test
             || !self.earlier_inputs.is_empty() && self.earlier_inputs.contains(&entry.input_hash());
         // Each test of a hang would take a replay seconds.
         let is_due = candidate.is_due && !(entry.node.is_some() && bug.is_some_and(|it| it.kind == BugKind::Hang));
@@ -199,21 +205,23 @@ let is_repeat = entry.node.is_some_and(|node| index.nodes.has(node)) || has_test
             index.tests += 1;
         }
         let (lines, tests) = (index.lines.names.len(), u64::from(candidate.test.is_some()));
-index.add(index.tests, entry);
-if tests > 0 {
-    let (lines, bugs) = ((index.lines.names.len() - lines) as u64, new_bug.is_some().into());
-    Contribution { tests, lines, bugs, ..Contribution::of(candidate.by) }.add_to(&mut index.contributions);
-}
-let has_room = self.queued_bytes < MOST_QUEUED;
-if let Some((start, hash)) = candidate.start.zip(hash) && (tests > 0 && shows_more || candidate.is_new_to_fuzzer && has_room) {
-    let at = *self.queued.entry(hash).or_insert_with(|| {
-        self.queued_bytes += entry.input.len();
-        index.queue.push(QueuedInput { start, bytes: entry.input.clone(), hash, has_test: false });
-        index.queue.len() - 1
-    });
-    index.queue[at].has_test |= tests > 0;
-}
-if let Sink::Head(candidates) = &mut self.sink {
+        index.add(index.tests, entry);
+        if tests > 0 {
+            let (lines, bugs) = ((index.lines.names.len() - lines) as u64, new_bug.is_some().into());
+            Contribution { tests, lines, bugs, ..Contribution::of(candidate.by) }.add_to(&mut index.contributions);
+        }
+        let has_room = self.queued_bytes < MOST_QUEUED;
+        if let Some((start, hash)) = candidate.start.zip(hash)
+            && (tests > 0 && shows_more || candidate.is_new_to_fuzzer && has_room)
+        {
+            let at = *self.queued.entry(hash).or_insert_with(|| {
+                self.queued_bytes += entry.input.len();
+                index.queue.push(QueuedInput { start, bytes: entry.input.clone(), hash, has_test: false });
+                index.queue.len() - 1
+            });
+            index.queue[at].has_test |= tests > 0;
+        }
+        if let Sink::Head(candidates) = &mut self.sink {
             candidates.push(candidate);
         }
         Ok(new_bug.map(|bug| index.bugs.push(bug)).is_some())

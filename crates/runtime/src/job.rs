@@ -28,10 +28,10 @@ impl ExecutorId {
     pub const PRIMARY: Self = Self(0);
     pub const SECONDARY: Self = Self(1);
     /// One that only adds to the corpus. Its work never ends, and it has no states.
-pub const FUZZER: Self = Self(2);
-pub const ALL: [Self; EXECUTORS] = [Self::PRIMARY, Self::SECONDARY, Self::FUZZER];
-/// Each accounts for all inputs by itself, so the run is over as soon as one of them has no work left.
-pub const EXHAUSTIVE: [Self; 2] = [Self::PRIMARY, Self::SECONDARY];
+    pub const FUZZER: Self = Self(2);
+    pub const ALL: [Self; EXECUTORS] = [Self::PRIMARY, Self::SECONDARY, Self::FUZZER];
+    /// Each accounts for all inputs by itself, so the run is over as soon as one of them has no work left.
+    pub const EXHAUSTIVE: [Self; 2] = [Self::PRIMARY, Self::SECONDARY];
 
     pub fn index(self) -> usize {
         self.0

@@ -23,7 +23,7 @@ mod tree;
 mod worker;
 
 pub use cluster::{Cluster, RemoteJob, Report, serve};
-pub use corpus::{QueuedInput, Start, Candidate, CorpusIndex, Observer, Progress};
+pub use corpus::{Candidate, CorpusIndex, Observer, Progress, QueuedInput, Start};
 pub use error::Error;
 pub use executor::{Choice, Context, Deliver, Executor, Runtime, Started, Step, Workload, drop_in_background};
 pub use job::{EXECUTORS, ExecutorId, Job, Label, Load, Loads};

@@ -29,16 +29,17 @@ pub struct Host<'a> {
     pub so_far: Summary,
     /// If there is one, it does the work, and this machine only starts the program.
     pub cluster: Option<&'a mut dyn Cluster>,
-/// If the run explores other inputs than one that has just ended, and adds to its corpus and its figures.
-pub earlier: Option<Finished>, }
+    /// If the run explores other inputs than one that has just ended, and adds to its corpus and its figures.
+    pub earlier: Option<Finished>,
+}
 
 pub struct Finished {
     /// The run is complete if there are none.
     pub reasons: Reasons,
     /// Whether an executor has run out of work.
-pub is_exhausted: bool,
-/// How long it had explored when it began this time.
-pub seconds_before: f64,
+    pub is_exhausted: bool,
+    /// How long it had explored when it began this time.
+    pub seconds_before: f64,
     pub statistics: Statistics,
     pub corpus: CorpusIndex,
 }
@@ -49,7 +50,9 @@ pub fn run(workload: &impl Workload, limits: &Limits, host: Host) -> Result<Fini
     let mut checkpointer = limits.saves.then(|| Checkpointer::new(&directory, &identity));
     let opened = checkpointer.as_mut().map(|it| it.open(&host.so_far)).transpose()?;
     let (mut resumed, journal) = opened.map_or((ResumePoint::default(), None), |(resumed, it)| (resumed, Some(it)));
-if let Some(Finished { statistics, corpus, .. }) = host.earlier { (resumed.snapshot.statistics, resumed.corpus) = (statistics, corpus); }
+    if let Some(Finished { statistics, corpus, .. }) = host.earlier {
+        (resumed.snapshot.statistics, resumed.corpus) = (statistics, corpus);
+    }
     resumed.notice.inspect(|why| host.observer.starts_again(why));
     let mut corpus = Corpus::new(resumed.corpus, Sink::Folder(host.observer, journal));
     corpus.earlier_inputs = resumed.earlier.iter().map(Entry::input_hash).collect();
@@ -91,6 +94,6 @@ if let Some(Finished { statistics, corpus, .. }) = host.earlier { (resumed.snaps
         reasons.add(Reason::Vacuous, None, 0);
     }
     let mut corpus = shared.corpus();
-let (seconds_before, corpus) = (corpus.seconds_before, std::mem::take(&mut corpus.index));
-Ok(Finished { reasons, is_exhausted: exhausted.is_some(), seconds_before, statistics, corpus })
+    let (seconds_before, corpus) = (corpus.seconds_before, std::mem::take(&mut corpus.index));
+    Ok(Finished { reasons, is_exhausted: exhausted.is_some(), seconds_before, statistics, corpus })
 }

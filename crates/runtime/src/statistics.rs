@@ -58,9 +58,10 @@ impl Statistics {
         sum.paths_estimate += more.paths_estimate;
         sum.merges += more.merges;
         sum.instructions += more.instructions;
-        sum.compiled_instructions += more.compiled_instructions; sum.compilations += more.compilations;
-more.executors.into_iter().for_each(|it| it.add_to(&mut sum.executors));
-sum.queries += more.queries;
+        sum.compiled_instructions += more.compiled_instructions;
+        sum.compilations += more.compilations;
+        more.executors.into_iter().for_each(|it| it.add_to(&mut sum.executors));
+        sum.queries += more.queries;
         sum.solver_calls += more.solver_calls;
         sum.jobs.add(more.jobs);
         sum.seconds.solver += more.seconds.solver;

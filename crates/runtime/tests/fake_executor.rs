@@ -71,7 +71,7 @@ impl Executor<FakeContext<'_>> for FakeExecutor {
         let entry = Entry { input: stdin.clone(), ..Entry::default() };
         let test = Some(Test { id: 0, inputs, args, stdin, files, stdout, outcome, depends_on });
         context.paths += 1;
-        context.runtime.offer(Candidate { entry, test, result: None, is_due: true }).map(|()| Step::default())
+        context.runtime.offer(Candidate { entry, test, is_due: true, ..Candidate::default() }).map(|()| Step::default())
     }
 
     fn add_input(&mut self, _: &mut FakeContext, numbers: Range<u32>) {
@@ -174,7 +174,11 @@ impl Folder {
         cluster: Option<&mut InProcess>,
     ) -> Result<Finished, Error> {
         let (so_far, cluster) = (self.so_far.clone(), cluster.map(|it| it as &mut dyn Cluster));
-        run(numbers, limits, Host { observer: self, times_out: &|_| false, folder: path.to_owned(), so_far, cluster })
+        run(
+            numbers,
+            limits,
+            Host { observer: self, times_out: &|_| false, folder: path.to_owned(), so_far, cluster, earlier: None },
+        )
     }
 
     fn assert_has_each_once(&mut self, count: u32) {
@@ -231,7 +235,7 @@ fn workers_share_the_work_and_lose_none() {
     let (mut folder, finished) = run_once(Numbers { count: 2000, ..Numbers::default() }, &workers(4));
     let finished = finished.unwrap();
     folder.assert_has_each_once(2000);
-    assert_eq!((reasons(&finished), finished.is_resumable, finished.statistics.figures.paths), (vec![], false, 2000));
+    assert_eq!((reasons(&finished), !finished.is_exhausted, finished.statistics.figures.paths), (vec![], false, 2000));
     assert!(finished.statistics.figures.jobs.count >= 3);
 }
 
@@ -265,7 +269,7 @@ fn a_stopped_run_resumes_to_the_same_end() {
     let (path, mut folder) = (tempfile::tempdir().unwrap(), Folder::default());
     let numbers = Numbers { count: 1000, bug_at: Some(900), unsupported: Some(999), ..Numbers::default() };
     let stopped = folder.run(&numbers, &Limits { stop_on_bug: true, ..workers(1) }, path.path(), None).unwrap();
-    assert_eq!((reasons(&stopped), stopped.is_resumable), (vec![Reason::Unsupported, Reason::StopOnBug], true));
+    assert_eq!((reasons(&stopped), !stopped.is_exhausted), (vec![Reason::Unsupported, Reason::StopOnBug], true));
     let ended = folder.run(&numbers, &workers(3), path.path(), None).unwrap();
     folder.assert_has_each_once(999);
     assert_eq!((reasons(&ended), ended.statistics.figures.paths), (vec![Reason::Unsupported], 999));

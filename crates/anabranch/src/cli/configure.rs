@@ -1,8 +1,8 @@
 //! From the parsed command line to a configuration.
 
 use super::grammar::{Check, LimitArguments, Mode, Program, Run, Search, Tests};
-use crate::{Error, dictionary};
 use crate::config::{Config, RunLimits};
+use crate::{Error, dictionary};
 use anabranch_explore::{Argument, Fuzzing, Merge, Merging, Order, Strategy};
 use anabranch_interpreters::LanguageId;
 use anabranch_results::BugKind;
@@ -48,7 +48,7 @@ pub fn program(arguments: Program) -> Config {
     options.arguments = arguments.arguments.into_iter().map(|word| Argument::Concrete(word.into_vec())).collect();
     options.environment = arguments.env.into_iter().map(OsString::into_vec).collect();
     options.compilation = arguments.jit;
-(options.mounts, options.suppressions) = (arguments.mount, arguments.suppress);
+    (options.mounts, options.suppressions) = (arguments.mount, arguments.suppress);
     options.disabled.extend(arguments.no_check);
     options.disabled.retain(|kind| !arguments.check.contains(&Check::Kind(*kind)));
     options.disabled.sort_unstable();
@@ -60,7 +60,7 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<Config, Error> {
     let symbolic = symbolic_arguments(&arguments, matches);
     let (merging, (search, concolic)) = (merging(&arguments)?, search(&arguments)?);
     let fuzzing = fuzzing(&arguments)?;
-let mut config = program(arguments.program);
+    let mut config = program(arguments.program);
     (config.output, config.limits) = (arguments.output, limits(arguments.limits));
     config.corpus = arguments.corpus.into_iter().map(Into::into).collect();
     config.saves = !arguments.no_save && arguments.record_trace.is_none();
@@ -69,8 +69,9 @@ let mut config = program(arguments.program);
     let options = &mut config.options;
     options.arguments.extend(symbolic);
     options.fuzzing = fuzzing;
-options.dictionary = arguments.dict.iter().map(|path| dictionary::read(path)).collect::<Result<Vec<_>, _>>()?.concat();
-options.stdin = arguments.sym_stdin.unwrap_or(0);
+    options.dictionary =
+        arguments.dict.iter().map(|path| dictionary::read(path)).collect::<Result<Vec<_>, _>>()?.concat();
+    options.stdin = arguments.sym_stdin.unwrap_or(0);
     if let [count, size] = arguments.sym_files[..] {
         options.files = (count, size);
     }
@@ -101,10 +102,13 @@ fn fuzzing(arguments: &Run) -> Result<Fuzzing, Error> {
     match (arguments.mode, in_the_way.into_iter().find_map(|(is_given, option)| is_given.then_some(option))) {
         (None, None) => Ok(Fuzzing::Beside),
         (Some(Mode::Fuzz), None) => Ok(Fuzzing::Alone),
-        (Some(Mode::Fuzz), Some(option)) => Err(Error::input(format!("--mode fuzz cannot take {option}; leave one of them out"))),
-        (_, option) if !arguments.dict.is_empty() => {
-            Err(Error::input(format!("--dict is for the fuzzer, which does not run with this {}", option.unwrap_or("--mode"))))
+        (Some(Mode::Fuzz), Some(option)) => {
+            Err(Error::input(format!("--mode fuzz cannot take {option}; leave one of them out")))
         }
+        (_, option) if !arguments.dict.is_empty() => Err(Error::input(format!(
+            "--dict is for the fuzzer, which does not run with this {}",
+            option.unwrap_or("--mode")
+        ))),
         _ => Ok(Fuzzing::Off),
     }
 }
@@ -132,7 +136,8 @@ fn search(arguments: &Run) -> Result<(Vec<Strategy>, Option<Order>), Error> {
 
 fn merging(arguments: &Run) -> Result<Merging, Error> {
     let &Run { merge, qce, veritesting, summaries, scouts, mode, unwind, .. } = arguments;
-    let unwind = match (mode.unwrap_or(Mode::Exe), merge) { (Mode::Exe | Mode::Dart | Mode::Fuzz, _) if unwind.is_some() => {
+    let unwind = match (mode.unwrap_or(Mode::Exe), merge) {
+        (Mode::Exe | Mode::Dart | Mode::Fuzz, _) if unwind.is_some() => {
             return Err(Error::input("--unwind is the bound of --mode bmc; add that"));
         }
         (Mode::Dart, _)

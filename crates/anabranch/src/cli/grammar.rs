@@ -169,10 +169,10 @@ pub struct Program {
     pub native: Vec<PathBuf>,
 
     /// Compile hot functions to machine code. With `always` each function is compiled before it first runs, which
-/// tests the JIT
-#[arg(long, value_name = "on|off|always", value_parser = values::jit, default_value = "on")]
-pub jit: Compilation,
-/// Search this folder for headers
+    /// tests the JIT
+    #[arg(long, value_name = "on|off|always", value_parser = values::jit, default_value = "on")]
+    pub jit: Compilation,
+    /// Search this folder for headers
     #[arg(short = 'I', value_name = "DIR", help_heading = "Compiler")]
     pub include: Vec<String>,
     /// Define a macro
@@ -310,12 +310,12 @@ pub struct Run {
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Search")]
     pub seed: u64,
     /// One executor alone: exe forks as it goes, dart runs whole paths and flips their branches, bmc merges everything,
-/// and fuzz mutates inputs [default: all executors, or exe with --search, --merge or --tests all]
-#[arg(long, value_name = "MODE", value_parser = values::mode, help_heading = "Search")]
-pub mode: Option<Mode>,
-/// Words for the fuzzer, in the format of AFL and libFuzzer
-#[arg(long, value_name = "FILE", help_heading = "Search")]
-pub dict: Vec<PathBuf>,
+    /// and fuzz mutates inputs [default: all executors, or exe with --search, --merge or --tests all]
+    #[arg(long, value_name = "MODE", value_parser = values::mode, help_heading = "Search")]
+    pub mode: Option<Mode>,
+    /// Words for the fuzzer, in the format of AFL and libFuzzer
+    #[arg(long, value_name = "FILE", help_heading = "Search")]
+    pub dict: Vec<PathBuf>,
     /// Under dart, write the trace of the first run to this new file, and stop. See `anabranch derive`
     #[arg(long, value_name = "FILE", help_heading = "Search")]
     pub record_trace: Option<PathBuf>,
@@ -345,7 +345,8 @@ pub dict: Vec<PathBuf>,
     /// Where values must be made concrete: sound keeps the path exact, unsound does not, and never drops it
     #[arg(long, value_name = "HOW", value_parser = values::concretize, default_value = "sound", help_heading = "Solver")]
     pub concretize: Concretization,
-    /// Make an expression concrete once it is N operations deep [default: 100000]
+    /// Make an expression concrete once it is N operations deep [default: 100000, and 4 more for each byte of
+    /// symbolic stdin and files]
     #[arg(long, value_name = "N", help_heading = "Solver")]
     pub max_expression_depth: Option<NonZeroU32>,
     /// Pass each query that is given up, as an SMT-LIB file, to this command, such as z3
@@ -388,7 +389,10 @@ pub enum Format {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     Exe,
-    Dart, Bmc, Fuzz, }
+    Dart,
+    Bmc,
+    Fuzz,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Search {

@@ -110,10 +110,11 @@ impl Listener for Reporter {
                 count(progress.bugs as u64, "bug"),
                 count(progress.tests, "test"),
                 format!("{} of {}", grouped(progress.lines), count(progress.lines_total, "line")),
-                count(progress.instructions, "instruction"), ];
-let others = progress.contributions.iter().filter(|it| it.name > Contributor::Symbolic);
-let others = others.map(|it| format!(", {} by {}", count(it.lines, "line"), it.name));
-figures.join(", ") + &others.collect::<String>()
+                count(progress.instructions, "instruction"),
+            ];
+            let others = progress.contributions.iter().filter(|it| it.name > Contributor::Symbolic);
+            let others = others.map(|it| format!(", {} by {}", count(it.lines, "line"), it.name));
+            figures.join(", ") + &others.collect::<String>()
         });
     }
 }

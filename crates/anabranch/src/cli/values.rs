@@ -90,7 +90,8 @@ pub fn mode(text: &str) -> Result<Mode, String> {
 }
 
 pub fn jit(text: &str) -> Result<Compilation, String> {
-choice(text, &[("on", Compilation::WhenHot), ("off", Compilation::Never), ("always", Compilation::Always)]) }
+    choice(text, &[("on", Compilation::WhenHot), ("off", Compilation::Never), ("always", Compilation::Always)])
+}
 
 pub fn concretize(text: &str) -> Result<Concretization, String> {
     use Concretization::*;

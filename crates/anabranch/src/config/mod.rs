@@ -74,7 +74,7 @@ impl Config {
         let mut config = Self { request: Request { inputs, ..Request::default() }, ..Self::default() };
         config.options.disabled = BugKind::ALL.iter().copied().filter(|kind| !kind.on_by_default()).collect();
         config.options.fuzzing = Fuzzing::Beside;
-config.options.all_tests = config.script_input().is_some();
+        config.options.all_tests = config.script_input().is_some();
         config
     }
 

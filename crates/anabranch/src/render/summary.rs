@@ -120,7 +120,7 @@ impl Renderer {
             confirmed.unwrap_or_default()
         ));
         lines.extend(merging(summary));
-lines.extend(contributions(summary));
+        lines.extend(contributions(summary));
         lines
             .extend(summary.divergences.map(|runs| format!("{} took another path than predicted", count(runs, "run"))));
         if !summary.complete {
@@ -140,12 +140,12 @@ lines.extend(contributions(summary));
             seconds("in the solver", summary.seconds.solver),
             ("instructions".to_owned(), grouped(summary.instructions)),
             ("  compiled".to_owned(), grouped(summary.compiled_instructions)),
-("compilations".to_owned(), grouped(summary.compilations)),
-("solver calls".to_owned(), grouped(summary.solver_calls)),
+            ("compilations".to_owned(), grouped(summary.compilations)),
+            ("solver calls".to_owned(), grouped(summary.solver_calls)),
             ("queries".to_owned(), grouped(summary.queries)),
         ];
         rows.splice(2..2, summary.executors.iter().map(|it| (format!("  {}", it.name), format!("{:.3}", it.seconds))));
-rows.extend(summary.solver_stages.iter().map(|stage| (format!("  {}", stage.name), grouped(stage.count))));
+        rows.extend(summary.solver_stages.iter().map(|stage| (format!("  {}", stage.name), grouped(stage.count))));
         rows.push(("merges".to_owned(), grouped(summary.merges)));
         rows.extend(summary.merging.iter().map(|kind| (format!("  {}", kind.name), grouped(kind.count))));
         if let jobs @ Jobs { count: 1.., .. } = summary.jobs {

@@ -127,7 +127,14 @@ impl Session {
             }
             let (folder, so_far) = (recorder.writer.saved_folder(), recorder.so_far.clone());
             let cluster = cluster.map(|cluster| cluster as &mut dyn Cluster);
-            let host = Host { observer: recorder, times_out: &|test| self.times_out(test), folder, so_far, cluster, earlier: None };
+            let host = Host {
+                observer: recorder,
+                times_out: &|test| self.times_out(test),
+                folder,
+                so_far,
+                cluster,
+                earlier: None,
+            };
             let explore = || anabranch_explore::explore(self.target(), &self.limits, host);
             let result = panic::catch_unwind(AssertUnwindSafe(explore)).map_err(Error::panic);
             if let Some(results) = recorder.requests.take().map(Requests::close) {

@@ -42,13 +42,17 @@ impl Session {
         let Prepared { program, name, sources, warnings, folder } = prepared;
         let mut origin = Origin { sources, script };
         let may_grow = options.fuzzing != Fuzzing::Off && options.kept.is_empty() && origin.script.is_none();
-if may_grow && config.request.params.is_empty() {
-    (options.growth, resources.most_doublings) = (Growth::Doublings(0), origin.sources.harness.most_doublings());
-}
-(resources.seeds, resources.source) = corpus.seeds(&program, &origin, &options);
-let has_only_seeds = resources.source == Source::Stdin && options.stdin == 0 && options.files.0 == 0;
-options.frees_stdin = may_grow && has_only_seeds && resources.seeds.iter().any(|seed| seed.stdin.is_some()) && resources.seeds.iter().all(|seed| seed.files.is_empty());
-resources.requires_complete = config.limits.require_complete;
+        if may_grow && config.request.params.is_empty() {
+            (options.growth, resources.most_doublings) =
+                (Growth::Doublings(0), origin.sources.harness.most_doublings());
+        }
+        (resources.seeds, resources.source) = corpus.seeds(&program, &origin, &options);
+        let has_only_seeds = resources.source == Source::Stdin && options.stdin == 0 && options.files.0 == 0;
+        options.frees_stdin = may_grow
+            && has_only_seeds
+            && resources.seeds.iter().any(|seed| seed.stdin.is_some())
+            && resources.seeds.iter().all(|seed| seed.files.is_empty());
+        resources.requires_complete = config.limits.require_complete;
         let symbolic_arguments: Vec<_> = options.arguments.iter().filter_map(group).collect();
         if let Some((script, command)) = origin.script.as_ref().zip(command) {
             start_interpreter(
@@ -102,7 +106,7 @@ fn start_interpreter(options: &mut Options, arguments: Vec<OsString>, views: Vec
     options.arguments.splice(..0, arguments.into_iter().map(|word| Argument::Concrete(word.into_vec())));
     let folder = env::current_dir().and_then(|folder| folder.canonicalize()).unwrap_or_default();
     let texts = anabranch_interpreters::TEXTS.map(|(kind, width)| (kind.to_owned(), width)).into();
-options.script = Some(anabranch_explore::Script { folder, views, texts });
+    options.script = Some(anabranch_explore::Script { folder, views, texts });
     if options.search.is_empty() {
         options.search = vec![Strategy::Cupa, Strategy::CupaCoverage];
     }

@@ -84,7 +84,11 @@ pub struct ScriptGraph {
     pub outermost: Option<(u64, u32, LineId)>,
 }
 
-impl LineId { pub fn number(self) -> u32 { self.0 } }
+impl LineId {
+    pub fn number(self) -> u32 {
+        self.0
+    }
+}
 
 impl HighLevelPc {
     pub fn extend(&mut self, pc: u64) {

@@ -61,7 +61,9 @@ impl Traced {
     fn related(&self, target: &Target) -> Vec<(Expr, bool)> {
         let own = target.question.inputs();
         let overlaps = |it: &&Decision| {
-            it.taken.input_span().is_some_and(|(first, last)| own.get(own.partition_point(|&it| it < first)).is_some_and(|&it| it <= last))
+            it.taken.input_span().is_some_and(|(first, last)| {
+                own.get(own.partition_point(|&it| it < first)).is_some_and(|&it| it <= last)
+            })
         };
         let fix = |input| own.binary_search(&input).is_err().then(|| self.input.model.byte(input));
         let earlier = self.decisions[..target.decision].iter().rev().filter(overlaps).take(MOST_RELATED);
@@ -88,24 +90,33 @@ impl DirectedConcolic {
         let (mut state, runner) = (campaign.snapshots.start_symbolic(context, &input), &mut context.runner);
         let (before, depth) = (runner.work(), std::mem::replace(&mut runner.engine.settings.max_depth, DEEPEST));
         let mut steps = runner.engine.counters.general_steps;
-let goes_on = |it: &mut Runner, _: &mut _, _: &_| { it.charge_general_steps(&mut steps); it.work() < before + LONGEST_TRACE && !it.deadline.is_due() };
+        let goes_on = |it: &mut Runner, _: &mut _, _: &_| {
+            it.charge_general_steps(&mut steps);
+            it.work() < before + LONGEST_TRACE && !it.deadline.is_due()
+        };
         let run = |it: &mut Runner| it.run_path(&mut state, SLICE, &mut Reasons::default(), goes_on);
         let decisions = runner.in_mode(ExecutionMode::pinning(Trace::default()), run).1.trace?.decisions;
         runner.engine.settings.max_depth = depth;
-        
+
         self.traces += 1;
         let targets = self.targets.choose(&decisions, &runner.engine);
         Some(Traced { entry, input: Input { model: state.state.path.model, ..input }, decisions, targets })
     }
 
     /// Asks for the condition alone, then with the branches before it, and then with all that was pinned too.
-    fn flip(context: &mut WorkerContext, campaign: &mut Campaign, traced: &Traced, target: &Target) -> Result<(), Error> {
+    fn flip(
+        context: &mut WorkerContext,
+        campaign: &mut Campaign,
+        traced: &Traced,
+        target: &Target,
+    ) -> Result<(), Error> {
         let (mut path, mut related, mut last) = (PathCondition::default(), Vec::new(), None);
         for round in 0..3 {
             if round == 1 {
                 related = traced.related(target);
             }
-            let more: Vec<_> = related.iter().filter(|(_, is_pinned)| *is_pinned == (round == 2)).map(|it| &it.0).collect();
+            let more: Vec<_> =
+                related.iter().filter(|(_, is_pinned)| *is_pinned == (round == 2)).map(|it| &it.0).collect();
             more.iter().for_each(|&it| path.push(it.clone()));
             if target.is_reached(&context.runner.engine) {
                 break;
@@ -152,6 +163,7 @@ impl Executor<WorkerContext<'_>> for DirectedConcolic {
     }
 
     fn report(&self, _: &WorkerContext, statistics: &mut Statistics) {
-        Contribution { runs: self.traces, ..Contribution::of(Contributor::Concolic) }.add_to(&mut statistics.figures.executors);
+        Contribution { runs: self.traces, ..Contribution::of(Contributor::Concolic) }
+            .add_to(&mut statistics.figures.executors);
     }
 }

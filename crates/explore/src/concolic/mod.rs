@@ -2,10 +2,10 @@
 //! decision, which gives the input of the next run. Between runs there are inputs, and no states.
 
 mod directed;
-mod targets;
 mod executor;
 mod recorder;
 mod runs;
+mod targets;
 pub mod trace;
 mod trace_v1;
 mod worklist;

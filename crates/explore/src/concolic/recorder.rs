@@ -50,7 +50,7 @@ impl Recorder {
     ) -> Option<Recorded> {
         let mut state = self.start(context, run.initial);
         state.state.path.model = run.model.clone();
-        
+
         let (start, mut horizon) = (context.runner.symbolic_work(), None);
         let (outcome, mode) =
             context.runner.in_mode(ExecutionMode::tracing(Trace::new(run.excluded.clone())), |runner| {

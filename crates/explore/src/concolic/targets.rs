@@ -47,7 +47,9 @@ impl Targets {
             let check = Goal::Check(decision.site.0, decision.site.1);
             match decision.question {
                 Question::Branch(edge) if is_open(edge) => note(Goal::Edge(edge)),
-                Question::Branch(edge) if !program.edges[edge].user && decision.site.0 == decision.site.1 => note(check),
+                Question::Branch(edge) if !program.edges[edge].user && decision.site.0 == decision.site.1 => {
+                    note(check)
+                }
                 Question::Switch(_, table) => {
                     let table = &program.switches[table];
                     let edges = table.cases.iter().map(|it| it.1.edge).chain([table.default.edge]);
@@ -63,7 +65,8 @@ impl Targets {
             *visits += 1;
             let free = if let Goal::Edge(_) = goal { FREE_TRIES } else { 1 };
             if visits.is_multiple_of((*visits / free).next_power_of_two()) {
-                let target = |decision: usize| Target { goal, decision, question: question(&decisions[decision], goal, engine) };
+                let target =
+                    |decision: usize| Target { goal, decision, question: question(&decisions[decision], goal, engine) };
                 targets.extend([first].into_iter().chain((last != first).then_some(last)).map(target));
             }
         }
@@ -73,7 +76,9 @@ impl Targets {
 }
 
 fn question(decision: &Decision, goal: Goal, engine: &Engine) -> Expr {
-    let (Question::Switch(value, table), Goal::Edge(edge)) = (&decision.question, goal) else { return decision.taken.not() };
+    let (Question::Switch(value, table), Goal::Edge(edge)) = (&decision.question, goal) else {
+        return decision.taken.not();
+    };
     let table = &engine.image.program.switches[*table];
     leads_to(value, table, table.cases.iter().map(|it| it.1).find(|it| it.edge == edge).unwrap_or(table.default))
 }

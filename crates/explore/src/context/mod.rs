@@ -34,13 +34,13 @@ pub struct WorkerContext<'a> {
     pub tree: ExecutionTree,
     pub discoveries: Discoveries,
     /// Whether any state has had symbolic bytes.
-pub has_input: bool,
-/// Whether a hard query is postponed even if its executor has nothing else to do.
-pub bounds_lone_queries: bool,
-/// When the worker began, and what the fuzzer and the concolic executor have taken since.
-began: Instant,
-seconds: Vec<Contribution>,
-/// What was left out before any executor began.
+    pub has_input: bool,
+    /// Whether a hard query is postponed even if its executor has nothing else to do.
+    pub bounds_lone_queries: bool,
+    /// When the worker began, and what the fuzzer and the concolic executor have taken since.
+    began: Instant,
+    seconds: Vec<Contribution>,
+    /// What was left out before any executor began.
     start_up_reasons: Reasons,
     codec: Option<JobCodec>,
     /// The executor whose caches the solver has, and those of the others. Their queries have little in common.
@@ -70,7 +70,11 @@ impl<'a> WorkerContext<'a> {
             tests: TestGenerator::new(target.options, runtime, seed),
             tree: ExecutionTree::for_worker(),
             discoveries: Discoveries::default(),
-            has_input: false, bounds_lone_queries: false, began: Instant::now(), seconds: Vec::new(), start_up_reasons: Reasons::default(),
+            has_input: false,
+            bounds_lone_queries: false,
+            began: Instant::now(),
+            seconds: Vec::new(),
+            start_up_reasons: Reasons::default(),
             codec: None,
             solver_caches: (ExecutorId::PRIMARY, Default::default()),
         })
@@ -80,7 +84,8 @@ impl<'a> WorkerContext<'a> {
         self.initial = InitialStates::new(self.target, self.runner.engine.image)?;
         self.tests.prepare((&mut self.runner, &mut self.initial), &mut self.start_up_reasons)?;
         self.origins = self.copy_initial_states();
-        Ok(()) }
+        Ok(())
+    }
 
     pub fn adopt_base(&mut self, bytes: &[u8]) -> Result<(), Error> {
         let adopted = JobCodec::from_base(bytes, &mut self.runner.engine.hooks.coverage);
@@ -114,16 +119,16 @@ impl<'a> WorkerContext<'a> {
     }
 
     /// Credits the tests and the time of some work to an executor that is not symbolic.
-pub fn attribute_to<T>(&mut self, name: Contributor, work: impl FnOnce(&mut Self) -> T) -> T {
-    let began = Instant::now();
-    self.tests.credit(name);
-    let result = work(self);
-    self.tests.credit(Contributor::Symbolic);
-    Contribution { seconds: began.elapsed().as_secs_f64(), ..Contribution::of(name) }.add_to(&mut self.seconds);
-    result
-}
+    pub fn attribute_to<T>(&mut self, name: Contributor, work: impl FnOnce(&mut Self) -> T) -> T {
+        let began = Instant::now();
+        self.tests.credit(name);
+        let result = work(self);
+        self.tests.credit(Contributor::Symbolic);
+        Contribution { seconds: began.elapsed().as_secs_f64(), ..Contribution::of(name) }.add_to(&mut self.seconds);
+        result
+    }
 
-pub fn use_solver_cache_of(&mut self, executor: ExecutorId) {
+    pub fn use_solver_cache_of(&mut self, executor: ExecutorId) {
         let ((active, caches), memory) = (&mut self.solver_caches, &mut self.runner.engine.solver.memory);
         if *active != executor {
             std::mem::swap(memory, &mut caches[active.index()]);
@@ -167,17 +172,20 @@ impl Context for WorkerContext<'_> {
         let (engine, mut statistics) = (&self.runner.engine, Statistics::default());
         let (figures, solver) = (&mut statistics.figures, engine.solver.statistics());
         (figures.instructions, figures.queries) = (self.runner.instructions(), solver.queries);
-        (figures.compiled_instructions, figures.compilations) = (engine.counters.compiled_instructions, engine.counters.compiled_functions);
-(figures.solver_calls, figures.seconds.solver) = (solver.solver_calls, solver.seconds);
+        (figures.compiled_instructions, figures.compilations) =
+            (engine.counters.compiled_instructions, engine.counters.compiled_functions);
+        (figures.solver_calls, figures.seconds.solver) = (solver.solver_calls, solver.seconds);
         figures
             .solver_stages
             .extend(solver.stages().into_iter().map(|(name, count)| Counter { name: name.into(), count }));
         if !self.seconds.is_empty() {
-    let seconds = self.began.elapsed().as_secs_f64() - self.seconds.iter().map(|it| it.seconds).sum::<f64>();
-    figures.executors.clone_from(&self.seconds);
-    if self.target.options.fuzzing == Fuzzing::Beside { Contribution { seconds, ..Contribution::of(Contributor::Symbolic) }.add_to(&mut figures.executors); }
-}
-statistics.reasons[ExecutorId::PRIMARY.index()] = self.start_up_reasons.clone();
+            let seconds = self.began.elapsed().as_secs_f64() - self.seconds.iter().map(|it| it.seconds).sum::<f64>();
+            figures.executors.clone_from(&self.seconds);
+            if self.target.options.fuzzing == Fuzzing::Beside {
+                Contribution { seconds, ..Contribution::of(Contributor::Symbolic) }.add_to(&mut figures.executors);
+            }
+        }
+        statistics.reasons[ExecutorId::PRIMARY.index()] = self.start_up_reasons.clone();
         let files = engine.hooks.coverage.script.files();
         statistics.files.extend(files.map(|(file, lines)| (file.to_owned(), lines.collect())));
         statistics.spots.extend(engine.counters.costs.iter().filter_map(|(&site, cost)| {

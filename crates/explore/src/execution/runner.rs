@@ -23,6 +23,8 @@ const COMPILED_PER_WORK: u64 = 8;
 const MAX_CONFLICTS: u64 = 1_000_000;
 const MAX_INSTRUCTIONS: u64 = 10_000_000_000;
 const MAX_DEPTH: u32 = 100_000;
+/// A loop over a large stdin or file adds a few operations to a value for each byte, so the default grows with those.
+const DEPTH_PER_BYTE: u32 = 4;
 
 pub struct Runner<'a> {
     pub engine: Engine<'a>,
@@ -32,8 +34,9 @@ pub struct Runner<'a> {
     pub instruction_limit: u64,
     pub slices: u64,
     pub merges: u64,
-/// What executors have counted for themselves.
-pub other_work: u64, }
+    /// What executors have counted for themselves.
+    pub other_work: u64,
+}
 
 impl<'a> Runner<'a> {
     pub fn new(target: Target, images: &'a [Image<'a>], deadline: Deadline) -> Result<Self, Error> {
@@ -54,8 +57,13 @@ impl<'a> Runner<'a> {
             tracks_uninit: checks(BugKind::Uninitialized),
             unbuffered: true,
             concretization: options.concretization,
-            max_depth: options.max_depth.unwrap_or(MAX_DEPTH),
-            is_interpreter, compilation: options.compilation, growth: options.growth, };
+            max_depth: options
+                .max_depth
+                .unwrap_or(MAX_DEPTH + DEPTH_PER_BYTE * (options.stdin + options.files.0 * options.files.1) as u32),
+            is_interpreter,
+            compilation: options.compilation,
+            growth: options.growth,
+        };
         let mut engine = Engine::new(images, settings, solver);
         if let Some((helper, paths)) = target.resources.native.clone() {
             let libraries = Libraries::load(helper, paths).map_err(|why| Error::Input(format!("--native: {why}")))?;
@@ -69,25 +77,27 @@ impl<'a> Runner<'a> {
     /// gates and conflicts. Unlike the time, it is the same on every run.
     pub fn work(&self) -> u64 {
         let Counters { instructions, compiled_instructions: compiled, compiling_work, .. } = self.engine.counters;
-instructions - compiled + compiled / COMPILED_PER_WORK + compiling_work + self.other_work + self.symbolic_work() }
+        instructions - compiled + compiled / COMPILED_PER_WORK + compiling_work + self.other_work + self.symbolic_work()
+    }
 
-/// The part of the work that is not for concrete instructions.
-pub fn symbolic_work(&self) -> u64 {
-let solving = anabranch_expr::work() + self.engine.solver.statistics().work;
-solving + WORK_PER_SLICE * self.slices + WORK_PER_MERGE * self.merges }
+    /// The part of the work that is not for concrete instructions.
+    pub fn symbolic_work(&self) -> u64 {
+        let solving = anabranch_expr::work() + self.engine.solver.statistics().work;
+        solving + WORK_PER_SLICE * self.slices + WORK_PER_MERGE * self.merges
+    }
 
     pub fn instructions(&self) -> u64 {
         self.engine.counters.instructions
     }
 
     /// Adds what the steps on the general path have cost since there were so many. The shares of the executors that prove
-/// are measured without that, but the time of a single run depends on it.
-pub fn charge_general_steps(&mut self, since: &mut u64) {
-    let steps = self.engine.counters.general_steps;
-    self.other_work += WORK_PER_GENERAL_STEP * (steps - std::mem::replace(since, steps));
-}
+    /// are measured without that, but the time of a single run depends on it.
+    pub fn charge_general_steps(&mut self, since: &mut u64) {
+        let steps = self.engine.counters.general_steps;
+        self.other_work += WORK_PER_GENERAL_STEP * (steps - std::mem::replace(since, steps));
+    }
 
-/// Runs a state in the engine's mode until its next event, unless its path has executed all that it may.
+    /// Runs a state in the engine's mode until its next event, unless its path has executed all that it may.
     pub fn run_slice(&mut self, state: &mut ExecutionState, instructions: u32) -> Event {
         let Some(left @ 1..) = self.instruction_limit.checked_sub(state.instructions) else {
             let detail = format!("a path executes more than {} instructions", self.instruction_limit);

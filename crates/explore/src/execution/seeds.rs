@@ -29,7 +29,12 @@ impl OtherSeeds {
         let following = |path: &Path| {
             let news: Vec<_> = path.condition.since(seeds.checked.min(path.condition.len())).collect();
             let is_exact = !path.was_concretized && !path.is_pending();
-            seeds.models.iter().filter(|model| is_exact && news.iter().all(|it| it.eval(model) != 0)).cloned().collect::<Vec<_>>()
+            seeds
+                .models
+                .iter()
+                .filter(|model| is_exact && news.iter().all(|it| it.eval(model) != 0))
+                .cloned()
+                .collect::<Vec<_>>()
         };
         let (ours, mut others) = (following(own), following(sibling));
         let first = others.pop();

@@ -25,8 +25,8 @@ pub struct ExecutionState {
     /// Whether its model is a seed.
     pub is_seeded: bool,
     /// The other seeds that have come the same way.
-pub other_seeds: OtherSeeds,
-/// Whether the descendants of another initial state have all its inputs.
+    pub other_seeds: OtherSeeds,
+    /// Whether the descendants of another initial state have all its inputs.
     pub is_spare: bool,
     /// How it has ended, if the run stopped before its tests were written.
     pub outcome: Option<Box<Outcome>>,
@@ -45,7 +45,11 @@ impl ExecutionState {
             instructions_since_new_coverage,
             hangs,
             query_budget,
-            is_seeded, other_seeds, is_spare, outcome, }
+            is_seeded,
+            other_seeds,
+            is_spare,
+            outcome,
+        }
     }
 
     /// For a short run beside the exploration, in which no hang is looked for.
@@ -68,11 +72,14 @@ impl ExecutionState {
         (self.depth, self.query_budget) = (self.depth + 1, Budget::default());
         self.hangs.note_fork();
         let mut other = self.with(other);
-other.is_seeded = self.other_seeds.divide(&self.state.path, (&mut other.other_seeds, &mut other.state.path));
-other }
+        other.is_seeded = self.other_seeds.divide(&self.state.path, (&mut other.other_seeds, &mut other.state.path));
+        other
+    }
 
-/// The same state, which follows no seed.
-pub fn unseeded(self) -> Self { Self { is_seeded: false, other_seeds: OtherSeeds::default(), ..self } }
+    /// The same state, which follows no seed.
+    pub fn unseeded(self) -> Self {
+        Self { is_seeded: false, other_seeds: OtherSeeds::default(), ..self }
+    }
 
     /// After the states of the machine have merged.
     pub fn merge_from(&mut self, other: &Self) {

@@ -48,7 +48,10 @@ pub enum Parent {
 
 fn run(runner: &mut Runner, state: &mut ExecutionState, most_work: u64) -> Option<Outcome> {
     let (end, mut steps) = (runner.work() + most_work, runner.engine.counters.general_steps);
-let goes_on = |it: &mut Runner, _: &mut _, event: &Event| { it.charge_general_steps(&mut steps); !matches!(event, Event::Ended(_)) && it.work() < end && !it.deadline.is_due() };
+    let goes_on = |it: &mut Runner, _: &mut _, event: &Event| {
+        it.charge_general_steps(&mut steps);
+        !matches!(event, Event::Ended(_)) && it.work() < end && !it.deadline.is_due()
+    };
     let slice = u64::from(SLICE).min(2 * most_work) as u32;
     runner.in_mode(ExecutionMode::default(), |it| it.run_path(state, slice, &mut Reasons::default(), goes_on)).0
 }
@@ -68,8 +71,13 @@ impl Campaign {
         runner.other_work += WORK_PER_RUN;
         let work = runner.work() - before;
         self.work += work;
+        if let Parent::Entry(index, _) = parent {
+            let entry = &mut self.queue.entries[index];
+            (entry.mutants, entry.work_on_mutants) = (entry.mutants + 1, entry.work_on_mutants + work);
+        }
 
-        let hits = runner.engine.hooks.coverage.hits_mut().ok_or_else(|| Error::Fault("a run has no counters".into()))?;
+        let hits =
+            runner.engine.hooks.coverage.hits_mut().ok_or_else(|| Error::Fault("a run has no counters".into()))?;
         let has_ended = matches!(outcome, Some(Outcome::Exit(_) | Outcome::Signal(_)));
         let replaced = match parent {
             Parent::Entry(index, length) => Some(index).filter(|&index| {
@@ -89,20 +97,33 @@ impl Campaign {
         let is_new = !novelty.features.is_empty();
         if is_new || replaced.is_some() || self.queue.entries.is_empty() {
             let (layout, path) = (context.initial.layout(input.initial, input.stdin), &state.state.path);
-            let fields = Fields::of_run(input, (&layout, path, &context.runner.engine.hooks.lengths), context.target.options);
+            let fields =
+                Fields::of_run(input, (&layout, path, &context.runner.engine.hooks.lengths), context.target.options);
             match replaced.filter(|_| !is_new).map(|index| &mut self.queue.entries[index]) {
                 Some(entry) => (entry.fields, entry.work) = (fields, work),
                 None => {
                     let (features, has_new_edge) = (novelty.features, !novelty.counters.is_empty());
-                    self.queue.add(Entry { fields, features, has_new_edge, work, mutants: 0, replacements: None });
+                    self.queue.add(Entry {
+                        fields,
+                        features,
+                        has_new_edge,
+                        work,
+                        mutants: 0,
+                        work_on_mutants: 0,
+                        replacements: None,
+                    });
                 }
             }
         }
         let request = Request { stdin: input.stdin, ..Request::new(input.initial) };
         match outcome {
             _ if !novelty.counters.is_empty() => self.write_test(context, input, conditions)?,
-            Some(Outcome::Bug(bug)) if self.is_new_bug(context, &state, bug.kind, bug.site) => self.write_test(context, input, Vec::new())?,
-            Some(Outcome::Leaks(bugs)) if bugs.iter().filter(|it| self.is_new_bug(context, &state, it.kind, it.site)).count() > 0 => {
+            Some(Outcome::Bug(bug)) if self.is_new_bug(context, &state, bug.kind, bug.site) => {
+                self.write_test(context, input, Vec::new())?
+            }
+            Some(Outcome::Leaks(bugs))
+                if bugs.iter().filter(|it| self.is_new_bug(context, &state, it.kind, it.site)).count() > 0 =>
+            {
                 self.write_test(context, input, Vec::new())?;
             }
             Some(Outcome::Misuse(what)) => return Err(Error::Input(what)),
@@ -125,15 +146,23 @@ impl Campaign {
 
     /// Runs the input again as any path runs, so that its edges are recorded and a hang is found.
     fn write_test(&mut self, context: &mut WorkerContext, input: &Input, conditions: Vec<u64>) -> Result<(), Error> {
-        let mut state = ExecutionState { hangs: HangDetector::default(), ..self.snapshots.start_concrete(context, input) };
+        let mut state =
+            ExecutionState { hangs: HangDetector::default(), ..self.snapshots.start_concrete(context, input) };
         let Some(outcome) = run(&mut context.runner, &mut state, LONG_RUN) else { return Ok(()) };
         let path = &state.state.path;
         // An input may stand only for the valid values of its type, and a concrete value does not show where it is from.
-        if matches!(&outcome, Outcome::Bug(bug) if bug.kind == BugKind::InvalidValue) && path.inputs.newest_first().any(|it| it.has_restricted_values) {
+        if matches!(&outcome, Outcome::Bug(bug) if bug.kind == BugKind::InvalidValue)
+            && path.inputs.newest_first().any(|it| it.has_restricted_values)
+        {
             return Ok(());
         }
         let request = Request { stdin: input.stdin, ..Request::new(input.initial) };
-        context.tests.write_concrete((&mut context.runner, &mut context.initial), &mut state.state, outcome, (request, conditions))
+        context.tests.write_concrete(
+            (&mut context.runner, &mut context.initial),
+            &mut state.state,
+            outcome,
+            (request, conditions),
+        )
     }
 
     /// Runs an entry of the queue in the interpreter, which logs what it compares.

@@ -20,6 +20,8 @@ use std::rc::Rc;
 const STEP: u64 = 300_000;
 /// The mutants that an input has in one turn.
 const TURN: u32 = 32;
+/// A mutant may have twice its parent's bytes and so many more, before it counts as long.
+const FREE_GROWTH: usize = 32;
 /// The replacements that an input keeps for its mutants.
 const MOST_REPLACEMENTS: usize = 128;
 /// Long replacements are tried one by one: so many for an input, each at so many places and on so many inputs.
@@ -61,14 +63,21 @@ impl Fuzzer {
         let (initial, frees_stdin) = (&context.initial, context.target.options.frees_stdin);
         let input = |number: u32, stdin: Option<u32>, model| {
             let own = || initial.layouts[number as usize].stdin.len() as u32;
-            Input { initial: initial.representatives[number as usize], stdin: frees_stdin.then(|| stdin.unwrap_or_else(own)), model }
+            Input {
+                initial: initial.representatives[number as usize],
+                stdin: frees_stdin.then(|| stdin.unwrap_or_else(own)),
+                model,
+            }
         };
         if self.imported.is_none() {
             self.imports.extend(initial.states.iter().map(|it| input(it.initial, None, it.state.path.model.clone())));
             // The corpus of a checkpoint lacks the tests that were written after it.
-            let shapes: FxHashMap<_, _> = (0..initial.states.len() as u32).map(|it| (initial.shape(it, None), it)).collect();
+            let shapes: FxHashMap<_, _> =
+                (0..initial.states.len() as u32).map(|it| (initial.shape(it, None), it)).collect();
             let earlier = context.runtime.earlier_tests().iter().filter(|_| context.target.options.kept.is_empty());
-            self.imports.extend(earlier.filter_map(|(shape, bytes)| Some(input(*shapes.get(shape)?, None, Model::from_bytes(bytes)))));
+            self.imports.extend(
+                earlier.filter_map(|(shape, bytes)| Some(input(*shapes.get(shape)?, None, Model::from_bytes(bytes)))),
+            );
         }
         context.runtime.read_corpus(&mut |corpus| {
             let new = &corpus.queue[self.imported.replace(corpus.queue.len()).unwrap_or(0)..];
@@ -107,7 +116,11 @@ impl Fuzzer {
     }
 
     fn plan(&mut self, parent: usize, fields: &Fields, replacement: &Replacement) {
-        let places = fields.all.iter().enumerate().flat_map(|(index, it)| memmem::find_iter(&it.bytes, &replacement.old).map(move |at| (index, at)));
+        let places = fields
+            .all
+            .iter()
+            .enumerate()
+            .flat_map(|(index, it)| memmem::find_iter(&it.bytes, &replacement.old).map(move |at| (index, at)));
         for (index, at) in self.rng.choose_multiple(places, PLACES_PER_REPLACEMENT) {
             let mut mutant = fields.clone();
             replacement.apply_at(&mut mutant.all[index].bytes, at);
@@ -123,7 +136,8 @@ impl Fuzzer {
         for _ in 0..[1, 1, 1, 2, 2, 3, 4, 8][rng.usize(..8)] {
             let Some(at) = rng.choice(0..mutant.all.len()) else { break };
             let other = other.all.get(at).or(other.all.last()).map_or(&[][..], |field| &field.bytes);
-            let material = Material { other, dictionaries: self.dictionaries.each_ref().map(Vec::as_slice), replacements };
+            let material =
+                Material { other, dictionaries: self.dictionaries.each_ref().map(Vec::as_slice), replacements };
             mutate(rng, &mut mutant.all[at].bytes, &material);
             mutant.all[at].fit();
         }
@@ -147,9 +161,16 @@ impl Fuzzer {
         }
         let (parent, mutant) = self.planned.pop().unwrap_or_else(|| {
             self.turn.1 -= 1;
-            (self.turn.0, self.mutant_of(campaign, self.turn.0))
+            let most = 2 * campaign.queue.entries[self.turn.0].fields.len() + FREE_GROWTH;
+            loop {
+                let mutant = self.mutant_of(campaign, self.turn.0);
+                // A long mutant is run the less often, the more it would cost.
+                if self.rng.usize(..=mutant.len()) <= most / 2 || mutant.len() <= most {
+                    break (self.turn.0, mutant);
+                }
+            }
         });
-        campaign.queue.entries[parent].mutants += 1;
+
         campaign.try_input(context, &mutant.encode(), Parent::Entry(parent, mutant.len()))
     }
 }
@@ -176,9 +197,17 @@ impl Executor<WorkerContext<'_>> for Fuzzer {
     }
 
     /// A cluster asks for two jobs for each slot that it wants filled.
-    fn export(&mut self, context: &mut WorkerContext, executor: ExecutorId, choice: Choice, deliver: Deliver) -> Result<(), Error> {
+    fn export(
+        &mut self,
+        context: &mut WorkerContext,
+        executor: ExecutorId,
+        choice: Choice,
+        deliver: Deliver,
+    ) -> Result<(), Error> {
         let count = if let Choice::All(pieces) = choice { pieces.div_ceil(2) } else { 1 };
-        (0..count).try_for_each(|_| deliver(context.codec().pack(Label { executor, load: LOAD }, |it| it.put(&self.rng.u64(..)))))
+        (0..count).try_for_each(|_| {
+            deliver(context.codec().pack(Label { executor, load: LOAD }, |it| it.put(&self.rng.u64(..))))
+        })
     }
 
     fn import(&mut self, context: &mut WorkerContext, _: Label, bytes: &[u8]) -> Result<(), Error> {
@@ -187,6 +216,7 @@ impl Executor<WorkerContext<'_>> for Fuzzer {
     }
 
     fn report(&self, _: &WorkerContext, statistics: &mut Statistics) {
-        Contribution { runs: self.runs, ..Contribution::of(Contributor::Fuzzer) }.add_to(&mut statistics.figures.executors);
+        Contribution { runs: self.runs, ..Contribution::of(Contributor::Fuzzer) }
+            .add_to(&mut statistics.figures.executors);
     }
 }

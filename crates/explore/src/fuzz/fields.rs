@@ -87,7 +87,12 @@ impl Fields {
                     let (most, element) = (most as usize, element.max(1) as usize);
                     let is_long = bytes == [u8::MAX] && most < 255;
                     let bytes = objects.nth(is_long.into()).map(|it| path.values(it.bytes.clone())).unwrap_or_default();
-                    all.push(Field { bytes, longest: limit as usize * element, element, encoding: Encoding::Counted { most } });
+                    all.push(Field {
+                        bytes,
+                        longest: limit as usize * element,
+                        element,
+                        encoding: Encoding::Counted { most },
+                    });
                 }
                 (_, Some(&(_, element)), _) => all.push(Field::padded(bytes, element)),
                 (.., Some(last @ Field { encoding: Encoding::Exact, .. })) if is_crowded => {
@@ -119,7 +124,9 @@ impl Fields {
         for Field { bytes, longest, element, encoding } in &self.all {
             match *encoding {
                 Encoding::Stdin => stdin = Some(bytes.len() as u32),
-                Encoding::Counted { most } => flat.extend(anabranch_drivers::encode_length(most, bytes.len() / element).concat()),
+                Encoding::Counted { most } => {
+                    flat.extend(anabranch_drivers::encode_length(most, bytes.len() / element).concat())
+                }
                 Encoding::Padded => flat.extend((((longest - bytes.len()) / element) as u32).to_le_bytes()),
                 Encoding::Exact | Encoding::Terminated => {}
             }

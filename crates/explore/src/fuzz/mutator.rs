@@ -6,7 +6,30 @@ use std::ops::Range;
 
 /// Numbers at which programs often change their minds.
 const INTERESTING: [i64; 24] = [
-    0, 1, 2, 3, 4, 8, 16, 24, 32, 64, 100, 127, 128, 255, 256, 1000, 1024, 4096, 32767, 65535, 65536, 0x7fff_ffff, -1, -128,
+    0,
+    1,
+    2,
+    3,
+    4,
+    8,
+    16,
+    24,
+    32,
+    64,
+    100,
+    127,
+    128,
+    255,
+    256,
+    1000,
+    1024,
+    4096,
+    32767,
+    65535,
+    65536,
+    0x7fff_ffff,
+    -1,
+    -128,
 ];
 
 /// What mutations draw on beside chance.

@@ -9,6 +9,8 @@ use super::replacements::Replacement;
 const TURNS_PER_WEIGHING: u32 = 128;
 /// How much more an input weighs that was the first to take an edge, and not just to take one so often.
 const EDGE_BONUS: f64 = 4.0;
+/// At 1, all inputs of one rarity would get the same time. Above it the quick ones get more.
+const THRIFT: f64 = 1.25;
 /// The features of an input that are looked at for its weight.
 const MOST_WEIGHED: usize = 32;
 
@@ -19,8 +21,9 @@ pub struct Entry {
     pub has_new_edge: bool,
     /// What one run of it takes.
     pub work: u64,
-    /// How many mutants it has had.
+    /// How many mutants it has had, and the work of those.
     pub mutants: u64,
+    pub work_on_mutants: u64,
     /// There are none before its comparisons have been logged.
     pub replacements: Option<Vec<Replacement>>,
 }
@@ -45,7 +48,8 @@ impl Queue {
         let weight = |entry: &Entry| {
             let rarest = entry.features.iter().take(MOST_WEIGHED).map(|&it| feedback.frequency(it)).min().unwrap_or(0);
             let bonus = if entry.has_new_edge { EDGE_BONUS } else { 1.0 };
-            bonus / (f64::from(rarest) + entry.mutants as f64 / 4.0 + 64.0).sqrt() / (entry.work as f64 + 1.0)
+            let cost = (entry.work + entry.work_on_mutants) as f64 / (entry.mutants + 1) as f64;
+            bonus / (f64::from(rarest) + entry.mutants as f64 / 4.0 + 64.0).sqrt() / cost.powf(THRIFT)
         };
         self.sums.clear();
         self.sums.extend(self.entries.iter().scan(0.0, |sum, entry| {

@@ -66,10 +66,16 @@ impl Snapshots {
         snapshot.is_ready
     }
 
-    fn start(&mut self, context: &mut WorkerContext, input: &Input, bytes: fn(&Model, Range<u32>) -> Bytes) -> (ExecutionState, bool) {
+    fn start(
+        &mut self,
+        context: &mut WorkerContext,
+        input: &Input,
+        bytes: fn(&Model, Range<u32>) -> Bytes,
+    ) -> (ExecutionState, bool) {
         let snapshot = self.0.entry(input.initial).or_insert_with(|| Snapshot::new(context, input.initial));
         let (mut copy, stdin) = (snapshot.state.copy(), &context.initial.layouts[input.initial as usize].stdin);
-        let (path, stdin) = (&mut copy.state.path, input.stdin.map_or(stdin.clone(), |it| stdin.start..stdin.start + it));
+        let (path, stdin) =
+            (&mut copy.state.path, input.stdin.map_or(stdin.clone(), |it| stdin.start..stdin.start + it));
         path.model = input.model.clone();
         snapshot.kept.iter().for_each(|&(input, value)| path.model.set(input, value));
         if input.stdin.is_some() {

@@ -22,21 +22,26 @@ fn check_size(arguments: &[Argument]) -> Result<(), Error> {
     let (mut lines, mut mean) = (1.0, 0.0);
     for argument in arguments {
         if let Argument::Symbolic { min, max, length } = *argument {
-            (lines, mean) = (lines * (max.saturating_sub(min) + 1) as f64, mean + (min + max) as f64 / 2.0 * (length + PER_ARGUMENT) as f64);
+            (lines, mean) = (
+                lines * (max.saturating_sub(min) + 1) as f64,
+                mean + (min + max) as f64 / 2.0 * (length + PER_ARGUMENT) as f64,
+            );
         }
     }
     match (lines * mean) as u64 {
         ..=MOST_BYTES => Ok(()),
         bytes => Err(Error::Input(format!(
             "the {lines} command lines of --sym-args take {} MiB together, and the most is {}; lower MAX or N, or raise MIN",
-            bytes >> 20, MOST_BYTES >> 20))),
+            bytes >> 20,
+            MOST_BYTES >> 20
+        ))),
     }
 }
 
 pub fn invocations(options: &Options) -> Result<Vec<Invocation>, Error> {
     let too_many = || Error::Input("--sym-args allows too many different command lines; narrow its MIN and MAX".into());
     check_size(&options.arguments)?;
-let mut lines = vec![vec![Text::Concrete(options.name.clone().into_bytes())]];
+    let mut lines = vec![vec![Text::Concrete(options.name.clone().into_bytes())]];
     for argument in &options.arguments {
         let (counts, text) = match *argument {
             Argument::Concrete(ref text) => (1..=1, Text::Concrete(text.clone())),

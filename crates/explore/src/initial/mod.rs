@@ -4,7 +4,6 @@ pub mod invocations;
 mod seeds;
 
 use crate::execution::{ExecutionState, OtherSeeds};
-use std::borrow::Cow;
 use crate::options::Target;
 use anabranch_expr::Model;
 use anabranch_linux::{Invocation, Layout};
@@ -12,6 +11,7 @@ use anabranch_machine::Image;
 use anabranch_pack::Pack;
 use anabranch_runtime::Error;
 use anabranch_runtime::header::stable_hash;
+use std::borrow::Cow;
 
 #[derive(Default, Pack)]
 pub struct InitialStates {
@@ -19,8 +19,9 @@ pub struct InitialStates {
     pub states: Vec<ExecutionState>,
     /// Where the parts of each one's input lie among the symbolic bytes.
     pub layouts: Vec<Layout>,
-/// For each, the first one that has just the same inputs.
-pub representatives: Vec<u32>, }
+    /// For each, the first one that has just the same inputs.
+    pub representatives: Vec<u32>,
+}
 
 impl InitialStates {
     pub fn new(target: Target, image: &Image) -> Result<Self, Error> {
@@ -31,8 +32,8 @@ impl InitialStates {
         let is_narrowed = !target.options.kept.is_empty() && !seeds.is_empty();
         for (invocation, seed) in seeded.chain(declared.iter().filter(|_| !is_narrowed).map(|it| (it.clone(), None))) {
             let mut known = shapes.iter().filter(|_| !is_narrowed && !seeds.is_empty());
-let first = known.find(|it| seeds::has_shape_of(&it.0, &invocation)).map(|it| it.1);
-let (is_spare, number) = (first.is_some(), all.states.len() as u32);
+            let first = known.find(|it| seeds::has_shape_of(&it.0, &invocation)).map(|it| it.1);
+            let (is_spare, number) = (first.is_some(), all.states.len() as u32);
             if is_spare && seed.is_none() {
                 continue;
             }
@@ -42,7 +43,7 @@ let (is_spare, number) = (first.is_some(), all.states.len() as u32);
             all.states.push(ExecutionState { is_seeded: seed.is_some(), is_spare, ..state });
             all.layouts.push(layout);
             all.representatives.push(first.unwrap_or(number));
-shapes.extend(Some((invocation, number)).filter(|_| !is_spare));
+            shapes.extend(Some((invocation, number)).filter(|_| !is_spare));
         }
         Ok(all)
     }
@@ -52,22 +53,24 @@ shapes.extend(Some((invocation, number)).filter(|_| !is_spare));
     }
 
     /// Copies of those that are their own representatives, each with the seeds of the ones that it represents.
-pub fn roots(&mut self) -> Vec<ExecutionState> {
-    let mut seeds = vec![Vec::new(); self.states.len()];
-    for (state, &first) in self.states.iter().zip(&self.representatives).filter(|(state, _)| state.is_spare) {
-        seeds[first as usize].push(state.state.path.model.clone());
+    pub fn roots(&mut self) -> Vec<ExecutionState> {
+        let mut seeds = vec![Vec::new(); self.states.len()];
+        for (state, &first) in self.states.iter().zip(&self.representatives).filter(|(state, _)| state.is_spare) {
+            seeds[first as usize].push(state.state.path.model.clone());
+        }
+        let roots = self.states.iter_mut().zip(seeds).filter(|(state, _)| !state.is_spare);
+        roots.map(|(state, seeds)| ExecutionState { other_seeds: OtherSeeds::new(seeds, 0), ..state.copy() }).collect()
     }
-    let roots = self.states.iter_mut().zip(seeds).filter(|(state, _)| !state.is_spare);
-    roots.map(|(state, seeds)| ExecutionState { other_seeds: OtherSeeds::new(seeds, 0), ..state.copy() }).collect()
-}
 
-/// That of an initial state, with another length of stdin if there is one. Nothing but a harness's bytes may follow it.
-pub fn layout(&self, initial: u32, stdin: Option<u32>) -> Cow<'_, Layout> {
-    let layout = &self.layouts[initial as usize];
-    stdin.map_or(Cow::Borrowed(layout), |length| Cow::Owned(Layout { stdin: layout.stdin.start..layout.stdin.start + length, ..layout.clone() }))
-}
+    /// That of an initial state, with another length of stdin if there is one. Nothing but a harness's bytes may follow it.
+    pub fn layout(&self, initial: u32, stdin: Option<u32>) -> Cow<'_, Layout> {
+        let layout = &self.layouts[initial as usize];
+        stdin.map_or(Cow::Borrowed(layout), |length| {
+            Cow::Owned(Layout { stdin: layout.stdin.start..layout.stdin.start + length, ..layout.clone() })
+        })
+    }
 
-/// A copy that has no input but this one.
+    /// A copy that has no input but this one.
     pub fn with_input(&mut self, initial: u32, model: Model) -> ExecutionState {
         let mut copy = self.copy(initial);
         copy.state.path.model = model;
@@ -84,7 +87,8 @@ pub fn layout(&self, initial: u32, stdin: Option<u32>) -> Cow<'_, Layout> {
     }
 
     /// A hash of a layout. An input means the same to all initial states that have the same one.
-    pub fn shape(&self, initial: u32, stdin: Option<u32>) -> u64 { let layout = self.layout(initial, stdin);
+    pub fn shape(&self, initial: u32, stdin: Option<u32>) -> u64 {
+        let layout = self.layout(initial, stdin);
         let ranges = layout.symbolic_arguments.iter().chain([&layout.stdin]).chain(layout.files.iter().map(|it| &it.1));
         let numbers = ranges.map(|range| range.end).chain([layout.arguments.len() as u32]);
         stable_hash(numbers.flat_map(u32::to_le_bytes))

@@ -58,7 +58,8 @@ pub fn set_model(seed: &Seed, target: Target, invocation: &Invocation, state: &m
     ]);
 
     for (first, bytes, source) in parts {
-        path.model.set_bytes(first, bytes); for (offset, &byte) in bytes.iter().enumerate() {
+        path.model.set_bytes(first, bytes);
+        for (offset, &byte) in bytes.iter().enumerate() {
             if source == Some(target.resources.source)
                 && target.options.kept.iter().any(|range| range.contains(&offset))
             {

@@ -56,7 +56,12 @@ impl<C: PortfolioContext> Executor<C> for HybridPortfolio<'_, C> {
     fn step(&mut self, context: &mut C, instructions: u32) -> Result<Step, Error> {
         if !self.has_claimed && self.head_start >= HEAD_START && context.has_input() {
             self.has_claimed = true;
-            context.claim(ExecutorId::FUZZER).into_iter().flatten().take(1).for_each(|it| self.members[FUZZER].add_input(context, it));
+            context
+                .claim(ExecutorId::FUZZER)
+                .into_iter()
+                .flatten()
+                .take(1)
+                .for_each(|it| self.members[FUZZER].add_input(context, it));
             self.next_turn(context);
         } else if self.turn.work >= TURN || !self.has_work(self.turn.member) {
             self.next_turn(context);
@@ -64,7 +69,8 @@ impl<C: PortfolioContext> Executor<C> for HybridPortfolio<'_, C> {
         let covered = context.covered_edges();
         let mut step = self.members[self.turn.member].step(context, instructions)?;
         self.head_start += step.work;
-        (self.turn.work, self.turn.gain) = (self.turn.work + step.work, self.turn.gain + context.covered_edges() - covered);
+        (self.turn.work, self.turn.gain) =
+            (self.turn.work + step.work, self.turn.gain + context.covered_edges() - covered);
         if step.work == 0 {
             self.next_turn(context);
         }

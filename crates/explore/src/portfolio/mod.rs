@@ -15,9 +15,9 @@ use anabranch_results::Counter;
 use anabranch_runtime::{
     Choice, Context, Deliver, Error, Executor, ExecutorId, Label, Load, Loads, Reasons, Statistics, Step,
 };
-use shares::Shares;
 pub use hybrid::HybridPortfolio;
 pub use rewards::Aim;
+use shares::Shares;
 
 /// The work that the primary executor does alone, which is enough for most small programs.
 const HEAD_START: u64 = 4_000_000; // Time at 1/4: 1.22 (worst 2.8); at 4x: 0.65 (worst 1.2); 7 runs.
@@ -28,16 +28,16 @@ pub trait PortfolioContext: Context {
     fn work_at_last_discovery(&self) -> u64;
 
     /// The inputs for an executor that starts later, unless another worker has started it.
-fn claim(&mut self, executor: ExecutorId) -> Option<Vec<Self::Input>>;
+    fn claim(&mut self, executor: ExecutorId) -> Option<Vec<Self::Input>>;
 
-/// How many edges the tests cover.
-fn covered_edges(&self) -> usize;
+    /// How many edges the tests cover.
+    fn covered_edges(&self) -> usize;
 
-/// Whether the program has asked for any input so far.
-fn has_input(&self) -> bool;
+    /// Whether the program has asked for any input so far.
+    fn has_input(&self) -> bool;
 
-/// Says whether another executor waits, so that a hard query is postponed even if it is the only one.
-fn bound_lone_queries(&mut self, bounds: bool);
+    /// Says whether another executor waits, so that a hard query is postponed even if it is the only one.
+    fn bound_lone_queries(&mut self, bounds: bool);
 }
 
 pub type Member<'a, C> = Box<dyn Executor<C> + 'a>;

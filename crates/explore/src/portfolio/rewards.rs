@@ -78,7 +78,8 @@ impl Rewards {
         self.work += work;
         let fading = (-(work as f64) / (MEMORY * self.work as f64 + 1.0)).exp();
         self.recent_gains.iter_mut().chain(&mut self.recent_work).for_each(|it| *it *= fading);
-        (self.recent_gains[member], self.recent_work[member]) = (self.recent_gains[member] + gain as f64, self.recent_work[member] + work as f64);
+        (self.recent_gains[member], self.recent_work[member]) =
+            (self.recent_gains[member] + gain as f64, self.recent_work[member] + work as f64);
         if gain > 0 {
             (self.last_of_any, self.last_gain) = (self.work, if member == PROOF { self.last_gain } else { self.work });
         }
@@ -95,7 +96,8 @@ impl Rewards {
         // A larger bound may be proved at once, and only the others can tell whether there is more beyond it.
         let must_wait = matches!(self.aim, Aim::Growth(_)) && self.work < TRIAL / 2 && has_work[1..].contains(&true);
         let is_ready = |&member: &usize| has_work[member] && !(member == PROOF && must_wait);
-        let next = (0..MEMBERS).filter(is_ready).min_by(|&a, &b| self.clocks[a].total_cmp(&self.clocks[b])).unwrap_or(PROOF);
+        let next =
+            (0..MEMBERS).filter(is_ready).min_by(|&a, &b| self.clocks[a].total_cmp(&self.clocks[b])).unwrap_or(PROOF);
         let now = self.clocks[next];
         self.clocks.iter_mut().for_each(|clock| *clock = clock.max(now));
         next
@@ -126,7 +128,8 @@ mod tests {
 
     #[test]
     fn the_member_that_gains_gets_more() {
-        let [proof_gains, others_gain] = [true, false].map(|it| share_of_proof(Aim::Growth(0), |member, _| (member == PROOF) == it));
+        let [proof_gains, others_gain] =
+            [true, false].map(|it| share_of_proof(Aim::Growth(0), |member, _| (member == PROOF) == it));
         assert!(proof_gains > 3.0 * others_gain && others_gain > 0.05, "{proof_gains} {others_gain}");
     }
 }

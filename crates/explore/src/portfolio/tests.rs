@@ -41,13 +41,17 @@ impl PortfolioContext for FakeContext {
         if self.discovers { self.work() } else { 0 }
     }
 
-    fn covered_edges(&self) -> usize { 0 }
+    fn covered_edges(&self) -> usize {
+        0
+    }
 
-fn has_input(&self) -> bool { true }
+    fn has_input(&self) -> bool {
+        true
+    }
 
-fn bound_lone_queries(&mut self, _: bool) {}
+    fn bound_lone_queries(&mut self, _: bool) {}
 
-fn claim(&mut self, _: ExecutorId) -> Option<Vec<usize>> {
+    fn claim(&mut self, _: ExecutorId) -> Option<Vec<usize>> {
         (!std::mem::replace(&mut self.is_claimed, true)).then(|| vec![1_000_000])
     }
 }
@@ -143,7 +147,7 @@ fn the_secondary_executor_inherits_the_reasons_from_before_its_start() {
     let (mut portfolio, mut context, mut statistics) = (portfolio(1000), merging(1.0), Statistics::default());
     run(&mut portfolio, &mut context, 500);
     portfolio.report(&context, &mut statistics);
-    let [primary, secondary] = statistics.reasons.map(|reasons| reasons.entries[0].states);
+    let [primary, secondary, _] = statistics.reasons.map(|reasons| reasons.entries[0].states);
     assert_eq!((primary, secondary), (context.work[0] / WORK_PER_STEP, HEAD_START / WORK_PER_STEP + 1));
 }
 

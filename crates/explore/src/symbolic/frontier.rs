@@ -119,7 +119,7 @@ impl<'a> Frontier<'a> {
     /// One hard query must not hold up the other states, so it is postponed, and gets more with each try.
     pub fn bound_queries(&self, context: &mut WorkerContext, id: StateId) {
         let waiting = self.states.len() + usize::from(context.bounds_lone_queries);
-let (first, mode) = (context.tests.first_query_budget(waiting), &mut context.runner.engine.mode);
+        let (first, mode) = (context.tests.first_query_budget(waiting), &mut context.runner.engine.mode);
         mode.query_budget = first.map(|first| self.states[id].query_budget.amount(first));
         mode.postpones = first.is_some();
     }
@@ -131,7 +131,7 @@ let (first, mode) = (context.tests.first_query_budget(waiting), &mut context.run
             return Event::Ended(outcome);
         }
         let long = (state.instructions / 16).clamp(LONE_SLICE.into(), (16 * LONE_SLICE).into()) as u32;
-let slice = if is_lone && state.instructions >= LONE_SLICE.into() { long } else { SLICE };
+        let slice = if is_lone && state.instructions >= LONE_SLICE.into() { long } else { SLICE };
         context.runner.run_slice(state, slice.min(instructions))
     }
 
@@ -141,7 +141,7 @@ let slice = if is_lone && state.instructions >= LONE_SLICE.into() { long } else 
         let (executed, halt) = (runner.instructions() - slice.instructions, runner.engine.mode.halt.take());
         let (discovered, edges) = (&runner.engine.hooks.coverage.discovered, &runner.engine.image.program.edges);
         state.instructions += executed;
-context.has_input |= state.state.path.input_bytes() > 0;
+        context.has_input |= state.state.path.input_bytes() > 0;
         state.instructions_since_new_coverage =
             if discovered.is_empty() { state.instructions_since_new_coverage + executed } else { 0 };
         let has_discovered = discovered.iter().any(|&edge| edges[edge].user);
@@ -188,7 +188,7 @@ context.has_input |= state.state.path.input_bytes() > 0;
         let (child, engine) = (self.states[parent].fork(other), &mut context.runner.engine);
         let place = child.place(engine.image);
         let (site, child) = (SourceSite::of(&child.state.path, place.user_pc), self.states.add(child));
-self.seeded.extend(self.states[child].is_seeded.then_some(child));
+        self.seeded.extend(self.states[child].is_seeded.then_some(child));
         self.searcher.add(child, Some(parent), place);
         self.searcher.update(parent, place);
         engine.counters.costs.entry(site).or_default().forks += 1;

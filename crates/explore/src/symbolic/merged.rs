@@ -206,7 +206,8 @@ impl<'a> Executor<WorkerContext<'a>> for MergedExecutor<'a> {
         let (id, may_merge, engine) = (slice.id, self.may_merge(slice.id), &mut context.runner.engine);
         engine.mode = self.merger.begin_slice(id, &self.frontier.states[id].state, may_merge, engine.image);
         // A script's states hardly ever merge, so each has a budget of its own. So has one that would keep a fuzzer waiting.
-        let has_own_budget = self.merger.policy.is_for_interpreter || context.bounds_lone_queries && !self.frontier.states[id].state.path.is_merged();
+        let has_own_budget = self.merger.policy.is_for_interpreter
+            || context.bounds_lone_queries && !self.frontier.states[id].state.path.is_merged();
         if has_own_budget {
             self.frontier.bound_queries(context, id);
         }

@@ -3,7 +3,7 @@
 use super::subject::{Subject, Tools, Written};
 use super::writer::Request;
 use crate::execution::{diagnostics, lines};
-use anabranch_expr::Model;
+use anabranch_expr::{BinaryOp, Expr, Model, Op};
 use anabranch_ir::{EdgeId, Pc};
 use anabranch_linux::State;
 use anabranch_machine::{Bug, BugKind, Outcome};
@@ -13,6 +13,8 @@ use rustc_hash::FxHashSet;
 
 /// The conflicts that a query may take at first, while other states wait.
 const FIRST_QUERY_BUDGET: u64 = 2_000; // Time at 1/4: 0.97 (worst 1.0); at 4x: 0.97 (worst 1.1); 7 runs.
+
+const DEEP_GUARD: u32 = 256;
 
 #[derive(Default)]
 pub struct CompiledProgram {
@@ -129,6 +131,18 @@ impl CompiledProgram {
     }
 }
 
+/// A condition that implies a deep guard. An edge in a merged loop has one case for each iteration, and a query about
+/// all of them is as large as the input.
+fn simplest_case(guard: &Expr) -> Option<Expr> {
+    match Some(guard).filter(|guard| guard.depth() > DEEP_GUARD)?.view() {
+        (Op::Binary(BinaryOp::Or), cases) => cases.iter().min_by_key(|case| case.depth()).cloned(),
+        (Op::Not, [all]) if all.op() == Op::Binary(BinaryOp::And) => {
+            all.operands().iter().min_by_key(|it| it.depth()).map(Expr::not)
+        }
+        _ => None,
+    }
+}
+
 /// Writes tests until every edge that the state has taken is tested. A merged state may need several.
 fn cover(
     tools: &mut Tools,
@@ -137,7 +151,8 @@ fn cover(
     outcome: impl Fn(&Model) -> results::Outcome,
 ) -> Result<bool, Error> {
     let (engine, mut is_whole) = (&mut tools.runner.engine, true);
-    let (mut is_due, mut next) = (request.always || !tools.writer.has_tests || !tools.writer.conditions.is_empty(), EdgeId::from_u32(0));
+    let (mut is_due, mut next) =
+        (request.always || !tools.writer.has_tests || !tools.writer.conditions.is_empty(), EdgeId::from_u32(0));
     loop {
         let untested = engine.hooks.coverage.untested(&state.path.coverage).find(|(edge, _)| *edge >= next).cloned();
         if untested.is_none() && !is_due {
@@ -147,7 +162,8 @@ fn cover(
         let mut solver = engine.solver_for(&mut path);
         if let Some((edge, guard)) = untested {
             next = edge.next();
-            if guard.is_some_and(|guard| !solver.try_assume(&guard)) {
+            if guard.is_some_and(|guard| !simplest_case(&guard).iter().chain([&guard]).any(|it| solver.try_assume(it)))
+            {
                 is_whole &= !engine.solver.is_stopped();
                 continue;
             }

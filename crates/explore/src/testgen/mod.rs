@@ -74,7 +74,8 @@ impl<'a> TestGenerator<'a> {
             Some(script) => Box::new(script::InterpretedScript::new(options, &script.folder)),
             None => Box::new(compiled::CompiledProgram::default()),
         };
-        let (writer, earlier) = (TestWriter::new(runtime, options.fuzzing != Fuzzing::Off), EarlierTests::new(runtime.earlier_tests()));
+        let (writer, earlier) =
+            (TestWriter::new(runtime, options.fuzzing != Fuzzing::Off), EarlierTests::new(runtime.earlier_tests()));
         let rng = fastrand::Rng::with_seed(seed);
         Self { options, subject, writer, earlier, rng, paths: 0, paths_estimate: 0.0, has_real_path: false }
     }
@@ -87,7 +88,7 @@ impl<'a> TestGenerator<'a> {
     pub fn prepare(&mut self, machinery: Machinery<'_, 'a>, reasons: &mut Reasons) -> Result<(), Error> {
         let (subject, mut tools) = self.tools(machinery);
         subject.prepare(&mut tools, reasons)?;
-tools.writer.contributor = Contributor::Seeds;
+        tools.writer.contributor = Contributor::Seeds;
         for number in 0..tools.initial.states.iter().take_while(|state| state.is_seeded).count() {
             if tools.runner.deadline.is_due() {
                 break;
@@ -97,7 +98,7 @@ tools.writer.contributor = Contributor::Seeds;
                 subject.write_tests(&mut tools, &mut state, outcome, Request::new(number as u32))?;
             }
         }
-tools.writer.contributor = Contributor::Symbolic;
+        tools.writer.contributor = Contributor::Symbolic;
         Ok(())
     }
 
@@ -112,7 +113,8 @@ tools.writer.contributor = Contributor::Symbolic;
     ) -> Result<Written, Error> {
         let (outcome, mut request) = (self.subject.interpret(outcome), Request::new(state.initial));
         let path = &mut state.state.path;
-        let earlier = is_whole.then(|| self.earlier.find(|| initial.shape(request.initial, None), &path.condition)).flatten();
+        let earlier =
+            is_whole.then(|| self.earlier.find(|| initial.shape(request.initial, None), &path.condition)).flatten();
         request.always = self.options.all_tests && earlier.is_none();
         if let Some(model) = earlier.filter(|_| !path.is_merged()) {
             (path.model, request.has_earlier_test) = (model, true);
@@ -143,27 +145,39 @@ tools.writer.contributor = Contributor::Symbolic;
     }
 
     /// Writes the test of a run of one input, which is the first to cover these outcomes of conditions. It counts as no
-/// path, since the executor that proves has that input too.
-pub fn write_concrete(&mut self, machinery: Machinery<'_, 'a>, state: &mut State, outcome: Outcome, (request, conditions): (Request, Vec<u64>)) -> Result<(), Error> {
-    let (subject, mut tools) = self.tools(machinery);
-    tools.writer.conditions = conditions;
-    let written = subject.write_tests(&mut tools, state, outcome, request);
-    tools.writer.conditions.clear();
-    written.map(drop)
-}
+    /// path, since the executor that proves has that input too.
+    pub fn write_concrete(
+        &mut self,
+        machinery: Machinery<'_, 'a>,
+        state: &mut State,
+        outcome: Outcome,
+        (request, conditions): (Request, Vec<u64>),
+    ) -> Result<(), Error> {
+        let (subject, mut tools) = self.tools(machinery);
+        tools.writer.conditions = conditions;
+        let written = subject.write_tests(&mut tools, state, outcome, request);
+        tools.writer.conditions.clear();
+        written.map(drop)
+    }
 
-/// Offers an input to the fuzzers of all workers.
-pub fn share(&self, initial: &InitialStates, path: &Path, request: Request) -> Result<(), Error> {
-    self.writer.runtime.offer(Candidate { is_new_to_fuzzer: true, ..self.writer.bare_candidate(initial, path, request) })
-}
+    /// Offers an input to the fuzzers of all workers.
+    pub fn share(&self, initial: &InitialStates, path: &Path, request: Request) -> Result<(), Error> {
+        self.writer
+            .runtime
+            .offer(Candidate { is_new_to_fuzzer: true, ..self.writer.bare_candidate(initial, path, request) })
+    }
 
-/// Says who finds the next tests.
-pub fn credit(&mut self, contributor: Contributor) { self.writer.contributor = contributor; }
+    /// Says who finds the next tests.
+    pub fn credit(&mut self, contributor: Contributor) {
+        self.writer.contributor = contributor;
+    }
 
-/// How many edges the corpus had when this worker last looked.
-pub fn covered_edges(&self) -> usize { self.writer.edges_seen }
+    /// How many edges the corpus had when this worker last looked.
+    pub fn covered_edges(&self) -> usize {
+        self.writer.edges_seen
+    }
 
-/// Follows each time slice of a state that goes on. Returns whether the state is shown to hang, and so has ended.
+    /// Follows each time slice of a state that goes on. Returns whether the state is shown to hang, and so has ended.
     pub fn check_for_hang(
         &mut self,
         machinery: Machinery<'_, 'a>,

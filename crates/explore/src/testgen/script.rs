@@ -95,7 +95,12 @@ impl Subject for InterpretedScript<'_> {
         let Some(bug) = self.locate_hang(tools.runner, &mut state, message) else { return Ok(None) };
         let detail = format!("a path runs very long in a loop that can hang, at {}:{}", bug.file, bug.line);
         if !tools.writer.is_known(&bug) {
-            let test = writer::test(&tools.initial.layouts[initial as usize], &state.path, &state.output, results::Outcome::Bug(bug));
+            let test = writer::test(
+                &tools.initial.layouts[initial as usize],
+                &state.path,
+                &state.output,
+                results::Outcome::Bug(bug),
+            );
             if !tools.writer.runtime.times_out(&test) {
                 return Ok(None);
             }

@@ -35,8 +35,8 @@ pub fn warm_up(runner: &mut Runner, initial: &mut InitialStates, reasons: &mut R
 
 fn run_start_up(runner: &mut Runner, state: &mut ExecutionState, reasons: &mut Reasons) -> Result<(), Error> {
     runner.engine.mode.stops_at_input = true;
-let mut has_halted = false;
-for slice in SLICES {
+    let mut has_halted = false;
+    for slice in SLICES {
         // Finer slices have at most twice the length of a coarse one to cover.
         let (most, mut misuse) = (if slice == SLICES[0] { u32::MAX } else { SLICES[0] / slice * 2 }, None);
         let mut slices = 0..most;
@@ -49,8 +49,8 @@ for slice in SLICES {
             let path = &next.state.path;
             let is_exact = matches!(event, Event::Paused) && !path.coverage.hlpc.is_inexact && !path.follows_model();
             // The slice that halts before the first input counts, and the next one halts at once.
-let has_moved = runner.engine.mode.halt.is_none() || !std::mem::replace(&mut has_halted, true);
-let keeps = is_exact && has_moved && next.instructions <= LONGEST_START_UP && slices.next().is_some();
+            let has_moved = runner.engine.mode.halt.is_none() || !std::mem::replace(&mut has_halted, true);
+            let keeps = is_exact && has_moved && next.instructions <= LONGEST_START_UP && slices.next().is_some();
             if keeps {
                 runner.take_reasons(Some(&next.state), reasons);
             }
@@ -58,6 +58,6 @@ let keeps = is_exact && has_moved && next.instructions <= LONGEST_START_UP && sl
         });
         misuse.map_or(Ok(()), Err)?;
     }
-runner.engine.mode = Default::default();
+    runner.engine.mode = Default::default();
     Ok(())
 }

@@ -16,12 +16,13 @@ pub struct TestWriter<'a> {
     /// What the corpus had when this worker last looked.
     pub has_tests: bool,
     /// Who gets the credit for tests.
-pub contributor: Contributor,
-/// The outcomes of conditions that the next test is the first to cover.
-pub conditions: Vec<u64>,
-/// Whether the corpus keeps a queue for fuzzers.
-has_queue: bool,
-bugs: Vec<BugEntry>, pub edges_seen: usize,
+    pub contributor: Contributor,
+    /// The outcomes of conditions that the next test is the first to cover.
+    pub conditions: Vec<u64>,
+    /// Whether the corpus keeps a queue for fuzzers.
+    has_queue: bool,
+    bugs: Vec<BugEntry>,
+    pub edges_seen: usize,
     nodes_seen: usize,
 }
 
@@ -30,9 +31,9 @@ bugs: Vec<BugEntry>, pub edges_seen: usize,
 pub struct Request {
     /// The initial state that the path comes from.
     pub initial: u32,
-/// The length of its stdin, if that differs from the initial state's.
-pub stdin: Option<u32>,
-/// Whether it needs a test even if it shows nothing new.
+    /// The length of its stdin, if that differs from the initial state's.
+    pub stdin: Option<u32>,
+    /// Whether it needs a test even if it shows nothing new.
     pub always: bool,
     /// Whether it has a test from before a resume.
     pub has_earlier_test: bool,
@@ -72,15 +73,21 @@ pub fn test(layout: &Layout, path: &Path, output: &Output, outcome: Outcome) -> 
 
 impl<'a> TestWriter<'a> {
     pub fn new(runtime: &'a dyn Runtime, has_queue: bool) -> Self {
-let (has_tests, contributor, conditions, bugs, edges_seen, nodes_seen) = Default::default();
-Self { runtime, has_tests, contributor, conditions, has_queue, bugs, edges_seen, nodes_seen } }
+        let (has_tests, contributor, conditions, bugs, edges_seen, nodes_seen) = Default::default();
+        Self { runtime, has_tests, contributor, conditions, has_queue, bugs, edges_seen, nodes_seen }
+    }
 
-/// One that has only the path's input.
-pub fn bare_candidate(&self, initial: &InitialStates, path: &Path, request: Request) -> Candidate {
-    let (shape, input) = (initial.shape(request.initial, request.stdin), path.values(0..path.input_bytes()));
-    let start = self.has_queue.then_some(Start { initial: request.initial, stdin: request.stdin });
-    Candidate { entry: Entry { shape, input, ..Entry::default() }, by: self.contributor, start, ..Candidate::default() }
-}
+    /// One that has only the path's input.
+    pub fn bare_candidate(&self, initial: &InitialStates, path: &Path, request: Request) -> Candidate {
+        let (shape, input) = (initial.shape(request.initial, request.stdin), path.values(0..path.input_bytes()));
+        let start = self.has_queue.then_some(Start { initial: request.initial, stdin: request.stdin });
+        Candidate {
+            entry: Entry { shape, input, ..Entry::default() },
+            by: self.contributor,
+            start,
+            ..Candidate::default()
+        }
+    }
 
     /// Learns what the tests of all workers have covered and found.
     pub fn synchronize(&mut self, coverage: &mut CoverageMap) {
@@ -97,7 +104,8 @@ pub fn bare_candidate(&self, initial: &InitialStates, path: &Path, request: Requ
         self.bugs.iter().any(|known| known.is(bug))
     }
 
-    pub fn candidate( &mut self,
+    pub fn candidate(
+        &mut self,
         engine: &Engine,
         initial: &InitialStates,
         (path, output): (&Path, &Output),
@@ -106,8 +114,8 @@ pub fn bare_candidate(&self, initial: &InitialStates, path: &Path, request: Requ
     ) -> Candidate {
         let (program, coverage) = (engine.image.program, &engine.hooks.coverage);
         let mut bare = self.bare_candidate(initial, path, request);
-let entry = &mut bare.entry;
-entry.edges = std::mem::take(&mut self.conditions);
+        let entry = &mut bare.entry;
+        entry.edges = std::mem::take(&mut self.conditions);
         for edge in reached(coverage, path) {
             entry.edges.push(coverage.name_of(edge));
             match coverage.script.line_of(edge).map(|line| coverage.script.line(line)) {
@@ -116,9 +124,13 @@ entry.edges = std::mem::take(&mut self.conditions);
             }
         }
         let needs_test = !request.has_earlier_test || outcome.bug().is_some_and(|bug| !self.is_known(bug));
-        let test = needs_test.then(|| test(&initial.layout(request.initial, request.stdin), path, output, outcome)); Candidate { test,
+        let test = needs_test.then(|| test(&initial.layout(request.initial, request.stdin), path, output, outcome));
+        Candidate {
+            test,
             result: path.result.as_ref().map(|bytes| bytes.eval(&path.model)),
-            is_due: request.always, ..bare }
+            is_due: request.always,
+            ..bare
+        }
     }
 
     pub fn offer(&mut self, engine: &mut Engine, candidate: Candidate) -> Result<(), Error> {

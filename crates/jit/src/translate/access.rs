@@ -29,7 +29,8 @@ impl Translator<'_, '_> {
             self.exit_if(beyond);
             return Some(sum);
         }
-        let is_far = self.builder.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, difference, (1i64 << Window::shift_at(0)) - 1);
+        let is_far =
+            self.builder.ins().icmp_imm_u(IntCC::UnsignedGreaterThan, difference, (1i64 << Window::shift_at(0)) - 1);
         self.rarely(is_far, |it| {
             let class = it.builder.ins().ushr_imm_u(address, i64::from(CLASS_SHIFT) - 3);
             let (class, shifts) = (it.builder.ins().band_imm_u(class, 24), it.int(Window::SHIFTS.into()));
@@ -86,7 +87,12 @@ impl Translator<'_, '_> {
         let host = self.builder.ins().load(I64, FLAGS, entry, offset_of!(CacheEntry, host) as i32);
         let shadow = self.builder.ins().load(I64, FLAGS, entry, offset_of!(CacheEntry, shadow) as i32);
         let (byte, bit) = (self.builder.ins().ushr_imm_u(address, 3), self.builder.ins().band_imm_u(address, 7));
-        Some(Located { host: self.builder.ins().iadd(host, address), shadow: self.builder.ins().iadd(shadow, byte), bit, size })
+        Some(Located {
+            host: self.builder.ins().iadd(host, address),
+            shadow: self.builder.ins().iadd(shadow, byte),
+            bit,
+            size,
+        })
     }
 
     /// The shadow around an access, and its own bits among those.

@@ -36,7 +36,16 @@ impl Translator<'_, '_> {
             FloatBinary { ty, .. } | FloatCompare { ty, orderings: Orderings(1..15), .. } => {
                 matches!(ty, FloatType::Single | FloatType::Double)
             }
-            _ => matches!(inst, Binary { .. } | Compare { .. } | Unary { .. } | Resize { .. } | Select { .. } | Offset { .. } | Index { .. }),
+            _ => matches!(
+                inst,
+                Binary { .. }
+                    | Compare { .. }
+                    | Unary { .. }
+                    | Resize { .. }
+                    | Select { .. }
+                    | Offset { .. }
+                    | Index { .. }
+            ),
         }
     }
 
@@ -209,7 +218,8 @@ impl Translator<'_, '_> {
 
     fn float(&mut self, operand: Operand, ty: FloatType) -> Option<Value> {
         let word = self.read(operand)?;
-        let (ty, bits) = if ty == FloatType::Double { (F64, word) } else { (F32, self.builder.ins().ireduce(I32, word)) };
+        let (ty, bits) =
+            if ty == FloatType::Double { (F64, word) } else { (F32, self.builder.ins().ireduce(I32, word)) };
         Some(self.builder.ins().bitcast(ty, MemFlagsData::new(), bits))
     }
 

@@ -28,7 +28,8 @@ impl Translator<'_, '_> {
         let usage = self.builder.ins().load(I64, FLAGS, frame, place - FRAME);
         let usage = self.builder.ins().iadd_imm_u(usage, i64::from(own.most) << 32 | i64::from(own.least));
         self.builder.ins().store(FLAGS, usage, frame, place);
-        let (function, zero) = (self.int(u64::from(body.registers) << 32 | u64::from(self.function.as_u32())), self.int(0));
+        let (function, zero) =
+            (self.int(u64::from(body.registers) << 32 | u64::from(self.function.as_u32())), self.int(0));
         self.builder.ins().store(FLAGS, function, frame, offset_of!(Frame, function) as i32);
         self.builder.ins().store(FLAGS, zero, frame, offset_of!(Frame, locals) as i32);
 
@@ -73,12 +74,22 @@ impl Translator<'_, '_> {
         Some(result)
     }
 
+    pub(super) fn set_scope(&mut self, pc: Pc, address: Value, open: bool) {
+        self.checkpoint(pc.next());
+        self.forget_clean();
+        let (function, context, open) =
+            (self.int(abi::set_scope as *const () as u64), self.address_in_context(0), self.int(open.into()));
+        self.builder.ins().call_indirect(self.function_signature, function, &[context, address, open]);
+    }
+
     fn call_host(&mut self, pc: Pc, operands: &[Value]) -> (Value, Value) {
         let context = self.address_in_context(0);
         for (index, &operand) in operands.iter().enumerate() {
             self.builder.ins().store(FLAGS, operand, context, offset_of!(Context, operands) as i32 + offset(index));
         }
-        let (function, pc) = (self.int(abi::execute as *const () as u64), self.int(pc.as_u32().into()));
+        let is_call = matches!(self.program.code[pc], Inst::Call { .. } | Inst::CallIndirect { .. });
+        let function = if is_call { abi::execute_call } else { abi::execute };
+        let (function, pc) = (self.int(function as *const () as u64), self.int(pc.as_u32().into()));
         let call = self.builder.ins().call_indirect(self.function_signature, function, &[context, self.frame, pc]);
         (self.builder.inst_results(call)[0], self.builder.inst_results(call)[1])
     }
@@ -94,7 +105,8 @@ impl Translator<'_, '_> {
         if function.body.is_none() {
             let is_narrow = self.program.signatures[site.signature].results.iter().all(|bits| bits.0 <= 64);
             let builtin = self.profile.builtin(callee).filter(|_| site.results.len() <= 1 && is_narrow)?;
-            let result = if builtin == Builtin::Zero { self.operands(pc).map(|_| self.int(0))? } else { self.execute(pc)? };
+            let result =
+                if builtin == Builtin::Zero { self.operands(pc).map(|_| self.int(0))? } else { self.execute(pc)? };
             site.results.iter().for_each(|&dst| self.write(dst, result));
             self.pass(edge);
             if builtin == Builtin::Executed {
@@ -121,9 +133,11 @@ impl Translator<'_, '_> {
         self.checkpoint(pc);
         self.forget_clean();
         // Rotating puts the bits of an address between two functions at the top.
-        let distance = self.builder.ins().iadd_imm_s(operands[0], function_address(FuncId::new(0)).wrapping_neg() as i64);
+        let distance =
+            self.builder.ins().iadd_imm_s(operands[0], function_address(FuncId::new(0)).wrapping_neg() as i64);
         let index = self.builder.ins().rotr_imm_u(distance, i64::from(FUNCTION_SPACING.ilog2()));
-        let is_function = self.builder.ins().icmp_imm_u(IntCC::UnsignedLessThan, index, self.program.functions.len() as i64);
+        let is_function =
+            self.builder.ins().icmp_imm_u(IntCC::UnsignedLessThan, index, self.program.functions.len() as i64);
         self.exit_unless(is_function);
         let entry = self.builder.ins().iadd_imm_u(distance, self.addresses.callees as i64);
         let signature = self.builder.ins().load(I64, FLAGS, entry, offset_of!(Callee, signature) as i32);
@@ -145,7 +159,8 @@ impl Translator<'_, '_> {
 
         self.builder.switch_to_block(compiled);
         let code = self.builder.ins().load(I64, FLAGS, entry, offset_of!(Callee, code) as i32);
-        let values: Vec<_> = self.call_code((pc, site, edge), code, &operands[1..]).into_iter().map(Into::into).collect();
+        let values: Vec<_> =
+            self.call_code((pc, site, edge), code, &operands[1..]).into_iter().map(Into::into).collect();
         self.builder.ins().jump(returned, &values);
         self.builder.switch_to_block(returned);
         self.finish_call(pc, site, &results);
@@ -170,10 +185,13 @@ impl Translator<'_, '_> {
         let words = self.builder.ins().iadd_imm_u(self.words, i64::from(offset(own)));
         let (frame, entry) = (self.builder.ins().iadd_imm_u(self.frame, i64::from(FRAME)), self.int(0));
         let call = self.builder.ins().call_indirect(self.function_signature, code, &[words, frame, entry]);
-        let ([has_exited, first], next) = ([0, 1].map(|at| self.builder.inst_results(call)[at]), self.builder.create_block());
+        let ([has_exited, first], next) =
+            ([0, 1].map(|at| self.builder.inst_results(call)[at]), self.builder.create_block());
         self.builder.ins().brif(has_exited, self.unwind, &[], next, &[]);
         self.builder.switch_to_block(next);
-        let result = |index| if index == 0 { first } else { self.builder.ins().load(I64, FLAGS, self.words, offset(own + index)) };
+        let result = |index| {
+            if index == 0 { first } else { self.builder.ins().load(I64, FLAGS, self.words, offset(own + index)) }
+        };
         (0..site.results.len()).map(result).collect()
     }
 

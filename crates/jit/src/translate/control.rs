@@ -160,7 +160,13 @@ impl Translator<'_, '_> {
         block
     }
 
-    fn branch(&mut self, pc: Pc, [yes, no]: [Pc; 2], edge: EdgeId, condition: impl FnOnce(&mut Self) -> Option<Value>) -> Option<Option<usize>> {
+    fn branch(
+        &mut self,
+        pc: Pc,
+        [yes, no]: [Pc; 2],
+        edge: EdgeId,
+        condition: impl FnOnce(&mut Self) -> Option<Value>,
+    ) -> Option<Option<usize>> {
         // Both sides would store the same registers.
         if [edge, edge.next()].into_iter().all(|edge| self.profile.edge(edge).is_some()) {
             self.checkpoint(pc);
@@ -175,7 +181,8 @@ impl Translator<'_, '_> {
         self.checkpoint(pc);
         let (value, table, mut switch) = (self.read(value)?, &self.program.switches[table], Switch::new());
         let mut sides = FxHashMap::default();
-        let mut side = |it: &mut Self, successor: Successor| *sides.entry(successor.edge).or_insert_with(|| it.side(successor));
+        let mut side =
+            |it: &mut Self, successor: Successor| *sides.entry(successor.edge).or_insert_with(|| it.side(successor));
         let (default, mut counted) = (side(self, table.default), Vec::new());
         for (index, &(case, successor)) in (0..).zip(&table.cases) {
             let mut block = side(self, successor);

@@ -171,6 +171,10 @@ impl Translator<'_, '_> {
                 self.store(address, offset, bits, value)?;
                 self.checkpoint(pc.next());
             }
+            Inst::Scope { open, address } => {
+                let address = self.read(address)?;
+                self.set_scope(pc, address, open);
+            }
             Inst::Call { callee, site, edge } => self.call(pc, callee, site, edge)?,
             Inst::CallIndirect { site, edge, .. } => self.call_indirect(pc, site, edge)?,
             Inst::VaStart { .. } | Inst::CheckMember { .. } | Inst::Uninit { .. } => return None,

@@ -66,7 +66,8 @@ impl Translator<'_, '_> {
 
     fn fetch(&mut self, reg: Reg) -> Known {
         let known = self.state.known.iter().find(|it| it.reg == reg).copied().unwrap_or_else(|| {
-            let (value, place) = (self.builder.ins().load(I64, FLAGS, self.words, offset(reg.index())), self.tag_offset(reg));
+            let (value, place) =
+                (self.builder.ins().load(I64, FLAGS, self.words, offset(reg.index())), self.tag_offset(reg));
             let tag = self.state.uninit.has(reg).then(|| self.builder.ins().load(I64, FLAGS, self.words, place));
             Known { reg, value, tag, is_dirty: false }
         });

@@ -46,16 +46,18 @@ impl Machine<'_> {
     }
 
     /// Whether two whole objects of this size plainly have the same bytes.
-pub(super) fn is_same(&self, a: &Value, b: &Value, size: &Value) -> Option<()> {
-    let size = size.as_concrete()?;
-    let bytes = |pointer: &Value| {
-        let object = self.plain_block(pointer.as_concrete()?).filter(|it| it.allows(0..size, false) && !it.contents.has_log())?;
-        Some(object.contents.slice(&Offset::Known(0), size))
-    };
-    bytes(a)?.is_plainly(&bytes(b)?).then_some(())
-}
+    pub(super) fn is_same(&self, a: &Value, b: &Value, size: &Value) -> Option<()> {
+        let size = size.as_concrete()?;
+        let bytes = |pointer: &Value| {
+            let object = self
+                .plain_block(pointer.as_concrete()?)
+                .filter(|it| it.allows(0..size, false) && !it.contents.has_log())?;
+            Some(object.contents.slice(&Offset::Known(0), size))
+        };
+        bytes(a)?.is_plainly(&bytes(b)?).then_some(())
+    }
 
-/// Whether a value comes from a variable that the harness has given any value of its type.
+    /// Whether a value comes from a variable that the harness has given any value of its type.
     pub(super) fn is_restricted_input(&self, value: &Value) -> bool {
         value.symbolic().and_then(Expr::input_span).is_some_and(|(first, last)| {
             let mut inputs = self.solver.path.inputs.newest_first();

@@ -75,8 +75,7 @@ impl Machine<'_> {
             _ => Offset::new(size.expr(Width::W64), 0, class.largest()),
         };
         self.rely_on(Fixed::Allocations);
-        let (origin, blank) =
-            (Origin::Heap(self.user_pc()), blank.unwrap_or(self.fresh_blank(window)));
+        let (origin, blank) = (Origin::Heap(self.user_pc()), blank.unwrap_or(self.fresh_blank(window)));
         Some(self.make_object(window, &size, align, origin, blank))
     }
 
@@ -90,19 +89,24 @@ impl Machine<'_> {
 
     /// `malloc`, if nothing about it needs the general path.
     pub(crate) fn plain_malloc(&mut self, size: u64, blank: Option<Blank>) -> Option<u64> {
-(size <= MAX_OBJECT && self.solver.has_model()).then(|| self.new_block(&size.into(), SizeClass::of(size, 16), 16, blank))? }
-
-pub(crate) fn plain_realloc(&mut self, old: u64, size: u64) -> Option<u64> {
-    if old == 0 { return self.plain_malloc(size, None); }
-    let block = self.plain_block(old).filter(|it| it.allocator == Allocator::Malloc && it.limit.is_none() && size > 0)?;
-    let (kept, start) = (block.size.min(size), Offset::Known(0));
-    let new = self.plain_malloc(size, None)?;
-    if self.space.copy_plain(new, old, kept).is_none() {
-        self.copy_between((Window::of(new), &start), (Window::of(old), &start), &Offset::Known(kept));
+        (size <= MAX_OBJECT && self.solver.has_model())
+            .then(|| self.new_block(&size.into(), SizeClass::of(size, 16), 16, blank))?
     }
-    self.release(Window::of(old));
-    Some(new)
-}
+
+    pub(crate) fn plain_realloc(&mut self, old: u64, size: u64) -> Option<u64> {
+        if old == 0 {
+            return self.plain_malloc(size, None);
+        }
+        let block =
+            self.plain_block(old).filter(|it| it.allocator == Allocator::Malloc && it.limit.is_none() && size > 0)?;
+        let (kept, start) = (block.size.min(size), Offset::Known(0));
+        let new = self.plain_malloc(size, None)?;
+        if self.space.copy_plain(new, old, kept).is_none() {
+            self.copy_between((Window::of(new), &start), (Window::of(old), &start), &Offset::Known(kept));
+        }
+        self.release(Window::of(old));
+        Some(new)
+    }
 
     /// The live block that starts at an address, on every input.
     #[inline]
@@ -198,7 +202,8 @@ pub(crate) fn plain_realloc(&mut self, old: u64, size: u64) -> Option<u64> {
         {
             return self.space.set_scope(window, false, None);
         }
-        let site = self.explains_bugs().then(|| self.user_pc()); self.space.remove(window, |_| site);
+        let site = self.explains_bugs().then(|| self.user_pc());
+        self.space.remove(window, |_| site);
     }
 
     /// The window and size of the live block that starts at `pointer`, or `None` for null. Anything else is a bug.

@@ -2,8 +2,8 @@
 
 use crate::{Halt, Machine, Outcome, Reason, Stop, Value};
 use anabranch_coverage::script::{Ending, LineId};
-use anabranch_memory::address::scramble;
 use anabranch_expr::Width;
+use anabranch_memory::address::scramble;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hook {
@@ -82,11 +82,11 @@ impl Machine<'_> {
         let how = self.solver.example(how);
         let hlpc = &mut self.solver.path.coverage.hlpc;
         hlpc.extend(how);
-if let Some(hits) = self.hooks.coverage.hits_mut() {
-    // A fuzzer runs an input again if it wants a test, so this run needs no report.
-    hits.note_ending(scramble(how ^ u64::from(hlpc.line.map_or(0, LineId::number)) << 20).into());
-    return Err(Outcome::Exit(Value::ZERO).into());
-}
+        if let Some(hits) = self.hooks.coverage.hits_mut() {
+            // A fuzzer runs an input again if it wants a test, so this run needs no report.
+            hits.note_ending(scramble(how ^ u64::from(hlpc.line.map_or(0, LineId::number)) << 20).into());
+            return Err(Outcome::Exit(Value::ZERO).into());
+        }
         if self.hooks.coverage.script.finished.contains(&hlpc.node) {
             hlpc.ending = Some(Ending::Repeat);
             return Err(Outcome::Exit(Value::ZERO).into());

@@ -50,7 +50,11 @@ pub enum Builtin {
     UnmapSelf,
     GetThreadPointer,
     SetThreadPointer,
-    MakeSymbolic, Bound, Pinned, IsSame, Assume,
+    MakeSymbolic,
+    Bound,
+    Pinned,
+    IsSame,
+    Assume,
     Prefer,
     IsSymbolic,
     Concretize,
@@ -116,9 +120,9 @@ impl Builtin {
             "__anabranch_set_tp" => Self::SetThreadPointer,
             "__anabranch_make_symbolic" => Self::MakeSymbolic,
             "__anabranch_assume" => Self::Assume,
-"__anabranch_bound" => Self::Bound,
-"__anabranch_pinned" => Self::Pinned,
-"__anabranch_is_same" => Self::IsSame,
+            "__anabranch_bound" => Self::Bound,
+            "__anabranch_pinned" => Self::Pinned,
+            "__anabranch_is_same" => Self::IsSame,
             "__anabranch_object_size" => Self::ObjectSize,
             "__anabranch_prefer" => Self::Prefer,
             "__anabranch_is_symbolic" => Self::IsSymbolic,
@@ -194,11 +198,13 @@ impl Machine<'_> {
                 self.thread.pointer = self.solver.concretize(a)?;
                 Value::ZERO
             }
-            Builtin::MakeSymbolic | Builtin::Bound if self.solver.mode.stops_at_input => return Err(self.solver.halt(crate::Halt::Input)),
-Builtin::Bound => self.bound(a, b, c).into(),
-Builtin::Pinned => self.solver.pinned(&self.solver.simplify(a)).as_concrete().unwrap_or(0).into(),
-Builtin::IsSame => u64::from(self.is_same(a, b, c).is_some()).into(),
-Builtin::MakeSymbolic => nothing(self.make_symbolic(a, b, c)?),
+            Builtin::MakeSymbolic | Builtin::Bound if self.solver.mode.stops_at_input => {
+                return Err(self.solver.halt(crate::Halt::Input));
+            }
+            Builtin::Bound => self.bound(a, b, c).into(),
+            Builtin::Pinned => self.solver.pinned(&self.solver.simplify(a)).as_concrete().unwrap_or(0).into(),
+            Builtin::IsSame => u64::from(self.is_same(a, b, c).is_some()).into(),
+            Builtin::MakeSymbolic => nothing(self.make_symbolic(a, b, c)?),
             Builtin::Assume => nothing(self.solver.assume(&harness::is_true(a))?),
             Builtin::Prefer => {
                 self.solver.prefer(harness::is_true(a));

@@ -54,7 +54,8 @@ pub(crate) struct Tier {
 impl Heat {
     /// Code that keeps exiting at once, as at a symbolic value, is entered less and less often.
     pub fn note_activation(&mut self, instructions: u64) {
-        self.last_skips = if instructions < SHORTEST_ACTIVATION { (2 * self.last_skips + 1).min(MOST_SKIPS) } else { 0 };
+        self.last_skips =
+            if instructions < SHORTEST_ACTIVATION { (2 * self.last_skips + 1).min(MOST_SKIPS) } else { 0 };
         self.skips = self.last_skips / 2;
     }
 }
@@ -122,7 +123,8 @@ impl Machine<'_> {
         }
         let (program, graph) = (self.image.program, self.image.graph(function));
         if tier.jit.is_none() {
-            let counters = self.hooks.coverage.hits_mut().map_or(std::ptr::null_mut(), |hits| hits.counts().as_mut_ptr());
+            let counters =
+                self.hooks.coverage.hits_mut().map_or(std::ptr::null_mut(), |hits| hits.counts().as_mut_ptr());
             #[expect(unsafe_code, reason = "compiled code uses both by their addresses")]
             // SAFETY: a tier, the cache and the counters all belong to one engine, and none of them moves. A profile
             // names counters only for the tier that runs while they are in use.

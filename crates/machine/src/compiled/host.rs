@@ -41,14 +41,18 @@ impl anabranch_jit::Host for Host<'_, '_> {
         self.machine.hooks.edge(edge, self.machine.solver.path);
     }
 
+    fn set_scope(&mut self, address: u64, open: bool) {
+        self.machine.set_plain_scope(address, open);
+    }
+
     /// The stack shows the last frame as its top one meanwhile.
     fn execute(&mut self, frames: &mut [Frame], pc: Pc, operands: &[u64; MOST_OPERANDS]) -> Option<u64> {
         let program = self.machine.image.program;
         let inst = &program.code[pc];
-        if matches!(inst, Inst::Scope { .. } | Inst::Copy { .. } | Inst::Fill { .. }) {
-    return self.machine.execute_plain(inst, operands);
-}
-self.machine.thread.stack.pc = pc;
+        if matches!(inst, Inst::Copy { .. } | Inst::Fill { .. }) {
+            return self.machine.execute_plain(inst, operands);
+        }
+        self.machine.thread.stack.pc = pc;
         let site = matches!(inst, Inst::Call { .. } | Inst::CallIndirect { .. }).then(|| self.user_pc(frames, pc));
         let (depth, machine) = (self.depth + frames.len() as u32 - 1, &mut *self.machine);
         let (frame, stack) = (frames.last_mut()?, &mut machine.thread.stack);
@@ -65,7 +69,7 @@ self.machine.thread.stack.pc = pc;
             _ => machine.execute_plain(inst, operands),
         };
         let top = &machine.thread.stack.top;
-(frame.locals, frame.usage, machine.compiled_user_pc) = (top.locals, top.usage, None);
+        (frame.locals, frame.usage, machine.compiled_user_pc) = (top.locals, top.usage, None);
         result
     }
 }

@@ -70,7 +70,7 @@ impl Machine<'_> {
         };
         let exit = activation.run(&mut Host { machine: self, depth }, fuel);
         self.space.settle();
-self.restore_frames(&exit, depth);
+        self.restore_frames(&exit, depth);
         self.counters.instructions += exit.instructions;
         self.counters.compiled_instructions += exit.instructions;
         heat.note_activation(exit.instructions);

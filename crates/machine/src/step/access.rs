@@ -130,12 +130,12 @@ impl Machine<'_> {
 
     pub(crate) fn copy(&mut self, to: &Value, from: &Value, length: &Value, may_overlap: bool) -> Result<(), Stop> {
         let mut length = self.solver.simplify(length);
-if self.solver.pins() {
-    // Each of the two places would pin it for itself.
-    self.note_bounds_check(to, &length)?;
-    self.note_bounds_check(from, &length)?;
-    length = self.solver.initialized_value(&length, "a length")?;
-}
+        if self.solver.pins() {
+            // Each of the two places would pin it for itself.
+            self.note_bounds_check(to, &length)?;
+            self.note_bounds_check(from, &length)?;
+            length = self.solver.initialized_value(&length, "a length")?;
+        }
         // A copy onto itself is what compilers make of `a = a`.
         if !may_overlap {
             self.check_overlap((to, &length), (from, &length), true)?;

@@ -51,10 +51,14 @@ pub fn float_op(inst: &Inst) -> Option<FloatOp> {
     Some(match *inst {
         Inst::FloatBinary { op, ty, .. } => float_binary(op, ty),
         Inst::FloatUnary { op, ty, .. } => float_unary(op, ty),
-        Inst::FloatCompare { orderings, ty, .. } => FloatOp::Compare { format: float_format(ty), orderings: orderings.0 },
+        Inst::FloatCompare { orderings, ty, .. } => {
+            FloatOp::Compare { format: float_format(ty), orderings: orderings.0 }
+        }
         Inst::FloatResize { from, to, .. } => FloatOp::Resize { from: float_format(from), to: float_format(to) },
         Inst::FloatToInt { signed, from, to, .. } => FloatOp::ToInt { signed, from: float_format(from), to: width(to) },
-        Inst::IntToFloat { signed, from, to, .. } => FloatOp::FromInt { signed, from: width(from), to: float_format(to) },
+        Inst::IntToFloat { signed, from, to, .. } => {
+            FloatOp::FromInt { signed, from: width(from), to: float_format(to) }
+        }
         _ => return None,
     })
 }
@@ -112,9 +116,9 @@ impl Machine<'_> {
     }
 
     /// For an instruction on floats. One with a single operand has it as both.
-pub(super) fn float(&self, inst: &Inst, a: Operand, b: Operand) -> Value {
-let Some(op) = float_op(inst) else { unreachable!("the instruction is one on floats") };
-let (a, b, operands) = (self.value(a), self.value(b), op.operand_width());
+    pub(super) fn float(&self, inst: &Inst, a: Operand, b: Operand) -> Value {
+        let Some(op) = float_op(inst) else { unreachable!("the instruction is one on floats") };
+        let (a, b, operands) = (self.value(a), self.value(b), op.operand_width());
         match (a.as_constant(), b.as_constant()) {
             (Some(a), Some(b)) => Value::constant(op.result_width(), op.apply(a, b)),
             _ => Expr::float(op, &a.expr(operands), &b.expr(operands)).into(),

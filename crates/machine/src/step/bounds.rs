@@ -111,20 +111,25 @@ impl Machine<'_> {
     }
 
     /// An address or a length is about to be pinned, and its check would then be concrete. So the trace gets the check now.
-pub(super) fn note_bounds_check(&mut self, pointer: &Value, length: &Value) -> Result<(), Stop> {
-    let object = self.space.object(Window::of(self.solver.example(pointer))).filter(|it| it.limit.is_none());
-    let is_symbolic = [pointer, length].iter().any(|it| it.depends_on_input()) && ![pointer, length].iter().any(|it| it.mentions_uninit());
-    let Some((base, size)) = object.filter(|_| is_symbolic).map(|it| (word(it.base), word(it.size))) else { return Ok(()) };
-    let (offset, count) = (pointer.expr(Width::W64).sub(&base), length.expr(Width::W64));
-    self.solver.decide(&count.ule(&size).and(&offset.ule(&size.sub(&count)))).map(drop)
-}
+    pub(super) fn note_bounds_check(&mut self, pointer: &Value, length: &Value) -> Result<(), Stop> {
+        let object = self.space.object(Window::of(self.solver.example(pointer))).filter(|it| it.limit.is_none());
+        let is_symbolic = [pointer, length].iter().any(|it| it.depends_on_input())
+            && ![pointer, length].iter().any(|it| it.mentions_uninit());
+        let Some((base, size)) = object.filter(|_| is_symbolic).map(|it| (word(it.base), word(it.size))) else {
+            return Ok(());
+        };
+        let (offset, count) = (pointer.expr(Width::W64).sub(&base), length.expr(Width::W64));
+        self.solver.decide(&count.ule(&size).and(&offset.ule(&size.sub(&count)))).map(drop)
+    }
 
-fn checked_place(&mut self, pointer: &Value, length: &Value, access: Access) -> Result<Option<Place>, Stop> {
+    fn checked_place(&mut self, pointer: &Value, length: &Value, access: Access) -> Result<Option<Place>, Stop> {
         if *length == Value::ZERO {
             return Ok(None);
         }
-        if self.solver.pins() { self.note_bounds_check(pointer, length)?; }
-let simplified;
+        if self.solver.pins() {
+            self.note_bounds_check(pointer, length)?;
+        }
+        let simplified;
         let pointer = match pointer {
             Value::Concrete(_) => pointer,
             _ => {

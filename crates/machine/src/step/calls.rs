@@ -1,11 +1,11 @@
 //! Calls and returns, also where caller and callee disagree about the types.
 
 use crate::image::width;
-use anabranch_memory::Usage;
 use crate::{Bug, BugKind, Machine, Request, Stop, Value};
 use anabranch_expr::Width;
 use anabranch_ir::{Bits, CallId, CallSite, EdgeId, FuncId, Inst, Operand};
 use anabranch_memory::Origin;
+use anabranch_memory::Usage;
 use anabranch_memory::address::{Window, function_at, is_function};
 use smallvec::SmallVec;
 

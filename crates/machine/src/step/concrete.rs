@@ -2,8 +2,8 @@
 //! expression, and leaves anything else, untouched, to the general path.
 
 use super::arithmetic::{concrete_binary, float_op, predicate_of, unary_of};
-use super::observe::observe;
 use super::decode::{Access, At, Binary, DecodedFunction, Op, Sides};
+use super::observe::observe;
 use crate::image::width;
 use crate::{Machine, Value};
 use anabranch_expr::{Predicate, Width, sign_extend64};
@@ -78,7 +78,8 @@ impl Operands<'_> {
     }
 
     #[inline(always)]
-    fn float(&self, inst: &Inst, a: Operand, b: Operand) -> Option<u64> { let (op, a, b) = (float_op(inst)?, self.get(a)?, self.get(b)?);
+    fn float(&self, inst: &Inst, a: Operand, b: Operand) -> Option<u64> {
+        let (op, a, b) = (float_op(inst)?, self.get(a)?, self.get(b)?);
         (op.result_width().bits() <= 64).then(|| op.apply(a.into(), b.into()) as u64)
     }
 
@@ -130,8 +131,13 @@ impl Operands<'_> {
                 self.choose(dst, if self.get(condition)? != 0 { a } else { b })
             }
 
-            Inst::FloatBinary { dst, a, b, .. } | Inst::FloatCompare { dst, a, b, .. } => self.set(dst, self.float(inst, a, b)?),
-Inst::FloatUnary { dst, a, .. } | Inst::FloatResize { dst, a, .. } | Inst::FloatToInt { dst, a, .. } | Inst::IntToFloat { dst, a, .. } => self.set(dst, self.float(inst, a, a)?),
+            Inst::FloatBinary { dst, a, b, .. } | Inst::FloatCompare { dst, a, b, .. } => {
+                self.set(dst, self.float(inst, a, b)?)
+            }
+            Inst::FloatUnary { dst, a, .. }
+            | Inst::FloatResize { dst, a, .. }
+            | Inst::FloatToInt { dst, a, .. }
+            | Inst::IntToFloat { dst, a, .. } => self.set(dst, self.float(inst, a, a)?),
 
             Inst::Offset { dst, base, offset } => {
                 self.set(dst, Value::concrete_offset(self.get(base)?, offset as u64)?)
@@ -198,38 +204,44 @@ fn store(space: &mut Space, address: u64, bits: Bits, value: u64) -> Option<()> 
 
 impl<'a> Machine<'a> {
     /// Runs until an instruction needs the general path or the time slice ends. With `MAY_STOP` it also heeds the stop
-/// conditions of its mode, and with `OBSERVES` it tells the hooks of each comparison.
-pub(crate) fn run_concrete<const MAY_STOP: bool, const OBSERVES: bool>(&mut self) {
-let mut decoded = self.image.decoded(self.thread.stack.top.function);
-while self.counters.instructions < self.limit && !(MAY_STOP && self.solver.mode.halt.is_some()) {
-    let mut barrier = if MAY_STOP { self.near_barrier() } else { None };
-    let mut share = self.interpreters_share();
-    if share.is_none() && barrier.is_none() && !(MAY_STOP && self.is_past_barrier()) {
-        share = Some(self.run_compiled());
-        (decoded, barrier) = (self.image.decoded(self.thread.stack.top.function), None);
-        if self.slice_is_over() { return; }
-    }
-    let (mut at, before) = (decoded.at(self.thread.stack.pc), self.counters.instructions);
-    let (mut executed, limit) = (before, share.map_or(self.limit, |share| self.limit.min(before.saturating_add(share))));
-    let arrival = self.run_within_frame::<OBSERVES>(decoded, &mut at, (&mut executed, limit), barrier);
-    self.note_interpreted(executed - before);
+    /// conditions of its mode, and with `OBSERVES` it tells the hooks of each comparison.
+    pub(crate) fn run_concrete<const MAY_STOP: bool, const OBSERVES: bool>(&mut self) {
+        let mut decoded = self.image.decoded(self.thread.stack.top.function);
+        while self.counters.instructions < self.limit && !(MAY_STOP && self.solver.mode.halt.is_some()) {
+            let mut barrier = if MAY_STOP { self.near_barrier() } else { None };
+            let mut share = self.interpreters_share();
+            if share.is_none() && barrier.is_none() && !(MAY_STOP && self.is_past_barrier()) {
+                share = Some(self.run_compiled());
+                (decoded, barrier) = (self.image.decoded(self.thread.stack.top.function), None);
+                if self.slice_is_over() {
+                    return;
+                }
+            }
+            let (mut at, before) = (decoded.at(self.thread.stack.pc), self.counters.instructions);
+            let (mut executed, limit) =
+                (before, share.map_or(self.limit, |share| self.limit.min(before.saturating_add(share))));
+            let arrival = self.run_within_frame::<OBSERVES>(decoded, &mut at, (&mut executed, limit), barrier);
+            self.note_interpreted(executed - before);
             (self.thread.stack.pc, self.counters.instructions) = (decoded.pc(at), executed);
             if let Some(arrival) = arrival {
                 return self.arrive(arrival);
             }
             let (depth, was_past) = (self.thread.stack.depth, MAY_STOP && self.is_past_barrier());
             let arguments = |first: u32, count: u16| &decoded.arguments[first as usize..][..count.into()];
-            if OBSERVES { self.observe_call(); }
-let next = match decoded.ops[at as usize] {
+            if OBSERVES {
+                self.observe_call();
+            }
+            let next = match decoded.ops[at as usize] {
                 Op::Call { callee, first, count, edge, .. } => {
                     self.plain_call(callee, self.image.decoded(callee), arguments(first, count), edge)
                 }
                 Op::CallIndirect { callee, signature, first, count, edge, .. } => self
                     .plain_callee(callee, signature)
-                    .and_then(|(callee, decoded)| self.plain_call(callee, decoded, arguments(first, count), edge)).or_else(|| self.beyond_frame().map(|()| decoded)),
+                    .and_then(|(callee, decoded)| self.plain_call(callee, decoded, arguments(first, count), edge))
+                    .or_else(|| self.beyond_frame().map(|()| decoded)),
                 Op::Return { value, edge } => self.plain_return(decoded, value, edge),
                 Op::BeyondFrame => self.beyond_frame().map(|()| decoded),
-_ if executed >= limit => continue,
+                _ if executed >= limit => continue,
                 _ => None,
             };
             let Some(next) = next else { return };
@@ -246,7 +258,8 @@ _ if executed >= limit => continue,
         &mut self,
         decoded: &DecodedFunction,
         at: &mut At,
-        (executed, limit): (&mut u64, u64), barrier: Option<(&Graph, Rank)>,
+        (executed, limit): (&mut u64, u64),
+        barrier: Option<(&Graph, Rank)>,
     ) -> Option<Arrival> {
         let (program, settings, ops) = (self.image.program, self.settings, &decoded.ops[..]);
         let mut frame = Operands { registers: self.thread.stack.registers_mut(), constants: &self.image.constants };
@@ -275,8 +288,11 @@ _ if executed >= limit => continue,
                 branch!($sides, Predicate::$predicate.apply64(width($bits), frame.reg($a)?, frame.reg($b)?))
             };
         }
-        loop { if OBSERVES { observe(hooks, program, decoded.pc(*at), |operand| frame.get(operand)); }
-match ops[*at as usize] {
+        loop {
+            if OBSERVES {
+                observe(hooks, program, decoded.pc(*at), |operand| frame.get(operand));
+            }
+            match ops[*at as usize] {
                 Op::Move { dst, src } => frame.copy(dst, src),
                 Op::MoveAndGo { dst, src, to } => {
                     frame.copy(dst, src);

@@ -39,7 +39,7 @@ impl Machine<'_> {
         };
         if let Some((trace, noted)) = self.solver.mode.trace.as_mut().zip(noted).filter(|_| !uninit::is_in(condition)) {
             let other = Question::Branch(if decided { edge.next() } else { edge });
-trace.decisions[noted..].iter_mut().for_each(|it| (it.side, it.question) = (Some(decided), other.clone()));
+            trace.decisions[noted..].iter_mut().for_each(|it| (it.side, it.question) = (Some(decided), other.clone()));
         }
         let (to, edge) = if decided { (yes, edge) } else { (no, edge.next()) };
         self.take(Successor { to, edge });
@@ -49,13 +49,16 @@ trace.decisions[noted..].iter_mut().for_each(|it| (it.side, it.question) = (Some
     /// Tries the edge that the model takes. A fork hands all other edges to the sibling, which has its own model
     /// unless it is pending.
     pub(super) fn switch(&mut self, value: &Expr, id: SwitchId) -> Result<(), Stop> {
-let (table, noted) = (&self.image.program.switches[id], self.solver.mode.trace.as_ref().map(|it| it.decisions.len()));
-let likely = edge_for(table, self.solver.eval(value));
+        let (table, noted) =
+            (&self.image.program.switches[id], self.solver.mode.trace.as_ref().map(|it| it.decisions.len()));
+        let likely = edge_for(table, self.solver.eval(value));
         for successor in [likely].into_iter().chain(table.cases.iter().map(|&(_, successor)| successor)) {
             if self.solver.choose_side(&leads_to(value, table, successor))? {
-if let Some(decision) = self.solver.mode.trace.as_mut().zip(noted).and_then(|(it, at)| it.decisions.get_mut(at)) {
-    decision.question = Question::Switch(value.clone(), id);
-}
+                if let Some(decision) =
+                    self.solver.mode.trace.as_mut().zip(noted).and_then(|(it, at)| it.decisions.get_mut(at))
+                {
+                    decision.question = Question::Switch(value.clone(), id);
+                }
                 self.take(successor);
                 return Ok(());
             }

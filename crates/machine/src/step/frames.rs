@@ -3,33 +3,37 @@
 use super::concrete::{assign, read, replace};
 use super::decode::{DecodedFunction, Op};
 
-use anabranch_memory::Usage;
 use crate::{Machine, Value};
-use smallvec::SmallVec;
 use anabranch_ir::{EdgeId, FuncId, Inst, Operand, Reg, SignatureId};
+use anabranch_memory::Usage;
 use anabranch_memory::address::function_at;
 use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
 
 impl<'a> Machine<'a> {
     #[inline(never)]
     pub(super) fn beyond_frame(&mut self) -> Option<()> {
         let (program, pc, mut operands) = (self.image.program, self.thread.stack.pc, Some(SmallVec::<[u64; 6]>::new()));
-program.operands(pc, |operand| match (&mut operands, read(self.thread.stack.registers(), &self.image.constants, operand)) {
-    (Some(operands), &Value::Concrete(value)) => operands.push(value),
-    _ => operands = None,
-});
-let result = self.execute_plain(&program.code[pc], &operands?)?;
-if let Some((_, edge)) = self.current_call() {
-    self.pass(edge);
-}
-let stack = &mut self.thread.stack;
-match program.code[pc] {
-    Inst::Call { site, .. } | Inst::CallIndirect { site, .. } => program.calls[site].results.first().copied(),
-    inst => inst.dst(),
-}.into_iter().for_each(|dst| assign(&mut stack.registers_mut()[dst.index()], result));
-stack.pc = pc.next();
-Some(())
-}
+        program.operands(pc, |operand| {
+            match (&mut operands, read(self.thread.stack.registers(), &self.image.constants, operand)) {
+                (Some(operands), &Value::Concrete(value)) => operands.push(value),
+                _ => operands = None,
+            }
+        });
+        let result = self.execute_plain(&program.code[pc], &operands?)?;
+        if let Some((_, edge)) = self.current_call() {
+            self.pass(edge);
+        }
+        let stack = &mut self.thread.stack;
+        match program.code[pc] {
+            Inst::Call { site, .. } | Inst::CallIndirect { site, .. } => program.calls[site].results.first().copied(),
+            inst => inst.dst(),
+        }
+        .into_iter()
+        .for_each(|dst| assign(&mut stack.registers_mut()[dst.index()], result));
+        stack.pc = pc.next();
+        Some(())
+    }
 
     /// The function that a register points to, if it has this signature.
     #[inline(always)]

@@ -1,10 +1,10 @@
 //! Objects on the stack: their making, their scopes and their end, and the room that they take on a native stack.
 
 use crate::Hooks;
-use anabranch_memory::Usage;
 use crate::{Bug, BugKind, Machine, Stop, Value};
 use anabranch_expr::{BinaryOp, Expr, Width};
 use anabranch_ir::{Local, LocalId, Placement};
+use anabranch_memory::Usage;
 use anabranch_memory::address::{PAGE, Region, SizeClass, Window, scramble};
 use anabranch_memory::word;
 use anabranch_memory::{Blank, Limit, Offset, Origin, Restriction};
@@ -120,33 +120,33 @@ impl Machine<'_> {
     }
 
     /// The same for compiled code.
-#[inline]
-pub(crate) fn young_local(&mut self, id: LocalId, count: u64) -> Option<u64> {
-    let local = &self.image.program.locals[id];
-    if count != 1 || local.size > PAGE || u64::from(local.align) > PAGE || local.placement != Placement::Anywhere {
-        self.space.settle();
-        return self.plain_local(id, count);
+    #[inline]
+    pub(crate) fn young_local(&mut self, id: LocalId, count: u64) -> Option<u64> {
+        let local = &self.image.program.locals[id];
+        if count != 1 || local.size > PAGE || u64::from(local.align) > PAGE || local.placement != Placement::Anywhere {
+            self.space.settle();
+            return self.plain_local(id, count);
+        }
+        let (window, size) = (self.window_for(local, SizeClass::Small)?, Offset::Known(local.size));
+        let (base, blank) = (window.base(local.align.into()), self.fresh_blank(window));
+        if self.space.insert_young(window, (base, local.size), Origin::Local(id), blank).is_none() {
+            self.space.settle();
+            return self.new_local(id, &size, Usage::of_object(local.size, local.size));
+        }
+        self.thread.stack.push_local(window, Usage::of_object(local.size, local.size));
+        Some(base)
     }
-    let (window, size) = (self.window_for(local, SizeClass::Small)?, Offset::Known(local.size));
-    let (base, blank) = (window.base(local.align.into()), self.fresh_blank(window));
-    if self.space.insert_young(window, (base, local.size), Origin::Local(id), blank).is_none() {
-        self.space.settle();
-        return self.new_local(id, &size, Usage::of_object(local.size, local.size));
-    }
-    self.thread.stack.push_local(window, Usage::of_object(local.size, local.size));
-    Some(base)
-}
 
-/// Only an object that a pointer may outlive needs an address that no other has had.
-#[inline]
-fn window_for(&mut self, local: &Local, class: SizeClass) -> Option<Window> {
-    match local.escapes {
-        true => self.space.new_window(Region::Stack, class, self.context()),
-        false => self.space.free_window(Region::Stack, class, self.frame_key()),
+    /// Only an object that a pointer may outlive needs an address that no other has had.
+    #[inline]
+    fn window_for(&mut self, local: &Local, class: SizeClass) -> Option<Window> {
+        match local.escapes {
+            true => self.space.new_window(Region::Stack, class, self.context()),
+            false => self.space.free_window(Region::Stack, class, self.frame_key()),
+        }
     }
-}
 
-#[inline]
+    #[inline]
     fn new_local(&mut self, id: LocalId, size: &Offset, usage: Usage) -> Option<u64> {
         let local = &self.image.program.locals[id];
         let window = self.window_for(local, SizeClass::of(size.bounds().1, local.align.into()))?;
@@ -165,6 +165,12 @@ fn window_for(&mut self, local: &Local, class: SizeClass) -> Option<Window> {
     #[inline]
     pub(super) fn reopened_blank(&self, window: Window) -> Option<Blank> {
         self.settings.tracks_uninit.then(|| self.fresh_blank(window))
+    }
+
+    #[inline]
+    pub(crate) fn set_plain_scope(&mut self, address: u64, open: bool) {
+        let window = Window::of(address);
+        self.space.set_scope(window, open, self.reopened_blank(window));
     }
 
     pub(super) fn set_scope(&mut self, address: &Value, open: bool) -> Result<(), Stop> {

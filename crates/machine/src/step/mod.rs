@@ -17,10 +17,10 @@ mod stray;
 mod validity;
 mod variadic;
 
+pub(crate) use concrete::assign;
 pub use control::leads_to;
 pub use decode::DecodedFunction;
 pub use faults::bytes;
-pub(crate) use concrete::assign;
 
 use crate::image::width;
 use crate::{Bug, BugKind, Machine, Stop, Value};
@@ -52,8 +52,13 @@ impl Machine<'_> {
                 Value::select(&self.known(self.expr(condition, Bits(1))), &self.value(a), &self.value(b), width(bits)),
             ),
 
-            ref inst @ (Inst::FloatBinary { dst, a, b, .. } | Inst::FloatCompare { dst, a, b, .. }) => (dst, self.float(inst, a, b)),
-ref inst @ (Inst::FloatUnary { dst, a, .. } | Inst::FloatResize { dst, a, .. } | Inst::FloatToInt { dst, a, .. } | Inst::IntToFloat { dst, a, .. }) => (dst, self.float(inst, a, a)),
+            ref inst @ (Inst::FloatBinary { dst, a, b, .. } | Inst::FloatCompare { dst, a, b, .. }) => {
+                (dst, self.float(inst, a, b))
+            }
+            ref inst @ (Inst::FloatUnary { dst, a, .. }
+            | Inst::FloatResize { dst, a, .. }
+            | Inst::FloatToInt { dst, a, .. }
+            | Inst::IntToFloat { dst, a, .. }) => (dst, self.float(inst, a, a)),
 
             Inst::Offset { dst, base, offset } => (dst, self.pointer(base, offset)),
             Inst::Index { bits, dst, base, index, scale, offset } => {

@@ -11,7 +11,12 @@ const LONGEST_OPERAND: u64 = 32;
 
 /// Comes before the instruction runs.
 #[inline(always)]
-pub fn observe(hooks: &mut Instrumentation, program: &Program, pc: Pc, get: impl Fn(Operand) -> Option<u64>) -> Option<()> {
+pub fn observe(
+    hooks: &mut Instrumentation,
+    program: &Program,
+    pc: Pc,
+    get: impl Fn(Operand) -> Option<u64>,
+) -> Option<()> {
     match program.code[pc] {
         Inst::BranchIf { predicate, bits, a, b, .. } if is_comparison(predicate) => {
             hooks.comparisons.as_mut()?.note_numbers(bits, get(a)?, get(b)?);
@@ -24,7 +29,10 @@ pub fn observe(hooks: &mut Instrumentation, program: &Program, pc: Pc, get: impl
         }
         Inst::Switch { bits, value, table } => {
             let (value, cases) = (get(value)?, &program.switches[table].cases);
-            hooks.comparisons.iter_mut().for_each(|log| log.note_switch(pc, bits, value, cases.iter().map(|it| it.0 as u64)));
+            hooks
+                .comparisons
+                .iter_mut()
+                .for_each(|log| log.note_switch(pc, bits, value, cases.iter().map(|it| it.0 as u64)));
             let hits = hooks.coverage.hits_mut()?;
             let first = hits.of_condition(pc)? as usize;
             hits.increment(first + cases.binary_search_by_key(&value.into(), |it| it.0).ok()?);

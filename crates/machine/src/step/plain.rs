@@ -14,8 +14,21 @@ impl Builtin {
         use Builtin::*;
         matches!(
             self,
-            Malloc | Calloc | Realloc | Free | Claim | Disclaim | AnnotateVector | Copy { .. } | Fill | GetThreadPointer
-                | Assume | CheckRead | CheckOverlap | Pinned | Interpreter(Hook::Step | Hook::Meet)
+            Malloc
+                | Calloc
+                | Realloc
+                | Free
+                | Claim
+                | Disclaim
+                | AnnotateVector
+                | Copy { .. }
+                | Fill
+                | GetThreadPointer
+                | Assume
+                | CheckRead
+                | CheckOverlap
+                | Pinned
+                | Interpreter(Hook::Step | Hook::Meet)
         )
     }
 
@@ -33,17 +46,20 @@ impl Machine<'_> {
         match (*inst, operands) {
             (Inst::Allocate { local, .. }, &[count, ..]) => self.plain_local(local, count),
             (Inst::Scope { open, .. }, &[address, ..]) => {
-                let window = Window::of(address);
-                self.space.set_scope(window, open, self.reopened_blank(window));
+                self.set_plain_scope(address, open);
                 Some(0)
             }
             (Inst::Call { callee, site, .. }, _) => self.plain_builtin(callee, &program.calls[site], operands),
             (Inst::CallIndirect { site, .. }, &[address, ref arguments @ ..]) => {
                 self.plain_builtin(function_at(address, program.functions.len())?, &program.calls[site], arguments)
             }
-            (Inst::Copy { may_overlap, .. }, &[to, from, length, ..]) => self.plain_copy([to, from, length], may_overlap),
+            (Inst::Copy { may_overlap, .. }, &[to, from, length, ..]) => {
+                self.plain_copy([to, from, length], may_overlap)
+            }
             (Inst::Fill { .. }, &[to, byte, length, ..]) => self.space.fill_plain(to, byte as u8, length).map(|()| 0),
-            (Inst::ThreadLocal { global, .. }, _) => self.thread.copies.is_none().then(|| self.image.global_address(global)),
+            (Inst::ThreadLocal { global, .. }, _) => {
+                self.thread.copies.is_none().then(|| self.image.global_address(global))
+            }
             (Inst::ReturnAddress { .. }, _) => Some(return_address(self.thread.stack.top.call)),
             (Inst::StackSave { .. }, _) => Some(self.stack_mark()),
             (Inst::StackRestore { .. }, &[mark, ..]) => {

@@ -4,9 +4,9 @@
 //! registers that hold no argument are restricted, and the object ends with the last argument.
 
 use crate::image::width;
-use anabranch_memory::Usage;
 use crate::{Machine, Stop, Value};
 use anabranch_ir::{Argument, FuncId, Passing};
+use anabranch_memory::Usage;
 use anabranch_memory::address::{Region, SizeClass, Window};
 use anabranch_memory::{Bytes, Object, Origin, Restriction, width_of};
 use std::ops::Range;
