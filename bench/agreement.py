@@ -94,7 +94,14 @@ def sanitized(program: Program, flags: Sequence[str]) -> str:
 
 def execute(program: Program, options: argparse.Namespace, extra: Sequence[str] = ()) -> Run:
     with tempfile.TemporaryDirectory() as scratch:
-        command = [options.engine, "exec", f"--jit={options.jit}", *program.flags, *extra, *program.sources]
+        command = [
+            options.engine,
+            "exec",
+            f"--jit={options.jit}",
+            *program.flags,
+            *extra,
+            *program.sources,
+        ]
         return run(command, Path(scratch), options.timeout)
 
 

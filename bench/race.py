@@ -22,7 +22,11 @@ from process import BenchError
 from report import table
 from targets import Target, call
 
-NO_CHECKS_OF_THE_HOST = ["AFL_NO_AFFINITY", "AFL_SKIP_CPUFREQ", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES"]
+NO_CHECKS_OF_THE_HOST = [
+    "AFL_NO_AFFINITY",
+    "AFL_SKIP_CPUFREQ",
+    "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES",
+]
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,12 @@ class Race:
         start, runs = time.monotonic(), 0
         # It ends at each crash.
         while (left := round(start + seconds - time.monotonic())) > 0:
-            flags = [f"-max_total_time={left}", "-timeout=2", "-detect_leaks=0", "-print_final_stats=1"]
+            flags = [
+                f"-max_total_time={left}",
+                "-timeout=2",
+                "-detect_leaks=0",
+                "-print_final_stats=1",
+            ]
             log = call([program, *flags, "theirs", *self.seeds()], self.folder)
             runs += sum(map(int, re.findall(r"number_of_executed_units: (\d+)", log)))
             if stops_at_bug and "ERROR: AddressSanitizer" in log:
@@ -83,7 +92,9 @@ class Race:
             self.libfuzzer(seconds)
         counting = self.target.build_counting(self.folder / "counting")
         first, second = (
-            self.target.branches(counting, [*self.seeds(), inputs], self.folder / f"{inputs.name}.counts")
+            self.target.branches(
+                counting, [*self.seeds(), inputs], self.folder / f"{inputs.name}.counts"
+            )
             for inputs in (ours, theirs)
         )
         return first, second
@@ -111,7 +122,13 @@ def main(argv: list[str]) -> int:
     add("--measure", choices=["branches", "runs", "bug"], default="branches")
     add("--start", choices=["seeds", "nothing"], default="seeds")
     add("--peer", choices=["libfuzzer", "afl"], default="libfuzzer")
-    add("--peer-times", type=suite.positive, default=1, metavar="N", help="gives it N times our time")
+    add(
+        "--peer-times",
+        type=suite.positive,
+        default=1,
+        metavar="N",
+        help="gives it N times our time",
+    )
     options = parser.parse_args(argv)
     if options.peer == "afl" and options.measure != "branches":
         parser.error("AFL++ is raced only for branches")
@@ -119,7 +136,9 @@ def main(argv: list[str]) -> int:
     def race(target: Target) -> tuple[float, float]:
         with tempfile.TemporaryDirectory() as scratch:
             one = Race(target, options, Path(scratch))
-            figures = {"branches": one.branches, "runs": one.runs, "bug": one.bug}[options.measure]()
+            figures = {"branches": one.branches, "runs": one.runs, "bug": one.bug}[
+                options.measure
+            ]()
         suite.say(f"{target.name}: {figures[0]:g} against {figures[1]:g}")
         return figures
 

@@ -40,7 +40,9 @@ fn roots(tree: &str) -> Vec<&str> {
 fn tangled(source: &Path) -> Vec<String> {
     let (mut homes, lib) = (BTreeMap::new(), code(&source.join("lib.rs")));
     for (module, names) in lib.split("pub use ").skip(1).filter_map(|it| it.split_once("::")) {
-        homes.extend(roots(names).into_iter().map(|name| (name, module)));
+        // A function may have the name of a module.
+        let is_no_module = |name: &&str| !lib.contains(&format!("mod {name};"));
+        homes.extend(roots(names).into_iter().filter(is_no_module).map(|name| (name, module)));
     }
     let mut uses: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for path in fs::read_dir(source).unwrap().map(|entry| entry.unwrap().path()) {

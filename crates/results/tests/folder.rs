@@ -57,9 +57,10 @@ fn format_1_is_written() {
     };
     for name in ["run.json", "tests.jsonl", "summary.json"] {
         let mut expected = values(sample().join(name));
-        // The sample is from before bugs were confirmed.
+        // The sample is from before bugs were confirmed, and before the JIT.
         if let Some(bug) = expected[0].pointer_mut("/bugs/0") {
             bug["confirmed"] = false.into();
+            (expected[0]["compilations"], expected[0]["compiled_instructions"]) = (0.into(), 0.into());
         }
         assert_eq!(values(folder.path().join(name)), expected, "{name}");
     }

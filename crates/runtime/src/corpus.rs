@@ -107,7 +107,7 @@ pub(crate) enum Sink<'a> {
 pub(crate) struct Corpus<'a> {
     pub index: CorpusIndex,
     pub sink: Sink<'a>,
-    /// The inputs of the tests from before a resume whose paths may end again.
+    /// The inputs of the tests whose paths may end again: the seeds, and those from before a resume.
     pub earlier_inputs: FxHashSet<u64>,
     /// How long the run had explored before it was resumed.
     pub seconds_before: f64,
@@ -203,6 +203,7 @@ impl<'a> Corpus<'a> {
                 written.inspect_err(|error| self.failure = Some(error.to_string()))?;
             }
             index.tests += 1;
+            self.earlier_inputs.extend((candidate.by == Contributor::Seeds).then(|| entry.input_hash()));
         }
         let (lines, tests) = (index.lines.names.len(), u64::from(candidate.test.is_some()));
         index.add(index.tests, entry);

@@ -147,7 +147,7 @@ fn the_secondary_executor_inherits_the_reasons_from_before_its_start() {
     let (mut portfolio, mut context, mut statistics) = (portfolio(1000), merging(1.0), Statistics::default());
     run(&mut portfolio, &mut context, 500);
     portfolio.report(&context, &mut statistics);
-    let [primary, secondary, _] = statistics.reasons.map(|reasons| reasons.entries[0].states);
+    let [primary, secondary] = ExecutorId::EXHAUSTIVE.map(|id| statistics.reasons[id.index()].entries[0].states);
     assert_eq!((primary, secondary), (context.work[0] / WORK_PER_STEP, HEAD_START / WORK_PER_STEP + 1));
 }
 
