@@ -26,7 +26,7 @@ const NEAR_NULL: u64 = 1 << 34;
 pub const CLASS_SHIFT: u32 = 43;
 const ADDRESS_BITS: u32 = 47;
 /// The bits of a [`Window`] that hold its number. The four above them are the top bits of its addresses.
-const NUMBER_BITS: u32 = 27;
+pub(crate) const NUMBER_BITS: u32 = 27;
 pub const FUNCTION_SPACING: u64 = 16;
 /// Where the threads' stacks are, for the addresses that show how deep a stack is.
 pub const STACKS: std::ops::Range<u64> = 0x7000_0000_0000..0x7ffc_0000_0000;

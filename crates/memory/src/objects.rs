@@ -1,6 +1,6 @@
 //! A process's memory: a persistent map from windows to objects that are copied on write.
 
-use crate::address::{Region, SizeClass, Window};
+use crate::address::{NUMBER_BITS, Region, SizeClass, Window};
 use crate::{Object, Origin};
 
 use anabranch_expr::Expr;
@@ -160,10 +160,20 @@ impl Memory {
     }
 
     /// A key that `context` has not had before, so that an address rests for a long time after it is freed.
-    pub(crate) fn next_key(&mut self, context: u32) -> u32 {
+    ///
+    /// The trie goes by the lowest bits first. The small objects of a busy context count in higher bits, so that they lie
+    /// under one node, which stays in the processor's cache.
+    pub(crate) fn next_key(&mut self, context: u32, class: SizeClass) -> u32 {
+        const BUSY_FROM: u32 = 256;
+        const SHARED_BITS: u32 = 12;
         let counter = self.counters.get_or_insert_with(context, || 0);
         *counter = counter.wrapping_add(1);
-        context.wrapping_add(*counter)
+        context.wrapping_add(match counter.checked_sub(BUSY_FROM) {
+            Some(more) if class == SizeClass::Small => {
+                (BUSY_FROM + (more >> (NUMBER_BITS - SHARED_BITS))).wrapping_add(more << SHARED_BITS)
+            }
+            _ => *counter,
+        })
     }
 
     pub fn insert(&mut self, object: Object) -> &mut Arc<Object> {

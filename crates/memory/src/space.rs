@@ -276,7 +276,7 @@ impl<'a> Space<'a> {
     /// A window that `context` has not had before.
     #[inline]
     pub fn new_window(&mut self, region: Region, class: SizeClass, context: u32) -> Option<Window> {
-        let key = self.memory.next_key(context);
+        let key = self.memory.next_key(context, class);
         self.memory.free_window(region, class, key)
     }
 

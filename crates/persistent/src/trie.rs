@@ -73,8 +73,14 @@ impl<V: Clone> Trie<V> {
                 let children = Arc::make_mut(children);
                 let child = &mut children[digit(key, shift)];
                 let removed = child.remove_at(key, shift + STEP);
-                if matches!(child, Self::Empty) && children.iter().all(|child| matches!(child, Self::Empty)) {
-                    *self = Self::Empty;
+                // A lone leaf moves up. Otherwise each key that stays would sink as others come and go beside it.
+                if !matches!(child, Self::Branch(_)) {
+                    let mut rest = children.iter_mut().filter(|child| !matches!(child, Self::Empty));
+                    match (rest.next(), rest.next()) {
+                        (None, _) => *self = Self::Empty,
+                        (Some(leaf @ Self::Leaf(..)), None) => *self = std::mem::replace(leaf, Self::Empty),
+                        _ => {}
+                    }
                 }
                 removed
             }

@@ -107,8 +107,15 @@ impl Machine<'_> {
 
     /// A C string as the model has it, for a message. It is cut short where it cannot be read.
     pub(crate) fn text_at(&self, address: u64) -> String {
-        let bytes = (0..MAX_STRING).map_while(|at| self.peek(address.wrapping_add(at), 1).filter(|&byte| byte != 0));
-        String::from_utf8_lossy(&bytes.map(|byte| byte as u8).collect::<Vec<_>>()).into_owned()
+        let mut text = Vec::new();
+        while (text.len() as u64) < MAX_STRING && !text.contains(&0) {
+            let next = address.wrapping_add(text.len() as u64);
+            let Some((value, size)) = [8, 1].into_iter().find_map(|size| Some((self.peek(next, size)?, size))) else {
+                break;
+            };
+            text.extend(&value.to_le_bytes()[..size]);
+        }
+        String::from_utf8_lossy(text.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
     }
 
     /// Memory as the model has it, without any check or fork.
