@@ -36,7 +36,7 @@ impl Expr {
 
     /// The value of a node with one or two operands, given theirs.
     #[inline]
-    pub(crate) fn apply(&self, a: u128, b: u128) -> u128 {
+    pub fn apply(&self, a: u128, b: u128) -> u128 {
         let width = self.width();
         match self.op() {
             Op::Not => !a & width.mask(),

@@ -3,6 +3,7 @@
 //! Widths run from 1 to 128. A Boolean has width 1, and a float is its bit pattern.
 
 mod byte_set;
+pub mod choices;
 mod work;
 
 mod eval;

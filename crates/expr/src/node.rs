@@ -44,6 +44,7 @@ pub(crate) struct Node {
     width: Width,
     /// The number of leaves if this is a constant or a tree of ites over constants, else 0. Saturates.
     constant_leaves: u8,
+    is_choice: bool,
     /// The number of nodes if nothing were shared. Saturates.
     tree_size: u16,
     depth: u32,
@@ -132,6 +133,8 @@ impl Expr {
             op,
             width,
             constant_leaves,
+            is_choice: !matches!(op, Op::Input(_))
+                && operands[usize::from(op == Op::Ite)..].iter().all(|it| it.is_choice()),
             tree_size: operands.iter().fold(1, |size, operand| size.saturating_add(operand.tree_size())),
             depth: operands.iter().map(|operand| operand.depth().saturating_add(1)).max().unwrap_or(0),
             inputs: Inputs::of(op, operands),
@@ -228,6 +231,12 @@ impl Expr {
     #[inline]
     pub fn facts(&self) -> &Facts {
         &self.0.facts
+    }
+
+    /// See [`crate::choices`].
+    #[inline]
+    pub fn is_choice(&self) -> bool {
+        self.0.is_choice
     }
 
     /// The number of leaves, up to 255, if this is a constant or a tree of ites over constants. Otherwise 0.

@@ -23,7 +23,7 @@ impl PathSolver<'_> {
         let expr = &uninit::as_zeros(expr);
         let value = expr.eval(&self.path.model);
         let same = expr.equals(&expr.with_value(value));
-        if !self.surely(&same) && self.concretize_for(why)? {
+        if !self.always(&same)? && self.concretize_for(why)? {
             self.path.condition.push(same);
         }
         Ok(value as u64)
@@ -33,7 +33,7 @@ impl PathSolver<'_> {
     /// results come from a concrete run.
     pub(crate) fn take_example(&mut self, expr: &Expr) -> Result<u64, Stop> {
         let value = expr.eval(&self.path.model);
-        if !self.surely(&expr.equals(&expr.with_value(value))) {
+        if !self.always(&expr.equals(&expr.with_value(value)))? {
             self.concretize_for("the program took one example of a value")?;
             self.path.is_inexact = true;
         }

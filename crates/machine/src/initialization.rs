@@ -16,7 +16,7 @@ impl PathSolver<'_> {
         let is_outside = is_outside(expr);
         if is_outside || self.accepts_uninit {
             self.need_model()?;
-            if self.surely(&any(&mask).not()) {
+            if self.always(&any(&mask).not())? {
                 return Ok(zeroed);
             }
             if is_outside {

@@ -14,6 +14,10 @@ const MAX_PREFERENCES: usize = 256;
 /// The conflicts that a query may take for each path that a merged one stands for, if it has a budget.
 const CONFLICTS_PER_PATH: f64 = 1_000.0; // Time at 1/4: 0.98 (worst 1.1); at 4x: 1.00 (worst 1.4); 7 runs.
 
+/// The work for a proof that only saves other work, and for an input that only makes a test better or adds one.
+const SHORTCUT_WORK: u64 = 10_000_000;
+const TEST_WORK: u64 = 200_000_000;
+
 /// A path that stands for more than these is never unmerged: they would never end.
 const MOST_TO_UNMERGE: f64 = 100_000.0;
 
@@ -50,7 +54,7 @@ impl<'a> PathSolver<'a> {
         }
     }
 
-    pub(crate) fn can_be_unmerged(&self) -> bool {
+    pub fn can_be_unmerged(&self) -> bool {
         self.path.is_merged() && self.path.multiplicity() <= MOST_TO_UNMERGE
     }
 
@@ -77,8 +81,8 @@ impl<'a> PathSolver<'a> {
         let condition = &self.path.condition;
         let rest = condition.since(proved).fold(Expr::bool(true), |all, next| all.and(next));
         if !self.holds(&rest) {
-            let answer = self.backend.solve(&condition.prefix(proved), &self.path.model, &rest);
-            let answer = self.unless_stopped(answer)?;
+            let before = condition.prefix(proved);
+            let answer = self.within_budget(|it| it.backend.solve(&before, &it.path.model, &rest))?;
             self.path.model = model_of(answer, "the solver gave up on one side of a branch")?;
         }
         self.path.proved = None;
@@ -232,9 +236,14 @@ impl<'a> PathSolver<'a> {
         Ok(())
     }
 
-    /// Whether the condition is proved for every input of the path. It never forks.
+    /// Whether the condition is quickly proved for every input of the path. It never forks.
     pub fn surely(&mut self, condition: &Expr) -> bool {
-        self.holds(condition) && matches!(self.ask(&condition.not()), Answer::Unsat)
+        self.holds(condition) && matches!(self.ask_for_at_most(SHORTCUT_WORK, &condition.not()), Answer::Unsat)
+    }
+
+    /// The same, where the path would lose inputs without the proof.
+    pub(crate) fn always(&mut self, condition: &Expr) -> Result<bool, Stop> {
+        Ok(self.holds(condition) && matches!(self.ask_or_halt(&condition.not())?, Answer::Unsat))
     }
 
     /// Bounds on a 64-bit value that is known to lie in `low..=high`, as tight as `slack` asks.
@@ -296,7 +305,7 @@ impl<'a> PathSolver<'a> {
     }
 
     fn model_for(&mut self, condition: &Expr) -> Option<Model> {
-        match self.ask(&self.with_kept(condition)) {
+        match self.ask_for_at_most(TEST_WORK, &self.with_kept(condition)) {
             Answer::Sat(model) => Some(model),
             _ => None,
         }
@@ -312,8 +321,13 @@ impl<'a> PathSolver<'a> {
 
     /// As [`Self::ask`], for an answer that the path cannot do without.
     pub(crate) fn ask_or_halt(&mut self, question: &Expr) -> Result<Answer, Stop> {
+        self.within_budget(|it| it.ask(question))
+    }
+
+    /// A query that takes more than its budget halts the path, which asks again later.
+    fn within_budget(&mut self, ask: impl FnOnce(&mut Self) -> Answer) -> Result<Answer, Stop> {
         if !self.path.is_merged() && !self.mode.postpones {
-            let answer = self.ask(question);
+            let answer = ask(self);
             return self.unless_stopped(answer);
         }
         let (limit, comes_apart) = (self.backend.conflict_limit(), self.can_be_unmerged() && !self.mode.postpones);
@@ -327,7 +341,7 @@ impl<'a> PathSolver<'a> {
         self.backend.set_conflict_limit(Some(allowed));
         // A conflict in a large circuit costs more, so a query that can be postponed has a limit of work too.
         self.backend.set_work_limit((allowed < worth).then(|| allowed.saturating_mul(WORK_PER_CONFLICT)));
-        let answer = self.ask(question);
+        let answer = ask(self);
         self.backend.set_conflict_limit(limit);
         self.backend.set_work_limit(None);
         match self.unless_stopped(answer)? {
@@ -335,6 +349,13 @@ impl<'a> PathSolver<'a> {
             Answer::Unknown if comes_apart => Err(self.halt(Halt::NeedsUnmerging)),
             answer => Ok(answer),
         }
+    }
+
+    fn ask_for_at_most(&mut self, work: u64, question: &Expr) -> Answer {
+        self.backend.set_work_limit(Some(work));
+        let answer = self.ask(question);
+        self.backend.set_work_limit(None);
+        answer
     }
 
     /// Looks for an input on which `question`, false on the model, is true.

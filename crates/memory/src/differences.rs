@@ -17,8 +17,9 @@ const LONGEST_LOG: usize = 256;
 pub type Visitor<'v, E> = dyn FnMut(u64, usize, Value, Value) -> Result<(), E> + 'v;
 
 impl Contents {
+    /// How many of the oldest writes can be one in a merged state.
     fn common_log(&self, other: &Contents) -> usize {
-        self.log.iter().zip(&other.log).take_while(|(ours, theirs)| ours == theirs).count()
+        self.log.iter().zip(&other.log).take_while(|(ours, theirs)| ours == theirs || ours.has_place_of(theirs)).count()
     }
 
     pub fn has_log_of(&self, other: &Contents) -> bool {
@@ -35,6 +36,7 @@ impl Contents {
     /// Takes the other's logged writes, each under its side of `selector`, and the bytes that only it has room for.
     pub fn merge_from(&mut self, other: &Contents, selector: &Expr) {
         let common = self.common_log(other);
+        self.log[..common].iter_mut().zip(&other.log).for_each(|(ours, theirs)| ours.merge_from(theirs, selector));
         self.log[common..].iter_mut().for_each(|update| *update = update.only_if(selector));
         self.log.extend(other.log[common..].iter().map(|update| update.only_if(&selector.not())));
         if let (Pages::Small(ours), Pages::Small(theirs)) = (&mut self.pages, &other.pages)

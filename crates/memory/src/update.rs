@@ -56,6 +56,22 @@ impl Update {
         }
     }
 
+    /// Whether both write a value to the same place.
+    pub fn has_place_of(&self, other: &Self) -> bool {
+        matches!((&self.data, &other.data), (Data::Value(_), Data::Value(_)))
+            && (&self.offset, &self.length, &self.live, self.was_cut)
+                == (&other.offset, &other.length, &other.live, other.was_cut)
+    }
+
+    /// For a write to the same place, which a merged state makes where `selector` does not hold.
+    pub fn merge_from(&mut self, other: &Self, selector: &Expr) {
+        if let (Data::Value(ours), Data::Value(theirs)) = (&mut self.data, &other.data) {
+            *ours = Value::select(selector, ours, theirs, width_of(self.length.bounds().1 as usize));
+        }
+        let [ours, theirs] = [&self.guard, &other.guard].map(|guard| guard.clone().unwrap_or(Expr::bool(true)));
+        self.guard = Some(Expr::ite(selector, &ours, &theirs)).filter(|guard| guard.as_constant() != Some(1));
+    }
+
     pub fn nesting(&self) -> u32 {
         match &self.data {
             Data::Copy { source, .. } => 1 + source.nesting(),

@@ -3,6 +3,7 @@
 //!
 //! This crate is internal to Anabranch, and its API may change in any release.
 
+mod cost;
 mod estimate;
 mod groups;
 mod history;
@@ -18,6 +19,7 @@ mod similarity;
 mod summary;
 mod unwinding;
 
+pub use cost::{Loss, SliceCost};
 pub use groups::{GroupId, MergeGroups};
 pub use history::MergeHistory;
 pub use hot::HotVariable;

@@ -1,6 +1,7 @@
 //! The decisions of merging, in the order in which an executor asks for them: which state runs, where it must halt,
 //! and what becomes of it when it forks or arrives somewhere.
 
+use crate::cost::{Loss, SliceCost};
 use crate::groups::{GroupId, MergeGroups};
 use crate::history::MergeHistory;
 use crate::hot::HotVariable;
@@ -16,6 +17,7 @@ use anabranch_ir::graph::Rank;
 use anabranch_linux::{Event, State};
 use anabranch_machine::brancher::{Forking, Lazy};
 use anabranch_machine::{Demand, Demands, Engine, ExecutionMode, Halt, Image, StateDiff};
+use anabranch_memory::address::scramble;
 use anabranch_search::StateId;
 use anabranch_solver::Budget;
 use cranelift_entity::SecondaryMap;
@@ -245,7 +247,7 @@ impl Merger {
         states: impl Fn(StateId) -> &'s State,
         engine: &Engine,
     ) -> Option<(StateId, StateDiff)> {
-        let family = family ^ states(id).path.coverage.hlpc.node as u32;
+        let family = family ^ self.records[id].family ^ states(id).path.coverage.hlpc.node as u32;
         self.merge_points.arrive(id, (family, position), states, (&mut self.similarity, engine))
     }
 
@@ -280,8 +282,24 @@ impl Merger {
     /// A merged state starts again from `origin`, and stays unmerged until it is well past where it was.
     pub fn note_unmerge(&mut self, id: StateId, instructions: u64, origin: MergeRecord) {
         let apart_until = 2 * instructions.max(self.records[id].apart_until) + LEAST_APART;
-        self.records[id] = MergeRecord { apart_until, ..origin };
+        self.records[id] = MergeRecord { apart_until, family: self.records[id].family, ..origin };
         self.counts.back_offs += 1;
+    }
+
+    /// The two parts of a merged state start again from `origin`. The first has that state's id.
+    pub fn note_split(&mut self, ids: [StateId; 2], origin: &MergeRecord) {
+        let family = self.records[ids[0]].family;
+        for (side, id) in (1..).zip(ids) {
+            self.history.remove(id);
+            self.records[id] = MergeRecord { family: scramble(u64::from(family) << 2 | side), ..origin.clone() };
+        }
+        self.counts.back_offs += 1;
+    }
+
+    /// Counts a time slice of a state that has executed so many instructions since its first fork.
+    pub fn charge(&mut self, id: StateId, state: &State, slice: &SliceCost, instructions: u64) -> Option<Loss> {
+        let path = Some(&state.path).filter(|path| self.policy.backs_off && path.is_merged() && !path.is_pending())?;
+        self.records[id].cost.add(slice, path.multiplicity(), instructions)
     }
 
     /// Forgets a state that has ended or left.

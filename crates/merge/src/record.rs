@@ -1,5 +1,6 @@
 //! What merging remembers of each state. It is kept in a table of its own, so that unmerged states do not carry it.
 
+use crate::cost::MergeCost;
 use crate::unwinding::LoopCounts;
 use anabranch_ir::FuncId;
 use anabranch_pack::Pack;
@@ -17,11 +18,14 @@ pub struct MergeRecord {
     /// How often it has waited at the end of a loop since it last forked.
     pub(crate) idle_iterations: u8,
     pub(crate) loops: LoopCounts,
+    pub(crate) cost: MergeCost,
+    /// The parts of a state that was split have different families, and merge only within those.
+    pub(crate) family: u32,
 }
 
 impl MergeRecord {
-    /// Whether the state comes from one that was unmerged.
+    /// Whether the state comes from one that was unmerged or split.
     pub fn was_unmerged(&self) -> bool {
-        self.apart_until > 0
+        self.apart_until > 0 || self.family != 0
     }
 }

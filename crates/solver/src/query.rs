@@ -58,6 +58,11 @@ impl<'a> Query<'a> {
         find(&self.inputs, input).unwrap_or(ByteSet::FULL)
     }
 
+    /// Where one of its inputs is among them.
+    pub fn position(&self, input: u32) -> usize {
+        self.inputs.partition_point(|&(other, _)| other < input)
+    }
+
     /// The inputs that may not take every value.
     pub fn restricted(&self) -> impl Iterator<Item = (u32, ByteSet)> {
         self.inputs.iter().copied().filter(|&(_, set)| set != ByteSet::FULL)
@@ -74,6 +79,14 @@ impl<'a> Query<'a> {
     /// The model's bytes, each moved into its set.
     pub fn fit(&self, model: &Model) -> Assignment {
         self.inputs.iter().map(|&(input, set)| nearest(set, model.byte(input))).collect()
+    }
+
+    pub fn fit_assignment(&self, assignment: &mut [u8]) {
+        assignment.iter_mut().zip(&self.inputs).for_each(|(value, &(_, set))| *value = nearest(set, *value));
+    }
+
+    pub fn is_met_by(&self, assignment: &[u8]) -> bool {
+        self.check(&Model::default(), assignment).is_some()
     }
 
     /// The core that blames everything.

@@ -18,8 +18,7 @@ const GATES_PER_INPUT: usize = 1000; // Time at 1/4: 0.98 (worst 1.1); at 4x: 1.
 /// Each byte set is sampled this many times 64, once. Rounds combine those samples at random rotations.
 const SAMPLE_BLOCKS: usize = 16;
 
-/// A larger circuit gets fewer rounds, in proportion.
-const ORDINARY_GATES: u64 = 8192; // Time at 1/4: 1.00 (worst 1.4); at 4x: 1.04 (worst 1.2); 7 runs.
+
 pub(crate) const GATES_PER_WORK: u64 = 2; // Time at 1/4: 0.93 (worst 1.1); at 4x: 0.92 (worst 1.1); 8 runs.
 
 type Lanes = [u64; WORDS];
@@ -70,18 +69,9 @@ impl Simulation {
         }
     }
 
-    pub fn run(&mut self, rounds: u64, stop: &Stop) -> Option<Assignment> {
-        (0..self.share_of(rounds)).take_while(|_| !stop.is_due()).find_map(|_| self.round())
-    }
-
-    fn share_of(&self, rounds: u64) -> u64 {
-        (rounds * ORDINARY_GATES).div_ceil(ORDINARY_GATES.max(self.gates.len() as u64))
-    }
-
-    /// The most work that [`Self::run`] takes.
-    pub fn work_of(&self, rounds: u64) -> u64 {
-        self.share_of(rounds) * self.work_per_round()
-    }
+    pub fn run(&mut self, rounds: u64, most_work: u64, stop: &Stop) -> Option<Assignment> {
+(0..rounds.min(most_work / self.work_per_round().max(1))).take_while(|_| !stop.is_due()).find_map(|_| self.round())
+}
 
     fn work_per_round(&self) -> u64 {
         self.gates.len() as u64 / GATES_PER_WORK + 32 * self.inputs.len() as u64

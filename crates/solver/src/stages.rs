@@ -11,6 +11,7 @@ use crate::path::conjuncts;
 use crate::query::{Query, Verdict};
 use crate::repair::{LARGEST_CONSTRAINT, repair};
 use crate::sat::Sat;
+use crate::search::{Limits, search};
 use crate::statistics::Stage;
 use crate::{Config, Joined, PathCondition, Statistics, external, smtlib};
 
@@ -86,9 +87,8 @@ impl Solver {
     }
 
     fn count_work(&mut self, parts: usize) {
-        let (steps, searches) =
-            (std::mem::take(&mut self.memory.diagrams.steps), std::mem::take(&mut self.memory.sat.work));
-        self.statistics.work += WORK_PER_PART * parts as u64 + WORK_PER_STEP * steps + searches;
+        let steps = std::mem::take(&mut self.memory.diagrams.steps);
+        self.statistics.work += WORK_PER_PART * parts as u64 + WORK_PER_STEP * steps;
     }
 
     /// Looks for an input that satisfies `path` and the Boolean `question`.
@@ -199,13 +199,15 @@ impl Solver {
         if stop.is_due() {
             return Ok(None);
         }
-        if let Some(folder) = &self.config.dump_queries {
-            smtlib::dump(folder, query)?;
-        }
+        let dump = self.config.dump_queries.as_ref().map(|folder| smtlib::Dump::new(folder, query)).transpose()?;
         self.statistics.solver_calls += 1;
-        let (conflicts, work) = (self.config.conflict_limit, self.work_limit.unwrap_or(u64::MAX));
-        if let Some(found) = self.memory.sat.solve(query, &query.fit(model), conflicts, work, &stop) {
-            return Ok(Some(found));
+        let [conflicts, work] = [self.config.conflict_limit, self.work_limit].map(|limit| limit.unwrap_or(u64::MAX));
+        let (found, work) =
+            search(&mut self.memory.sat, query, &query.fit(model), &Limits { conflicts, work, stop: stop.clone() });
+        self.statistics.work += work;
+        dump.map(|dump| dump.finish(found.as_ref(), work)).transpose()?;
+        if found.is_some() {
+            return Ok(found);
         }
         match &self.config.external {
             Some(command) if !stop.is_due() => {

@@ -9,13 +9,17 @@ pub(crate) enum Stage {
     Cache,
     Repair,
     Models,
+    Enumeration,
+    LocalSearch,
+    Integers,
     Simulation,
     Sat,
+    Sweeping,
     External,
     Unanswered,
 }
 
-const NAMES: [&str; 11] = [
+const NAMES: [&str; 15] = [
     "simplification",
     "byte-sets",
     "ranges",
@@ -23,16 +27,26 @@ const NAMES: [&str; 11] = [
     "cache",
     "repair",
     "models",
+    "enumeration",
+    "local-search",
+    "integers",
     "simulation",
     "sat",
+    "sweeping",
     "external",
     "time-outs",
 ];
 
+impl Stage {
+    pub fn name(self) -> &'static str {
+        NAMES[self as usize]
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Statistics {
     pub queries: u64,
-    /// The queries that reached the SAT solver.
+    /// The queries that needed a search.
     pub solver_calls: u64,
     /// The time spent on queries that needed slicing. Cheaper ones are not timed.
     pub seconds: f64,

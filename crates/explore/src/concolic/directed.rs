@@ -44,6 +44,17 @@ struct Traced {
     targets: Vec<Target>,
 }
 
+/// The decisions of a state's model, for as far as so much work goes.
+pub(super) fn trace_pinned(runner: &mut Runner, state: &mut ExecutionState, most_work: u64) -> Vec<Decision> {
+    let (end, depth) =
+        (runner.work().saturating_add(most_work), std::mem::replace(&mut runner.engine.settings.max_depth, DEEPEST));
+    let goes_on = |it: &mut Runner, _: &mut _, _: &_| it.work() < end && !it.deadline.is_due();
+    let run = |it: &mut Runner| it.run_path(state, SLICE, &mut Reasons::default(), goes_on);
+    let trace = runner.in_mode(ExecutionMode::pinning(Trace::default()), run).1.trace;
+    runner.engine.settings.max_depth = depth;
+    trace.unwrap_or_default().decisions
+}
+
 fn solve(runner: &mut Runner, path: &PathCondition, model: &Model, question: &Expr) -> Option<Model> {
     let solver = &mut runner.engine.solver;
     let limit = solver.conflict_limit();
@@ -88,15 +99,7 @@ impl DirectedConcolic {
         let fields = &campaign.queue.entries[entry].fields;
         let input = fields.extended(SHORT).filter(|_| fields.len() < SHORT).as_ref().unwrap_or(fields).encode();
         let (mut state, runner) = (campaign.snapshots.start_symbolic(context, &input), &mut context.runner);
-        let (before, depth) = (runner.work(), std::mem::replace(&mut runner.engine.settings.max_depth, DEEPEST));
-        let mut steps = runner.engine.counters.general_steps;
-        let goes_on = |it: &mut Runner, _: &mut _, _: &_| {
-            it.charge_general_steps(&mut steps);
-            it.work() < before + LONGEST_TRACE && !it.deadline.is_due()
-        };
-        let run = |it: &mut Runner| it.run_path(&mut state, SLICE, &mut Reasons::default(), goes_on);
-        let decisions = runner.in_mode(ExecutionMode::pinning(Trace::default()), run).1.trace?.decisions;
-        runner.engine.settings.max_depth = depth;
+        let decisions = trace_pinned(runner, &mut state, LONGEST_TRACE);
 
         self.traces += 1;
         let targets = self.targets.choose(&decisions, &runner.engine);

@@ -4,6 +4,7 @@
 use super::recorder::{Recorded, Recorder};
 use super::runs::{Recording, Run, digest};
 use super::trace;
+use super::trace::Conditions;
 use super::worklist::{Item, Worklist};
 use crate::context::WorkerContext;
 use crate::execution::{ExecutionState, diagnostics};
@@ -19,6 +20,8 @@ use std::rc::Rc;
 const FIRST_TRY: u64 = 2_000; // Time at 1/4: 0.94 (worst 1.0); at 4x: 0.97 (worst 1.0); 2 runs.
 /// The symbolic work of a run before its first horizon. It is about a tenth of a second.
 const FIRST_RUN_BUDGET: u64 = 10_000_000; // Time at 1/4: 0.86 (worst 0.9); at 4x: 0.97 (worst 1.0); 2 runs.
+/// The symbolic work after which a run for `--record-trace` is recorded with pinning instead.
+const EXACT_TRACE: u64 = 3_000_000;
 /// Flips get this many times the work of the runs that are followed beyond a horizon.
 const FLIP_SHARE: u64 = 4; // Time at other values: unknown, since no measured run reads it.
 /// The most values that one operand is tried with.
@@ -114,14 +117,20 @@ impl ConcolicExecutor {
         prediction: Option<Prediction>,
     ) -> Result<bool, Error> {
         let options = context.target.options;
-        let most_work = if options.record_trace.is_some() { u64::MAX } else { run.budget.amount(FIRST_RUN_BUDGET) };
+        let most_work = if options.record_trace.is_some() { EXACT_TRACE } else { run.budget.amount(FIRST_RUN_BUDGET) };
         let recorded = self.recorder.record(context, &mut run, most_work, &mut self.reasons);
         let Some(Recorded { mut state, recording, outcome }) = recorded else { return Ok(false) };
-        let (path, layout) = (&state.state.path, &context.initial.layouts[run.initial as usize]);
+        let path = &state.state.path;
         // An assumption may have changed the input.
         let bytes = path.input_bytes();
         run.model = path.model.clone();
-        options.record_trace.iter().try_for_each(|file| trace::write(file, &options.name, &recording, path, layout))?;
+        if let Some(file) = &options.record_trace {
+            let conditions = match run.horizon {
+                None => Conditions::exact(&recording),
+                Some(_) => Conditions::pinned(&self.recorder.record_pinned(context, &run)),
+            };
+            trace::write(file, &options.name, conditions, path, &context.initial.layouts[run.initial as usize])?;
+        }
         if context.conclude(&mut state, (outcome, run.horizon.is_none()), &mut self.reasons)?.is_cut_short {
             return Ok(false);
         }

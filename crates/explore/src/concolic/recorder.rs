@@ -1,10 +1,11 @@
 //! Runs one input from the start, and records its decisions.
 
+use super::directed::trace_pinned;
 use super::runs::{Recording, Run};
 use crate::context::WorkerContext;
 use crate::execution::{ExecutionState, Runner, SLICE};
 use anabranch_linux::Event;
-use anabranch_machine::{ExecutionMode, Outcome, Trace};
+use anabranch_machine::{Decision, ExecutionMode, Outcome, Trace};
 use anabranch_runtime::Reasons;
 use rustc_hash::FxHashMap;
 
@@ -37,6 +38,13 @@ impl Recorder {
             state
         };
         self.warm_states.entry(initial).or_insert_with(warm_up).copy()
+    }
+
+    /// All the decisions of a run that is too expensive to follow exactly, with its addresses and deep terms pinned.
+    pub fn record_pinned(&mut self, context: &mut WorkerContext, run: &Run) -> Vec<Decision> {
+        let mut state = self.start(context, run.initial);
+        state.state.path.model = run.model.clone();
+        trace_pinned(&mut context.runner, &mut state, u64::MAX)
     }
 
     /// When a run's expressions have taken more than `most_work`, the rest of it executes concretely, and the run gets

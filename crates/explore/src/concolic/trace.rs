@@ -4,7 +4,7 @@ use super::runs::Recording;
 use super::trace_v1;
 use anabranch_expr::{Expr, Model, Width};
 use anabranch_linux::Layout;
-use anabranch_machine::Path;
+use anabranch_machine::{Decision, Path, Question};
 use anabranch_pack::Pack;
 use anabranch_results::{Input, Stimulus};
 use anabranch_runtime::Error;
@@ -45,10 +45,29 @@ pub struct Derived {
     pub undecided: usize,
 }
 
+/// The constraints of a path, and what each decision took with the number of constraints before it.
+pub struct Conditions(Vec<Expr>, Vec<(u32, Expr)>);
+
+impl Conditions {
+    pub fn exact(recording: &Recording) -> Self {
+        let decisions = recording.decisions.iter().map(|it| (it.constraints as u32, it.taken.clone()));
+        Self(recording.condition.iter().cloned().collect(), decisions.collect())
+    }
+
+    /// Such a run has no path condition, so its decisions are its constraints.
+    pub fn pinned(decisions: &[Decision]) -> Self {
+        let open = (0..).zip(decisions).filter(|(_, it)| !matches!(it.question, Question::Constraint));
+        Self(
+            decisions.iter().map(|it| it.taken.clone()).collect(),
+            open.map(|(before, it)| (before, it.taken.clone())).collect(),
+        )
+    }
+}
+
 pub fn write(
     file: &std::path::Path,
     program: &str,
-    recording: &Recording,
+    Conditions(constraints, decisions): Conditions,
     path: &Path,
     layout: &Layout,
 ) -> Result<(), Error> {
@@ -59,8 +78,8 @@ pub fn write(
         stdin: layout.stdin.clone(),
         files: layout.files.clone(),
         inputs: path.inputs.oldest_first().map(|it| (it.name.clone(), it.bytes.clone())).collect(),
-        conditions: recording.condition.iter().chain(recording.decisions.iter().map(|it| &it.taken)).cloned().collect(),
-        decisions: recording.decisions.iter().map(|it| it.constraints as u32).collect(),
+        conditions: constraints.into_iter().chain(decisions.iter().map(|(_, taken)| taken.clone())).collect(),
+        decisions: decisions.iter().map(|&(before, _)| before).collect(),
     };
     let bytes = TRACE.seal(&anabranch_pack::to_bytes(&stored));
     let written = std::fs::File::create_new(file).and_then(|mut it| std::io::Write::write_all(&mut it, &bytes));

@@ -15,7 +15,8 @@ pub const SLICE: u32 = 100_000; // Time at 1/4: 1.03 (worst 1.7); at 4x: 1.01 (w
 const WORK_PER_SLICE: u64 = 250; // Time at 1/4: 1.01 (worst 1.3); at 4x: 1.11 (worst 1.7); 15 runs.
 const WORK_PER_MERGE: u64 = 2_000; // Time at 1/4: 0.92 (worst 1.1); at 4x: 1.22 (worst 3.6); 15 runs.
 
-const WORK_PER_GENERAL_STEP: u64 = 20;
+/// What a step on the general path costs beside its expressions.
+const WORK_PER_GENERAL_STEP: u64 = 15;
 /// So many instructions of compiled code take as long as one of the interpreter's.
 const COMPILED_PER_WORK: u64 = 8;
 /// The defaults of `--max-conflicts`, `--max-instructions` and `--max-expression-depth`. An expression of that depth
@@ -83,18 +84,14 @@ impl<'a> Runner<'a> {
     /// The part of the work that is not for concrete instructions.
     pub fn symbolic_work(&self) -> u64 {
         let solving = anabranch_expr::work() + self.engine.solver.statistics().work;
-        solving + WORK_PER_SLICE * self.slices + WORK_PER_MERGE * self.merges
+        solving
+            + WORK_PER_GENERAL_STEP * self.engine.counters.general_steps
+            + WORK_PER_SLICE * self.slices
+            + WORK_PER_MERGE * self.merges
     }
 
     pub fn instructions(&self) -> u64 {
         self.engine.counters.instructions
-    }
-
-    /// Adds what the steps on the general path have cost since there were so many. The shares of the executors that prove
-    /// are measured without that, but the time of a single run depends on it.
-    pub fn charge_general_steps(&mut self, since: &mut u64) {
-        let steps = self.engine.counters.general_steps;
-        self.other_work += WORK_PER_GENERAL_STEP * (steps - std::mem::replace(since, steps));
     }
 
     /// Runs a state in the engine's mode until its next event, unless its path has executed all that it may.

@@ -47,9 +47,8 @@ pub enum Parent {
 }
 
 fn run(runner: &mut Runner, state: &mut ExecutionState, most_work: u64) -> Option<Outcome> {
-    let (end, mut steps) = (runner.work() + most_work, runner.engine.counters.general_steps);
+    let end = runner.work() + most_work;
     let goes_on = |it: &mut Runner, _: &mut _, event: &Event| {
-        it.charge_general_steps(&mut steps);
         !matches!(event, Event::Ended(_)) && it.work() < end && !it.deadline.is_due()
     };
     let slice = u64::from(SLICE).min(2 * most_work) as u32;

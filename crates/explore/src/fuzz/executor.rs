@@ -2,7 +2,7 @@
 
 use super::campaign::{Campaign, Parent};
 use super::fields::Fields;
-use super::mutator::{Material, mutate};
+use super::mutator::{Material, extreme_numbers, mutate};
 use super::replacements::{self, Replacement, Word};
 use super::snapshots::Input;
 use crate::context::WorkerContext;
@@ -86,7 +86,7 @@ impl Fuzzer {
         });
     }
 
-    /// Finds an entry's replacements, and plans a mutant for each long one.
+    /// Finds an entry's replacements, and plans a mutant for each long one and for each extreme of its numbers.
     fn study(&mut self, context: &mut WorkerContext, campaign: &mut Campaign, index: usize) {
         let comparisons = campaign.log_comparisons(context, index);
         let entry = &mut campaign.queue.entries[index];
@@ -108,6 +108,14 @@ impl Fuzzer {
             *tried += 1;
             if replacement.is_long() && *tried <= INPUTS_PER_REPLACEMENT {
                 self.plan(index, &entry.fields, replacement);
+            }
+        }
+        for (at, field) in entry.fields.all.iter().enumerate().filter(|_| entry.has_new_edge) {
+            for bytes in extreme_numbers(&field.bytes, field.longest) {
+                let mut mutant = entry.fields.clone();
+                mutant.all[at].bytes = bytes;
+                mutant.all[at].fit();
+                self.planned.push((index, mutant));
             }
         }
         found.truncate(MOST_REPLACEMENTS);

@@ -113,6 +113,23 @@ fn change_decimal(rng: &mut Rng, bytes: &mut Vec<u8>) -> Option<()> {
     Some(())
 }
 
+/// The bytes with each of their first decimal numbers at its extremes, as far as `longest` bytes have room. Chance would
+/// seldom make a number overflow and leave the text around it whole.
+pub fn extreme_numbers(bytes: &[u8], longest: usize) -> Vec<Vec<u8>> {
+    const MOST_NUMBERS: usize = 4;
+    let (mut start, mut numbers) = (0, Vec::new());
+    for run in bytes.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+        numbers.extend(run[0].is_ascii_digit().then_some(start..start + run.len()));
+        start += run.len();
+    }
+    let extremes = |number: Range<usize>| {
+        let room = (longest + number.len()).saturating_sub(bytes.len());
+        let texts = [vec![b'0'], vec![b'9'; room.min(10)], vec![b'9'; room.min(20)]];
+        texts.map(|text| [&bytes[..number.start], &text, &bytes[number.end..]].concat())
+    };
+    numbers.into_iter().take(MOST_NUMBERS).flat_map(extremes).collect()
+}
+
 /// `None` means that the chosen kind of change does not suit these bytes.
 fn try_one(rng: &mut Rng, bytes: &mut Vec<u8>, material: &Material) -> Option<()> {
     let length = bytes.len();

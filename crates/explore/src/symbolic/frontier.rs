@@ -1,6 +1,7 @@
 //! The states that an executor has still to run, with its searcher, and the parts of a time slice that do not depend on
 //! merging.
 
+use super::postponed::Postponed;
 use super::states::States;
 use crate::context::WorkerContext;
 use crate::execution::{ExecutionState, SLICE};
@@ -9,6 +10,7 @@ use anabranch_linux::{Event, State};
 use anabranch_machine::{Halt, Outcome, SourceSite, Stop};
 use anabranch_runtime::{Error, ExecutorId, Reasons, Step};
 use anabranch_search::{ScriptEdge, Searcher, StateId, TimeSlice, searcher};
+use anabranch_solver::WORK_PER_CONFLICT;
 use std::collections::VecDeque;
 
 /// The time slice of a state that has no other to give way to. Each slice starts with a cold cache, so those of a
@@ -26,6 +28,8 @@ pub struct Frontier<'a> {
     pub states: States,
     pub searcher: Box<dyn Searcher + 'a>,
     pub reasons: Reasons,
+    /// The searcher does not have these meanwhile.
+    postponed: Postponed,
     /// The states that follow seeds, the next first. Some have ended.
     seeded: VecDeque<StateId>,
     work_on_seeds: u64,
@@ -37,8 +41,8 @@ pub struct Frontier<'a> {
 pub struct Slice {
     pub id: StateId,
     is_for_seed: bool,
-    work: u64,
-    instructions: u64,
+    pub work: u64,
+    pub instructions: u64,
     paths: u64,
 }
 
@@ -49,8 +53,8 @@ impl<'a> Frontier<'a> {
     pub fn new(context: &mut WorkerContext<'a>, id: ExecutorId) -> Self {
         let searcher = searcher(&context.target.options.search, context.target.program, context.seed);
         context.runner.engine.hooks.coverage.passed = searcher.follows_edges().then(Vec::new);
-        let (states, reasons, seeded, work_on_seeds, discoveries_told) = Default::default();
-        Self { id, states, searcher, reasons, seeded, work_on_seeds, discoveries_told }
+        let (states, reasons, postponed, seeded, work_on_seeds, discoveries_told) = Default::default();
+        Self { id, states, searcher, reasons, postponed, seeded, work_on_seeds, discoveries_told }
     }
 
     /// Adds a state as a root of the execution tree.
@@ -78,7 +82,9 @@ impl<'a> Frontier<'a> {
     }
 
     pub fn remove(&mut self, id: StateId) -> Option<Box<ExecutionState>> {
-        self.searcher.remove(id);
+        if !self.postponed.remove(id) {
+            self.searcher.remove(id);
+        }
         self.states.remove(id)
     }
 
@@ -97,7 +103,8 @@ impl<'a> Frontier<'a> {
         }
     }
 
-    /// Picks the state that runs: one that follows a seed if their share allows, and otherwise what `choose` says.
+    /// Picks the state that runs: a postponed one or one that follows a seed if their shares allow, and otherwise what
+    /// `choose` says.
     pub fn begin_slice(
         &mut self,
         context: &mut WorkerContext,
@@ -107,9 +114,17 @@ impl<'a> Frontier<'a> {
         self.tell_discoveries(context);
         let (runner, states) = (&mut context.runner, &self.states);
         while self.seeded.pop_front_if(|&mut id| states.get(id).is_none_or(|state| !state.is_seeded)).is_some() {}
-        let seeded = self.seeded.front().copied().filter(|_| SEED_SHARE * self.work_on_seeds <= runner.work());
-        let id = seeded.or_else(|| choose(states, &mut *self.searcher)).filter(|&id| states.get(id).is_some());
+        let postponed = self.postponed.due(runner.work(), states.len() > self.postponed.len());
+        let is_due = |&id: &StateId| {
+            postponed.is_none() && !self.postponed.has(id) && SEED_SHARE * self.work_on_seeds <= runner.work()
+        };
+        let seeded = self.seeded.front().copied().filter(is_due);
+        let id =
+            postponed.or(seeded).or_else(|| choose(states, &mut *self.searcher)).filter(|&id| states.get(id).is_some());
         let id = id.ok_or_else(|| Error::Fault("the search has lost a state".into()))?;
+        if self.postponed.remove(id) {
+            self.searcher.add(id, None, states[id].place(runner.engine.image));
+        }
         let (work, instructions, paths) = (runner.work(), runner.instructions(), context.tests.paths);
         runner.slices += 1;
         runner.engine.hooks.coverage.passed.iter_mut().for_each(Vec::clear);
@@ -124,9 +139,17 @@ impl<'a> Frontier<'a> {
         mode.postpones = first.is_some();
     }
 
+    /// Takes the place of [`Self::pause`] for a state whose query has run out of the budget that the mode has.
+    pub fn postpone(&mut self, context: &WorkerContext, id: StateId) {
+        let next_try = context.runner.engine.mode.query_budget.unwrap_or(0).saturating_mul(4 * WORK_PER_CONFLICT);
+        self.searcher.remove(id);
+        self.postponed.add(id, next_try, context.runner.work());
+    }
+
     /// Runs a state until its next event, for at most so many instructions.
     pub fn run(&mut self, context: &mut WorkerContext, id: StateId, instructions: u32) -> Event {
-        let (is_lone, state) = (self.states.len() == 1, &mut self.states[id]);
+        let (is_lone, state) =
+            (self.states.len() == 1 && !self.states[id].state.path.is_merged(), &mut self.states[id]);
         if let Some(outcome) = state.outcome.take() {
             return Event::Ended(outcome);
         }

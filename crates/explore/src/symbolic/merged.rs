@@ -2,13 +2,16 @@
 //! states.
 
 use super::eager_tests::EagerTests;
-use super::frontier::Frontier;
+use super::frontier::{Frontier, Slice};
 use super::jobs;
 use crate::context::WorkerContext;
 use crate::execution::ExecutionState;
+use anabranch_expr::Expr;
+use anabranch_expr::choices::{self, Results};
 use anabranch_linux::{Event, State};
 use anabranch_machine::{Halt, Incompleteness};
-use anabranch_merge::{MergeRecord, Merger, Policy, Position};
+use anabranch_memory::uninit;
+use anabranch_merge::{MergeRecord, Merger, Policy, Position, SliceCost};
 use anabranch_results::{Counter, HotVariable, Reason};
 use anabranch_runtime::{
     Choice, Deliver, Error, Executor, ExecutorId, Label, Loads, Statistics, Step, drop_in_background,
@@ -80,6 +83,7 @@ impl<'a> MergedExecutor<'a> {
                 self.arrive(context, id, halt)?;
             }
             (_, Some(Halt::NeedsUnmerging)) => self.unmerge(context, id),
+            (_, Some(Halt::Postponed)) if context.runner.engine.mode.postpones => self.frontier.postpone(context, id),
             _ => {
                 self.frontier.pause(context, id);
                 self.merger.pause(id, &self.frontier.states[id].state, context.runner.engine.image);
@@ -181,15 +185,57 @@ impl<'a> MergedExecutor<'a> {
         Ok(true)
     }
 
-    /// Runs the inputs of a merged state again from their first fork, which gives exactly the unmerged states.
-    fn unmerge(&mut self, context: &mut WorkerContext, id: StateId) {
-        let merged = &mut self.frontier.states[id];
+    /// A state's inputs as they were at their first fork.
+    fn at_origin(&mut self, context: &mut WorkerContext, id: StateId) -> (ExecutionState, MergeRecord) {
+        let merged = &self.frontier.states[id];
         let mut again = context.origins[merged.initial as usize].copy();
         let (path, own) = (&mut again.state.path, &merged.state.path);
         (path.condition, path.model) = (own.condition.clone(), own.model.clone());
         let record = self.origin_records.get(&merged.initial).cloned().unwrap_or_default();
-        self.merger.note_unmerge(id, merged.instructions, record);
-        *merged = ExecutionState { depth: merged.depth, tree_node: merged.tree_node, ..again.unseeded() };
+        (ExecutionState { depth: merged.depth, tree_node: merged.tree_node, ..again.unseeded() }, record)
+    }
+
+    /// Runs the inputs of a merged state again without merging, which gives exactly the unmerged states.
+    fn unmerge(&mut self, context: &mut WorkerContext, id: StateId) {
+        let (again, record) = self.at_origin(context, id);
+        self.merger.note_unmerge(id, self.frontier.states[id].instructions, record);
+        self.frontier.states[id] = again;
+    }
+
+    /// Runs the inputs on each side of a condition again, as two states that never merge with each other. All that the
+    /// condition has selected is then concrete, and the rest merges as before. Returns whether both sides have inputs.
+    fn split(&mut self, context: &mut WorkerContext, id: StateId, selector: &Expr) -> bool {
+        let ((mut again, record), selector) = (self.at_origin(context, id), uninit::as_zeros(selector));
+        let (mut other, engine) = (again.state.path.clone(), &mut context.runner.engine);
+        if !engine.solver_for(&mut other).try_assume(&selector)
+            || !engine.solver_for(&mut again.state.path).try_assume(&selector.not())
+        {
+            return false;
+        }
+        let other = again.state.fork(other);
+        self.frontier.states[id] = again;
+        let ids = [id, self.frontier.fork(context, id, other)];
+        self.merger.note_split(ids, &record);
+        true
+    }
+
+    /// Counts the time slice of a merged state that goes on. Returns whether the state has been split for its cost.
+    fn split_if_expensive(&mut self, context: &mut WorkerContext, slice: &Slice, before: Results) -> bool {
+        let (id, runner, now) = (slice.id, &mut context.runner, choices::results());
+        let state = &mut self.frontier.states[id];
+        let cost = SliceCost {
+            work: runner.work() - slice.work,
+            instructions: runner.instructions() - slice.instructions,
+            results: Results { choices: now.choices - before.choices, others: now.others - before.others },
+        };
+        let since_fork = state.instructions.saturating_sub(context.origins[state.initial as usize].instructions);
+        let Some(loss) = self.merger.charge(id, &state.state, &cost, since_fork) else { return false };
+        let unmerges = loss.exceeds_all_paths && runner.engine.solver_for(&mut state.state.path).can_be_unmerged();
+        loss.selector.is_some_and(|selector| self.split(context, id, &selector))
+            || unmerges && {
+                self.unmerge(context, id);
+                true
+            }
     }
 
     fn remove(&mut self, id: StateId) {
@@ -211,9 +257,12 @@ impl<'a> Executor<WorkerContext<'a>> for MergedExecutor<'a> {
         if has_own_budget {
             self.frontier.bound_queries(context, id);
         }
+        let results = choices::results();
         let event = self.advance(context, id, instructions);
         let halt = self.frontier.charge(context, &slice);
-        self.handle(context, id, event, halt)?;
+        if !(matches!(event, Event::Paused) && self.split_if_expensive(context, &slice, results)) {
+            self.handle(context, id, event, halt)?;
+        }
         let step = self.frontier.end_slice(context, slice, &mut |id| self.merger.remove(id))?;
         self.merger.end_slice(std::mem::take(&mut context.runner.engine.mode), step.work);
         let is_postponed = halt == Some(Halt::Postponed) && !has_own_budget;

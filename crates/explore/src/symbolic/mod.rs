@@ -4,6 +4,7 @@ mod eager_tests;
 mod frontier;
 mod jobs;
 mod merged;
+mod postponed;
 mod states;
 mod unmerged;
 

@@ -5,7 +5,7 @@ use super::jobs;
 use crate::context::WorkerContext;
 use crate::execution::ExecutionState;
 use anabranch_linux::Event;
-use anabranch_machine::ExecutionMode;
+use anabranch_machine::{ExecutionMode, Halt};
 use anabranch_runtime::{
     Choice, Deliver, Error, Executor, ExecutorId, Label, Loads, Statistics, Step, drop_in_background,
 };
@@ -27,13 +27,14 @@ impl<'a> Executor<WorkerContext<'a>> for UnmergedExecutor<'a> {
         context.runner.engine.mode = ExecutionMode::default();
         frontier.bound_queries(context, slice.id);
         let event = frontier.run(context, slice.id, instructions);
-        frontier.charge(context, &slice);
+        let halt = frontier.charge(context, &slice);
         match event {
             Event::Forked(path) => {
                 let other = frontier.states[slice.id].state.fork(path);
                 frontier.fork(context, slice.id, other);
             }
             Event::Ended(outcome) => frontier.end(context, slice.id, outcome, &mut |_| ())?,
+            Event::Paused if halt == Some(Halt::Postponed) => frontier.postpone(context, slice.id),
             Event::Paused | Event::NeedsInput => frontier.pause(context, slice.id),
         }
         frontier.end_slice(context, slice, &mut |_| ())

@@ -34,8 +34,30 @@ pub(super) fn equal(a: &Expr, b: &Expr) -> Option<Expr> {
     if x == y || (c == d && c != 0) {
         return Some(if x == y { Expr::bool(c == d) } else { x.equals(y) });
     }
+    // The same holds for the low bits of two sums, such as two places in a ring buffer.
+    if let [(x, c), (y, d)] = [a, b].map(low_offset)
+        && (x == y || c == d && c != 0 && x.depth().min(y.depth()) < 64)
+    {
+        return Some(if x == y { Expr::bool(c == d) } else { x.equals(&y) });
+    }
+    // (x : k = y : k) = (x = y)
+    if let ((Op::Concat, [x, j]), (Op::Concat, [y, k])) = (a.view(), b.view())
+        && j == k
+        && j.as_constant().is_some()
+    {
+        return Some(x.equals(y));
+    }
     // (extend(x) = extend(y)) = (x = y)
     narrowed(a, b, Op::ZeroExtend).or_else(|| narrowed(a, b, Op::SignExtend)).map(|(x, y)| x.equals(&y))
+}
+
+/// Reads a term as `x + c`, also if it is the low bits of such a sum.
+fn low_offset(term: &Expr) -> (Expr, u128) {
+    let whole = if term.op() == (Op::Extract { low: 0 }) { &term.operands()[0] } else { term };
+    match whole.split_offset() {
+        (_, 0) => (term.clone(), 0),
+        (x, c) => (x.extract(0, term.width()), c & term.width().mask()),
+    }
 }
 
 fn equal_to_constant(a: &Expr, c: u128) -> Option<Expr> {
@@ -117,6 +139,8 @@ fn unsigned_below(a: &Expr, c: u128) -> Option<Expr> {
             let fits = crate::sign_extend(c & x.width().mask(), x.width(), width) == c;
             Some(below(x, if fits { c & x.width().mask() } else { x.width().sign_bit() }))
         }
+        // (x : y < c : 0) = (x < c)
+        (Op::Concat, [x, low]) if c & low.width().mask() == 0 => Some(below(x, c >> low.width().bits())),
         // (x : k < c) = (x < ceil((c - k) / 2^n))
         (Op::Concat, [x, low]) => Some(below(x, (c - low.as_constant()?).div_ceil(1 << low.width().bits()))),
         // (x + k < c) = (x < c - k), if the sum always wraps or never does
@@ -153,6 +177,10 @@ pub(super) fn signed_less(a: &Expr, b: &Expr) -> Option<Expr> {
     match a.view() {
         // The bound lies within the range of `a`, so it survives the cut.
         (Op::SignExtend, [x]) => Some(slt(x, &x.with_value(b_min as u128))),
+        // (x : y < c : 0) = (x < c), so a test of the sign looks at one byte.
+        (Op::Concat, [x, low]) if b_min as u128 & low.width().mask() == 0 => {
+            Some(slt(x, &x.with_value((b_min >> low.width().bits()) as u128)))
+        }
         // (x + k < c) = (x < c - k), if the sum never wraps
         (Op::Binary(Add), [x, k]) if fits_signed(a.width(), x.facts().exact_signed(Add, k.facts())) => {
             Some(slt(x, &x.with_value((b_min as u128).wrapping_sub(k.as_constant()?))))

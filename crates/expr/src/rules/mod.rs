@@ -9,11 +9,14 @@ mod comparison;
 mod overflow;
 mod slices;
 
-use crate::{BinaryOp, Expr, FloatOp, Op, Predicate, UnaryOp, Width, memo};
+use crate::{BinaryOp, Expr, FloatOp, Op, Predicate, UnaryOp, Width, choices, memo};
 
 #[inline(always)]
 fn memoized(op: Op, width: Width, operands: &[&Expr], rules: impl FnOnce() -> Option<Expr>) -> Expr {
-    memo::recall(op.fingerprint(width, operands), || rules().unwrap_or_else(|| Expr::node(op, width, operands)))
+    let result =
+        memo::recall(op.fingerprint(width, operands), || rules().unwrap_or_else(|| Expr::node(op, width, operands)));
+    choices::note(&result);
+    result
 }
 
 /// Whether a commutative operation swaps its operands: a constant goes last, and the fingerprint orders the rest.

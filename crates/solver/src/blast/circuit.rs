@@ -69,7 +69,19 @@ impl Gate {
         }
     }
 
-    fn operands(&self) -> &[Bit] {
+    /// Its value in each of 64 lanes. An input has none, and gives zeros.
+    #[inline(always)]
+    pub fn apply(self, value: impl Fn(Bit) -> u64) -> u64 {
+        match self {
+            Gate::False | Gate::Input => 0,
+            Gate::And([a, b]) => value(a) & value(b),
+            Gate::Xor([a, b]) => value(a) ^ value(b),
+            Gate::Choice([c, a, b]) => value(c) & value(a) | !value(c) & value(b),
+            Gate::Majority([a, b, c]) => value(a) & value(b) | value(c) & (value(a) | value(b)),
+        }
+    }
+
+    pub fn operands(&self) -> &[Bit] {
         match self {
             Gate::False | Gate::Input => &[],
             Gate::And(operands) | Gate::Xor(operands) => operands,
@@ -103,6 +115,18 @@ impl Circuit {
     pub fn input(&mut self) -> Bit {
         self.gates.push(Gate::Input);
         Bit::of_gate(self.gates.len() - 1)
+    }
+
+    /// The same gate in this circuit, simplified.
+    pub fn add_gate(&mut self, gate: Gate) -> Bit {
+        match gate {
+            Gate::False => Bit::FALSE,
+            Gate::Input => self.input(),
+            Gate::And([a, b]) => self.and(a, b),
+            Gate::Xor([a, b]) => self.xor(a, b),
+            Gate::Choice([c, a, b]) => self.choose(c, a, b),
+            Gate::Majority([a, b, c]) => self.majority(a, b, c),
+        }
     }
 
     fn intern(&mut self, gate: Gate) -> Bit {

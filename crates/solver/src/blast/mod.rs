@@ -51,8 +51,8 @@ impl Blaster {
         bit
     }
 
-    /// `None` if the circuit grows too large, or it is time to stop.
-    pub fn condition(&mut self, root: &Expr, stop: &Stop) -> Option<Bit> {
+    /// `None` if its size passes the limit or grows too large, or it is time to stop.
+    pub fn condition(&mut self, root: &Expr, limit: usize, stop: &Stop) -> Option<Bit> {
         let mut pending = vec![(root, false)];
         let mut next_check = self.size() + 4096;
         while let Some((expr, expanded)) = pending.pop() {
@@ -68,7 +68,7 @@ impl Blaster {
             let word = self.term(expr, &operands);
             self.term_bits += word.len();
             self.terms.insert(expr.fingerprint(), word);
-            if self.size() > LARGEST || (self.size() > next_check && stop.is_due()) {
+            if self.size() > limit.min(LARGEST) || (self.size() > next_check && stop.is_due()) {
                 return None;
             }
             if self.size() > next_check {
@@ -142,7 +142,8 @@ impl Blaster {
     }
 }
 
-fn tabulated_input(expr: &Expr) -> Option<u32> {
+/// The input of a term that is best made as a table of its 256 values.
+pub(crate) fn tabulated_input(expr: &Expr) -> Option<u32> {
     let costly = matches!(expr.op(), Op::Compare(_) | Op::Float(_)) || expr.tree_size() > TABLE_WORTHY;
     expr.single_input().filter(|_| costly)
 }

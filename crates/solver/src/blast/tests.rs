@@ -11,7 +11,7 @@ use super::*;
 
 /// The values of the term's circuit under up to 64 models.
 fn run(blaster: &mut Blaster, expr: &Expr, models: &[Model]) -> Vec<u128> {
-    blaster.condition(expr, &Stop::default()).unwrap();
+    blaster.condition(expr, usize::MAX, &Stop::default()).unwrap();
     let mut lanes = vec![0u64; blaster.circuit.len()];
     for (&input, bits) in &blaster.inputs {
         for (at, bit) in bits.iter().enumerate() {
@@ -104,7 +104,7 @@ fn a_chain_of_additions_becomes_a_tree_of_narrow_adders() {
         Expr::ite(&Expr::input(input).extract(0, Width::BOOL), &count.add(&count.with_value(1)), &count)
     });
     let mut blaster = Blaster::default();
-    blaster.condition(&count, &Stop::default()).unwrap();
+    blaster.condition(&count, usize::MAX, &Stop::default()).unwrap();
     // A chain would take two gates for each of about seven bits at every step.
     assert!(blaster.circuit.cone(&blaster.terms[&count.fingerprint()]).len() < 256 * 7);
 }

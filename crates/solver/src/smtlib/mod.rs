@@ -3,22 +3,48 @@
 mod float;
 
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use anabranch_expr::{BinaryOp, ByteSet, Expr, Op, Predicate, UnaryOp, post_order};
 use rustc_hash::FxHashMap;
 
-use crate::query::Query;
+use crate::query::{Query, Verdict};
+use crate::statistics::Stage;
 
-/// Writes the query to the next numbered file in `folder`.
-pub(crate) fn dump(folder: &Path, query: &Query) -> Result<(), String> {
-    // The solvers of all threads share the folder.
-    static WRITTEN: AtomicU64 = AtomicU64::new(0);
-    let file = folder.join(format!("{:06}.smt2", WRITTEN.fetch_add(1, Ordering::Relaxed) + 1));
-    std::fs::create_dir_all(folder)
-        .and_then(|()| std::fs::write(&file, script(query, false)))
-        .map_err(|error| format!("cannot write the query to {}: {error}", file.display()))
+/// A query in the next numbered file of a folder.
+pub(crate) struct Dump {
+    file: PathBuf,
+    began: Instant,
+}
+
+impl Dump {
+    pub fn new(folder: &Path, query: &Query) -> Result<Self, String> {
+        // The solvers of all threads share the folder.
+        static WRITTEN: AtomicU64 = AtomicU64::new(0);
+        let file = folder.join(format!("{:06}.smt2", WRITTEN.fetch_add(1, Ordering::Relaxed) + 1));
+        let written = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&file, script(query, false)));
+        written.map_err(|error| cannot_write(&file, &error))?;
+        Ok(Self { file, began: Instant::now() })
+    }
+
+    /// Adds a comment with the answer, its stage, and the seconds and the work that it took.
+    pub fn finish(self, found: Option<&(Stage, Verdict)>, work: u64) -> Result<(), String> {
+        let (answer, stage) = match found {
+            Some((stage, Verdict::Sat(_))) => ("sat", *stage),
+            Some((stage, Verdict::Unsat(_))) => ("unsat", *stage),
+            None => ("unknown", Stage::Unanswered),
+        };
+        let comment = format!("; {answer} {} {:.6} {work}\n", stage.name(), self.began.elapsed().as_secs_f64());
+        let file = std::fs::File::options().append(true).open(&self.file);
+        file.and_then(|mut file| std::io::Write::write_all(&mut file, comment.as_bytes()))
+            .map_err(|error| cannot_write(&self.file, &error))
+    }
+}
+
+fn cannot_write(file: &Path, error: &std::io::Error) -> String {
+    format!("cannot write the query to {}: {error}", file.display())
 }
 
 /// With `values`, the script goes on to ask for the value of every input.

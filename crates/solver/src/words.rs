@@ -1,0 +1,85 @@
+//! The stages that work on a query's terms, with no circuit. Each is set up when it first gets work.
+
+use std::cell::OnceCell;
+
+use anabranch_expr::{BinaryOp, Expr, Op};
+
+use crate::batch::{Enumeration, LocalSearch, Tape};
+use crate::config::Stop;
+use crate::integers::Integers;
+use crate::query::{Query, Verdict};
+use crate::shape::{self, Shape};
+use crate::statistics::Stage;
+
+/// The work for each term of setting up a stage.
+const WORK_PER_TERM: u64 = 15;
+
+pub(crate) struct WordSearch<'q> {
+    query: &'q Query<'q>,
+    start: &'q [u8],
+    terms: &'q [&'q Expr],
+    shape: &'q OnceCell<Shape<'q>>,
+    /// The work of a batch, if the query is small enough for a tape.
+    work_per_batch: Option<u64>,
+    tape: Option<Tape<'q>>,
+    enumeration: Option<Enumeration>,
+    local_search: Option<LocalSearch<'q>>,
+    integers: Option<Integers<'q>>,
+    pub work: u64,
+}
+
+impl<'q> WordSearch<'q> {
+    /// The stages borrow the query's shape, so the caller holds the place for it.
+    pub fn new(query: &'q Query<'q>, start: &'q [u8], terms: &'q [&'q Expr], shape: &'q OnceCell<Shape<'q>>) -> Self {
+        let (work_per_batch, (tape, local_search, integers)) = (Tape::work_of(terms), Default::default());
+        let enumeration = work_per_batch.and_then(|_| Enumeration::new(query, terms, start));
+        Self { query, start, terms, shape, work_per_batch, tape, enumeration, local_search, integers, work: 0 }
+    }
+
+    fn shape(&self) -> &'q Shape<'q> {
+        self.shape.get_or_init(|| Shape::new(self.query, self.terms))
+    }
+
+    fn make_tape(&mut self) -> Option<()> {
+        if self.tape.is_none() {
+            self.tape = Some(Tape::new(self.query, self.terms, self.work_per_batch?));
+            self.work += WORK_PER_TERM * self.terms.len() as u64;
+        }
+        Some(())
+    }
+
+    /// The work of [`Self::try_all`].
+    pub fn work_of_all(&self) -> u64 {
+        self.enumeration.as_ref().zip(self.work_per_batch).map_or(u64::MAX, |(it, per_batch)| it.work(per_batch))
+    }
+
+    pub fn try_all(&mut self, stop: &Stop) -> Option<Verdict> {
+        self.make_tape()?;
+        self.enumeration.as_ref()?.run(self.query, self.tape.as_mut()?, &mut self.work, stop)
+    }
+
+    pub fn search_locally(&mut self, allowed: u64, stop: &Stop) -> Option<(Stage, Verdict)> {
+        self.make_tape()?;
+        let (shape, tape) = (self.shape(), self.tape.as_mut()?);
+        let search = self.local_search.get_or_insert_with(|| LocalSearch::new(self.query, shape, tape, self.start));
+        let before = search.work;
+        let found = search.run(tape, before.saturating_add(allowed), stop);
+        self.work += search.work - before;
+        Some((Stage::LocalSearch, Verdict::Sat(found?)))
+    }
+
+    pub fn solve_in_integers(&mut self, allowed: u64, stop: &Stop) -> Option<(Stage, Verdict)> {
+        let is_arithmetic = |term: &&Expr| {
+            shape::nonlinear_gates(term) > 0 && !matches!(term.op(), Op::Float(_))
+                || matches!(term.op(), Op::Binary(BinaryOp::Add | BinaryOp::Sub))
+        };
+        if self.integers.is_none() && !self.terms.iter().any(is_arithmetic) {
+            return None;
+        }
+        let (shape, before) = (self.shape(), self.integers.as_ref().map_or(0, |it| it.work));
+        let integers = self.integers.get_or_insert_with(|| Integers::new(self.query, shape));
+        let found = integers.run(self.start, before.saturating_add(allowed), stop);
+        self.work += integers.work - before;
+        Some((Stage::Integers, found?))
+    }
+}
