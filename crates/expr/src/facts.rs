@@ -35,13 +35,18 @@ impl Facts {
         Facts::exactly(Width::BOOL, value.into())
     }
 
+    /// For a signed range that the width can hold.
+    pub fn between(width: Width, low: i128, high: i128) -> Facts {
+        Facts::anything(width).with_signed(width, Some((low, high))).tightened(width)
+    }
+
     pub fn anything(width: Width) -> Facts {
         let (signed_min, signed_max) = width.signed_range();
         Facts { zeros: 0, ones: 0, min: 0, max: width.mask(), signed_min, signed_max }
     }
 
     /// `last` is the width of the last operand.
-    pub(crate) fn derive(op: Op, width: Width, last: Width, operands: &[&Facts]) -> Facts {
+    pub fn derive(op: Op, width: Width, last: Width, operands: &[&Facts]) -> Facts {
         let any = Facts::anything(width);
         let facts = match (op, operands) {
             (Op::Not, [a]) => {
@@ -126,7 +131,7 @@ impl Facts {
     }
 
     /// False if the facts plainly contradict each other.
-    fn is_possible(&self) -> bool {
+    pub fn is_possible(&self) -> bool {
         self.zeros & self.ones == 0 && self.min <= self.max && self.signed_min <= self.signed_max
     }
 

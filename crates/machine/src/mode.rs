@@ -21,6 +21,8 @@ pub struct ExecutionMode {
     pub stops_at_script_steps: bool,
     /// Whether the machine halts before the program asks for its first symbolic bytes.
     pub stops_at_input: bool,
+    /// Whether the path may merge with others, so that a fork over many values would cost more than it saves.
+    pub may_merge: bool,
     /// Why the last run paused, unless its time slice was over.
     pub halt: Option<Halt>,
 }
@@ -38,6 +40,7 @@ impl ExecutionMode {
             trace,
             stops_at_script_steps,
             stops_at_input: false,
+            may_merge: false,
             halt,
         }
     }

@@ -51,6 +51,9 @@ pub struct Input {
     pub bytes: Range<u32>,
     /// Whether it is a variable whose type forbids some values. The input stands only for the others.
     pub has_restricted_values: bool,
+    /// How many of those bytes it has, if that depends on the input. Only a path's last input can have this, so the
+    /// numbers of all bytes are the same as in a run on concrete values.
+    pub size: Option<Expr>,
 }
 
 impl Path {
@@ -65,6 +68,21 @@ impl Path {
             if self.following { self.values(numbers.clone()).into() } else { Bytes::inputs(numbers.clone()) },
             numbers,
         ))
+    }
+
+    /// Gives the last input its one size, and frees the numbers of its other bytes.
+    pub(crate) fn fix_last_size(&mut self, size: u32) {
+        if let Some(last) = self.inputs.split_last().map(|(last, _)| last.clone()) {
+            self.input_bytes = last.bytes.start + size;
+            self.inputs.pop();
+            self.inputs.push(Input { bytes: last.bytes.start..self.input_bytes, size: None, ..last });
+        }
+    }
+
+    /// The bytes of one of its inputs, on its model.
+    pub fn value_of(&self, input: &Input) -> Vec<u8> {
+        let end = input.size.as_ref().map_or(input.bytes.end, |size| input.bytes.start + size.eval(&self.model) as u32);
+        self.values(input.bytes.start..end)
     }
 
     /// How many symbolic bytes the path has made.

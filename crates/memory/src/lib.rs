@@ -23,7 +23,7 @@ mod zones;
 
 pub use bytes::{Bytes, width_of};
 pub use cache::{Cache, CacheEntry, SpaceStorage};
-pub use contents::{Contents, Offset};
+pub use contents::{Contents, Offset, Source};
 pub use frame::{Frame, Usage};
 pub use object::{Allocator, Form, Limit, Object, Origin};
 pub use objects::{FreedObject, Memory};

@@ -117,6 +117,7 @@ impl Merger {
         let is_lazy = self.policy.unwind.is_some() || self.policy.veritests && may_merge;
         let mut mode = if is_lazy { ExecutionMode::new(&Lazy) } else { ExecutionMode::new(&Forking) };
         mode.demand = self.demand.take_if(|_| may_merge);
+        mode.may_merge = may_merge && self.policy.groups.is_some() && !self.policy.is_for_interpreter;
         mode.query_budget = self.policy.backs_off.then(|| self.query_budget.amount(FIRST_QUERY_BUDGET));
         self.merge_points.leave(id);
         let (member, record) = (self.groups.remove(id), &mut self.records[id]);

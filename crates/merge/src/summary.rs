@@ -190,9 +190,9 @@ impl Summaries {
                 memory.push((address, size, is_written, Wanted::Exactly(value)));
             }
             if is_written {
-// A write at a symbolic offset would become a choice in each cell, from which no later read can tell it.
-(!end.process.has_logged_writes(address)).then_some(())?;
-writes.push((ValueLocation::Memory { address, size }, end.process.read(address, size.into(), true)?));
+                // A write at a symbolic offset would become a choice in each cell, from which no later read can tell it.
+                (!end.process.has_logged_writes(address)).then_some(())?;
+                writes.push((ValueLocation::Memory { address, size }, end.process.read(address, size.into(), true)?));
             }
         }
         let result = |&register: &Reg| end.process.value_at(ValueLocation::Register { depth: depth - 1, register });

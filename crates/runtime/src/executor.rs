@@ -48,6 +48,8 @@ pub type Deliver<'d> = &'d mut dyn FnMut(Job) -> Result<(), Error>;
 pub struct Step {
     /// As [`Context::work`] counts it.
     pub work: u64,
+    /// The part of it in which the solver searched, as it must for a hard query.
+    pub search_work: u64,
     /// The paths that have ended.
     pub paths: u64,
     /// If a query was postponed and holds up the whole executor, the work that it may take next time.

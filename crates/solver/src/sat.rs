@@ -119,7 +119,8 @@ impl<'q> CircuitSearch<'q> {
         let simulation = simulation.get_or_insert_with(|| Simulation::new(&mut sat.blaster, query, roots, cone, start));
         let found = simulation.run(rounds, allowed, stop);
         self.work += simulation.take_work();
-        found }
+        found
+    }
 
     /// Sweeps for so much more work. Once that is done, the SAT solver gets the new circuit if that is simpler.
     pub fn sweep(&mut self, allowed: u64, stop: &Stop) {

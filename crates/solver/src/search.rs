@@ -3,6 +3,7 @@
 
 use std::cell::OnceCell;
 
+use crate::cases::Cases;
 use crate::config::Stop;
 use crate::encoding::WORK_PER_CONFLICT;
 use crate::query::{Query, Verdict};
@@ -20,6 +21,9 @@ const SIMULATION_SHARE: u64 = 3; // Time at
 const SWEEP_FROM: usize = 2;
 const ABSTRACT_AT: usize = 3;
 const ABSTRACT_CONFLICTS: u64 = 5_000; // Time at other values: unknown, since no measured run reads it.
+/// From which round on a word's values are tried one by one. Each gets the conflicts of the rounds before that.
+const CASES_FROM: usize = 2;
+const CONFLICTS_PER_CASE: u64 = FIRST_ROUNDS[0].0 + FIRST_ROUNDS[1].0;
 /// What a gate is taken to cost when that is weighed against trying all inputs.
 const WORK_PER_CLAUSE: u64 = 125; // Time at 1/4: 0.96 (worst 1.0); at 4x: 1.06 (worst 1.3); 8 runs.
 /// A term that is no product, quotient or float is taken to have so many gates.
@@ -42,6 +46,7 @@ struct Search<'q> {
     limits: &'q Limits,
     words: WordSearch<'q>,
     circuit: Option<CircuitSearch<'q>>,
+    cases: Option<Cases<'q>>,
     other_work: u64,
 }
 
@@ -49,7 +54,7 @@ struct Search<'q> {
 pub(crate) fn search(sat: &mut Sat, query: &Query, start: &[u8], limits: &Limits) -> (Option<(Stage, Verdict)>, u64) {
     let (terms, shape) = (shape::terms(query), OnceCell::new());
     let words = WordSearch::new(query, start, &terms, &shape);
-    let mut search = Search { query, start, limits, words, circuit: None, other_work: 0 };
+    let mut search = Search { query, start, limits, words, circuit: None, cases: None, other_work: 0 };
     let nonlinear: u64 = terms.iter().map(|term| shape::nonlinear_gates(term)).sum();
     let found = search.run(sat, nonlinear, nonlinear + GATES_PER_TERM * terms.len() as u64);
     (found, search.work())
@@ -79,6 +84,7 @@ impl<'q> Search<'q> {
         let allowed = |it: &Self, parts: u64| Some((share / 16 * parts).min(it.left())).filter(|&work| work > 0);
         let stop = &self.limits.stop;
         (self.words.search_locally(allowed(self, 1)?, stop))
+            .or_else(|| self.words.refute_by_intervals(allowed(self, 4)?, stop))
             .or_else(|| self.words.solve_in_integers(allowed(self, 10)?, stop))
             .or_else(|| self.words.search_locally(allowed(self, 5)?, stop))
     }
@@ -101,7 +107,11 @@ impl<'q> Search<'q> {
             let (conflicts, before) = (conflicts.min(conflicts_left), self.work());
             conflicts_left -= conflicts;
             let worth = if round == 0 { WORK_PER_CLAUSE * gates } else { conflicts.saturating_mul(WORK_PER_CONFLICT) };
-            if let found @ Some(_) = self.try_all(worth).or_else(|| self.on_circuit(round, conflicts, simulated)) {
+            if let found @ Some(_) = self
+                .try_all(worth)
+                .or_else(|| (round >= CASES_FROM).then(|| self.by_cases(worth))?)
+                .or_else(|| self.on_circuit(round, conflicts, simulated))
+            {
                 return found;
             }
             // The share of the words shrinks, since they have answered most of what they can by then.
@@ -116,6 +126,31 @@ impl<'q> Search<'q> {
             }
         }
         None
+    }
+
+    /// A word whose cases keep being refuted will probably see the query through, so it has several times the round's work.
+    fn by_cases(&mut self, worth: u64) -> Option<(Stage, Verdict)> {
+        let (allowed, shape, stop) = (worth.saturating_mul(4).min(self.left()), self.words.shape(), &self.limits.stop);
+        let (cases, first) = (self.cases.get_or_insert_with(|| Cases::new(self.query, shape)), anabranch_expr::work());
+        let (mut sat, mut searched, mut found) = (Sat::default(), 0, None);
+        while found.is_none()
+            && !cases.is_exhausted()
+            && anabranch_expr::work() - first + searched < allowed
+            && !stop.is_due()
+        {
+            found = cases.step(self.start, &mut |query, start| {
+                let (found, work) = search(
+                    &mut sat,
+                    query,
+                    start,
+                    &Limits { conflicts: CONFLICTS_PER_CASE, work: allowed, stop: stop.clone() },
+                );
+                searched += work;
+                Some(found?.1)
+            });
+        }
+        self.other_work += searched;
+        Some((Stage::Cases, found?))
     }
 
     fn on_circuit(&mut self, round: usize, conflicts: u64, simulated: u64) -> Option<(Stage, Verdict)> {
@@ -135,8 +170,9 @@ impl<'q> Search<'q> {
         if let Some(verdict) = circuit.solve(conflicts, left, stop) {
             return Some((if circuit.uses_sweep() { Stage::Sweeping } else { Stage::Sat }, verdict));
         }
-        let left = self.left().min(SIMULATION_SHARE * conflicts.max(FIRST_ROUNDS[1].0).saturating_mul(WORK_PER_CONFLICT));
-let circuit = self.circuit.as_mut().filter(|_| simulated > 0)?;
+        let left =
+            self.left().min(SIMULATION_SHARE * conflicts.max(FIRST_ROUNDS[1].0).saturating_mul(WORK_PER_CONFLICT));
+        let circuit = self.circuit.as_mut().filter(|_| simulated > 0)?;
         Some((Stage::Simulation, Verdict::Sat(circuit.simulate(self.start, simulated, left, stop)?)))
     }
 }

@@ -30,6 +30,10 @@ pub(crate) struct Word {
 }
 
 impl Word {
+    pub fn term(&self) -> Expr {
+        self.inputs[1..].iter().fold(Expr::input(self.inputs[0]), |low, &input| Expr::concat(&Expr::input(input), &low))
+    }
+
     pub fn read(&self, assignment: &[u8]) -> u128 {
         self.positions.iter().rev().fold(0, |value, &at| value << 8 | u128::from(assignment[at]))
     }

@@ -18,7 +18,6 @@ const GATES_PER_INPUT: usize = 1000; // Time at 1/4: 0.98 (worst 1.1); at 4x: 1.
 /// Each byte set is sampled this many times 64, once. Rounds combine those samples at random rotations.
 const SAMPLE_BLOCKS: usize = 16;
 
-
 pub(crate) const GATES_PER_WORK: u64 = 2; // Time at 1/4: 0.93 (worst 1.1); at 4x: 0.92 (worst 1.1); 8 runs.
 
 type Lanes = [u64; WORDS];
@@ -70,8 +69,10 @@ impl Simulation {
     }
 
     pub fn run(&mut self, rounds: u64, most_work: u64, stop: &Stop) -> Option<Assignment> {
-(0..rounds.min(most_work / self.work_per_round().max(1))).take_while(|_| !stop.is_due()).find_map(|_| self.round())
-}
+        (0..rounds.min(most_work / self.work_per_round().max(1)))
+            .take_while(|_| !stop.is_due())
+            .find_map(|_| self.round())
+    }
 
     fn work_per_round(&self) -> u64 {
         self.gates.len() as u64 / GATES_PER_WORK + 32 * self.inputs.len() as u64

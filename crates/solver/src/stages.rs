@@ -205,6 +205,7 @@ impl Solver {
         let (found, work) =
             search(&mut self.memory.sat, query, &query.fit(model), &Limits { conflicts, work, stop: stop.clone() });
         self.statistics.work += work;
+        self.statistics.search_work += work;
         dump.map(|dump| dump.finish(found.as_ref(), work)).transpose()?;
         if found.is_some() {
             return Ok(found);

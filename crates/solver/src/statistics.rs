@@ -12,6 +12,8 @@ pub(crate) enum Stage {
     Enumeration,
     LocalSearch,
     Integers,
+    Intervals,
+    Cases,
     Simulation,
     Sat,
     Sweeping,
@@ -19,7 +21,7 @@ pub(crate) enum Stage {
     Unanswered,
 }
 
-const NAMES: [&str; 15] = [
+const NAMES: [&str; 17] = [
     "simplification",
     "byte-sets",
     "ranges",
@@ -30,6 +32,8 @@ const NAMES: [&str; 15] = [
     "enumeration",
     "local-search",
     "integers",
+    "intervals",
+    "cases",
     "simulation",
     "sat",
     "sweeping",
@@ -53,6 +57,8 @@ pub struct Statistics {
     /// The work of the same queries and of joining paths, in units of about ten nanoseconds. Unlike `seconds`, it
     /// is the same on every run.
     pub work: u64,
+    /// The part of it that went into searches.
+    pub search_work: u64,
     answered: [u64; NAMES.len()],
 }
 

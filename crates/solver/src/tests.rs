@@ -6,6 +6,7 @@ pub(crate) mod terms;
 use std::cell::OnceCell;
 
 use anabranch_expr::{BinaryOp, Expr, FloatOp, Format, Model, Width};
+use terms::floats::{operands, operations};
 use terms::{Generator, seeds, word};
 
 use crate::config::Stop;
@@ -14,7 +15,7 @@ use crate::query::{Query, Verdict};
 use crate::sat::{CircuitSearch, Sat};
 use crate::statistics::Stage;
 use crate::words::WordSearch;
-use crate::{PathCondition, shape};
+use crate::{Answer, Config, PathCondition, Solver, shape};
 
 const WORK: u64 = 3_000_000;
 
@@ -31,6 +32,7 @@ pub(crate) fn answer_by(stage: Stage, question: &Expr) -> Option<Verdict> {
     let mut words = WordSearch::new(&query, &start, &terms, &shape);
     let verdict = match stage {
         Stage::Integers => words.solve_in_integers(WORK, &stop)?.1,
+        Stage::Intervals => words.refute_by_intervals(WORK / 16, &stop)?.1,
         Stage::LocalSearch => words.search_locally(WORK / 4, &stop)?.1,
         Stage::Enumeration => (words.work_of_all() < WORK).then(|| words.try_all(&stop))??,
         _ => {
@@ -109,6 +111,66 @@ fn local_search_finds_a_narrow_window_after_many_products() {
     let (sum, less) = ((0..20).fold(x.clone(), step), FloatOp::Compare { format, orderings: FloatOp::LESS });
     let question = Expr::float(less, &number(1234.5), &sum).and(&Expr::float(less, &sum, &number(1234.5001)));
     assert!(matches!(answer_by(Stage::LocalSearch, &question), Some(Verdict::Sat(_))));
+}
+
+/// Each question bounds a random term around its value on one input, which the stage must not rule out. Beside that value
+/// it should refute many.
+#[test]
+fn intervals_keep_each_model() {
+    let (mut rng, mut refuted) = (fastrand::Rng::with_seed(1), 0);
+    for seed in seeds(600) {
+        let format = [Format::Single, Format::Double][seed as usize % 2];
+        let (width, mut model, mut question) = (format.width(), Model::default(), Expr::bool(true));
+        let compare =
+            |a: &Expr, orderings, b: u128| Expr::float(FloatOp::Compare { format, orderings }, a, &a.with_value(b));
+        let mut pool = vec![word(0, width), word(16, width)];
+        for (input, first) in pool.iter().zip([0, 16]) {
+            let (value, other) = operands(&mut rng, FloatOp::Add(format));
+            model.set_bytes(first, &value.to_le_bytes());
+            let bounds = [
+                compare(input, 3, other),
+                compare(input, 5, value.wrapping_add(rng.u128(..9))),
+                compare(input, 3, value.wrapping_sub(1 << 20)),
+            ];
+            question = Expr::all(bounds.into_iter().filter(|it| it.eval(&model) == 1)).and(&question);
+        }
+        for _ in 0..rng.usize(1..5) {
+            let [a, b] = [(); 2].map(|()| pool[rng.usize(..pool.len())].clone());
+            let ops: Vec<_> = operations(format).into_iter().filter(|op| op.operand_width() == width).collect();
+            let term = match rng.u8(..8) {
+                0 => a.xor(&a.with_value(width.sign_bit())),
+                1 => a.and(&a.with_value(width.mask() >> 1)),
+                2 => Expr::ite(&compare(&a, rng.u8(1..8), 0), &a, &b),
+                _ => Expr::float(ops[rng.usize(..ops.len())], &a, &b),
+            };
+            let back = FloatOp::FromInt { signed: rng.bool(), from: term.width(), to: format };
+            pool.push(if term.width() == width { term } else { Expr::float(back, &term, &term) });
+        }
+        let (last, value) = (&pool[pool.len() - 1], pool[pool.len() - 1].eval(&model));
+        for test in [1, 2, 3, 4, 5, 8].map(|orderings| compare(last, orderings, value)) {
+            let asked = question.and(&test);
+            let is_refuted = asked.as_constant().is_none() && answer_by(Stage::Intervals, &asked).is_some();
+            assert!(!is_refuted || asked.eval(&model) == 0, "seed {seed}: {asked:?}");
+            refuted += u32::from(is_refuted);
+        }
+    }
+    assert!(refuted > 300, "{refuted}");
+}
+
+#[test]
+fn a_count_is_bounded_case_by_case() {
+    let (length, int) = (word(0, Width::W32), |value: u32| Expr::constant(Width::W32, value.into()));
+    let counted =
+        |at| Expr::ite(&int(at).ult(&length).and(&int(9).ult(&word(4 + 4 * at, Width::W32))), &int(1), &int(0));
+    let (count, mut path) = ((0..200).map(counted).fold(int(0), |sum, it| sum.add(&it)), PathCondition::default());
+    path.push(length.ult(&int(201)));
+    let mut solver = Solver::new(Config::default());
+    assert_eq!(solver.solve(&path, &Model::default(), &length.ult(&count)), Answer::Unsat);
+    assert!(solver.statistics().stages().contains(&("cases", 1)), "{:?}", solver.statistics().stages());
+    assert!(matches!(
+        solver.solve(&path, &Model::default(), &length.equals(&count).and(&int(150).ult(&count))),
+        Answer::Sat(_)
+    ));
 }
 
 #[test]

@@ -7,6 +7,7 @@ use anabranch_expr::{BinaryOp, Expr, Op};
 use crate::batch::{Enumeration, LocalSearch, Tape};
 use crate::config::Stop;
 use crate::integers::Integers;
+use crate::intervals::Intervals;
 use crate::query::{Query, Verdict};
 use crate::shape::{self, Shape};
 use crate::statistics::Stage;
@@ -25,18 +26,31 @@ pub(crate) struct WordSearch<'q> {
     enumeration: Option<Enumeration>,
     local_search: Option<LocalSearch<'q>>,
     integers: Option<Integers<'q>>,
+    intervals: Option<Intervals<'q>>,
     pub work: u64,
 }
 
 impl<'q> WordSearch<'q> {
     /// The stages borrow the query's shape, so the caller holds the place for it.
     pub fn new(query: &'q Query<'q>, start: &'q [u8], terms: &'q [&'q Expr], shape: &'q OnceCell<Shape<'q>>) -> Self {
-        let (work_per_batch, (tape, local_search, integers)) = (Tape::work_of(terms), Default::default());
+        let (work_per_batch, (tape, local_search, integers, intervals)) = (Tape::work_of(terms), Default::default());
         let enumeration = work_per_batch.and_then(|_| Enumeration::new(query, terms, start));
-        Self { query, start, terms, shape, work_per_batch, tape, enumeration, local_search, integers, work: 0 }
+        Self {
+            query,
+            start,
+            terms,
+            shape,
+            work_per_batch,
+            tape,
+            enumeration,
+            local_search,
+            integers,
+            intervals,
+            work: 0,
+        }
     }
 
-    fn shape(&self) -> &'q Shape<'q> {
+    pub fn shape(&self) -> &'q Shape<'q> {
         self.shape.get_or_init(|| Shape::new(self.query, self.terms))
     }
 
@@ -66,6 +80,17 @@ impl<'q> WordSearch<'q> {
         let found = search.run(tape, before.saturating_add(allowed), stop);
         self.work += search.work - before;
         Some((Stage::LocalSearch, Verdict::Sat(found?)))
+    }
+
+    pub fn refute_by_intervals(&mut self, allowed: u64, stop: &Stop) -> Option<(Stage, Verdict)> {
+        if self.intervals.is_none() && !self.terms.iter().any(|term| matches!(term.op(), Op::Float(_))) {
+            return None;
+        }
+        let (shape, before) = (self.shape(), self.intervals.as_ref().map_or(0, |it| it.work));
+        let intervals = self.intervals.get_or_insert_with(|| Intervals::new(self.query, shape));
+        let is_refuted = intervals.run(intervals.work.saturating_add(allowed), stop);
+        self.work += intervals.work - before;
+        is_refuted.then(|| (Stage::Intervals, Verdict::Unsat(self.query.whole())))
     }
 
     pub fn solve_in_integers(&mut self, allowed: u64, stop: &Stop) -> Option<(Stage, Verdict)> {

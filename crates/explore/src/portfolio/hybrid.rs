@@ -1,12 +1,14 @@
 //! An executor that can finish the proof, beside a fuzzer and a concolic executor that only add to the corpus.
 
 use super::rewards::{Aim, MEMBERS, PROOF, Rewards};
-use super::{HEAD_START, Member, PortfolioContext};
+use super::{Member, PortfolioContext};
 use anabranch_results::Reason;
 use anabranch_runtime::{Choice, Deliver, Error, Executor, ExecutorId, Label, Loads, Statistics, Step};
 
 /// A member runs for so much work before the next is chosen.
 const TURN: u64 = 200_000;
+/// The work that the proof does alone. The fuzzer takes about a tenth of that to get going.
+const HEAD_START: u64 = 30_000_000;
 const FUZZER: usize = 1;
 
 pub struct HybridPortfolio<'a, C> {
@@ -30,7 +32,11 @@ struct Turn {
 
 impl<'a, C: PortfolioContext> HybridPortfolio<'a, C> {
     pub fn new(members: Vec<Member<'a, C>>, aim: Aim) -> Self {
-        let head_start = if let Aim::Growth(_) = aim { HEAD_START } else { 0 };
+        let head_start = match aim {
+            Aim::Growth(_) => HEAD_START,
+            Aim::Open => HEAD_START / 8 * 7,
+            _ => 0,
+        };
         Self { members, rewards: Rewards::new(aim), aim, has_claimed: false, head_start, turn: Turn::default() }
     }
 

@@ -15,8 +15,20 @@ const STALLED: u64 = 4; // Time at 1/4: 0.58 (worst 0.9); at 4x: 1.38 (worst 3.0
 /// The secondary executor will not finish first once one merged state stands for this many times its paths.
 const OUTRUN: f64 = 100.0; // Time at 1/4: 0.96 (worst 1.0); at 4x: 0.93 (worst 1.1); 6 runs.
 
+/// That count means little if one part in so many of the primary's work is in hard queries, since those keep growing.
+const MOSTLY_SEARCHING: u64 = 4; // Time at
+/// A count this large means enough even so.
+const BEYOND_DOUBT: f64 = 1e30;
+/// Coverage counts only after this much work. A shorter run has all of it by its end.
+const LONG_RUN: u64 = 100_000_000; // Time at
+/// What the secondary executor gets at its start, which is enough for a program with few paths.
+const FIRST_TURN: f64 = 2e6; // Time at
+
 #[derive(Default)]
 pub struct Shares {
+    /// The work of the primary executor, and its part in hard queries.
+    primary_work: u64,
+    search_work: u64,
     /// The work that is due to the secondary executor.
     due: f64,
     /// The primary's work for which the secondary has had its share in advance.
@@ -31,13 +43,21 @@ impl Shares {
     /// When the secondary executor starts. It gets its share of a postponed query first.
     pub fn start(&mut self, step: &Step) {
         self.advance = step.postponed_work.unwrap_or(0);
-        self.due = HIGH_SHARE * self.advance as f64;
+        self.due = FIRST_TURN + HIGH_SHARE * self.advance as f64;
     }
 
     /// Returns whether the secondary executor runs next. `now` and `last_discovery` are amounts of work.
     pub fn after_primary(&mut self, step: &Step, now: u64, last_discovery: u64) -> bool {
-        let may_finish_first = step.widest_state < OUTRUN * (self.paths + 1) as f64;
-        let share = if may_finish_first || now < STALLED * last_discovery { HIGH_SHARE } else { LOW_SHARE };
+        self.primary_work += step.work;
+        self.search_work += step.search_work;
+        let is_outrun = step.widest_state >= OUTRUN * (self.paths + 1) as f64;
+        let is_in_doubt = MOSTLY_SEARCHING * self.search_work > self.primary_work && step.widest_state < BEYOND_DOUBT;
+        let finds_coverage = now > LONG_RUN && now < STALLED * last_discovery;
+        let share = match (is_outrun && !finds_coverage, is_in_doubt) {
+            (true, false) => LOW_SHARE,
+            (true, true) if now > 8 * LONG_RUN => 1.0,
+            _ => HIGH_SHARE,
+        };
         let postponed = step.postponed_work.unwrap_or(0);
         self.due += (step.work.saturating_sub(self.advance) + postponed) as f64 * share;
         self.advance = self.advance.saturating_sub(step.work) + postponed;

@@ -130,7 +130,10 @@ fn merging_has_a_head_start() {
 fn the_secondary_executor_gets_most_while_it_may_be_of_use_and_never_all() {
     let is_near = |share: f64, expected: f64| (share / expected - 1.0).abs() < 0.02;
     assert!(is_near(share(merging(1.0)), 5.0));
-    assert!(is_near(share(FakeContext { discovers: true, ..merging(1e9) }), 5.0));
+    assert!(share(FakeContext { discovers: true, ..merging(1e9) }) > 4.5);
+    let mut searching = merging(1e9);
+    searching.primary_step.search_work = WORK_PER_STEP;
+    assert!((1.0..1.5).contains(&share(searching)));
     assert!(is_near(share(merging(1e9)), 0.125));
 }
 
@@ -138,8 +141,8 @@ fn the_secondary_executor_gets_most_while_it_may_be_of_use_and_never_all() {
 fn the_secondary_executor_has_its_share_before_a_postponed_query() {
     let (mut portfolio, mut context) = (portfolio(1000), FakeContext::default());
     context.primary_step.postponed_work = Some(10 * WORK_PER_STEP);
-    run(&mut portfolio, &mut context, 51);
-    assert_eq!(context.work, [WORK_PER_STEP, 50 * WORK_PER_STEP]);
+    run(&mut portfolio, &mut context, 71);
+    assert_eq!(context.work, [WORK_PER_STEP, 70 * WORK_PER_STEP]);
 }
 
 #[test]

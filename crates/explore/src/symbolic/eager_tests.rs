@@ -12,8 +12,9 @@ use rustc_hash::FxHashSet;
 
 /// The work that one copy may take.
 const MOST_WORK: u64 = 1_000_000; // Time at 1/4: 1.00 (worst 1.3); at 4x: 0.95 (worst 1.1); 10 runs.
-/// The work that all may take, beyond half of the rest.
-const FREE_WORK: u64 = 4_000_000; // Time at 1/4: 0.93 (worst 1.1); at 4x: 1.00 (worst 1.3); 10 runs.
+/// The work that all may take, beyond one part in so many of the rest.
+const FREE_WORK: u64 = 500_000; // Time at
+const SHARE: u64 = 8; // Time at
 
 #[derive(Default)]
 pub struct EagerTests {
@@ -27,7 +28,7 @@ impl EagerTests {
         let state = &mut original.state;
         loop {
             let (work, coverage) = (context.runner.work(), &context.runner.engine.hooks.coverage);
-            if state.path.is_pending() || self.work > FREE_WORK + (work - self.work) / 2 {
+            if state.path.is_pending() || self.work > FREE_WORK + (work - self.work) / SHARE {
                 return Ok(());
             }
             let new = coverage.untested(&state.path.coverage).find(|(edge, _)| self.tried.insert(*edge));

@@ -5,6 +5,7 @@ use super::postponed::Postponed;
 use super::states::States;
 use crate::context::WorkerContext;
 use crate::execution::{ExecutionState, SLICE};
+use crate::options::Fuzzing;
 use anabranch_coverage::script::{self, Ending};
 use anabranch_linux::{Event, State};
 use anabranch_machine::{Halt, Outcome, SourceSite, Stop};
@@ -18,6 +19,8 @@ use std::collections::VecDeque;
 const LONE_SLICE: u32 = 1_600_000; // Time at 1/4: 0.96 (worst 1.2); at 4x: 0.95 (worst 1.1); 13 runs.
 /// What the searcher is told that a script's path has cost beside its work, if it has shown nothing new.
 const WORK_PER_REPEAT: u64 = 4_000_000; // Time at 1/4: 1.03 (worst 1.1); at 4x: 0.92 (worst 1.0); 2 runs.
+/// The conflicts that a query may take at first if only a fuzzer waits, and that has lately found nothing.
+const LONE_QUERY_BUDGET: u64 = 200_000;
 /// The states that follow seeds have one part in so many of the work, until they have ended.
 const SEED_SHARE: u64 = 3;
 /// The time slices that a state may take to finish when the run winds up.
@@ -134,7 +137,9 @@ impl<'a> Frontier<'a> {
     /// One hard query must not hold up the other states, so it is postponed, and gets more with each try.
     pub fn bound_queries(&self, context: &mut WorkerContext, id: StateId) {
         let waiting = self.states.len() + usize::from(context.bounds_lone_queries);
-        let (first, mode) = (context.tests.first_query_budget(waiting), &mut context.runner.engine.mode);
+        let has_fuzzer = context.target.options.fuzzing != Fuzzing::Off && !context.target.resources.requires_complete;
+        let first = context.tests.first_query_budget(waiting).or(has_fuzzer.then_some(LONE_QUERY_BUDGET));
+        let mode = &mut context.runner.engine.mode;
         mode.query_budget = first.map(|first| self.states[id].query_budget.amount(first));
         mode.postpones = first.is_some();
     }

@@ -251,13 +251,13 @@ impl<'a> Executor<WorkerContext<'a>> for MergedExecutor<'a> {
         })?;
         let (id, may_merge, engine) = (slice.id, self.may_merge(slice.id), &mut context.runner.engine);
         engine.mode = self.merger.begin_slice(id, &self.frontier.states[id].state, may_merge, engine.image);
-        // A script's states hardly ever merge, so each has a budget of its own. So has one that would keep a fuzzer waiting.
+        // A merged state waits with its whole group, while the portfolio's other executor goes on. Any other waits alone.
         let has_own_budget = self.merger.policy.is_for_interpreter
-            || context.bounds_lone_queries && !self.frontier.states[id].state.path.is_merged();
+            || !self.frontier.states[id].state.path.is_merged() && self.merger.policy.unwind.is_none();
         if has_own_budget {
             self.frontier.bound_queries(context, id);
         }
-        let results = choices::results();
+        let (results, searched) = (choices::results(), context.runner.engine.solver.statistics().search_work);
         let event = self.advance(context, id, instructions);
         let halt = self.frontier.charge(context, &slice);
         if !(matches!(event, Event::Paused) && self.split_if_expensive(context, &slice, results)) {
@@ -268,7 +268,8 @@ impl<'a> Executor<WorkerContext<'a>> for MergedExecutor<'a> {
         let is_postponed = halt == Some(Halt::Postponed) && !has_own_budget;
         let postponed_work = is_postponed.then(|| self.merger.raise_query_budget().min(1 << 32) * WORK_PER_CONFLICT);
         let (group_slices, widest_state) = self.merger.progress();
-        Ok(Step { postponed_work, is_merging: group_slices > LEAST_GROUP_SLICES, widest_state, ..step })
+        let search_work = context.runner.engine.solver.statistics().search_work - searched;
+        Ok(Step { postponed_work, search_work, is_merging: group_slices > LEAST_GROUP_SLICES, widest_state, ..step })
     }
 
     fn add_input(&mut self, context: &mut WorkerContext, state: ExecutionState) {

@@ -56,7 +56,7 @@ pub fn reached(coverage: &CoverageMap, path: &Path) -> Vec<EdgeId> {
 
 /// A test on the path's model. The corpus gives it its id.
 pub fn test(layout: &Layout, path: &Path, output: &Output, outcome: Outcome) -> Test {
-    let inputs = path.inputs.oldest_first().map(|input| Input::new(&input.name, path.values(input.bytes.clone())));
+    let inputs = path.inputs.oldest_first().map(|input| Input::new(&input.name, path.value_of(input)));
     let until_nul = |bytes: Vec<u8>| bytes.into_iter().take_while(|&byte| byte != 0).collect();
     let printed = output.render(&path.model).filter(|(stream, _)| *stream == Stream::Stdout);
     Test {

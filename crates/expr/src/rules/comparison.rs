@@ -142,7 +142,11 @@ fn unsigned_below(a: &Expr, c: u128) -> Option<Expr> {
         // (x : y < c : 0) = (x < c)
         (Op::Concat, [x, low]) if c & low.width().mask() == 0 => Some(below(x, c >> low.width().bits())),
         // (x : k < c) = (x < ceil((c - k) / 2^n))
-        (Op::Concat, [x, low]) => Some(below(x, (c - low.as_constant()?).div_ceil(1 << low.width().bits()))),
+        (Op::Concat, _) => {
+            let low = constant_end(a)?;
+            let x = a.extract(low.width().bits(), Width::new(width.bits() - low.width().bits()));
+            Some(below(&x, (c - low.known_ones()).div_ceil(1 << low.width().bits())))
+        }
         // (x + k < c) = (x < c - k), if the sum always wraps or never does
         (Op::Binary(Add), [x, k]) => {
             let k = k.as_constant()?;
@@ -156,6 +160,14 @@ fn unsigned_below(a: &Expr, c: u128) -> Option<Expr> {
         }
         _ => None,
     }
+}
+
+/// The last part of a concatenation, if that is a constant.
+fn constant_end(mut term: &Expr) -> Option<&Expr> {
+    while let (Op::Concat, [_, low]) = term.view() {
+        term = low;
+    }
+    term.as_constant().map(|_| term)
 }
 
 pub(super) fn signed_less(a: &Expr, b: &Expr) -> Option<Expr> {

@@ -7,16 +7,25 @@ use anabranch_memory::word;
 use anabranch_memory::{Object, Offset, Origin};
 use triomphe::Arc;
 
+/// The size of an input stays symbolic if it has more than a few values, and is at most this.
+const FEW_SIZES: u64 = 16;
+const LARGEST_OPEN_SIZE: u64 = 1 << 16;
+
 pub fn is_true(value: &Value) -> Expr {
     value.expr(Width::W64).equals(&word(0)).not()
 }
 
 impl Machine<'_> {
     pub(super) fn make_symbolic(&mut self, address: &Value, size: &Value, name: &Value) -> Result<(), Stop> {
-        let size = self.solver.concretize(size)?;
-        self.check_write(address, size)?;
+        if let Some(open) = self.solver.path.inputs.split_last().and_then(|(last, _)| last.size.clone()) {
+            let size = self.solver.split(&open)?;
+            self.solver.path.fix_last_size(size as u32);
+        }
+        let (most, size) = self.size_of_input(size)?;
+        let length = size.clone().map_or(most.into(), Value::from);
+        self.check_write_of(address, &length)?;
         let name = self.text_at(self.solver.example(name));
-        let Some((bytes, numbers)) = self.solver.path.fresh_bytes(size) else {
+        let Some((bytes, numbers)) = self.solver.path.fresh_bytes(most) else {
             let detail = format!("a path may have at most {} symbolic bytes", Path::MAX_INPUT);
             return Err(Stop::abandon(Reason::ObjectSize, detail));
         };
@@ -26,8 +35,24 @@ impl Machine<'_> {
             Some(Origin::Global(global)) => program.globals[global].has_restricted_values,
             _ => false,
         };
-        self.solver.path.inputs.push(Input { name, bytes: numbers, has_restricted_values });
-        self.write_bytes(address, &bytes)
+        self.solver.path.inputs.push(Input { name, bytes: numbers, has_restricted_values, size });
+        self.write_prefix(address, bytes, &length)
+    }
+
+    /// The most bytes of an input, and their number if it stays symbolic. States with inputs of different sizes cannot merge,
+    /// so a fork over the sizes would repeat all later work for each.
+    fn size_of_input(&mut self, size: &Value) -> Result<(u64, Option<Expr>), Stop> {
+        let expr = self.solver.initialized(&size.expr(Width::W64), "an argument")?;
+        if self.solver.mode.may_merge && expr.as_constant().is_none() {
+            self.solver.need_model()?;
+            if self.solver.surely(&expr.ule(&word(LARGEST_OPEN_SIZE))) {
+                let (least, most) = self.solver.narrow(&expr, 0, LARGEST_OPEN_SIZE, 0);
+                if most - least > FEW_SIZES {
+                    return Ok((most, Some(expr)));
+                }
+            }
+        }
+        Ok((self.solver.concretize(size)?, None))
     }
 
     pub(super) fn fail_with_text(

@@ -184,11 +184,11 @@ impl Process {
     }
 
     /// Whether the object at an address was written at a symbolic offset.
-pub fn has_logged_writes(&self, address: u64) -> bool {
-self.memory.object(Window::of(address)).is_some_and(|object| object.contents.has_log())
-}
+    pub fn has_logged_writes(&self, address: u64) -> bool {
+        self.memory.object(Window::of(address)).is_some_and(|object| object.contents.has_log())
+    }
 
-/// Puts a value where [`Self::value_at`] finds one.
+    /// Puts a value where [`Self::value_at`] finds one.
     pub fn write(&mut self, location: ValueLocation, value: Value) {
         match location {
             ValueLocation::Register { depth, register } => {

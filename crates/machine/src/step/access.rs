@@ -7,7 +7,7 @@ use anabranch_expr::{Expr, Width};
 use anabranch_ir::Bits;
 use anabranch_memory::address::{PAGE, Window};
 use anabranch_memory::word;
-use anabranch_memory::{Bytes, Contents, Offset, width_of};
+use anabranch_memory::{Bytes, Contents, Limit, Offset, Source, width_of};
 
 /// Past this many values that a read may pick from, the solver narrows them down.
 const FEW_CHOICES: usize = 4096; // Time at 1/4: 0.96 (worst 1.1); at 4x: 1.03 (worst 1.2); 7 runs.
@@ -83,13 +83,34 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Writes so many of the bytes.
+    pub(crate) fn write_prefix(&mut self, pointer: &Value, bytes: Bytes, length: &Value) -> Result<(), Stop> {
+        let Some(Place { window, offset, length: count }) = self.place(pointer, length, Access::Write)? else {
+            return Ok(());
+        };
+        let (most, object) = (bytes.len() as u64, self.space.object(window));
+        // What lies past the end of an object can hold anything.
+        let fills_object = object.is_some_and(|it| {
+            most <= it.contents.capacity() && matches!(&it.limit, Some(Limit::Size(size)) if *size == count.expr())
+        });
+        let count = if fills_object && offset == Offset::Known(0) { Offset::Known(most) } else { count.at_most(most) };
+        let bytes = if count.bounds().1 < most { bytes.slice(0..count.bounds().1 as usize) } else { bytes };
+        self.space
+            .change(window, &offset, count.bounds().1, |contents| contents.copy(&offset, &count, Source::Bytes(bytes)));
+        Ok(())
+    }
+
     pub fn check_read(&mut self, pointer: &Value, length: &Value) -> Result<(), Stop> {
         self.place(pointer, length, Access::Read).map(drop)
     }
 
     /// Asks all that a write of `length` bytes would ask, so that a caller can make several without a fork between.
     pub fn check_write(&mut self, pointer: &Value, length: u64) -> Result<(), Stop> {
-        self.place(pointer, &Value::from(length), Access::Write).map(drop)
+        self.check_write_of(pointer, &length.into())
+    }
+
+    pub(crate) fn check_write_of(&mut self, pointer: &Value, length: &Value) -> Result<(), Stop> {
+        self.place(pointer, length, Access::Write).map(drop)
     }
 
     /// The bytes of a C string, as values of 8 bits. The path forks over its length, which is cut at a page's.

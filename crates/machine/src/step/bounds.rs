@@ -177,7 +177,9 @@ impl Machine<'_> {
             .as_constant()
             .zip(count.as_constant())
             .and_then(|(offset, count)| u64::try_from(offset + count).ok());
-        let within = |size: &Expr| count.ule(size).and(&offset.ule(&size.sub(&count)));
+        let within = |size: &Expr| {
+            end.map_or_else(|| count.ule(size).and(&offset.ule(&size.sub(&count))), |end| word(end).ule(size))
+        };
         let fits = match (&object.limit, end) {
             (None, _) => within(&word(object.size)),
             (Some(Limit::Size(size)), _) => within(size),

@@ -31,7 +31,8 @@ const WORK_PER_NODE: u64 = 300;
 const WORK_PER_CASE: u64 = 2_000;
 /// The conflicts in which the SAT solver must find a case.
 const MOST_CONFLICTS: i32 = 2_000;
-/// The most work for one case, so that the clock is read often enough.
+/// The work that one case may take. It has some however little is left, since a case that is cut short was in vain.
+const SHORTEST_CASE: u64 = 200_000;
 const LONGEST_CASE: u64 = 10_000_000;
 
 pub(crate) struct Integers<'q> {
@@ -40,6 +41,8 @@ pub(crate) struct Integers<'q> {
     numbers: Numbers,
     /// The variable of each of the shape's words, if it has one.
     words: Vec<Option<Variable>>,
+    /// Whether the cheaper relaxation has met a case that it cannot decide.
+    has_links: bool,
     /// Whether more work would be of no use.
     has_given_up: bool,
     pub work: u64,
@@ -48,7 +51,15 @@ pub(crate) struct Integers<'q> {
 impl<'q> Integers<'q> {
     pub fn new(query: &'q Query<'q>, shape: &'q Shape<'q>) -> Self {
         let (numbers, words) = translate::translate(query, shape);
-        Self { query, shape, work: WORK_PER_NODE * numbers.formula.len() as u64, numbers, words, has_given_up: false }
+        Self {
+            query,
+            shape,
+            work: WORK_PER_NODE * numbers.formula.len() as u64,
+            numbers,
+            words,
+            has_links: false,
+            has_given_up: false,
+        }
     }
 
     /// Goes on until its work has reached the limit. A word that the inequalities leave free keeps its value in `start`.
@@ -67,9 +78,9 @@ impl<'q> Integers<'q> {
             let fact = |(at, polynomial)| Fact { polynomial, premises: Premises::from_iter([at]) };
             let (mut facts, mut bounds) =
                 (polynomials.into_iter().enumerate().map(fact).collect(), Bounds::new(&self.numbers.ranges));
-            let end_of_case = work_limit.min(self.work + LONGEST_CASE);
+            let end_of_case = work_limit.clamp(self.work + SHORTEST_CASE, self.work + LONGEST_CASE);
             let relaxed = match bounds.propagate(&mut facts, &mut self.work) {
-                Ok(()) => relaxation::solve(&facts, &bounds, &mut self.work, end_of_case),
+                Ok(()) => relaxation::solve(&facts, &bounds, self.has_links, &mut self.work, end_of_case),
                 Err(premises) => Relaxed::Conflict(premises),
             };
             match relaxed {
@@ -82,7 +93,9 @@ impl<'q> Integers<'q> {
                     }
                     let mut splitter =
                         Splitter { numbers: &mut self.numbers, facts: &facts, bounds: &bounds, point: &point };
-                    self.has_given_up = !splitter.split(&mut self.work);
+                    if !splitter.split_signs(&mut self.work) {
+                        self.has_given_up = std::mem::replace(&mut self.has_links, true) && !splitter.split_ranges();
+                    }
                 }
                 Relaxed::OutOfWork => self.has_given_up = end_of_case < work_limit,
                 Relaxed::TooLarge => self.has_given_up = true,

@@ -139,12 +139,17 @@ impl Numbers {
         if number.polynomial.varying().iter().all(|term| (&term.1).rem_euclid(divisor).is_zero()) {
             return Number { polynomial: number.polynomial.divided(divisor), range };
         }
-        let key = (number.polynomial.clone(), divisor.clone());
-        if let Some(&known) = self.floors.get(&key) {
-            return Number { polynomial: Polynomial::monomial(&[known]), range };
-        }
-        self.floors.insert(key, self.ranges.len() as Variable);
-        let quotient = self.variable(range);
+        // A quotient of a quotient is one by the product of their divisors.
+        let is_inner = |&(_, &variable): &(_, &Variable)| number.polynomial == Polynomial::monomial(&[variable]);
+        let key = match self.floors.iter().find(is_inner) {
+            Some(((dividend, first), _)) => (dividend.clone(), first * divisor),
+            None => (number.polynomial.clone(), divisor.clone()),
+        };
+        let variable = *self.floors.entry(key).or_insert_with(|| {
+            self.ranges.push(range.clone());
+            self.ranges.len() as Variable - 1
+        });
+        let quotient = Number { polynomial: Polynomial::monomial(&[variable]), range };
         self.narrow(number.sub(&quotient.scaled(divisor.clone())), [IBig::ZERO, divisor - 1]);
         quotient
     }

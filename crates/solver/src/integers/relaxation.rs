@@ -13,6 +13,7 @@ use super::polynomial::{Monomial, Polynomial, Variable, product};
 use super::simplex::{self, Inequality, Outcome};
 
 const MOST_UNKNOWNS: usize = 256;
+const MOST_LINKS: usize = 16;
 const MOST_LEMMAS: usize = 2048;
 const WORK_PER_LEMMA: u64 = 120;
 
@@ -62,6 +63,26 @@ fn add_with_divisors(unknowns: &mut Unknowns, monomial: &Monomial) {
     }
 }
 
+/// Where a fact compares variables, a product with one of them may be compared with others through the same product
+/// with another: `v * n < m * n <= m * q`.
+fn add_links(unknowns: &mut Unknowns, facts: &[Fact]) {
+    let products: Vec<_> = unknowns.iter().filter(|it| it.len() > 1).cloned().collect();
+    let is_factor = |term: &(Monomial, IBig)| term.0.len() == 1 && products.iter().any(|it| it.contains(&term.0[0]));
+    let limit = MOST_UNKNOWNS.min(unknowns.len() + MOST_LINKS);
+    for terms in
+        facts.iter().map(|fact| fact.polynomial.varying()).filter(|it| it.len() <= 3 && it.iter().all(is_factor))
+    {
+        for monomial in &products {
+            let compared = (0..monomial.len()).filter(|&at| terms.iter().any(|term| term.0[0] == monomial[at]));
+            for rest in compared.map(|at| product(&monomial[..at], &monomial[at + 1..])) {
+                if unknowns.len() < limit {
+                    terms.iter().for_each(|(other, _)| add_with_divisors(unknowns, &product(&rest, other)));
+                }
+            }
+        }
+    }
+}
+
 /// Each unknown's bound that is nearer to zero, and then the others.
 fn bounds_of(unknowns: &Unknowns, bounds: &Bounds) -> Vec<Fact> {
     let (mut near, mut far) = (Vec::new(), Vec::new());
@@ -103,11 +124,15 @@ fn lemmas(unknowns: &Unknowns, facts: &[Fact], work: &mut u64) -> Vec<Fact> {
     lemmas
 }
 
-pub(super) fn solve(facts: &[Fact], bounds: &Bounds, work: &mut u64, work_limit: u64) -> Relaxed {
+/// With `has_links` it has more monomials, and so more lemmas.
+pub(super) fn solve(facts: &[Fact], bounds: &Bounds, has_links: bool, work: &mut u64, work_limit: u64) -> Relaxed {
     let mut unknowns = Unknowns::from_iter([Monomial::new()]);
     facts.iter().flat_map(|it| it.polynomial.varying()).for_each(|term| add_with_divisors(&mut unknowns, &term.0));
     if unknowns.len() > MOST_UNKNOWNS {
         return Relaxed::TooLarge;
+    }
+    if has_links {
+        add_links(&mut unknowns, facts);
     }
     let mut all = bounds_of(&unknowns, bounds);
     all.extend_from_slice(facts);

@@ -19,18 +19,41 @@ pub(super) struct Splitter<'a> {
 }
 
 impl Splitter<'_> {
-    /// Returns whether there is anything to split. Signs and orders come first, since there are only so many of them.
-    pub fn split(&mut self, work: &mut u64) -> bool {
-        let point = self.point;
-        let mut suspects: Vec<Variable> = point.monomials().filter(|it| self.is_wrong(it)).flatten().copied().collect();
+    /// The variables whose values are in doubt, those with the smallest range first.
+    fn suspects(&self) -> Vec<Variable> {
+        let mut suspects: Vec<Variable> =
+            self.point.monomials().filter(|it| self.is_wrong(it)).flatten().copied().collect();
         suspects.sort_by_cached_key(|&variable| (self.size_of(variable), variable));
         suspects.dedup();
+        suspects
+    }
+
+    /// Splits on a sign or an order, of which there are only so many. Returns whether one was left.
+    pub fn split_signs(&mut self, work: &mut u64) -> bool {
         let floors: FxHashSet<_> = self.numbers.floors.values().copied().collect();
-        let (wraps, others): (Vec<_>, Vec<_>) = suspects.iter().partition(|&it| floors.contains(it));
-        wraps.into_iter().any(|variable| self.split_variable_at_zero(variable))
+        let (wraps, others): (Vec<_>, Vec<_>) = self.suspects().into_iter().partition(|it| floors.contains(it));
+        let is_small = |it: &&Monomial| it.len() == 1 && self.size_of(it[0]) < IBig::from(4) && floors.contains(&it[0]);
+        let small: Vec<_> = self.point.monomials().filter(is_small).map(|it| it[0]).collect();
+        wraps.iter().any(|&variable| self.split_variable_at_zero(variable))
             || self.split_order(work)
-            || others.into_iter().any(|variable| self.split_variable_at_zero(variable))
-            || suspects.into_iter().any(|variable| self.split_range(variable))
+            || !(wraps.is_empty() && others.is_empty())
+                && small.into_iter().chain(others).any(|variable| self.split_variable_at_zero(variable))
+            || wraps.into_iter().any(|variable| self.split_difference(variable))
+    }
+
+    /// Returns whether any variable is in doubt.
+    pub fn split_ranges(&mut self) -> bool {
+        self.suspects().into_iter().any(|variable| self.split_range(variable))
+    }
+
+    /// Two quotients that a fact subtracts may have to be equal, which no cut of one range would ever show.
+    fn split_difference(&mut self, variable: Variable) -> bool {
+        let own = Polynomial::monomial(&[variable]);
+        self.facts.iter().any(|fact| {
+            let (opposite, terms) = (-fact.polynomial.cofactor(variable).offset(), fact.polynomial.varying());
+            let mut others = terms.iter().filter(|(other, factor)| other.len() == 1 && *factor == opposite);
+            others.any(|(other, _)| self.split_sign(&own - &Polynomial::monomial(other)))
+        })
     }
 
     fn size_of(&self, variable: Variable) -> IBig {

@@ -187,10 +187,6 @@ impl Translator<'_> {
 
     /// A word without so many of its lowest bytes.
     fn suffix(&mut self, word: usize, bytes: usize) -> Number {
-        if let Some(fewer) = bytes.checked_sub(1) {
-            let longer = self.suffix(word, fewer);
-            return self.numbers.floor(&longer, &power_of_two(8));
-        }
         let inputs = &self.shape.words[word].inputs;
         let signed = self.signed.contains(&Expr::input(inputs[inputs.len() - 1]));
         let range = range_of_type(Width::new(8 * inputs.len() as u32), signed);
@@ -198,7 +194,8 @@ impl Translator<'_> {
             self.numbers.variable(range.clone());
             self.numbers.ranges.len() as Variable - 1
         });
-        Number { polynomial: Polynomial::monomial(&[variable]), range }
+        self.numbers
+            .floor(&Number { polynomial: Polynomial::monomial(&[variable]), range }, &power_of_two(8 * bytes as u32))
     }
 
     fn unknown(&mut self, term: &Expr) -> Number {

@@ -34,7 +34,7 @@ pub(super) fn supersedes(new: &Expr, old: &Expr) -> bool {
 }
 
 /// The condition without its negation, and whether it is asserted.
-pub(super) fn atom(constraint: &Expr) -> (&Expr, bool) {
+pub(crate) fn atom(constraint: &Expr) -> (&Expr, bool) {
     match constraint.view() {
         (Op::Not, [inner]) => (inner, false),
         _ => (constraint, true),

@@ -13,7 +13,7 @@ type Bucket = Option<Arc<[(Fingerprint, Facts)]>>;
 
 /// A persistent hash table.
 #[derive(Clone, Default)]
-pub(super) struct Knowledge(Array<Bucket, 8>);
+pub(crate) struct Knowledge(Array<Bucket, 8>);
 
 impl Knowledge {
     pub fn about(&self, term: &Expr) -> Option<Facts> {

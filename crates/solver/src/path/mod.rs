@@ -10,11 +10,12 @@ mod knowledge;
 use anabranch_expr::{ByteSet, Expr, Fingerprint, Width};
 use anabranch_pack::{Damaged, Pack, Packer, Unpacker};
 
-pub(crate) use bounds::keep_tightest;
+pub(crate) use bounds::{atom, keep_tightest};
 pub(crate) use conjuncts::conjuncts;
 pub(crate) use group::Group;
 use history::History;
 use index::Index;
+pub(crate) use knowledge::Knowledge;
 
 /// How many terms are looked at where the answer must cost next to nothing.
 const QUICK_FUEL: u32 = 24; // Time at 1/4: 1.05 (worst 1.4); at 4x: 1.05 (worst 1.3); 13 runs.
