@@ -40,8 +40,11 @@ impl<'q> Cases<'q> {
         query.constraints.iter().for_each(|constraint| knowledge.learn(constraint));
         let few = |word| Some((word, values_of(word, query, &knowledge)?));
         let mut words: Vec<_> = shape.words.iter().filter_map(few).filter(|(_, values)| values.len() > 1).collect();
-        // A byte with most of its values is data, which decides little.
+        // A byte with most of its values is data, and so is one among many, such as a digit. It decides little.
         words.retain(|(word, values)| word.inputs.len() > 1 || values.len() <= 64);
+        if words.len() > MOST_WORDS {
+            words.retain(|(word, _)| word.inputs.len() > 1);
+        }
         words.sort_by_key(|(_, values)| values.len());
         words.truncate(MOST_WORDS);
         words.reverse();

@@ -9,14 +9,16 @@ use crate::encoding::WORK_PER_CONFLICT;
 use crate::query::{Query, Verdict};
 use crate::sat::{CircuitSearch, Sat, WORK_TO_START};
 use crate::shape;
+use crate::simulation::{self, GATES_PER_WORK};
 use crate::statistics::Stage;
 use crate::words::WordSearch;
 
 /// The conflicts and the rounds of simulation of the first rounds. After those, the conflicts go on growing.
 const FIRST_ROUNDS: [(u64, u64); 4] = [(20, 128), (150, 1_024), (1_500, 8_192), (6_000, 16_384)];
 const GROWTH: u64 = 3;
-/// Simulation takes at most so many times the work of a round's conflicts.
-const SIMULATION_SHARE: u64 = 3; // Time at
+/// Random inputs take at most so many times the work of a round's conflicts. Products leave the SAT solver little to learn.
+const NONLINEAR_SAMPLING: u64 = 8; // Time at
+const SAMPLING: u64 = 2; // Time at
 /// From which round on a circuit is swept, and in which it is tried without its hard terms.
 const SWEEP_FROM: usize = 2;
 const ABSTRACT_AT: usize = 3;
@@ -47,6 +49,7 @@ struct Search<'q> {
     words: WordSearch<'q>,
     circuit: Option<CircuitSearch<'q>>,
     cases: Option<Cases<'q>>,
+    is_nonlinear: bool,
     other_work: u64,
 }
 
@@ -54,8 +57,17 @@ struct Search<'q> {
 pub(crate) fn search(sat: &mut Sat, query: &Query, start: &[u8], limits: &Limits) -> (Option<(Stage, Verdict)>, u64) {
     let (terms, shape) = (shape::terms(query), OnceCell::new());
     let words = WordSearch::new(query, start, &terms, &shape);
-    let mut search = Search { query, start, limits, words, circuit: None, cases: None, other_work: 0 };
     let nonlinear: u64 = terms.iter().map(|term| shape::nonlinear_gates(term)).sum();
+    let mut search = Search {
+        query,
+        start,
+        limits,
+        words,
+        circuit: None,
+        cases: None,
+        is_nonlinear: nonlinear >= FEW_GATES,
+        other_work: 0,
+    };
     let found = search.run(sat, nonlinear, nonlinear + GATES_PER_TERM * terms.len() as u64);
     (found, search.work())
 }
@@ -74,7 +86,7 @@ impl<'q> Search<'q> {
         let (by_words, allowed, stop) = (self.words.work_of_all(), worth.min(self.left()), &self.limits.stop);
         match self.circuit.as_mut().filter(|circuit| circuit.work_of_all() <= by_words.min(allowed)) {
             Some(circuit) => Some((Stage::Simulation, circuit.try_all(self.start, stop)?)),
-            None if by_words <= allowed => Some((Stage::Enumeration, self.words.try_all(stop)?)),
+            None if by_words <= allowed => Some((Stage::Enumeration, self.words.enumerate(self.left(), stop)?)),
             None => None,
         }
     }
@@ -85,8 +97,9 @@ impl<'q> Search<'q> {
         let stop = &self.limits.stop;
         (self.words.search_locally(allowed(self, 1)?, stop))
             .or_else(|| self.words.refute_by_intervals(allowed(self, 4)?, stop))
+            .or_else(|| self.words.enumerate(allowed(self, 2)?, stop).map(|verdict| (Stage::Enumeration, verdict)))
             .or_else(|| self.words.solve_in_integers(allowed(self, 10)?, stop))
-            .or_else(|| self.words.search_locally(allowed(self, 5)?, stop))
+            .or_else(|| self.words.search_locally(allowed(self, 3)?, stop))
     }
 
     fn run(&mut self, sat: &'q mut Sat, nonlinear: u64, gates: u64) -> Option<(Stage, Verdict)> {
@@ -95,7 +108,7 @@ impl<'q> Search<'q> {
         // A large circuit is put off for about as long as making it would take.
         let before_circuit = (WORK_TO_START * nonlinear).min(MOST_BEFORE_CIRCUIT).min(self.left() / 2);
         let early = self.try_all(WORK_PER_CLAUSE * gates / 4);
-        if let found @ Some(_) = early.or_else(|| (nonlinear >= FEW_GATES).then(|| self.on_words(before_circuit))?) {
+        if let found @ Some(_) = early.or_else(|| self.is_nonlinear.then(|| self.on_words(before_circuit))?) {
             return found;
         }
         let stop = &self.limits.stop;
@@ -162,7 +175,7 @@ impl<'q> Search<'q> {
         {
             return Some((Stage::Sat, Verdict::Unsat(core)));
         }
-        if round >= SWEEP_FROM {
+        if round >= SWEEP_FROM + usize::from(self.is_nonlinear) {
             let allowed = conflicts.saturating_mul(WORK_PER_CONFLICT + gates / 4).min(self.left() / 2);
             self.circuit.as_mut()?.sweep(allowed, stop);
         }
@@ -170,9 +183,19 @@ impl<'q> Search<'q> {
         if let Some(verdict) = circuit.solve(conflicts, left, stop) {
             return Some((if circuit.uses_sweep() { Stage::Sweeping } else { Stage::Sat }, verdict));
         }
-        let left =
-            self.left().min(SIMULATION_SHARE * conflicts.max(FIRST_ROUNDS[1].0).saturating_mul(WORK_PER_CONFLICT));
-        let circuit = self.circuit.as_mut().filter(|_| simulated > 0)?;
-        Some((Stage::Simulation, Verdict::Sat(circuit.simulate(self.start, simulated, left, stop)?)))
+        self.sample(conflicts, simulated)
+    }
+
+    /// Tries so many rounds of random inputs in the cheaper way.
+    fn sample(&mut self, conflicts: u64, rounds: u64) -> Option<(Stage, Verdict)> {
+        let share = if self.is_nonlinear { NONLINEAR_SAMPLING } else { SAMPLING };
+        let allowed = self.left().min(conflicts.max(FIRST_ROUNDS[1].0).saturating_mul(share * WORK_PER_CONFLICT));
+        let (circuit, stop) = (self.circuit.as_mut()?, &self.limits.stop);
+        match self.words.work_of(simulation::LANES) {
+            Some(work) if work < circuit.gates() / GATES_PER_WORK => {
+                Some((Stage::Enumeration, self.words.enumerate(allowed, stop)?))
+            }
+            _ => Some((Stage::Simulation, Verdict::Sat(circuit.simulate(self.start, rounds, allowed, stop)?))),
+        }
     }
 }

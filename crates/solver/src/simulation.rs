@@ -12,7 +12,7 @@ use crate::config::Stop;
 use crate::query::{Assignment, Query, Verdict};
 
 const WORDS: usize = 8;
-const LANES: u64 = 64 * WORDS as u64;
+pub(crate) const LANES: u64 = 64 * WORDS as u64;
 /// What laying out one byte for a round costs, in gates.
 const GATES_PER_INPUT: usize = 1000; // Time at 1/4: 0.98 (worst 1.1); at 4x: 1.00 (worst 1.2); 8 runs.
 /// Each byte set is sampled this many times 64, once. Rounds combine those samples at random rotations.

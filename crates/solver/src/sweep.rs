@@ -22,6 +22,8 @@ const WIDEST_WINDOW: usize = 192;
 /// The earlier gates with its signature that a gate is compared with.
 const MOST_CANDIDATES: usize = 2;
 const CONFLICTS_PER_PAIR: u64 = 200;
+/// The SAT solver is no longer asked once it has failed so many times more than pairs were proved.
+const PATIENCE: usize = 32;
 const WORK_PER_GATE: u64 = 30;
 
 /// A gate's values on the random inputs.
@@ -42,6 +44,8 @@ pub(crate) struct Sweep {
     classes: FxHashMap<Signature, Vec<Bit>>,
     /// The gates that have turned out to be another.
     replaced: FxHashMap<usize, Bit>,
+    /// The pairs that the SAT solver has not proved.
+    failures: usize,
     rng: Rng,
     pub work: u64,
 }
@@ -65,6 +69,7 @@ impl Sweep {
             refutations: 0,
             classes: FxHashMap::from_iter([([0; WORDS], vec![Bit::FALSE])]),
             replaced: FxHashMap::default(),
+            failures: 0,
             rng: Rng::with_seed(cone.len() as u64),
             work: 0,
         }
@@ -123,8 +128,8 @@ impl Sweep {
             }
             tried += 1;
             // A gate that is nearly constant is like many others, and hardly ever equal to one.
-            let is_rare = signature == [0; WORDS];
-            if self.agree_in_window(bit, other) || !is_rare && self.agree(bit, other, stop) {
+            let is_promising = signature != [0; WORDS] && self.failures < PATIENCE + self.replaced.len();
+            if self.agree_in_window(bit, other) || is_promising && self.agree(bit, other, stop) {
                 self.replaced.insert(gate.gate(), other.negated_if(bit.is_negated()));
                 return;
             }
@@ -195,6 +200,7 @@ impl Sweep {
             if found == Some(true) {
                 self.add_witness();
             }
+            self.failures += usize::from(found != Some(false));
             found == Some(false)
         })
     }

@@ -22,7 +22,7 @@ const WORK: u64 = 3_000_000;
 /// A model is checked before it is returned.
 pub(crate) fn answer_by(stage: Stage, question: &Expr) -> Option<Verdict> {
     let (mut path, stop) = (PathCondition::default(), Stop::default());
-    let (sets, parts): (Vec<_>, Vec<_>) = conjuncts(question).partition(|part| part.byte_set().is_some());
+    let (sets, parts): (Vec<_>, Vec<_>) = conjuncts(question).into_iter().partition(|part| part.byte_set().is_some());
     sets.into_iter().for_each(|part| path.push(part));
     if path.is_contradictory() || parts.is_empty() {
         return None;
@@ -34,12 +34,19 @@ pub(crate) fn answer_by(stage: Stage, question: &Expr) -> Option<Verdict> {
         Stage::Integers => words.solve_in_integers(WORK, &stop)?.1,
         Stage::Intervals => words.refute_by_intervals(WORK / 16, &stop)?.1,
         Stage::LocalSearch => words.search_locally(WORK / 4, &stop)?.1,
-        Stage::Enumeration => (words.work_of_all() < WORK).then(|| words.try_all(&stop))??,
+        Stage::Enumeration => (words.work_of_all() < WORK).then(|| words.enumerate(u64::MAX, &stop))??,
         _ => {
             let mut sat = Sat::default();
             let mut circuit = CircuitSearch::new(&mut sat, &query, u64::MAX, &mut 0, &stop)?;
-            circuit.sweep(10 * WORK, &stop);
-            circuit.uses_sweep().then(|| circuit.solve(100, u64::MAX, &stop))??
+            match stage {
+                Stage::Sat => circuit.solve(100, u64::MAX, &stop)?,
+                Stage::Simulation if circuit.work_of_all() < WORK => circuit.try_all(&start, &stop)?,
+                Stage::Simulation => Verdict::Sat(circuit.simulate(&start, 8, WORK, &stop)?),
+                _ => {
+                    circuit.sweep(10 * WORK, &stop);
+                    circuit.uses_sweep().then(|| circuit.solve(100, u64::MAX, &stop))??
+                }
+            }
         }
     };
     if let Verdict::Sat(assignment) = &verdict {
@@ -91,9 +98,11 @@ fn enumeration_agrees_with_brute_force() {
 }
 
 #[test]
-fn sweeping_agrees_with_brute_force() {
-    let [satisfied, refuted] = agrees_with_brute_force(Stage::Sweeping, 80);
-    assert!(satisfied > 30 && refuted > 10, "{satisfied} {refuted}");
+fn circuits_agree_with_brute_force() {
+    for stage in [Stage::Sat, Stage::Simulation, Stage::Sweeping] {
+        let [satisfied, refuted] = agrees_with_brute_force(stage, 80);
+        assert!(satisfied > 30 && refuted > 10, "{stage:?}: {satisfied} {refuted}");
+    }
 }
 
 #[test]

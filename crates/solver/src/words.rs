@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use anabranch_expr::{BinaryOp, Expr, Op};
 
-use crate::batch::{Enumeration, LocalSearch, Tape};
+use crate::batch::{Enumeration, LANES, LocalSearch, Tape};
 use crate::config::Stop;
 use crate::integers::Integers;
 use crate::intervals::Intervals;
@@ -62,14 +62,21 @@ impl<'q> WordSearch<'q> {
         Some(())
     }
 
-    /// The work of [`Self::try_all`].
-    pub fn work_of_all(&self) -> u64 {
-        self.enumeration.as_ref().zip(self.work_per_batch).map_or(u64::MAX, |(it, per_batch)| it.work(per_batch))
+    /// What [`Self::enumerate`] takes for so many inputs, if it can try them.
+    pub fn work_of(&self, inputs: u64) -> Option<u64> {
+        Some(self.enumeration.as_ref()?.work_per_batch(self.work_per_batch?) * inputs / LANES as u64)
     }
 
-    pub fn try_all(&mut self, stop: &Stop) -> Option<Verdict> {
+    /// What it takes to try all inputs that are left.
+    pub fn work_of_all(&self) -> u64 {
+        self.enumeration.as_ref().zip(self.work_per_batch).map_or(u64::MAX, |(it, per_batch)| it.work_left(per_batch))
+    }
+
+    pub fn enumerate(&mut self, allowed: u64, stop: &Stop) -> Option<Verdict> {
+        self.enumeration.as_ref()?;
         self.make_tape()?;
-        self.enumeration.as_ref()?.run(self.query, self.tape.as_mut()?, &mut self.work, stop)
+        let limit = self.work.saturating_add(allowed);
+        self.enumeration.as_mut()?.run(self.query, self.tape.as_mut()?, &mut self.work, limit, stop)
     }
 
     pub fn search_locally(&mut self, allowed: u64, stop: &Stop) -> Option<(Stage, Verdict)> {

@@ -70,9 +70,10 @@ fn every_stage_agrees_with_brute_force() {
     }
     let statistics = solver.statistics();
     assert_eq!(statistics.stages().iter().map(|stage| stage.1).sum::<u64>(), statistics.queries);
-    for (stage, answered) in statistics.stages() {
-        assert_eq!(answered > 0, !["external", "time-outs"].contains(&stage), "{:?}", statistics.stages());
-    }
+    // Enumeration answers all that reach it, so the later stages have tests of their own.
+    let stages = statistics.stages();
+    let last = stages.iter().position(|stage| stage.0 == "enumeration").unwrap();
+    assert!(stages[..=last].iter().all(|stage| stage.1 > 0), "{stages:?}");
 }
 
 /// Forks, merges and counters at random, as a parser makes them: most conditions are on one byte.

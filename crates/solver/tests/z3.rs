@@ -84,6 +84,29 @@ fn random_paths_get_the_same_verdicts() {
     assert!(confirmed.iter().all(|&count| count >= 25), "{confirmed:?}");
 }
 
+/// Guards around products and quotients, of which some are enough and some are off by one.
+#[test]
+fn guards_get_the_same_verdicts() {
+    let (mut trial, mut rng, width) = (Trial::new(), fastrand::Rng::with_seed(1), Width::W16);
+    let [a, b, c] = [0, 16, 32].map(|first| word(first, width).extract(0, Width::new(11)).sign_extend(width));
+    for _ in seeds(150) {
+        let mut pool = vec![a.clone(), b.clone(), c.clone(), a.with_value(awkward(&mut rng, width)), a.with_value(1)];
+        for _ in 0..3 {
+            pool.push(Expr::binary(
+                BINARY[rng.usize(..7)],
+                &pool[rng.usize(..pool.len())],
+                &pool[rng.usize(..pool.len())],
+            ));
+        }
+        let mut compare =
+            |_| Expr::compare(PREDICATES[rng.usize(..PREDICATES.len())], &pool[rng.usize(5..8)], &pool[rng.usize(..8)]);
+        trial.ask(&PathCondition::default(), &Model::default(), &Expr::all((0..3).map(&mut compare)));
+    }
+    let stages = trial.solver.statistics().stages();
+    assert!(stages.iter().any(|&(stage, answered)| stage == "integers" && answered >= 5), "{stages:?}");
+    assert!(trial.confirm(2_000_000).iter().all(|&count| count >= 5));
+}
+
 #[test]
 fn integer_operations_mean_the_same() {
     let (mut trial, mut rng) = (Trial::new(), fastrand::Rng::with_seed(1));

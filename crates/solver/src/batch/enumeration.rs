@@ -2,13 +2,25 @@
 
 use anabranch_expr::{BinaryOp, Expr, Op};
 
+use dashu_int::ops::Gcd;
+
 use super::tape::{LANES, Tape};
 use crate::blast::tabulated_input;
 use crate::config::Stop;
 use crate::query::{Query, Verdict};
 
-/// For each input, one value for each combination of the bits that matter. The start's value comes first.
-pub(crate) struct Enumeration(Vec<Vec<u8>>);
+/// Up to so many inputs are tried in order, from the start on. More are tried in strides that spread over all of them, so
+/// that a part of the work is a fair sample.
+const IN_ORDER: u64 = 4096;
+
+pub(crate) struct Enumeration {
+    /// For each input, one value for each combination of the bits that matter. The start's value comes first.
+    choices: Vec<Vec<u8>>,
+    /// The next input as a place in each list of choices, and what is added to that for the one after it.
+    digits: Vec<usize>,
+    stride: Vec<usize>,
+    batches_left: u64,
+}
 
 /// The bits of an input byte that a term with this operand looks at.
 fn bits_used(term: &Expr) -> u8 {
@@ -43,41 +55,60 @@ impl Enumeration {
             let values = set.iter().filter(|&it| it >= start).chain(set.iter().filter(|&it| it < start));
             let values: Vec<_> =
                 values.filter(|it| !std::mem::replace(&mut is_taken[usize::from(it & mask)], true)).collect();
-            count = count.checked_mul(values.len() as u64).filter(|&count| count < 1 << 40)?;
+            count = count.checked_mul(values.len() as u64).filter(|count| (1..1 << 40).contains(count))?;
             choices.push(values);
         }
-        Some(Self(choices))
+        // A stride that shares no factor with the count comes to each input once.
+        let is_coprime = |stride: &u64| choices.iter().all(|it| it.len().gcd(*stride as usize) == 1);
+        let mut stride = if count <= IN_ORDER { 1 } else { (count / 55 * 34..).find(is_coprime)? };
+        let digit = |values: &Vec<u8>| {
+            let (rest, digit) = (stride / values.len() as u64, stride % values.len() as u64);
+            stride = rest;
+            digit as usize
+        };
+        let stride = choices.iter().map(digit).collect();
+        Some(Self { digits: vec![0; choices.len()], choices, stride, batches_left: count.div_ceil(LANES as u64) })
     }
 
-    fn batches(&self) -> u64 {
-        self.0.iter().map(|values| values.len() as u64).product::<u64>().div_ceil(LANES as u64)
+    /// For a tape whose whole batches take so much. Most end about half way.
+    pub fn work_per_batch(&self, whole: u64) -> u64 {
+        whole / 2 + 5 * self.choices.len() as u64 + 8
     }
 
-    /// The work of all of it, on a tape whose batches take so much.
-    pub fn work(&self, work_per_batch: u64) -> u64 {
-        self.batches().saturating_mul(work_per_batch + 4 * self.0.len() as u64 + 8)
+    pub fn work_left(&self, whole_batch: u64) -> u64 {
+        self.batches_left.saturating_mul(self.work_per_batch(whole_batch))
     }
 
-    /// `None` if it is time to stop.
-    pub fn run(&self, query: &Query, tape: &mut Tape, work: &mut u64, stop: &Stop) -> Option<Verdict> {
-        let (mut digits, per_batch) = (vec![0; self.0.len()], self.work(tape.work) / self.batches().max(1));
-        for batch in 0..self.batches() {
-            if batch % 64 == 63 && stop.is_due() {
+    /// Goes on until the work has reached the limit, or it is time to stop.
+    pub fn run(
+        &mut self,
+        query: &Query,
+        tape: &mut Tape,
+        work: &mut u64,
+        work_limit: u64,
+        stop: &Stop,
+    ) -> Option<Verdict> {
+        while self.batches_left > 0 {
+            if *work >= work_limit || self.batches_left % 64 == 63 && stop.is_due() {
                 return None;
             }
-            for lane in 0..LANES {
-                // After the last input it starts again, which only fills up the batch.
-                let mut carry = true;
-                for ((slot, values), digit) in tape.slots.iter_mut().zip(&self.0).zip(&mut digits) {
-                    slot[lane] = values[*digit].into();
-                    *digit += usize::from(carry);
-                    carry = *digit == values.len();
-                    *digit = if carry { 0 } else { *digit };
+            // After the last input it starts again, which only fills up the batch.
+            let mut carries = [false; LANES];
+            for ((slot, values), (digit, stride)) in
+                tape.slots.iter_mut().zip(&self.choices).zip(self.digits.iter_mut().zip(&self.stride))
+            {
+                let mut at = *digit;
+                for (lane, carry) in slot.iter_mut().zip(&mut carries) {
+                    *lane = values[at].into();
+                    at += stride + usize::from(*carry);
+                    *carry = at >= values.len();
+                    at -= values.len() & usize::from(*carry).wrapping_neg();
                 }
+                *digit = at;
             }
-            *work += per_batch;
-            if let Some(lane) = tape.evaluate() {
-                return Some(Verdict::Sat(tape.inputs(self.0.len(), lane)));
+            (self.batches_left, *work) = (self.batches_left - 1, *work + self.work_per_batch(0));
+            if let Some(lane) = tape.filter(work) {
+                return Some(Verdict::Sat(tape.inputs(self.choices.len(), lane)));
             }
         }
         Some(Verdict::Unsat(query.whole()))

@@ -3,12 +3,13 @@
 
 use anabranch_expr::Op;
 use fastrand::Rng;
+use smallvec::SmallVec;
 
 use super::distance::Distance;
 use super::moves;
 use super::tape::{LANES, Tape};
 use crate::config::Stop;
-use crate::guess::nearest;
+
 use crate::query::{Assignment, Query};
 use crate::shape::Shape;
 
@@ -37,6 +38,8 @@ pub(crate) struct LocalSearch<'q> {
     /// The words of each constraint once they were needed, and the constraints that fail now.
     words_of: Vec<Vec<usize>>,
     failing: Vec<usize>,
+    /// The values of each input, once they were needed.
+    members: Vec<Vec<u8>>,
     /// What the last gain has added to its words.
     last_steps: Vec<(usize, i128)>,
     batches: u64,
@@ -56,6 +59,7 @@ impl<'q> LocalSearch<'q> {
             score: f64::INFINITY,
             words_of: vec![Vec::new(); query.constraints.len()],
             failing: vec![0],
+            members: vec![Vec::new(); query.inputs.len()],
             last_steps: Vec::new(),
             batches: 0,
             last_gain: 0,
@@ -75,7 +79,7 @@ impl<'q> LocalSearch<'q> {
         self.rng.choice(&self.words_of[at]).copied().unwrap_or(0)
     }
 
-    fn changes(&mut self, lane: usize, restarts: bool) -> Vec<Change> {
+    fn changes(&mut self, lane: usize, restarts: bool) -> SmallVec<[Change; 4]> {
         if lane < REPEATS && !self.last_steps.is_empty() && !restarts {
             let factor = (8.0 * self.rng.f64() - 5.0).exp2() * if self.rng.u8(..3) == 0 { -1.0 } else { 1.0 };
             let repeat = |&(word, step): &(usize, i128)| {
@@ -110,10 +114,12 @@ impl<'q> LocalSearch<'q> {
             for lane in 0..LANES {
                 for (word, value) in self.changes(lane, restarts) {
                     for (&at, byte) in words[word].positions.iter().zip(value.to_le_bytes()) {
-                        let set = inputs[at].1;
-                        let member = || set.iter().nth(usize::from(byte) % set.iter().count().max(1));
-                        let byte = if set.contains(byte) { byte } else { member().unwrap_or(nearest(set, byte)) };
-                        tape.slots[at][lane] = byte.into();
+                        let (set, members) = (inputs[at].1, &mut self.members[at]);
+                        if members.is_empty() && !set.contains(byte) {
+                            members.extend(set.iter());
+                        }
+                        tape.slots[at][lane] =
+                            if set.contains(byte) { byte } else { members[usize::from(byte) % members.len()] }.into();
                     }
                 }
             }

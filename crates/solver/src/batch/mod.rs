@@ -9,4 +9,4 @@ mod tape;
 
 pub(crate) use enumeration::Enumeration;
 pub(crate) use local_search::LocalSearch;
-pub(crate) use tape::Tape;
+pub(crate) use tape::{LANES, Tape};

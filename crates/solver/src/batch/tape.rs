@@ -1,6 +1,7 @@
 //! Evaluates all terms of a query on a batch of inputs. Each step is one short loop over the batch, so choosing the
 //! operation costs little beside doing it, and nothing has to be compiled.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use anabranch_expr::{BinaryOp, Expr, FloatOp, Format, Op, Predicate, sign_extend64};
@@ -9,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::blast::tabulated_input;
 use crate::query::Query;
 
-pub(super) const LANES: usize = 32;
+pub(crate) const LANES: usize = 32;
 pub(super) type Lanes = [u64; LANES];
 
 /// The work of one step on a batch: for most, and for those that go through a call for each lane.
@@ -23,7 +24,8 @@ pub(crate) struct Tape<'q> {
     /// The query's inputs come first, in their order. A term of more than 64 bits has its upper half in the next slot.
     pub(super) slots: Vec<Lanes>,
     places: FxHashMap<&'q Expr, usize>,
-    roots: Vec<usize>,
+    /// The slot of each constraint, and how many steps lead to it.
+    roots: Vec<(usize, usize)>,
     /// The work of one batch.
     pub(super) work: u64,
 }
@@ -91,7 +93,8 @@ impl<'q> Tape<'q> {
             };
             tape.places.insert(term, place);
         }
-        tape.roots = query.constraints.iter().map(|constraint| tape.place_of(constraint)).collect();
+        let root = |place| (place, tape.steps.partition_point(|step| step.place <= place));
+        tape.roots = query.constraints.iter().map(|constraint| root(tape.place_of(constraint))).collect();
         tape
     }
 
@@ -123,9 +126,30 @@ impl<'q> Tape<'q> {
         u128::from(high) << 64 | u128::from(self.slots[place][lane])
     }
 
-    /// The first lane whose inputs meet all constraints.
+    /// The first lane whose inputs meet all constraints. All terms have their values afterwards.
     pub(super) fn evaluate(&mut self) -> Option<usize> {
-        for step in &self.steps {
+        self.run(0..self.steps.len());
+        let all = self.roots.iter().fold([1; LANES], |all, &(root, _)| zip(&all, &self.slots[root], |a, b| a & b));
+        all.iter().position(|&holds| holds == 1)
+    }
+
+    /// The same, but it stops once each lane has failed a constraint. Adds the work that it has taken.
+    pub(super) fn filter(&mut self, work: &mut u64) -> Option<usize> {
+        let (mut all, mut done) = ([1; LANES], 0);
+        for at in 0..self.roots.len() {
+            let (root, end) = self.roots[at];
+            self.run(done..end.max(done));
+            (all, done) = (zip(&all, &self.slots[root], |a, b| a & b), end.max(done));
+            if all == [0; LANES] {
+                break;
+            }
+        }
+        *work += self.work * done as u64 / self.steps.len().max(1) as u64;
+        all.iter().position(|&holds| holds == 1)
+    }
+
+    fn run(&mut self, steps: Range<usize>) {
+        for step in &self.steps[steps] {
             if let Kind::Narrow = step.kind {
                 self.slots[step.place] = narrow(step.term, step.operands.map(|place| &self.slots[place]));
                 continue;
@@ -144,8 +168,6 @@ impl<'q> Tape<'q> {
                 }
             }
         }
-        let all = self.roots.iter().fold([1; LANES], |all, &root| zip(&all, &self.slots[root], |a, b| a & b));
-        all.iter().position(|&holds| holds == 1)
     }
 
     /// The values of the first so many slots in one lane.

@@ -1,11 +1,8 @@
 //! Circuits against the meanings of their operations, by running the gates.
 
-#[path = "../../../expr/tests/terms/mod.rs"]
-mod terms;
-
+use crate::tests::terms::floats::{FORMATS, operands, operations};
+use crate::tests::terms::{BINARY, Generator, PREDICATES, UNARY, seeds, word};
 use anabranch_expr::{Format, Model};
-use terms::floats::{FORMATS, operands, operations};
-use terms::{BINARY, Generator, PREDICATES, UNARY, seeds, word};
 
 use super::*;
 
