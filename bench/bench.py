@@ -6,8 +6,8 @@ incomplete, 2 for wrong usage.
 
 The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
 coreutils, csmith, differential, install, interpreters, libc or torture. So have the other
-measurements: corpus, coverage, crosshair, growth, merging, race, scaling, scripts, tuning
-and uninitialized.
+measurements: corpus, coverage, crosshair, growth, merging, queries, race, scaling, scripts,
+tuning and uninitialized.
 """
 
 import argparse
@@ -44,6 +44,7 @@ SUITES = [
     "libc",
     "merging",
     "race",
+    "queries",
     "scaling",
     "scripts",
     "torture",

@@ -14,8 +14,8 @@ const FEW_PATHS: f64 = 4.0;
 /// Concrete instructions in one unit of work, some of them compiled.
 const INSTRUCTIONS_PER_WORK: f64 = 4.0;
 /// What the parts of a split state take to get back to its place: at least, and for each instruction on the way.
-const LEAST_REPLAY: u64 = 200_000; // Time at
-const REPLAY_PER_INSTRUCTION: u64 = 4; // Time at
+const LEAST_REPLAY: u64 = 200_000; // Time at other values: not measured.
+const REPLAY_PER_INSTRUCTION: u64 = 4; // Time at other values: not measured.
 
 /// The work of a merged state since it was last cheaper than a few of its paths.
 #[derive(Clone, Default, Pack)]

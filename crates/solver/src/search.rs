@@ -17,8 +17,8 @@ use crate::words::WordSearch;
 const FIRST_ROUNDS: [(u64, u64); 4] = [(20, 128), (150, 1_024), (1_500, 8_192), (6_000, 16_384)];
 const GROWTH: u64 = 3;
 /// Random inputs take at most so many times the work of a round's conflicts. Products leave the SAT solver little to learn.
-const NONLINEAR_SAMPLING: u64 = 8; // Time at
-const SAMPLING: u64 = 2; // Time at
+const NONLINEAR_SAMPLING: u64 = 8; // Time at other values: not measured.
+const SAMPLING: u64 = 2; // Time at other values: not measured.
 /// From which round on a circuit is swept, and in which it is tried without its hard terms.
 const SWEEP_FROM: usize = 2;
 const ABSTRACT_AT: usize = 3;

@@ -42,6 +42,8 @@ pub struct Fuzzer {
     imported: Option<usize>,
     /// Mutants that come before any random ones, each with its parent.
     planned: Vec<(usize, Fields)>,
+    /// How many entries have had their numbers tried at the extremes.
+    with_extremes: usize,
     /// The entry that has its turn, and the mutants that are left of that.
     turn: (usize, u32),
     /// The user's dictionary, and the words that comparisons have shown.
@@ -56,7 +58,20 @@ impl Fuzzer {
         let (imports, imported, planned, turn, tried, runs) = Default::default();
         let (rng, words) = (fastrand::Rng::with_seed(context.seed), &context.target.options.dictionary);
         let dictionaries = [words.iter().map(|word| Word::from_slice(word)).collect(), Vec::new()];
-        Self { id, has_job: false, campaign, rng, imports, imported, planned, turn, dictionaries, tried, runs }
+        Self {
+            id,
+            has_job: false,
+            campaign,
+            rng,
+            imports,
+            imported,
+            planned,
+            with_extremes: 0,
+            turn,
+            dictionaries,
+            tried,
+            runs,
+        }
     }
 
     fn look_at_corpus(&mut self, context: &WorkerContext) {
@@ -86,7 +101,7 @@ impl Fuzzer {
         });
     }
 
-    /// Finds an entry's replacements, and plans a mutant for each long one and for each extreme of its numbers.
+    /// Finds an entry's replacements, and plans a mutant for each long one .
     fn study(&mut self, context: &mut WorkerContext, campaign: &mut Campaign, index: usize) {
         let comparisons = campaign.log_comparisons(context, index);
         let entry = &mut campaign.queue.entries[index];
@@ -110,17 +125,21 @@ impl Fuzzer {
                 self.plan(index, &entry.fields, replacement);
             }
         }
-        for (at, field) in entry.fields.all.iter().enumerate().filter(|_| entry.has_new_edge) {
-            for bytes in extreme_numbers(&field.bytes, field.longest) {
-                let mut mutant = entry.fields.clone();
-                mutant.all[at].bytes = bytes;
-                mutant.all[at].fit();
-                self.planned.push((index, mutant));
-            }
-        }
+
         found.truncate(MOST_REPLACEMENTS);
         found.shrink_to_fit();
         entry.replacements = Some(found);
+    }
+
+    fn plan_extremes(&mut self, parent: usize, fields: &Fields) {
+        for (at, field) in fields.all.iter().enumerate() {
+            for bytes in extreme_numbers(&field.bytes, field.longest) {
+                let mut mutant = fields.clone();
+                mutant.all[at].bytes = bytes;
+                mutant.all[at].fit();
+                self.planned.push((parent, mutant));
+            }
+        }
     }
 
     fn plan(&mut self, parent: usize, fields: &Fields, replacement: &Replacement) {
@@ -160,6 +179,12 @@ impl Fuzzer {
         self.runs += 1;
         if let Some(input) = self.imports.pop_front() {
             return campaign.try_input(context, &input, Parent::None);
+        }
+        while let Some(entry) = campaign.queue.entries.get(self.with_extremes).filter(|_| self.planned.is_empty()) {
+            if entry.has_new_edge {
+                self.plan_extremes(self.with_extremes, &entry.fields);
+            }
+            self.with_extremes += 1;
         }
         if self.planned.is_empty() && self.turn.1 == 0 {
             self.turn = (campaign.queue.choose(&campaign.feedback, &mut self.rng), TURN);

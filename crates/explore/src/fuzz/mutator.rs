@@ -123,9 +123,14 @@ pub fn extreme_numbers(bytes: &[u8], longest: usize) -> Vec<Vec<u8>> {
         start += run.len();
     }
     let extremes = |number: Range<usize>| {
-        let room = (longest + number.len()).saturating_sub(bytes.len());
-        let texts = [vec![b'0'], vec![b'9'; room.min(10)], vec![b'9'; room.min(20)]];
-        texts.map(|text| [&bytes[..number.start], &text, &bytes[number.end..]].concat())
+        let (before, after) = (&bytes[..number.start], &bytes[number.end..]);
+        let with = |digit, most: usize, after: &[u8]| {
+            let room = longest.saturating_sub(before.len() + after.len());
+            [before, &vec![digit; room.min(most)], after].concat()
+        };
+        // In a short field, the last one makes room by keeping only the byte that ends the number.
+        let end = if bytes.len() + 20 > longest { &after[..after.len().min(1)] } else { after };
+        [with(b'0', 1, after), with(b'9', 10, after), with(b'9', 20, end)]
     };
     numbers.into_iter().take(MOST_NUMBERS).flat_map(extremes).collect()
 }
@@ -187,4 +192,12 @@ fn try_one(rng: &mut Rng, bytes: &mut Vec<u8>, material: &Material) -> Option<()
 /// Makes one change. The bytes may then have any length.
 pub fn mutate(rng: &mut Rng, bytes: &mut Vec<u8>, material: &Material) {
     while try_one(rng, bytes, material).is_none() {}
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_number_grows_as_far_as_its_field_allows() {
+        assert_eq!(super::extreme_numbers(b"a12b;", 8), [&b"a0b;"[..], b"a99999b;", b"a999999b"]);
+    }
 }

@@ -9,6 +9,8 @@ const TRIAL: u64 = 100_000_000;
 const FOR_PROOF: [f64; MEMBERS] = [0.92, 0.06, 0.02];
 /// The least weights while coverage comes first. The rest goes by recent gains.
 const FOR_COVERAGE: [f64; MEMBERS] = [0.08, 0.55, 0.07];
+/// What each member is credited with anyway. Where all have long found nothing, the cheapest runs have the best chance.
+const PRIOR_GAINS: [f64; MEMBERS] = [0.0, 2.0, 0.0];
 /// Coverage has stalled once the work has grown by this factor since the last gain: if the user has given the bounds,
 /// and if not.
 const STALLED: [u64; 2] = [3, 16];
@@ -68,7 +70,7 @@ impl Rewards {
         if !self.favours_coverage() {
             return FOR_PROOF[member];
         }
-        let rate = |member: usize| self.recent_gains[member] / (self.recent_work[member] + 1.0);
+        let rate = |member: usize| (self.recent_gains[member] + PRIOR_GAINS[member]) / (self.recent_work[member] + 1.0);
         let (all, rest) = ((0..MEMBERS).map(rate).sum::<f64>(), 1.0 - FOR_COVERAGE.iter().sum::<f64>());
         FOR_COVERAGE[member] + if all > 0.0 { rest * rate(member) / all } else { 0.0 }
     }

@@ -16,13 +16,13 @@ const STALLED: u64 = 4; // Time at 1/4: 0.58 (worst 0.9); at 4x: 1.38 (worst 3.0
 const OUTRUN: f64 = 100.0; // Time at 1/4: 0.96 (worst 1.0); at 4x: 0.93 (worst 1.1); 6 runs.
 
 /// That count means little if one part in so many of the primary's work is in hard queries, since those keep growing.
-const MOSTLY_SEARCHING: u64 = 4; // Time at
+const MOSTLY_SEARCHING: u64 = 4; // Time at other values: not measured.
 /// A count this large means enough even so.
 const BEYOND_DOUBT: f64 = 1e30;
 /// Coverage counts only after this much work. A shorter run has all of it by its end.
-const LONG_RUN: u64 = 100_000_000; // Time at
+const LONG_RUN: u64 = 100_000_000; // Time at other values: not measured.
 /// What the secondary executor gets at its start, which is enough for a program with few paths.
-const FIRST_TURN: f64 = 2e6; // Time at
+const FIRST_TURN: f64 = 2e6; // Time at other values: not measured.
 
 #[derive(Default)]
 pub struct Shares {

@@ -13,8 +13,8 @@ use rustc_hash::FxHashSet;
 /// The work that one copy may take.
 const MOST_WORK: u64 = 1_000_000; // Time at 1/4: 1.00 (worst 1.3); at 4x: 0.95 (worst 1.1); 10 runs.
 /// The work that all may take, beyond one part in so many of the rest.
-const FREE_WORK: u64 = 500_000; // Time at
-const SHARE: u64 = 8; // Time at
+const FREE_WORK: u64 = 500_000; // Time at other values: not measured.
+const SHARE: u64 = 8; // Time at other values: not measured.
 
 #[derive(Default)]
 pub struct EagerTests {

@@ -54,7 +54,9 @@ fn each_integer_operation_is_right() {
     for width in [1, 2, 3, 4, 5, 6, 13, 32, 64, 128].map(Width::new) {
         let pairs: Vec<_> = match width.bits() {
             ..=6 => (0..=width.mask()).flat_map(|a| (0..=width.mask()).map(move |b| (a, b))).collect(),
-            _ => seeds(2048).map(|_| (terms::awkward(&mut rng, width), terms::awkward(&mut rng, width))).collect(),
+            _ => seeds(2048)
+                .map(|_| (crate::tests::terms::awkward(&mut rng, width), crate::tests::terms::awkward(&mut rng, width)))
+                .collect(),
         };
         let (a, b) = (word(0, width), word(16, width));
         for op in BINARY {

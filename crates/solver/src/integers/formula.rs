@@ -3,7 +3,7 @@
 use dashu_int::IBig;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::polynomial::{Monomial, Polynomial};
+use super::polynomial::Polynomial;
 
 /// The number of a node, which is negative for its negation.
 pub(super) type Literal = i32;
@@ -19,7 +19,7 @@ pub(super) struct Formula {
     solver: cadical::Solver,
     nodes: Vec<Node>,
     /// The inequalities that differ only in their constant.
-    parallel: FxHashMap<Vec<(Monomial, IBig)>, Vec<(IBig, Literal)>>,
+    parallel: FxHashMap<Polynomial, Vec<(IBig, Literal)>>,
     asserted: Vec<Literal>,
     /// Inequalities that nothing demands, and whose two cases are told apart all the same.
     splits: Vec<Literal>,
@@ -74,7 +74,7 @@ impl Formula {
             Some((_, factor)) if *factor < IBig::ZERO => return -self.not_negative((-&polynomial).plus(-1)),
             Some(_) => {}
         }
-        let (key, literal) = (polynomial.varying().to_vec(), self.nodes.len() as Literal + 1);
+        let (key, literal) = (polynomial.plus(-&offset), self.nodes.len() as Literal + 1);
         let others = self.parallel.entry(key).or_default();
         let at = match others.binary_search_by(|other| other.0.cmp(&offset)) {
             Ok(at) => return others[at].1,

@@ -29,9 +29,16 @@ enum Source {
     Operands(Vec<usize>),
 }
 
+struct Term<'q> {
+    term: &'q Expr,
+    source: Source,
+    /// What the constraints say of it as bits, and as a float.
+    known: Option<Facts>,
+    limit: Option<(Format, Range)>,
+}
+
 pub(crate) struct Intervals<'q> {
-    /// For each term of the shape: what it comes from, and what the constraints say of it as bits and as a float.
-    terms: Vec<(&'q Expr, Source, Option<Facts>, Option<(Format, Range)>)>,
+    terms: Vec<Term<'q>>,
     formats: Vec<Format>,
     /// The cases that are still open: a range for each float input, and how often one was halved.
     cases: Vec<(Vec<Range>, usize)>,
@@ -79,7 +86,7 @@ impl<'q> Intervals<'q> {
                     .unwrap_or_default()
             };
             let source = inputs.get(term).map_or_else(|| Source::Operands(operands()), |it| Source::Input(it.0, it.1));
-            (term, source, knowledge.about(term), limits.get(term).copied())
+            Term { term, source, known: knowledge.about(term), limit: limits.get(term).copied() }
         };
         let terms: Vec<_> = shape.terms.iter().map(describe).collect();
         let work = 4 * WORK_PER_TERM * terms.len() as u64;
@@ -109,7 +116,7 @@ impl<'q> Intervals<'q> {
 
     fn is_possible(&mut self, case: &[Range]) -> bool {
         self.values.clear();
-        for (term, source, known, limit) in &self.terms {
+        for Term { term, source, known, limit } in &self.terms {
             let value = match *source {
                 Source::Input(at, is_absolute) => {
                     Value::Float(self.formats[at], if is_absolute { case[at].absolute() } else { case[at] })
@@ -192,7 +199,7 @@ impl<'q> Intervals<'q> {
 
     /// For an extension of the term at this place, if that is a float without its sign.
     fn absolute_value(&self, extension: &Expr, place: usize) -> Option<Value> {
-        let (slice, Source::Operands(places), ..) = &self.terms[place] else { return None };
+        let Term { term: slice, source: Source::Operands(places), .. } = &self.terms[place] else { return None };
         let Value::Float(format, range) = self.values[*places.first()?] else { return None };
         let lacks_sign = slice.op() == (Op::Extract { low: 0 }) && slice.width().bits() + 1 == format.width().bits();
         (lacks_sign && extension.width() == format.width()).then(|| Value::Float(format, range.absolute()))
