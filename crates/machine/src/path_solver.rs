@@ -77,6 +77,14 @@ impl<'a> PathSolver<'a> {
         self.path.proved.map_or(Ok(()), |proved| self.confirm(proved))
     }
 
+    /// As [`Self::need_model`], for a state that gets no further time slice in which to ask again.
+    pub fn need_model_now(&mut self) -> Result<(), Stop> {
+        let (postpones, budget) = (std::mem::take(&mut self.mode.postpones), self.mode.query_budget.take());
+        let result = self.need_model();
+        (self.mode.postpones, self.mode.query_budget) = (postpones, budget);
+        result
+    }
+
     fn confirm(&mut self, proved: usize) -> Result<(), Stop> {
         let condition = &self.path.condition;
         let rest = condition.since(proved).fold(Expr::bool(true), |all, next| all.and(next));

@@ -1,4 +1,5 @@
 // This guard is off by one.
+// numbers: any
 #include <anabranch.h>
 #include <limits.h>
 

@@ -237,7 +237,7 @@ impl<'a> Frontier<'a> {
         id: StateId,
         on_remove: OnRemove,
     ) -> Result<bool, Error> {
-        match context.runner.engine.solver_for(&mut self.states[id].state.path).need_model() {
+        match context.runner.engine.solver_for(&mut self.states[id].state.path).need_model_now() {
             Err(Stop::End(outcome)) => self.conclude(context, id, *outcome, on_remove).map(|()| false),
             confirmed => Ok(confirmed.is_ok()),
         }
