@@ -219,7 +219,7 @@ deb() {
   version=$("$anabranch" --version | cut -d' ' -f2)
   rm -rf "$home"
   umask 022
-  install -Ds -t "$tree/usr/bin" "${anabranch%/*}"/anabranch{,-llvm,-native}
+  install -Ds -t "$tree/usr/bin" "${anabranch%/*}"/{anabranch{,-llvm,-native},cargo-anabranch}
   install -D -m644 -t "$tree/usr/share/doc/anabranch" "$root/README.md"
   cat "$root"/LICENSE-* >"$tree/usr/share/doc/anabranch/copyright"
   cp -r "$root/docs" "$root/examples" "$tree/usr/share/doc/anabranch"

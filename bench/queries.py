@@ -58,6 +58,8 @@ def record(options: argparse.Namespace, program: Command) -> list[tuple[str, Ans
     whole = [
         it for it in queries.items() if it[1].verdict != "unknown" or it[1].seconds > options.limit
     ]
+    # Bitwuzla's build on PyPI has no 80-bit floats.
+    whole = [it for it in whole if " 15 64)" not in it[0]]
     return random.Random(0).sample(whole, min(len(whole), options.sample))
 
 

@@ -10,7 +10,9 @@ pub const NO_INPUT: &str = "one run, without symbolic input";
 pub fn of_input(target: Target, arguments: &[[usize; 3]], call: Option<String>, has_harness: bool) -> Vec<String> {
     let options = target.options;
     let bytes = |size: usize| count(size as u64, "byte");
-    let mut bounds = Vec::from_iter(call.map(|call| format!("one call of {call}")));
+    let mut bounds = Vec::from_iter(call.map(|call| {
+        if call.starts_with("up to ") || call.starts_with("the ") { call } else { format!("one call of {call}") }
+    }));
     bounds.extend(has_harness.then(|| "the inputs that the program makes symbolic, under its assumptions".to_owned()));
     bounds.extend(arguments.iter().map(|&[least, most, length]| {
         let from = if least == most { String::new() } else { format!("{least} to ") };

@@ -136,15 +136,13 @@ impl Requests {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use anabranch_results::Outcome;
 
     #[test]
     fn a_sample_is_small_and_even() {
         let ids = |count: u64| {
             let mut sample = Sample::default();
             for id in 0..count {
-                let (inputs, args, stdin, files, stdout, depends_on) = Default::default();
-                sample.offer(&Test { id, inputs, args, stdin, files, stdout, outcome: Outcome::Exit(0), depends_on });
+                sample.offer(&Test { id, ..Test::default() });
             }
             sample.tests.iter().map(|test| test.id).collect::<Vec<_>>()
         };

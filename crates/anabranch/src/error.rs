@@ -8,6 +8,8 @@ use std::any::Any;
 pub struct Error {
     message: String,
     cause: Cause,
+    /// The fuzz targets of a package, if the error is that it has several.
+    pub(crate) targets: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,11 +38,11 @@ impl Error {
     }
 
     pub(crate) fn input(message: impl ToString) -> Self {
-        Self { message: message.to_string(), cause: Cause::Input }
+        Self { message: message.to_string(), cause: Cause::Input, targets: Vec::new() }
     }
 
     pub(crate) fn fault(message: impl ToString) -> Self {
-        Self { message: message.to_string(), cause: Cause::Fault }
+        Self { message: message.to_string(), cause: Cause::Fault, targets: Vec::new() }
     }
 
     pub(crate) fn panic(payload: Box<dyn Any + Send>) -> Self {
@@ -55,12 +57,16 @@ impl Error {
             _ if error.is_fault() => Cause::Fault,
             _ => Cause::Input,
         };
-        Self { message: error.to_string(), cause }
+        let targets =
+            if let anabranch_toolchain::Error::SeveralTargets(all) = &error { all.clone() } else { Vec::new() };
+        Self { message: error.to_string(), cause, targets }
     }
 
     pub(crate) fn explore(error: anabranch_runtime::Error) -> Self {
         match error {
-            anabranch_runtime::Error::Output(error) => Self { message: error.to_string(), cause: Cause::Outage },
+            anabranch_runtime::Error::Output(error) => {
+                Self { message: error.to_string(), cause: Cause::Outage, targets: Vec::new() }
+            }
             anabranch_runtime::Error::Input(message) => Self::input(message),
             anabranch_runtime::Error::Fault(message) => Self::fault(message),
         }

@@ -1,6 +1,6 @@
 //! The library's API: a builder for one run, and its verdict.
 
-use crate::{Error, config::Config, session::Session};
+use crate::{Error, config::Config, suite::Suite};
 use anabranch_explore::Argument;
 use anabranch_results::BugEntry;
 use std::{path::PathBuf, time::Duration};
@@ -106,7 +106,7 @@ impl Exploration {
 
     /// Compiles the program, explores it and writes the results folder.
     pub fn run(self) -> Result<Report, Error> {
-        let (folder, summary) = Session::prepare(self.0)?.explore(&mut (), None)?;
+        let (folder, summary) = Suite::prepare(self.0)?.explore(&mut (), None)?;
         let bug = |BugEntry { kind, file, line, message, test, confirmed, .. }| Bug {
             kind: kind.to_string(),
             file,

@@ -30,6 +30,7 @@ mod ray;
 mod render;
 
 mod session;
+mod suite;
 
 pub use error::Error;
 pub use exploration::{Bug, Exploration, Report};

@@ -32,7 +32,9 @@ pub fn grow(
     for doublings in 1..=target.resources.most_doublings {
         let seconds = finished.statistics.figures.seconds.explore;
         let left = limits.max_time.and_then(|all| all.checked_sub(Duration::from_secs_f64(seconds - earlier_seconds)));
-        if !is_exhausted || !has_gained || left.is_none() {
+        // A script's larger bound has the large integers and the letters beyond ASCII, which every run should try.
+        let has_time = left.is_some() || limits.max_time.is_none() && target.options.script.is_some();
+        if !is_exhausted || !has_gained || !has_time {
             break;
         }
         let (options, edges) = (

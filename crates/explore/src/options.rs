@@ -4,12 +4,14 @@ use anabranch_ir::Program;
 use anabranch_machine::{Compilation, Concretization, Growth, Image};
 use anabranch_merge::Merging;
 use anabranch_results::{BugKind, Suppression};
+use anabranch_runtime::Reasons;
 use anabranch_search::{Order, Strategy};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 /// A program, and how it is explored.
 #[derive(Clone, Copy)]
@@ -51,6 +53,8 @@ pub struct Options {
     pub frees_stdin: bool,
     pub compilation: Compilation,
     pub growth: Growth,
+    /// Which of a generated harness's functions it calls.
+    pub entry: u32,
     pub concretization: Concretization,
     /// The depth at which an expression is made concrete, if not the default.
     pub max_depth: Option<u32>,
@@ -81,7 +85,7 @@ pub enum Fuzzing {
 }
 
 /// What was loaded or built for a run on this machine.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Resources {
     /// The programs among the mounts, which the program under test may execute.
     pub programs: Vec<(PathBuf, Program)>,
@@ -97,6 +101,9 @@ pub struct Resources {
     pub most_doublings: u32,
     /// Whether the user wants a verdict, and not coverage.
     pub requires_complete: bool,
+    /// An interpreter's base snapshot from just before it asks which function to call, with what its start has left out.
+    /// It is kept if several explorations are to start there.
+    pub start_up: Option<OnceLock<(Vec<u8>, Reasons)>>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

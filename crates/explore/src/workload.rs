@@ -36,7 +36,8 @@ impl<'a> Exploration<'a> {
 fn executor<'w>(context: &mut WorkerContext<'w>, patience: Option<u64>) -> Member<'w, WorkerContext<'w>> {
     let (Target { options, resources, .. }, campaign) = (context.target, Rc::new(RefCell::new(Campaign::default())));
     let mut members = match options.fuzzing {
-        Fuzzing::Off => return exhaustive(context),
+        Fuzzing::Off if patience.is_none() => return exhaustive(context),
+        Fuzzing::Off => vec![exhaustive(context)],
         Fuzzing::Alone => return Box::new(Fuzzer::new(context, ExecutorId::PRIMARY, campaign)),
         Fuzzing::Beside => {
             vec![exhaustive(context), Box::new(Fuzzer::new(context, ExecutorId::FUZZER, campaign.clone()))]
@@ -46,7 +47,9 @@ fn executor<'w>(context: &mut WorkerContext<'w>, patience: Option<u64>) -> Membe
     if options.script.is_none() {
         members.push(Box::new(DirectedConcolic::new(campaign)));
     }
-    let is_open = context.runtime.deadline().time.is_some() && (resources.most_doublings > 0 || options.frees_stdin);
+    let is_open = context.runtime.deadline().time.is_some()
+        && options.script.is_none()
+        && (resources.most_doublings > 0 || options.frees_stdin);
     let aim = match patience {
         Some(patience) => Aim::Growth(patience),
         None if resources.requires_complete => Aim::Proof,
@@ -152,10 +155,11 @@ impl Workload for Exploration<'_> {
 /// Explores a program until every path has ended or a limit is reached.
 pub fn explore(target: Target, limits: &Limits, host: Host) -> Result<(Summary, Details), Error> {
     let Host { observer, times_out, folder, so_far, cluster, earlier } = host;
-    let may_grow = cluster.is_none() && !target.resources.requires_complete;
+    let may_grow = cluster.is_none() && (target.options.script.is_some() || !target.resources.requires_complete);
     let cluster = cluster.map(|cluster| cluster as &mut dyn Cluster);
     let host = Host { observer: &mut *observer, times_out, folder: folder.clone(), so_far, cluster, earlier };
     let first = runtime::run(&Exploration::new(target), limits, host)?;
+    let may_grow = may_grow && observer.has_larger_bound();
     let is_resumable = limits.saves && !first.is_exhausted;
     let explore_more = |Round { target, limits, patience, earlier }: Round| {
         let (folder, so_far, earlier) = (folder.clone(), Summary::default(), Some(earlier));

@@ -61,7 +61,7 @@ fn has_ending(file: &File, ending: &str) -> bool {
 
 /// Whether the slow step does not read the file.
 fn comes_late(file: &File) -> bool {
-    let is_in = |folder| file.path().parent().is_some_and(|it| it.ends_with(folder));
+    let is_in = |folder| file.path().ancestors().any(|it| it.ends_with(folder));
     has_ending(file, ".c") || has_ending(file, ".c.patch") || is_in("driver") || is_in("system")
 }
 

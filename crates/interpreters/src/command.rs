@@ -48,7 +48,7 @@ impl InterpreterCommand {
     pub fn driven(&self, script: &Script, groups: &[[usize; 3]]) -> Vec<OsString> {
         let groups = groups.iter().map(|[least, most, length]| format!("arguments={least},{most},{length}").into());
         let start = script.language.driver_arguments(script, &self.driver);
-        [self.words.clone(), start, groups.collect(), script.settings_for_driver()].concat()
+        [self.words.clone(), start, groups.collect(), script.settings_for_driver(None)].concat()
     }
 }
 

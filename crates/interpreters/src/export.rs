@@ -2,14 +2,8 @@
 
 use crate::{Script, build};
 use anabranch_results::Test;
-use std::path::{Component, Path, PathBuf};
-
-/// The way from one absolute folder to another.
-fn way(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    [Component::CurDir].into_iter().chain(up).chain(to.components().skip(shared)).collect()
-}
+use anabranch_toolchain::files::way;
+use std::path::Path;
 
 impl Script {
     /// The file, for a place in `folder`. It finds the script by a relative path, so the two can move together.

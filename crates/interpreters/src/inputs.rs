@@ -2,9 +2,11 @@
 //!
 //! The name of such bytes is their kind, then `(` for an argument, `=` for one that is passed by keyword or else `:`,
 //! and the input's own name. A text is four bytes that say how much shorter it is than it may be, and room for it.
+//! The nodes around them, which give values their shapes, have names that start in the same way.
 
 use crate::Script;
-use anabranch_drivers::Param;
+use anabranch_drivers::nodes::{self, Node};
+use anabranch_drivers::{Description, Param};
 use anabranch_results::{Input, Passing, Test, Value};
 
 /// The kinds that are texts, each with the bytes of a character.
@@ -21,6 +23,7 @@ fn typed(kind: &str, bytes: &[u8]) -> Option<Value> {
             let number = i64::from_le_bytes(bytes.try_into().ok()?);
             Value::Int { negative: number < 0, magnitude: number.unsigned_abs().into() }
         }
+        "wide" => Value::integer(i128::from_le_bytes(bytes.try_into().ok()?)),
         "bool" => Value::Bool(bytes.first()? & 1 == 1),
         "float" => Value::Float(u64::from_le_bytes(bytes.try_into().ok()?)),
         "bytes" | "argument" => Value::Bytes(text(bytes, 1)?.to_vec()),
@@ -56,32 +59,71 @@ fn raw(param: Param, value: &Value) -> Option<Vec<Vec<u8>>> {
     }
 }
 
+/// Moves the first sign of each name to `passed`.
+fn take_passing(inputs: &mut [Input]) {
+    for input in inputs.iter_mut().filter(|it| it.name.starts_with(['(', '=', ':'])) {
+        input.passed = match input.name.remove(0) {
+            '(' => Some(Passing::ByPosition),
+            '=' => Some(Passing::ByKeyword),
+            _ => None,
+        };
+        if let Value::Composite(composite) = &mut input.value {
+            take_passing(&mut composite.parts);
+        }
+    }
+}
+
+/// What a driver's report says that the call has left in its arguments.
+pub fn observed(report: &[u8]) -> Vec<Input> {
+    #[derive(serde::Deserialize)]
+    struct Report {
+        observed: Vec<Input>,
+    }
+    serde_json::from_slice(report).map(|it: Report| it.observed).unwrap_or_default()
+}
+
 impl Script {
     /// Turns a test as the engine made it into one of the script. `least` is the least number of symbolic arguments,
     /// which a script that never looked at them has not made.
-    pub fn present(&self, mut test: Test, least: usize) -> Test {
+    pub fn present(&self, mut test: Test, least: usize, report: Option<&[u8]>) -> Test {
         test.args.drain(..test.args.iter().position(|word| word == b"--").map_or(0, |end| end + 1));
-        let concrete = test.args.len();
+        let (concrete, mut all) = (test.args.len(), Vec::new());
         for input in std::mem::take(&mut test.inputs) {
-            let Some(end) = input.name.find(['(', '=', ':']) else { continue };
-            let (kind, name) = (&input.name[..end], input.name[end + 1..].to_owned());
-            let passed = match input.name.as_bytes()[end] {
-                b'(' => Some(Passing::ByPosition),
-                b'=' => Some(Passing::ByKeyword),
-                _ => None,
+            if let Some(node) = Node::read(&input.name, input.bytes()) {
+                let number = input.bytes().iter().rev().fold(0, |high, &byte| high << 8 | i128::from(byte));
+                test.choices.extend((!input.bytes().is_empty()).then(|| Value::integer(number)));
+                all.push(node);
+                continue;
+            }
+            let Some((kind, name)) = input.name.find(['(', '=', ':']).map(|end| input.name.split_at(end)) else {
+                continue;
             };
             match typed(kind, input.bytes()) {
                 Some(Value::Bytes(argument)) if kind == "argument" => test.args.push(argument),
-                value => test.inputs.extend(value.map(|value| Input { name, value, passed })),
+                Some(value) => {
+                    test.choices.push(value.clone());
+                    all.push(Node::Leaf(Input::of(name, value)));
+                }
+                None => {}
             }
         }
+        test.inputs = nodes::values(all);
+        take_passing(&mut test.inputs);
+        if !test.inputs.iter().any(|it| matches!(it.value, Value::Composite(_) | Value::Null)) {
+            test.choices.clear();
+        }
+        test.observed = report.map(observed).unwrap_or_default();
         test.args.resize(test.args.len().max(concrete + least), Vec::new());
         test
     }
 
     /// The bytes that give the function these arguments, if `--param` has named their types and they fit.
     pub fn encode(&self, inputs: &[Input]) -> Option<Vec<Input>> {
-        let parts = self.params.iter().zip(inputs).map(|(&param, input)| raw(param, &input.value));
+        let parts = Description::plain(&self.params)
+            .ok()?
+            .into_iter()
+            .zip(inputs)
+            .map(|(param, input)| raw(param, &input.value));
         let parts: Vec<_> = parts.collect::<Option<_>>().filter(|_| inputs.len() == self.params.len())?;
         Some(parts.concat().into_iter().map(|bytes| Input::new("", bytes)).collect())
     }

@@ -41,6 +41,11 @@ pub trait Language: Recipe + Notation + Sync {
         false
     }
 
+    /// Whether a script has tests of properties, which are then run in place of the script.
+    fn has_property_tests(&self, _source: &[u8]) -> bool {
+        false
+    }
+
     /// What the verdict says of a part of the language that is the same in every run, though it need not be.
     fn fixed_part(&self) -> Option<&'static str> {
         None
@@ -88,7 +93,13 @@ pub trait Notation {
     /// What a user types to start the interpreter.
     fn command(&self) -> &'static str;
 
+    /// As an exported test has it.
     fn literal(&self, value: &Value) -> String;
+
+    /// As a message has it.
+    fn shown(&self, value: &Value) -> String {
+        self.literal(value)
+    }
 
     /// A file whose value is the list of these literals.
     fn inputs_file(&self, literals: &[String]) -> String;

@@ -23,4 +23,4 @@ pub use system::SystemRun;
 
 /// A new language is one more entry here.
 pub const LANGUAGES: [&dyn Language; 2] = [&python::Python, &lua::Lua];
-pub use inputs::TEXTS;
+pub use inputs::{TEXTS, observed};

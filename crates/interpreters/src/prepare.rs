@@ -24,8 +24,8 @@ pub fn prepare(
     if !input.is_file() {
         return Err(if input.exists() { Error::UnknownInput } else { Error::Missing }(input.to_owned()));
     }
-    let script = Script::new(input, request.function.clone(), request.params.clone(), options.allow.clone())?;
     let mut sources = request.sources()?;
+    let script = Script::new(input, sources.wanted(), options.allow.clone())?;
     sources.files.insert(script.file.clone(), cache::sha256(&fs::read(input).at(input)?));
     let interpreter = Interpreter::get(script.language)?;
     let (command, folder) =

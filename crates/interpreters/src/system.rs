@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 pub struct SystemRun {
     pub program: PathBuf,
-    /// A test's own arguments come after these.
+    /// The driver's settings and a test's own arguments come after these.
     pub arguments: Vec<OsString>,
     /// The host's folders that it reads.
     pub views: Vec<PathBuf>,
@@ -25,8 +25,7 @@ impl Script {
     pub fn system_run(&self, inputs: &str) -> Result<SystemRun> {
         let (program, interpreter) = (self.language.system_program()?, Interpreter::get(self.language)?);
         let (driver, stand_in) = (interpreter.driver(), interpreter.stand_in());
-        let arguments =
-            [self.language.system_arguments(self, [&driver, &stand_in], inputs), self.settings_for_driver()].concat();
+        let arguments = self.language.system_arguments(self, [&driver, &stand_in], inputs);
         let views = [prefix_of(&program).to_owned(), driver, stand_in, self.root.clone()]
             .into_iter()
             .chain(self.library_folders());
@@ -35,7 +34,8 @@ impl Script {
 
     /// The test's inputs, as a list in the script's language.
     pub fn recorded_inputs(&self, test: &Test) -> String {
-        self.language
-            .inputs_file(&test.inputs.iter().map(|input| self.language.literal(&input.value)).collect::<Vec<_>>())
+        let values =
+            test.inputs.iter().filter(|_| test.choices.is_empty()).map(|input| &input.value).chain(&test.choices);
+        self.language.inputs_file(&values.map(|value| self.language.literal(value)).collect::<Vec<_>>())
     }
 }

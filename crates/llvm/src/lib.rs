@@ -5,13 +5,13 @@
 //! This crate is internal to Anabranch, and its API may change in any release.
 
 mod api;
+mod declarations;
 mod escape;
 mod initializer;
 mod lower;
 mod names;
 mod promote;
 mod shape;
-mod signature;
 mod source;
 mod stack_marks;
 mod unit;
@@ -46,15 +46,15 @@ pub fn main() -> ExitCode {
     let options =
         Options { checks_alignment: arguments.pop_if(|last| last.as_os_str() == "--check-alignment").is_some() };
     let (input, output) = match &arguments[..] {
-        [flag, name, input] if flag.as_os_str() == "--signature" => {
-            return print_signature(&name.to_string_lossy(), input);
+        [flag, name, input] if flag.as_os_str() == "--declarations" => {
+            return print_declarations(&name.to_string_lossy(), input);
         }
         [flag, input] if flag.as_os_str() == "--print" => (input, None),
         [input, output] => (input, Some(output)),
         _ => {
             return fail(
                 BAD_INPUT,
-                "usage: anabranch-llvm INPUT OUTPUT [--check-alignment], or --print INPUT, or --signature FUNCTION INPUT",
+                "usage: anabranch-llvm INPUT OUTPUT [--check-alignment], or --print INPUT, or --declarations FUNCTION INPUT",
             );
         }
     };
@@ -84,10 +84,12 @@ pub fn translate(input: &Path, options: Options) -> Result<Program, String> {
     load(input).map(|module| unit::translate(module, options))
 }
 
-/// Prints the types of a function as JSON, or why it cannot be called.
-fn print_signature(function: &str, input: &Path) -> ExitCode {
-    let signature = load(input).map(|module| signature::signature(module, function));
-    match signature.and_then(|it| serde_json::to_writer(std::io::stdout(), &it).map_err(|error| error.to_string())) {
+/// Prints the user's functions and their types as JSON. The named one is among them even without debug information.
+fn print_declarations(function: &str, input: &Path) -> ExitCode {
+    let all = load(input).map(|module| declarations::declarations(module, function));
+    match all.and_then(|it| {
+        serde_json::to_writer(std::io::BufWriter::new(std::io::stdout()), &it).map_err(|error| error.to_string())
+    }) {
         Ok(()) => ExitCode::SUCCESS,
         Err(message) => fail(BAD_INPUT, &message),
     }

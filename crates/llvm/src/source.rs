@@ -19,6 +19,10 @@ pub struct Sources {
     locations: FxHashMap<Position, Option<LocationId>>,
 }
 
+pub fn is_system_file(path: &str) -> bool {
+    SYSTEM_FOLDERS.iter().any(|folder| Path::new(path).starts_with(folder))
+}
+
 fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in path.components() {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
 const ENTRY: &str = "_start_c";
-const LIBRARY: &str = "anabranch-library";
+pub(crate) const LIBRARY: &str = "anabranch-library";
 /// What clang adds to a file with `noexcept`, without debug information.
 const CLANGS_TERMINATE: &str = "__clang_call_terminate";
 

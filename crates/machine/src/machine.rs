@@ -35,6 +35,8 @@ pub struct Settings {
     pub compilation: Compilation,
     /// How far the lengths that a harness chooses may go beyond their bounds.
     pub growth: Growth,
+    /// Which of a generated harness's functions it calls. Without one, the machine halts where the harness asks.
+    pub entry: Option<u32>,
 }
 
 /// What a thread of the host needs to run machines. No state holds any of it.

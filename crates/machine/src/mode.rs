@@ -23,6 +23,8 @@ pub struct ExecutionMode {
     pub stops_at_input: bool,
     /// Whether the path may merge with others, so that a fork over many values would cost more than it saves.
     pub may_merge: bool,
+    /// Whether a generated harness reports what its function has returned and written. That takes a run of one input.
+    pub observes: bool,
     /// Why the last run paused, unless its time slice was over.
     pub halt: Option<Halt>,
 }
@@ -41,6 +43,7 @@ impl ExecutionMode {
             stops_at_script_steps,
             stops_at_input: false,
             may_merge: false,
+            observes: false,
             halt,
         }
     }

@@ -7,7 +7,7 @@ use anabranch_toolchain::{
     c_library::CLibrary,
     cache::{CacheArea, Key},
     checks, compile, cxx,
-    error::{At, Error, Result},
+    error::{At, Result},
     guest,
     input::{Input, Kind},
     link::{self, Item},
@@ -157,8 +157,7 @@ impl Builder {
                 true => self.rebuild(sanitizer != Sanitizer::None, scratch.path(), &output)?,
                 false => Native { builder: self, sanitizer }.build(scratch.path(), &output)?,
             };
-            let changed = "the function under test, or its types, have changed since the run; run that again";
-            if harness.fits_tests_of(&self.sources.harness) { Ok(()) } else { Err(Error::Harness(changed.into())) }
+            anabranch_toolchain::check_fit(&harness, &self.sources)
         })?;
         Ok(entry.join("program"))
     }

@@ -25,6 +25,8 @@ pub struct Replayer {
     program: Program,
     harness: Harness,
     sandbox: Sandbox,
+    /// The other programs of the run, each with the function of its tests.
+    others: Vec<(String, Builder)>,
 }
 
 enum Program {
@@ -40,9 +42,16 @@ type Attempt = (Verdict, Option<(Run, PathBuf)>);
 impl Replayer {
     /// Builds the program from its files as they are now; `changed_files` tells whether that is as they
     /// were. With `user_binary`, that is run instead, and the files are not needed.
-    pub fn new(Origin { sources, script }: &Origin, user_binary: Option<PathBuf>) -> Result<Self> {
+    pub fn new(Origin { sources, script, programs }: &Origin, user_binary: Option<PathBuf>) -> Result<Self> {
         let support = Support::get()?;
         let launcher = support.launcher();
+        let builder = |sources: &anabranch_toolchain::Sources| {
+            let mut sources = sources.clone();
+            let builder = Builder { inputs: sources.read_inputs()?, sources, support: support.clone() };
+            builder.program(builder.sanitizer_for(None)).map(|_| builder)
+        };
+        let others =
+            programs.iter().map(|(name, sources)| Ok((name.clone(), builder(sources)?))).collect::<Result<_>>()?;
         let (program, reads_test) = match (script, user_binary) {
             (Some(_), Some(_)) => {
                 return Err(Error::Harness("--binary is not for a script; ANABRANCH_PYTHON names a Python".into()));
@@ -57,13 +66,7 @@ impl Replayer {
                 let bytes = fs::read(&binary).at(&binary)?;
                 (Program::Users(binary), memchr::memmem::find(&bytes, sandbox::TEST_VARIABLE.as_bytes()).is_some())
             }
-            (None, None) => {
-                let mut sources = sources.clone();
-                let inputs = sources.read_inputs()?;
-                let builder = Builder { sources, inputs, support };
-                builder.program(builder.sanitizer_for(None))?;
-                (Program::Ours(builder.into()), true)
-            }
+            (None, None) => (Program::Ours(builder(sources)?.into()), true),
         };
         let sandbox = Sandbox {
             launcher,
@@ -78,7 +81,7 @@ impl Replayer {
             reads_test,
             time_limit: Duration::from_secs(20),
         };
-        Ok(Self { program, harness: sources.harness.clone(), sandbox })
+        Ok(Self { program, harness: sources.harness.clone(), sandbox, others })
     }
 
     /// The program's whole environment, each entry as `NAME=VALUE`. It is empty unless this is called.
@@ -143,10 +146,12 @@ impl Replayer {
         if let Some(reason) = sandbox::objection(test) {
             return Ok((Verdict::Disagrees(reason), None));
         }
-        let Some(test) = &self.harness.encode(test) else {
+        let other = self.others.iter().find(|(name, _)| test.function.as_ref() == Some(name)).map(|it| &it.1);
+        let Some(test) = &other.map_or(&self.harness, |it| &it.sources.harness).encode(test) else {
             return Ok((Verdict::Disagrees("its inputs do not fit the function's parameters".into()), None));
         };
         let ((verdict, run), subject) = match &self.program {
+            _ if let Some(builder) = other => (self.run_on_ours(builder, test)?, Subject::Ours(builder)),
             Program::Ours(builder) if test.depends_on.contains(&Dependence::Suppression) => {
                 (self.run_on_ours(&builder.without_suppressed(), test)?, Subject::Ours(builder))
             }

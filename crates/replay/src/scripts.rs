@@ -40,9 +40,27 @@ impl ScriptRunner {
             ..sandbox.clone()
         };
         sandbox.environment.extend(self.script.language.system_environment().iter().map(|it| it.as_bytes().to_vec()));
-        let run = sandbox.run(&self.program, &Test { args: [&self.words[..], &test.args].concat(), ..test.clone() })?;
+        let settings: Vec<_> =
+            self.script.settings_for_driver(Some(test)).into_iter().map(OsStringExt::into_vec).collect();
+        let run = sandbox
+            .run(&self.program, &Test { args: [&self.words[..], &settings, &test.args].concat(), ..test.clone() })?;
         let (said, report) = run.stderr.rsplit_once(OUTCOME).unwrap_or((&run.stderr, ""));
-        Ok((judge(test, &run, serde_json::from_str(report.trim()).ok()), said.trim_end().to_owned()))
+        let found = anabranch_interpreters::observed(report.as_bytes());
+        let changed = test.observed.iter().zip(&found).find(|(claimed, found)| claimed != found);
+        let verdict = match (judge(test, &run, serde_json::from_str(report.trim()).ok()), changed) {
+            (Verdict::Agrees, Some((claimed, found))) => {
+                let [name, claimed, found] = [
+                    claimed.name.clone(),
+                    self.script.language.shown(&claimed.value),
+                    self.script.language.shown(&found.value),
+                ];
+                Verdict::Disagrees(format!(
+                    "the test claims that `{name}` is {claimed} after the call, but the system interpreter has {found}"
+                ))
+            }
+            (verdict, _) => verdict,
+        };
+        Ok((verdict, said.trim_end().to_owned()))
     }
 }
 

@@ -64,10 +64,16 @@ pub(crate) fn judge(test: &Test, run: &Run, program: &Path, harness: &Harness) -
         return Ok(Verdict::Unchecked(format!("the sanitizer cannot run in the sandbox, and says: {words}")));
     }
     let ending = Ending::of(run, test.outcome.bug().is_some());
-    let returned = report::result(&run.stderr).and_then(|bytes| harness.repr(&bytes));
+    let reported = report::result(&run.stderr).filter(|_| harness.has_call());
+    let returned = reported.as_ref().map(|report| harness.repr(test, report));
+    if let (Outcome::Return(_), Ending::Exit(_), Some(report)) = (&test.outcome, &ending, &reported)
+        && let Some(difference) = harness.disagreement(test, report)
+    {
+        return Ok(Verdict::Disagrees(difference));
+    }
     let ends_as_claimed = match (&test.outcome, &ending) {
         (&Outcome::Exit(claimed), &Ending::Exit(code)) => code == i32::from(claimed) && returned.is_none(),
-        (Outcome::Return(claimed), Ending::Exit(_)) => returned.as_ref() == Some(claimed),
+        (Outcome::Return(_), Ending::Exit(_)) => returned.is_some(),
         (&Outcome::Signal(claimed), &Ending::Signal(signal)) => signal == i32::from(claimed),
         (&Outcome::Signal(claimed), Ending::Report(report)) => report.signal() == Some(claimed.into()),
         (Outcome::Bug(bug), _) if report::violation(&run.stderr).is_some_and(|text| text == bug.message) => true,

@@ -14,16 +14,8 @@ fn prints_the_same(name: &str) {
     assert!(ours.status.success() && ours.stdout.len() > 10_000);
 
     let (inputs, args, stdin, files) = Default::default();
-    let test = Test {
-        id: 1,
-        inputs,
-        args,
-        stdin,
-        files,
-        stdout: ours.stdout,
-        outcome: Outcome::Exit(0),
-        depends_on: Vec::new(),
-    };
+    let test =
+        Test { id: 1, inputs, args, stdin, files, stdout: ours.stdout, outcome: Outcome::Exit(0), ..Test::default() };
     // The second replay has our library under the sanitizer, which shows that it stays within its objects.
     for input in [source, built] {
         let request = Request { inputs: vec![input], ..Request::default() };

@@ -23,6 +23,7 @@ fn build(name: &str, folder: &TempDir) -> PathBuf {
 fn origin(input: PathBuf, disabled: &[BugKind]) -> Origin {
     let request = Request { inputs: vec![input], disabled_checks: disabled.to_vec(), ..Request::default() };
     Origin {
+        programs: Vec::new(),
         sources: link_module(&request, &tempfile::tempdir().unwrap().path().join("module.bc")).unwrap(),
         script: None,
     }
@@ -38,7 +39,7 @@ fn test(args: &[&str], input: Option<i32>, outcome: Outcome) -> Test {
     let inputs = input.map(|value| Input::new("input", value.to_le_bytes()));
     let (stdin, files, stdout) = Default::default();
     let args = args.iter().map(|&argument| argument.into()).collect();
-    Test { id: 1, inputs: inputs.into_iter().collect(), args, stdin, files, stdout, outcome, depends_on: Vec::new() }
+    Test { id: 1, inputs: inputs.into_iter().collect(), args, stdin, files, stdout, outcome, ..Test::default() }
 }
 
 fn bug(kind: BugKind, file: &str, line: u32) -> Outcome {

@@ -33,9 +33,59 @@ pub enum Value {
     Bool(bool),
     /// The bits of a double.
     Float(u64),
+    /// The bits of a float, inside a composite.
+    Single(u32),
+    Char(u32),
+    Null,
+    /// A part of what a function has left behind that cannot be read, or that differs from run to run.
+    Unknown,
+    Composite(Composite),
+}
+
+/// A value that has a name in its language, parts, or both.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Composite {
+    pub form: Form,
+    /// The name of the type, the constant or the function.
+    pub of: String,
+    /// Those that have only a position have an empty name.
+    pub parts: Vec<Input>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Form {
+    Constant,
+    List,
+    /// Its parts are lists of a key and a value.
+    Map,
+    Record,
+    Pointer,
+    /// A call with its arguments.
+    Call,
+    /// An object that a library has made. Its parts are the call of a constructor, and the calls that have followed.
+    Object,
+}
+
+impl Value {
+    pub fn composite(form: Form, of: impl Into<String>, parts: Vec<Input>) -> Self {
+        Self::Composite(Composite { form, of: of.into(), parts })
+    }
+
+    pub fn constant(name: impl Into<String>) -> Self {
+        Self::composite(Form::Constant, name, Vec::new())
+    }
+
+    pub fn integer(number: i128) -> Self {
+        Self::Int { negative: number < 0, magnitude: number.unsigned_abs() }
+    }
 }
 
 impl Input {
+    pub fn of(name: impl Into<String>, value: Value) -> Self {
+        Self { name: name.into(), value, passed: None }
+    }
+
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
         Self { name: name.into(), value: Value::Bytes(bytes.into()), passed: None }
     }
@@ -44,7 +94,7 @@ impl Input {
     pub fn bytes(&self) -> &[u8] {
         match &self.value {
             Value::Bytes(bytes) | Value::Str(bytes) => bytes,
-            Value::Int { .. } | Value::Bool(_) | Value::Float(_) => &[],
+            _ => &[],
         }
     }
 }
@@ -72,6 +122,21 @@ enum Stored {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         bits: Option<String>,
     },
+    Single {
+        value: Number,
+        bits: String,
+    },
+    Char {
+        value: u32,
+    },
+    Null,
+    Unknown,
+    Composite {
+        form: Form,
+        of: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        parts: Vec<Input>,
+    },
 }
 
 /// What JSON's readers cannot take as a number is text: an integer beyond 64 bits, an infinity or a NaN.
@@ -83,6 +148,10 @@ enum Number {
 }
 
 impl Number {
+    fn of_float(float: f64) -> Self {
+        serde_json::Number::from_f64(float).map_or_else(|| Self::Text(float.to_string().to_lowercase()), Self::Plain)
+    }
+
     fn text(self) -> String {
         match self {
             Self::Plain(number) => number.to_string(),
@@ -104,10 +173,15 @@ impl From<Value> for Stored {
             }
             Value::Float(bits) => {
                 let float = f64::from_bits(bits);
-                let text = || Number::Text(float.to_string().to_lowercase());
-                let value = serde_json::Number::from_f64(float).map_or_else(text, Number::Plain);
-                Self::Float { value, bits: float.is_nan().then(|| format!("{bits:016x}")) }
+                Self::Float { value: Number::of_float(float), bits: float.is_nan().then(|| format!("{bits:016x}")) }
             }
+            Value::Single(bits) => {
+                Self::Single { value: Number::of_float(f32::from_bits(bits).into()), bits: format!("{bits:08x}") }
+            }
+            Value::Char(value) => Self::Char { value },
+            Value::Null => Self::Null,
+            Value::Unknown => Self::Unknown,
+            Value::Composite(Composite { form, of, parts }) => Self::Composite { form, of, parts },
         }
     }
 }
@@ -120,6 +194,11 @@ impl TryFrom<Stored> for Value {
             Stored::Bytes { hex } => Self::Bytes(hex),
             Stored::Str { hex } => Self::Str(hex),
             Stored::Bool { value } => Self::Bool(value),
+            Stored::Single { bits, .. } => Self::Single(u32::from_str_radix(&bits, 16)?),
+            Stored::Char { value } => Self::Char(value),
+            Stored::Null => Self::Null,
+            Stored::Unknown => Self::Unknown,
+            Stored::Composite { form, of, parts } => Self::composite(form, of, parts),
             Stored::Int { value } => {
                 let text = value.text();
                 let digits = text.strip_prefix('-');
@@ -142,7 +221,8 @@ mod tests {
         let floats = mixed.chain(edges).map(Value::Float);
         let magnitudes = [1, 1 << 63, (1 << 63) + 1, u64::MAX.into(), 1 << 64, u128::MAX];
         let integers = magnitudes.map(|magnitude| [true, false].map(|negative| Value::Int { negative, magnitude }));
-        for value in floats.chain(integers.concat()) {
+        let parts = [Value::Single(0x7fc0_0001), Value::Char(0xe9), Value::Null].map(|it| Input::of("", it));
+        for value in floats.chain(integers.concat()).chain([Value::composite(Form::List, "tuple", parts.into())]) {
             let input = Input { name: "x".into(), value, passed: None };
             assert_eq!(serde_json::from_str::<Input>(&serde_json::to_string(&input).unwrap()).unwrap(), input);
         }

@@ -30,13 +30,14 @@ mod writer;
 pub use bug::{Bug, BugKind, Frame, Note, UnknownKind};
 pub use details::{Details, Line, Reach, SourceFile, Spot, TreeNode};
 pub use error::Error;
-pub use input::{Input, Passing, Value};
+pub use input::{Composite, Form, Input, Passing, Value};
 pub use reader::Reader;
 pub use reason::Reason;
 pub use report::report;
 pub use run::Run;
 pub use summary::{
-    BugEntry, Contribution, Contributor, Counter, Coverage, HotVariable, Incomplete, Jobs, Seconds, Summary,
+    BugEntry, Contribution, Contributor, Counter, Coverage, FunctionVerdict, HotVariable, Incomplete, Jobs, Seconds,
+    Summary,
 };
 pub use suppression::{Suppressed, Suppression};
 pub use test::{Dependence, Outcome, Stimulus, Test};

@@ -69,6 +69,25 @@ pub struct Summary {
     /// How many tests the run has repeated natively with the outcome that they claim.
     #[serde(skip_serializing_if = "is_zero")]
     pub confirmed_tests: u64,
+    /// In a run of several functions, each of them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub functions: Vec<FunctionVerdict>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FunctionVerdict {
+    pub name: String,
+    /// Why it could not be called.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused: Option<String>,
+    pub complete: bool,
+    pub incomplete_because: Vec<Incomplete>,
+    pub bounds: Vec<String>,
+    pub tests: u64,
+    /// The ids of the tests of the bugs that it has.
+    pub bugs: Vec<u64>,
+    pub seconds: f64,
 }
 
 fn is_zero(count: &u64) -> bool {

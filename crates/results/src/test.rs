@@ -4,12 +4,18 @@ use crate::{Bug, Input, Value, bytes};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use std::{collections::BTreeMap, fmt};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Test {
     /// From 1, in the order of `tests.jsonl`.
     pub id: u64,
+    /// Which function it calls, in a run of several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
     /// In the order in which the program made them.
     pub inputs: Vec<Input>,
+    /// The values that a generated harness has drawn in order to build composite inputs. A replay hands them out again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<Value>,
     /// All arguments but `argv[0]`, the concrete ones too.
     #[serde(default, with = "bytes::list", skip_serializing_if = "Vec::is_empty")]
     pub args: Vec<Vec<u8>>,
@@ -22,6 +28,9 @@ pub struct Test {
     #[serde(default, with = "hex", skip_serializing_if = "Vec::is_empty")]
     pub stdout: Vec<u8>,
     pub outcome: Outcome,
+    /// What the function under test has returned, and what its pointers and references lead to afterwards.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub observed: Vec<Input>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub depends_on: Vec<Dependence>,
 }
@@ -92,6 +101,12 @@ pub enum Outcome {
         message: String,
     },
     Bug(Bug),
+}
+
+impl Default for Outcome {
+    fn default() -> Self {
+        Self::Exit(0)
+    }
 }
 
 impl Outcome {

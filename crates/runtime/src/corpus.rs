@@ -24,6 +24,10 @@ pub trait Observer: Send {
     fn announce(&mut self, text: &str);
     /// A resumed run cannot use its checkpoint, for this reason.
     fn starts_again(&mut self, why: &str);
+    /// Whether what was announced has a larger bound to go on to.
+    fn has_larger_bound(&self) -> bool {
+        true
+    }
 }
 
 #[derive(Clone, Debug, Default)]

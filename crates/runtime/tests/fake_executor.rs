@@ -69,7 +69,7 @@ impl Executor<FakeContext<'_>> for FakeExecutor {
         let (inputs, args, files, stdout, depends_on) = Default::default();
         let (stdin, outcome) = (number.to_le_bytes().to_vec(), bug.map_or(Outcome::Exit(0), Outcome::Bug));
         let entry = Entry { input: stdin.clone(), ..Entry::default() };
-        let test = Some(Test { id: 0, inputs, args, stdin, files, stdout, outcome, depends_on });
+        let test = Some(Test { id: 0, inputs, args, stdin, files, stdout, outcome, depends_on, ..Test::default() });
         context.paths += 1;
         context.runtime.offer(Candidate { entry, test, is_due: true, ..Candidate::default() }).map(|()| Step::default())
     }

@@ -27,7 +27,9 @@ pub enum Error {
     OtherVersion(PathBuf),
     #[error("{} is a whole program, so it must be the only input", .0.display())]
     NotAlone(PathBuf),
-    #[error("the program has no `main` function; name the file that has it too, or test one function with --function")]
+    #[error(
+        "the program has no `main` function; name the file that has it too, or test its functions with --function or --all-functions"
+    )]
     NoMain,
     /// Why no harness can be written, and the fix.
     #[error("{0}")]
@@ -35,6 +37,9 @@ pub enum Error {
     /// Why the Rust input cannot be built, and the fix.
     #[error("{0}")]
     Rust(String),
+    /// Each of them is a program of its own.
+    #[error("the package has several fuzz targets; choose one with --function: {}", .0.join(", "))]
+    SeveralTargets(Vec<String>),
     /// The compiler or the linker refused the user's code. This holds what it printed.
     #[error("{0}")]
     Rejected(String),

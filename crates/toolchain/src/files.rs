@@ -27,3 +27,10 @@ pub fn copy_tree(from: &Path, to: &Path) -> Result<()> {
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, contents)).at(path)
 }
+
+/// The way from an absolute folder to an absolute path.
+pub fn way(from: &Path, to: &Path) -> std::path::PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| std::path::Component::ParentDir);
+    [std::path::Component::CurDir].into_iter().chain(up).chain(to.components().skip(shared)).collect()
+}

@@ -46,6 +46,8 @@ pub struct Input {
     /// Those of the file, but for Rust the bitcode that rustc has made.
     pub bytes: Vec<u8>,
     pub warnings: Vec<u8>,
+    /// For Rust, the calls that were added to it, and the C of a `main` that makes one of them.
+    pub calls: Option<(anabranch_drivers::Harness, String)>,
 }
 
 impl Input {
@@ -91,7 +93,7 @@ impl Input {
             Some("bc") => return Err(Error::Damaged(name)),
             _ => return Err(Error::UnknownInput(name)),
         };
-        Ok(Self { name, path, kind, bytes, warnings: Vec::new() })
+        Ok(Self { name, path, kind, bytes, warnings: Vec::new(), calls: None })
     }
 
     /// Verifies a `.bc` or `.ll` file, and writes it as bitcode of our LLVM. `passes` are further flags for `opt`.

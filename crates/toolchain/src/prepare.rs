@@ -11,7 +11,7 @@ use crate::sources::Sources;
 use crate::tools::{self, Tool};
 use crate::units::{self, Target};
 use crate::{embedded, exemptions, harness};
-use anabranch_drivers::{Harness, Param};
+use anabranch_drivers::{Calling, Description, Harness};
 use anabranch_ir::{Pc, Program};
 use anabranch_results::BugKind;
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,7 @@ use std::{
 };
 
 /// Changes whenever something else is built from the same inputs, as it is with another flag for the compiler.
-const RECIPE: &str = "3";
+const RECIPE: &str = "4";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -35,7 +35,8 @@ pub struct Request {
     pub checks_alignment: bool,
     /// The function to call instead of `main`, or instead of running a script.
     pub function: Option<String>,
-    pub params: Vec<Param>,
+    pub params: Vec<Description>,
+    pub calling: Calling,
     pub rust: RustOptions,
 }
 
@@ -54,7 +55,7 @@ pub struct Prepared {
 impl Request {
     /// Its sources, before any file is read.
     pub fn sources(&self) -> Result<Sources> {
-        let Request { inputs, compiler_flags, disabled_checks, checks_alignment, function, params, rust } =
+        let Request { inputs, compiler_flags, disabled_checks, checks_alignment, function, params, calling, rust } =
             self.clone();
         let folder = env::current_dir().at("the working folder")?;
         let (files, executable, libraries, harness) = Default::default();
@@ -67,6 +68,7 @@ impl Request {
             suppressed: Vec::new(),
             function,
             params,
+            calling,
             rust,
             files,
             executable,
@@ -125,6 +127,14 @@ pub fn link_module(request: &Request, output: &Path) -> Result<Sources> {
     let (sources, inputs) = examine(request)?;
     let scratch = tempfile::tempdir().at(env::temp_dir())?;
     build_module(&sources, &inputs, scratch.path(), output).map(|(harness, _)| Sources { harness, ..sources })
+}
+
+/// The calls of a run's functions in C or C++, as its sources are now.
+pub fn plan(sources: &Sources) -> Result<Option<anabranch_drivers::c::Plan>> {
+    let (mut sources, scratch) = (sources.clone(), tempfile::tempdir().at(env::temp_dir())?);
+    let (inputs, runtime) = (sources.read_inputs()?, CLibrary::get()?);
+    let units = units::compile(&sources, &inputs, &ForEngine { sources: &sources, runtime: &runtime }, scratch.path())?;
+    harness::check_fit(&units.harness, &sources).map(|()| units.plan)
 }
 
 fn examine(request: &Request) -> Result<(Sources, Vec<Input>)> {

@@ -6,7 +6,7 @@ use crate::error::{At, Error, Result};
 use crate::input::{Input, Kind};
 use crate::rust::{self, RustOptions};
 use crate::{makefile::prerequisites, tools};
-use anabranch_drivers::{Harness, Param};
+use anabranch_drivers::{Calling, Description, Harness, Wanted};
 use anabranch_results::BugKind;
 use serde::{Deserialize, Serialize};
 use std::{
@@ -32,7 +32,9 @@ pub struct Sources {
     #[serde(default, skip_serializing_if = "is_default")]
     pub function: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub params: Vec<Param>,
+    pub params: Vec<Description>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub calling: Calling,
     #[serde(default, skip_serializing_if = "is_default")]
     pub rust: RustOptions,
     /// The name of a Cargo package's executable.
@@ -55,6 +57,10 @@ impl Sources {
     pub fn name(&self) -> String {
         let stem = self.inputs.first().and_then(|input| input.file_stem()).unwrap_or_default();
         self.executable.clone().unwrap_or_else(|| stem.to_string_lossy().into_owned())
+    }
+
+    pub fn wanted(&self) -> Wanted<'_> {
+        Wanted { function: self.function.as_deref(), params: &self.params, calling: &self.calling }
     }
 
     /// As it was named, with its SHA-256.
@@ -80,17 +86,17 @@ impl Sources {
         let mut inputs = Input::read_all(&self.folder, &self.inputs)?;
         self.files = inputs.iter().map(|input| (input.path.clone(), cache::sha256(&input.bytes))).collect();
         match inputs.iter_mut().find(|input| input.kind == Kind::Rust) {
-            Some(_) if self.function.is_some() => {
-                let hint = "in Rust, call the function from `main` with values from `anabranch_harness`";
-                return Err(Error::Rust(format!("--function is for C; {hint}")));
-            }
             Some(input) => {
-                let compiled = rust::compile(&self.folder, &input.name, &self.compiler_flags, &self.rust)?;
+                let compiled =
+                    rust::compile(&self.folder, &input.name, &self.compiler_flags, &self.rust, self.wanted())?;
+                input.calls = compiled.calls;
                 (input.bytes, input.warnings, self.executable) = (compiled.bitcode, compiled.warnings, compiled.name);
                 compiled.sources.into_iter().try_for_each(|source| self.record(source))?;
             }
             None if self.rust != RustOptions::default() => {
-                return Err(Error::Rust("--edition, --bin, --example and --features need a Rust input".into()));
+                return Err(Error::Rust(
+                    "--edition, --bin, --example, --features and --cover need a Rust input".into(),
+                ));
             }
             None => {}
         }
@@ -132,7 +138,8 @@ impl Sources {
             key.words(self.disabled_checks.iter().map(|kind| kind.name())).bytes([u8::from(self.checks_alignment)]);
         let key = key
             .words(&self.function)
-            .words(self.params.iter().map(Param::to_string))
+            .words(self.params.iter().map(Description::to_string))
+            .bytes(format!("{:?} {:?}", self.calling, self.harness.params()))
             .words(anabranch_drivers::TEMPLATES);
         // Cargo knows of more that decides a build than the user's files.
         let key =

@@ -4,7 +4,7 @@
 use crate::files;
 use crate::{
     embedded,
-    error::Result,
+    error::{Error, Result},
     flags, harness,
     input::{Input, Kind},
     sources::Sources,
@@ -34,6 +34,7 @@ pub struct Units {
     /// Objects and bitcode, in the order of the inputs. The harness comes last.
     pub files: Vec<PathBuf>,
     pub harness: Harness,
+    pub plan: Option<anabranch_drivers::c::Plan>,
     /// What the compilers warned of.
     pub warnings: String,
 }
@@ -60,33 +61,46 @@ pub fn compile(sources: &Sources, inputs: &[Input], target: &dyn Target, scratch
         |(index, input)| Unit { input, stem: scratch.join(stem(index, input)), warnings: input.warnings.clone() };
     let mut units: Vec<_> = inputs.iter().enumerate().map(unit).collect();
 
-    let (mut modules, mut harness) = (Vec::new(), Harness::default());
+    let (harness, main) = inputs.iter().find_map(|input| input.calls.clone()).unzip();
+    let (mut modules, mut fitted) =
+        (Vec::new(), harness::Fitted { harness: harness.unwrap_or_default(), main, ..Default::default() });
     if harness::may_be_needed(sources, inputs) {
-        let listed = tools::in_parallel(&units, |unit| compiler.list(unit, &[]))?;
+        let listed = tools::in_parallel(&units, |unit| compiler.list(unit, &[], None))?;
         for (unit, (ir, warnings)) in units.iter_mut().zip(listed) {
             unit.warnings.extend(warnings);
             modules.push(ir);
         }
-        // clang leaves out a static function that nothing calls.
-        if let Some(name) = &sources.function
-            && modules.iter().all(|ir| ir.definition(name).is_none())
-        {
-            for (unit, ir) in units.iter().zip(&mut modules).filter(|(unit, _)| unit.input.kind == Kind::C) {
-                let whole = compiler.list(unit, &["-femit-all-decls"]).ok().map(|(whole, _)| whole);
-                if let Some(whole) = whole.filter(|whole| whole.definition(name).is_some()) {
-                    *ir = whole;
-                    break;
-                }
-            }
+        let whole = |index: usize| {
+            compiler.list(&units[index], &["-femit-all-decls", "-fstandalone-debug"], None).ok().map(|it| it.0)
+        };
+        fitted = harness::choose(sources, inputs, &mut modules, whole)?;
+        for (&index, addition) in &fitted.additions {
+            let aliases = modules[index]
+                .text()
+                .lines()
+                .filter(|line| line.starts_with(&format!("@{}", anabranch_drivers::CALLEE)));
+            let aliases = aliases.collect::<Vec<_>>().join("\n");
+            modules[index] = compiler.list(&units[index], &[], Some(addition)).map_err(not_callable)?.0;
+            modules[index].append(&aliases);
         }
-        harness = harness::fit(sources, inputs, &mut modules)?;
+        modules.iter_mut().for_each(|ir| harness::edit(sources, &fitted.harness, ir));
     }
 
     let indices: Vec<_> = (0..units.len()).collect();
     let built = tools::in_parallel(&indices, |&index| compiler.finish(&units[index], modules.get(index)))?;
     let (mut files, warnings): (Vec<_>, Vec<_>) = built.into_iter().unzip();
-    files.extend(harness.source().map(|source| compiler.harness(&source)).transpose()?);
-    Ok(Units { files, harness, warnings: String::from_utf8_lossy(&warnings.concat()).trim_end().to_owned() })
+    let harness::Fitted { harness, main, plan, .. } = fitted;
+    files.extend(main.map(|source| compiler.harness(&source)).transpose()?);
+    Ok(Units { files, harness, plan, warnings: String::from_utf8_lossy(&warnings.concat()).trim_end().to_owned() })
+}
+
+/// The source compiles by itself, so the error is in what was added to it.
+fn not_callable(error: Error) -> Error {
+    let Error::Rejected(messages) = error else { return error };
+    let first = messages.lines().find_map(|line| Some(line.split_once("error: ")?.1)).unwrap_or_default();
+    Error::Harness(format!(
+        "the generated calls do not compile ({first}); name one function with --function, or write a harness"
+    ))
 }
 
 impl Unit<'_> {
@@ -117,14 +131,20 @@ impl Compiler<'_> {
         Ok(clang)
     }
 
-    /// A source is listed before any pass has run, so that each runs once, after the edits.
-    fn list(&self, unit: &Unit, flags: &[&str]) -> Result<(TextualIr, Vec<u8>)> {
+    /// A source is listed before any pass has run, so that each runs once, after the edits. `addition` is
+    /// compiled as if it stood at the end of a source in C++.
+    fn list(&self, unit: &Unit, flags: &[&str], addition: Option<&String>) -> Result<(TextualIr, Vec<u8>)> {
         if !unit.input.kind.is_source() {
             return Ok((TextualIr::of_bitcode(&unit.bitcode(&[])?)?, Vec::new()));
         }
         let mut clang = self.clang(unit.input)?;
-        clang.args(flags).args(["-fno-lto", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o-", "--"]);
-        let output = tools::run_on_input(clang.arg(&unit.input.name))?;
+        clang.args(flags).args(["-fno-lto", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o-"]);
+        let mut main = unit.input.name.clone();
+        if let Some(addition) = addition {
+            clang.arg("-include").arg(std::mem::replace(&mut main, unit.file("cpp")));
+            files::write(&main, addition)?;
+        }
+        let output = tools::run_on_input(clang.arg("--").arg(main))?;
         Ok((TextualIr::new(&output.stdout), output.stderr))
     }
 

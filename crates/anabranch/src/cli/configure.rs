@@ -3,8 +3,8 @@
 use super::grammar::{Check, LimitArguments, Mode, Program, Run, Search, Tests};
 use crate::config::{Config, RunLimits};
 use crate::{Error, dictionary};
+use anabranch_drivers::Calling;
 use anabranch_explore::{Argument, Fuzzing, Merge, Merging, Order, Strategy};
-use anabranch_interpreters::LanguageId;
 use anabranch_results::BugKind;
 use clap::ArgMatches;
 use std::{ffi::OsString, os::unix::ffi::OsStringExt};
@@ -65,7 +65,17 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<Config, Error> {
     config.corpus = arguments.corpus.into_iter().map(Into::into).collect();
     config.saves = !arguments.no_save && arguments.record_trace.is_none();
     (config.request.function, config.request.params) = (arguments.function, arguments.param);
-    (config.script.allow, config.script.cover) = (arguments.allow, arguments.cover);
+    let (calls, depth) = (arguments.calls.map(usize::from), arguments.depth.map(usize::from));
+    config.request.calling = Calling {
+        all_functions: arguments.all_functions,
+        api: arguments.api,
+        constructors: arguments.constructor,
+        calls,
+        depth,
+    };
+    config.script.allow = arguments.allow;
+    *if config.script_input().is_some() { &mut config.script.cover } else { &mut config.request.rust.cover } =
+        arguments.cover;
     let options = &mut config.options;
     options.arguments.extend(symbolic);
     options.fuzzing = fuzzing;
@@ -92,7 +102,7 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<Config, Error> {
 /// The options that promise certain paths, tests or orders leave the fuzzer out. So does `--native`, whose libraries run
 /// without a sandbox.
 fn fuzzing(arguments: &Run) -> Result<Fuzzing, Error> {
-    let is_script = arguments.program.inputs.iter().any(|input| LanguageId::of(input).is_some());
+    let is_script = Config::new(arguments.program.inputs.clone()).script_input().is_some();
     let in_the_way = [
         (!arguments.search.is_empty(), "--search"),
         (arguments.merge.is_some_and(|how| how != Merge::Auto), "--merge"),

@@ -2,7 +2,7 @@
 
 use super::grammar::Format;
 use super::terminal::say;
-use super::{SUCCESS, replay::origin_of};
+use super::{SUCCESS, replay::origin_of, unit_tests};
 use crate::Error;
 use crate::render::{Inputs, count};
 use anabranch_replay::Origin;
@@ -27,6 +27,8 @@ pub fn export(folder: &Path, format: Format, output: &Path) -> Result<u8, Error>
     let describe = |test: &Test| inputs.describe(test, LONGEST_INPUT);
     let mut what = count(tests.len() as u64, "test");
     match format {
+        Format::C => write_file(output, |home| unit_tests::in_c(&reader, &tests, home, output)),
+        Format::Rust => write_file(output, |home| unit_tests::in_rust(&reader, &tests, home)),
         Format::Pytest => write_file(output, |home| script_tests(&reader, "pytest", &tests, home)),
         Format::Busted => write_file(output, |home| script_tests(&reader, "busted", &tests, home)),
         Format::Junit => write_file(output, |_| Ok(export::junit(run, summary.as_ref(), &tests, &describe))),
@@ -89,7 +91,7 @@ fn script_tests(reader: &Reader, format: &str, tests: &[Test], home: &Path) -> R
     }
 }
 
-fn compiled(reader: &Reader, format: &str) -> Result<Origin, Error> {
+pub fn compiled(reader: &Reader, format: &str) -> Result<Origin, Error> {
     let origin = origin_of(reader)?;
     match &origin.script {
         Some(script) => {
@@ -104,7 +106,7 @@ fn ktests(reader: &Reader, tests: &[Test]) -> Result<Files, Error> {
     let (origin, run, mut files) = (compiled(reader, "ktest")?, reader.run(), Files::new());
     for test in tests {
         let unfit = || Error::input(format!("test {} does not fit the function's parameters", test.id));
-        let stimulus = Stimulus::from(origin.sources.harness.encode(test).ok_or_else(unfit)?);
+        let stimulus = Stimulus::from(origin.sources_of(test).harness.encode(test).ok_or_else(unfit)?);
         files.push((format!("test{:06}.ktest", test.id), ktest::write(&run.name, &run.arguments, &stimulus)));
         files.extend(test.outcome.bug().map(|bug| {
             let description = format!("Error: {}\nFile: {}\nLine: {}\n", bug.message, bug.file, bug.line);

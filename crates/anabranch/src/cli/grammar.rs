@@ -1,7 +1,7 @@
 //! The commands and their options. The comments here are the text of `--help`.
 
 use super::values;
-use anabranch_drivers::Param;
+use anabranch_drivers::Description;
 use anabranch_explore::{Compilation, Concretization, Merge};
 use anabranch_results::{BugKind, Suppression};
 use anabranch_search::Strategy;
@@ -267,10 +267,25 @@ pub struct Run {
     /// Call this function on symbolic arguments, instead of running the whole program
     #[arg(long, value_name = "NAME", help_heading = "Symbolic input")]
     pub function: Option<String>,
-    /// One for each parameter: int, bool, float, bytes:N, str:N, unicode:N, buffer:N, length, object, null or auto
-    /// [default: auto]
+    /// Test each public function, in one run with one results folder
+    #[arg(long, conflicts_with_all = ["function", "param", "api", "corpus", "record_trace"], help_heading = "Symbolic input")]
+    pub all_functions: bool,
+    /// Make an object with one of the functions whose names match, call others of them on it, and destroy it
+    #[arg(long, value_name = "GLOB", conflicts_with_all = ["function", "param"], help_heading = "Symbolic input")]
+    pub api: Vec<String>,
+    /// The most calls on an object [default: 3 for --api, and 2 before the function under test]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=64), help_heading = "Symbolic input")]
+    pub calls: Option<u8>,
+    /// Make the objects of a type with this function [default: each public one that returns or initialises one]
+    #[arg(long, value_name = "NAME", help_heading = "Symbolic input")]
+    pub constructor: Vec<String>,
+    /// How deep linked structures and nested containers go [default: 3]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=16), help_heading = "Symbolic input")]
+    pub depth: Option<u8>,
+    /// One for each parameter: int, bool, float, bytes:N, str:N, unicode:N, buffer:N, length, object, null or auto, and
+    /// for a script also list[T]:N, set[T]:N, dict[K, V]:N, tuple[A, B], {NAME: T}, A|B and none [default: auto]
     #[arg(long, value_name = "TYPE", help_heading = "Symbolic input")]
-    pub param: Vec<Param>,
+    pub param: Vec<Description>,
     /// Add an argument of up to N symbolic bytes
     #[arg(long, value_name = "N", help_heading = "Symbolic input")]
     pub sym_arg: Vec<usize>,
@@ -374,6 +389,10 @@ pub enum Format {
     Corpus,
     /// A test suite of Test-Comp, as a folder or a .zip file
     Testcomp,
+    /// A file of tests in C or C++, for the code's own compiler
+    C,
+    /// A file of `#[test]` functions for Rust
+    Rust,
     /// A file of tests for a Python script
     Pytest,
     /// A file of tests for a Lua script

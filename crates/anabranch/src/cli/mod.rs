@@ -14,6 +14,7 @@ mod resume;
 mod run;
 mod show;
 mod terminal;
+mod unit_tests;
 mod values;
 mod work;
 

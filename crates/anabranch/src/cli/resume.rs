@@ -6,7 +6,9 @@ use super::{configure, in_our_spelling, parse, run};
 use crate::Error;
 use crate::config::Config;
 use crate::render::{Renderer, count};
-use crate::session::{Earlier, Session};
+use crate::session::Earlier;
+use crate::suite::Suite;
+use anabranch_drivers::Description;
 use anabranch_replay::Origin;
 use anabranch_results::{Reader, Run, Writer};
 use std::os::unix::ffi::OsStringExt;
@@ -33,19 +35,22 @@ pub fn resume(folder: &Path, limits: LimitArguments) -> Result<u8, Error> {
     }
     (config.limits, config.output) = (configure::limits(limits.clone()).after(&config.limits), None);
 
-    let mut earlier = Earlier::new(writer);
-    for test in reader.all_tests().map_err(Error::input)? {
-        earlier.add(test.map_err(Error::input)?);
+    let (earlier, mut suite) = (Earlier::of(writer)?, Suite::prepare(config.clone()));
+    // The run keeps the arguments that it had, whatever would be inferred now.
+    let fits = |suite: &Suite| suite.sessions[0].origin.sources.harness.fits_tests_of(&origin.sources.harness);
+    if let Some(params) = origin.sources.harness.params().filter(|_| !suite.as_ref().is_ok_and(fits)) {
+        config.request.params = params.into_iter().map(Description::Plain).collect();
+        suite = Suite::prepare(config);
     }
-    let session = Session::prepare(config)?;
-    if let Some(what) = origin.difference(&session.origin) {
+    let mut suite = suite?;
+    if let Some(what) = origin.difference(&suite.sessions[0].origin) {
         return Err(refuse(&format!("{what}; restore that, or start a new run")));
     }
     let (tests, bugs) = (count(earlier.so_far.tests, "test"), count(earlier.so_far.bugs.len() as u64, "bug"));
     if !limits.quiet {
         say(&format!("Going on from {tests} and {bugs}\n"));
     }
-    run::explore(&session, &limits, Some(earlier))
+    run::explore(&mut suite, &limits, Some(earlier))
 }
 
 /// The first release stored no configuration, so its command line is migrated to one.

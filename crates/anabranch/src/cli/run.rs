@@ -4,7 +4,8 @@ use super::grammar::{LimitArguments, Run};
 use super::terminal::{self, StatusLine, complain, say};
 use super::{FOUND, INCOMPLETE, SUCCESS, configure};
 use crate::render::{Renderer, count, grouped};
-use crate::session::{Earlier, Listener, Session};
+use crate::session::{Earlier, Listener};
+use crate::suite::Suite;
 use crate::{Error, bounds};
 use anabranch_results::{BugEntry, BugKind, Contributor, Summary, Suppression, Test};
 use anabranch_runtime::Progress;
@@ -15,32 +16,34 @@ use std::{io, path::Path};
 pub const LONGEST_INPUT: usize = 200;
 pub fn run(arguments: Run, matches: &ArgMatches) -> Result<u8, Error> {
     let limits = arguments.limits.clone();
-    let session = Session::prepare(configure::run(arguments, matches)?)?;
+    let mut suite = Suite::prepare(configure::run(arguments, matches)?)?;
+    let session = &suite.sessions[0];
     session.skipped.iter().for_each(|line| complain(&format!("warning: {line}")));
     if limits.quiet {
-        return explore(&session, &limits, None);
+        return explore(&mut suite, &limits, None);
     }
     if !session.warnings.is_empty() {
         complain(session.warnings.trim_end());
     }
     let harness = &session.origin.sources.harness;
-    if let Some(bounds) = harness.bounds(0) {
-        say(&format!("Testing {bounds}\n"));
+    if suite.sessions.len() == 1 && !session.has_several_functions() {
+        harness.bounds(0, 0).inspect(|bounds| say(&format!("Testing {bounds}\n")));
+        harness.refused.iter().for_each(|it| say(&format!("Left out: {}, since {}\n", it.name, it.why)));
     }
-    if harness.abort_is_assumption() && session.options.disabled.contains(&BugKind::Abort) {
+    if harness.abort_is_assumption && session.options.disabled.contains(&BugKind::Abort) {
         say("This is a task in the style of SV-COMP, so abort() is no bug. --check abort makes it one.\n");
     }
-    explore(&session, &limits, None)
+    explore(&mut suite, &limits, None)
 }
 
-pub fn explore(session: &Session, limits: &LimitArguments, earlier: Option<Earlier>) -> Result<u8, Error> {
-    terminal::catch_interrupts(session.limits.interrupt.clone())
+pub fn explore(suite: &mut Suite, limits: &LimitArguments, earlier: Option<Earlier>) -> Result<u8, Error> {
+    terminal::catch_interrupts(suite.interrupt())
         .map_err(|error| Error::fault(format!("cannot catch Ctrl-C: {error}")))?;
 
     let colour = terminal::has_colour(&io::stdout());
     let renderer = Renderer { run: Default::default(), folder: Default::default(), colour };
     let mut reporter = Reporter { renderer, status: StatusLine::unless(limits.quiet), is_quiet: limits.quiet };
-    let result = session.explore(&mut reporter, earlier);
+    let (result, session) = (suite.explore(&mut reporter, earlier), &suite.sessions[0]);
     let Reporter { renderer, status, .. } = reporter;
     drop(status);
     let (_, summary) = result.inspect_err(|error| {

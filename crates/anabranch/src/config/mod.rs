@@ -71,6 +71,9 @@ pub(crate) fn group(argument: &Argument) -> Option<[usize; 3]> {
 
 impl Config {
     pub fn new(inputs: Vec<PathBuf>) -> Self {
+        // A package of Python stands for its first module.
+        let inputs =
+            inputs.into_iter().map(|it| Some(it.join("__init__.py")).filter(|it| it.is_file()).unwrap_or(it)).collect();
         let mut config = Self { request: Request { inputs, ..Request::default() }, ..Self::default() };
         config.options.disabled = BugKind::ALL.iter().copied().filter(|kind| !kind.on_by_default()).collect();
         config.options.fuzzing = Fuzzing::Beside;

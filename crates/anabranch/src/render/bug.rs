@@ -149,8 +149,8 @@ mod tests {
             stdin: Vec::new(),
             files: [].into(),
             stdout: Vec::new(),
-            depends_on: Vec::new(),
             outcome: Outcome::Bug(Bug { column, stack, ..Bug::new(kind, file, 11, message) }),
+            ..Test::default()
         };
         let run = Run { folder: folder.path().to_str().unwrap().into(), ..Run::default() };
         Renderer { run, folder: "anabranch-out/1".into(), colour: false }.test(&test)

@@ -22,6 +22,17 @@ impl<'a> Inputs<'a> {
     pub fn describe(&self, test: &Test, longest: usize) -> Vec<String> {
         describe(self.run, self.origin.as_ref(), test, longest)
     }
+
+    /// What the call has left in the arguments that it can write through.
+    pub fn written(&self, test: &Test) -> Vec<String> {
+        match self.origin.as_ref().map(|origin| (origin, &origin.script)) {
+            Some((_, Some(script))) => {
+                test.observed.iter().map(|it| format!("{} = {}", it.name, script.language.shown(&it.value))).collect()
+            }
+            Some((origin, None)) => origin.sources.harness.written(test),
+            None => Vec::new(),
+        }
+    }
 }
 
 fn describe(run: &Run, origin: Option<&Origin>, test: &Test, longest: usize) -> Vec<String> {
@@ -36,12 +47,12 @@ fn describe(run: &Run, origin: Option<&Origin>, test: &Test, longest: usize) -> 
         let command = (!is_plain || values.is_empty()).then(|| command(run, &program, test, longest));
         return command.into_iter().chain(values.into_iter().map(cut)).collect();
     }
-    let (call, others) = origin.and_then(|origin| origin.sources.harness.call(test)).unzip();
+    let (call, others) = origin.and_then(|origin| origin.sources_of(test).harness.call(test)).unzip();
     let objects = objects(others.as_ref().unwrap_or(&test.inputs), longest);
     let program = shell_word(format!("./{}", run.name).as_bytes());
     let command =
         (!is_plain || test.inputs.is_empty() && call.is_none()).then(|| command(run, &program, test, longest));
-    command.into_iter().chain(call.map(cut)).chain(objects).collect()
+    command.into_iter().chain(call.into_iter().flatten().map(cut)).chain(objects).collect()
 }
 
 /// Two kinds of input tell their type by their names: the strings of a Rust harness, and SV-COMP's floats.
@@ -163,7 +174,6 @@ mod tests {
     fn a_command_line_has_files_stdin_environment_and_arguments() {
         let run = Run { name: "tool".into(), environment: vec![b"A=b c".to_vec()], ..Run::default() };
         let test = Test {
-            depends_on: Vec::new(),
             id: 1,
             inputs: vec![Input::new("key", b"0123456789")],
             args: vec![b"-w".to_vec(), Vec::new(), vec![1]],
@@ -171,6 +181,7 @@ mod tests {
             files: [("A".to_owned(), vec![0, 200])].into(),
             stdout: Vec::new(),
             outcome: Outcome::Exit(0),
+            ..Test::default()
         };
         let command = r"printf '\0\310' > A; printf 'x\n' | env 'A=b c' ./tool -w '' $'\x01'";
         assert_eq!(describe(&run, None, &test, 5), [command, r#"key = "01234"... (10 bytes)"#]);

@@ -1,6 +1,7 @@
 //! Results as text for people. Nothing here prints.
 
 mod bug;
+mod functions;
 mod input;
 mod summary;
 
@@ -44,6 +45,12 @@ impl Renderer {
                 .describe(test, usize::MAX)
                 .iter()
                 .map(|input| format!("  input: {}", input.replace(char::is_control, "?"))),
+        );
+        lines.extend(
+            Inputs::new(&self.run)
+                .written(test)
+                .iter()
+                .map(|it| format!("  afterwards: {}", it.replace(char::is_control, "?"))),
         );
         if !test.stdout.is_empty() {
             lines.push(format!("  stdout: {}", c_string(&test.stdout)));

@@ -91,8 +91,10 @@ impl Renderer {
 
     pub fn summary(&self, summary: &Summary) -> String {
         let mut lines = Vec::new();
-        lines.extend(summary.incomplete_because.iter().take(MOST_REASONS).map(reason));
-        if let Some(more @ 1..) = summary.incomplete_because.len().checked_sub(MOST_REASONS) {
+        // The table has the reasons of each function.
+        let reasons = if summary.functions.is_empty() { &summary.incomplete_because[..] } else { &[] };
+        lines.extend(reasons.iter().take(MOST_REASONS).map(reason));
+        if let Some(more @ 1..) = reasons.len().checked_sub(MOST_REASONS) {
             lines.push(format!("  - and {more} more in summary.json"));
         }
         lines.extend((!summary.bounds.is_empty()).then(|| format!("Bounds: {}", summary.bounds.join("; "))));
@@ -128,7 +130,9 @@ impl Renderer {
         }
         lines.extend(summary.resumable.then(|| format!("To go on: {}", self.resume_command())));
         lines.push(format!("To see it all on one page: anabranch report {}", self.folder_word()));
-        lines.iter().fold(self.verdict(summary), |text, line| text + "\n" + &line.replace(char::is_control, "?"))
+        lines.iter().fold(super::functions::table(&summary.functions) + &self.verdict(summary), |text, line| {
+            text + "\n" + &line.replace(char::is_control, "?")
+        })
     }
 
     /// Where the time went, and what each stage of the solver answered.

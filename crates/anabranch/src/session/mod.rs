@@ -2,8 +2,10 @@
 
 mod prepare;
 mod recorder;
+mod selection;
 
 pub(crate) use recorder::Listener;
+pub(crate) use selection::Function;
 
 use crate::config::{Config, group};
 use crate::confirm::{self, Queue, Requests, Sample};
@@ -12,7 +14,7 @@ use crate::{Error, bounds};
 use anabranch_explore::{Options, Resources, Target};
 use anabranch_ir::Program;
 use anabranch_replay::{Origin, Replayer, Verdict};
-use anabranch_results::{Details, Incomplete, Reason, Run, Summary, Test, Writer};
+use anabranch_results::{Details, Incomplete, Reader, Reason, Run, Summary, Test, Writer};
 use anabranch_runtime::{Cluster, Host, Limits};
 use recorder::Recorder;
 use std::panic::{self, AssertUnwindSafe};
@@ -28,6 +30,8 @@ pub(crate) struct Session {
     pub limits: Limits,
     pub origin: Origin,
     pub options: Options,
+    /// In a run of several functions, the one that is explored.
+    function: Option<String>,
     program: Program,
     resources: Resources,
     /// What the compiler warned of.
@@ -51,7 +55,21 @@ impl Earlier {
         Self { writer, so_far: Summary::default(), bug_tests: Vec::new(), sample: Sample::default() }
     }
 
-    pub fn add(&mut self, test: Test) {
+    /// Claims the folder of a run that has stopped.
+    pub fn read(folder: &Path) -> Result<Self, Error> {
+        Self::of(Writer::reopen(folder).map_err(Error::input)?)
+    }
+
+    pub fn of(writer: Writer) -> Result<Self, Error> {
+        let tests = Reader::open(writer.folder()).and_then(|reader| reader.all_tests()).map_err(Error::input)?;
+        let mut earlier = Self::new(writer);
+        for test in tests {
+            earlier.add(test.map_err(Error::input)?);
+        }
+        Ok(earlier)
+    }
+
+    fn add(&mut self, test: Test) {
         self.so_far.tests += 1;
         if self.so_far.add_bug(&test).is_some() {
             self.bug_tests.push(test);
@@ -70,7 +88,7 @@ impl Session {
         self.config.options.arguments.iter().filter_map(group).collect()
     }
 
-    fn record(&self) -> Result<Run, Error> {
+    pub fn record(&self) -> Result<Run, Error> {
         if self.options.mounts.iter().any(|path| path.to_str().is_none()) {
             return Err(Error::input("the path of a mount is not UTF-8; rename it"));
         }
@@ -92,12 +110,13 @@ impl Session {
 
     /// A test as the user knows the program, and not as the engine ran it.
     fn present(&self, test: &Test, result: Option<&[u8]>) -> Test {
-        match &self.origin.script {
+        let test = match &self.origin.script {
             Some(script) => {
-                script.present(test.clone(), self.symbolic_arguments().iter().map(|[least, ..]| least).sum())
+                script.present(test.clone(), self.symbolic_arguments().iter().map(|[least, ..]| least).sum(), result)
             }
-            None => self.origin.sources.harness.present(test.clone(), result),
-        }
+            None => self.origin.sources.harness.present(test.clone(), self.options.entry as usize, result),
+        };
+        Test { function: self.function.clone(), ..test }
     }
 
     fn replayer(&self) -> Result<Replayer, String> {
@@ -148,7 +167,15 @@ impl Session {
     /// Adds what the engine cannot know.
     fn conclude(&self, summary: &mut Summary, recorder: &mut Recorder) {
         summary.seconds.prepare = self.seconds_to_prepare;
-        let call = recorder.call.take().or_else(|| self.origin.sources.harness.bounds(summary.doublings));
+        let announced = recorder
+            .call
+            .iter()
+            .flat_map(|it| it.lines())
+            .take(summary.doublings as usize + 1)
+            .last()
+            .map(str::to_owned);
+        let call =
+            announced.or_else(|| self.origin.sources.harness.bounds(self.options.entry as usize, summary.doublings));
         let has_harness = recorder.has_harness && call.is_none();
         summary.bounds.splice(..0, bounds::of_input(self.target(), &self.symbolic_arguments(), call, has_harness));
         summary.bounds.extend(self.origin.script.as_ref().and_then(|it| it.language.fixed_part()).map(str::to_owned));
@@ -157,18 +184,19 @@ impl Session {
         recorder.checked.iter().for_each(|checked| checked.enter(summary));
     }
 
+    pub fn create_folder(&self, run: &Run) -> Result<Writer, Error> {
+        let numbered = || Writer::create_numbered(Path::new(Writer::DEFAULT_PARENT), run);
+        self.config.output.as_ref().map_or_else(numbered, |folder| Writer::create(folder, run)).map_err(Error::input)
+    }
+
     /// Explores into a new results folder, or on in an earlier one. After a fault too, it has its tests and a summary.
     pub fn explore(&self, listener: &mut dyn Listener, earlier: Option<Earlier>) -> Result<(PathBuf, Summary), Error> {
         let (run, is_new) = (self.record()?, earlier.is_none());
         let mut ray =
             self.config.limits.cluster.as_ref().map(|address| Ray::connect(address, self.limits.jobs)).transpose()?;
 
-        let opened = match (earlier, &self.config.output) {
-            (Some(earlier), _) => Ok(earlier),
-            (None, Some(folder)) => Writer::create(folder, &run).map(Earlier::new),
-            (None, None) => Writer::create_numbered(Path::new(Writer::DEFAULT_PARENT), &run).map(Earlier::new),
-        };
-        let Earlier { writer, so_far, bug_tests, sample } = opened.map_err(Error::input)?;
+        let Earlier { writer, so_far, bug_tests, sample } =
+            earlier.map_or_else(|| self.create_folder(&run).map(Earlier::new), Ok)?;
         let folder = writer.folder().to_owned();
         listener.started(&folder, &run);
         let mut recorder = Recorder {
@@ -187,9 +215,12 @@ impl Session {
         let (mut summary, error) = match self.find(&mut recorder, cluster, (bug_tests, sample)) {
             Ok((summary, details)) => (summary, recorder.writer.details(&details).err().map(Error::input)),
             Err(error) if !recorder.has_begun => return Err(error),
-            // A script shows only when it starts that it cannot be loaded.
+            // It shows only at the start that a script cannot be loaded, or that an argument in Rust cannot be made.
             Err(error)
-                if is_new && self.options.script.is_some() && !error.is_fault() && recorder.so_far.tests == 0 =>
+                if is_new
+                    && (self.options.script.is_some() || self.origin.sources.harness.has_call())
+                    && !error.is_fault()
+                    && recorder.so_far.tests == 0 =>
             {
                 recorder.writer.discard();
                 return Err(error);

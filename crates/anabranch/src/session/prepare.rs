@@ -4,6 +4,7 @@ use super::Session;
 use crate::Error;
 use crate::config::{Config, group};
 use crate::corpus::Corpus;
+use anabranch_drivers::Description;
 use anabranch_explore::{Argument, Fuzzing, Growth, Options, Resources, Source, Strategy};
 use anabranch_interpreters::{InterpreterCommand, Script};
 use anabranch_replay::Origin;
@@ -40,11 +41,14 @@ impl Session {
         }
         .map_err(Error::toolchain)?;
         let Prepared { program, name, sources, warnings, folder } = prepared;
-        let mut origin = Origin { sources, script };
+        let mut origin = Origin { sources, script, programs: Vec::new() };
         let may_grow = options.fuzzing != Fuzzing::Off && options.kept.is_empty() && origin.script.is_none();
         if may_grow && config.request.params.is_empty() {
             (options.growth, resources.most_doublings) =
-                (Growth::Doublings(0), origin.sources.harness.most_doublings());
+                (Growth::Doublings(0), origin.sources.harness.most_doublings(0));
+        } else if origin.script.as_ref().is_some_and(|it| it.has_call() && it.language.infers_parameters()) {
+            (options.growth, resources.most_doublings, resources.start_up) =
+                (Growth::Doublings(0), 1, Some(Default::default()));
         }
         (resources.seeds, resources.source) = corpus.seeds(&program, &origin, &options);
         let has_only_seeds = resources.source == Source::Stdin && options.stdin == 0 && options.files.0 == 0;
@@ -65,8 +69,7 @@ impl Session {
         sources.libraries = config.libraries.iter().map(|path| locate_library(path)).collect::<Result<_, _>>()?;
         sources.suppressed = options.suppressions.iter().map(|it| it.kind).collect();
         (options.name, resources.cache, resources.native) = (name, Some(folder), native_helper(&sources.libraries)?);
-        if sources.harness.abort_is_assumption() && !config.checks_abort && !options.disabled.contains(&BugKind::Abort)
-        {
+        if sources.harness.abort_is_assumption && !config.checks_abort && !options.disabled.contains(&BugKind::Abort) {
             options.disabled.push(BugKind::Abort);
             options.abort_assumes = true;
         }
@@ -78,6 +81,7 @@ impl Session {
         }
         Ok(Self {
             limits: config.runtime_limits(),
+            function: None,
             config,
             program,
             origin,
@@ -94,7 +98,7 @@ impl Session {
 fn compile(request: Request, longest_seed: usize) -> Result<Prepared, anabranch_toolchain::Error> {
     let prepared = anabranch_toolchain::prepare(&request)?;
     match prepared.sources.harness.widened_for(longest_seed).filter(|_| request.params.is_empty()) {
-        Some(bytes) => anabranch_toolchain::prepare(&Request { params: vec![bytes], ..request }),
+        Some(bytes) => anabranch_toolchain::prepare(&Request { params: vec![Description::Plain(bytes)], ..request }),
         None => Ok(prepared),
     }
 }

@@ -34,7 +34,7 @@ pub(crate) struct Recorder<'a> {
     pub checked: Vec<Checked>,
     /// The tests from before a resume, whose bugs were told then.
     pub earlier_tests: u64,
-    /// What an interpreter says that it calls.
+    /// What an interpreter says that it calls. A second line has its larger bounds.
     pub call: Option<String>,
     /// Whether a test has inputs that the program made symbolic itself.
     pub has_harness: bool,
@@ -95,7 +95,11 @@ impl Observer for Recorder<'_> {
 
     fn announce(&mut self, text: &str) {
         self.call = Some(text.to_owned());
-        self.listener.announce(text);
+        self.listener.announce(text.lines().next().unwrap_or_default());
+    }
+
+    fn has_larger_bound(&self) -> bool {
+        self.call.as_ref().is_none_or(|call| call.lines().count() > 1)
     }
 
     fn starts_again(&mut self, why: &str) {

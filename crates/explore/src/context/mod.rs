@@ -7,6 +7,7 @@ pub use jobs::BaseSnapshot;
 use crate::execution::{ExecutionState, Runner, diagnostics};
 use crate::initial::InitialStates;
 use crate::options::{Fuzzing, Target};
+use crate::testgen::warm_up;
 use crate::testgen::{TestGenerator, Written, environment};
 use anabranch_ir::EdgeId;
 use anabranch_machine::{Image, Outcome};
@@ -16,6 +17,7 @@ use anabranch_runtime::{
 };
 use anabranch_solver::Memory;
 use jobs::JobCodec;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 /// How long the states that a limit has cut short may take to finish on their current inputs.
@@ -81,7 +83,20 @@ impl<'a> WorkerContext<'a> {
     }
 
     pub fn start_program(&mut self) -> Result<(), Error> {
-        self.initial = InitialStates::new(self.target, self.runner.engine.image)?;
+        let kept = self.target.resources.start_up.as_ref();
+        if let Some((base, reasons)) = kept.and_then(OnceLock::get) {
+            let adopted = JobCodec::from_base(base, &mut self.runner.engine.hooks.coverage);
+            (self.initial, self.start_up_reasons) = (adopted.map_err(|_| Error::damaged_job())?.1, reasons.clone());
+        } else {
+            self.initial = InitialStates::new(self.target, self.runner.engine.image)?;
+            if let Some(kept) = kept {
+                let entry = self.runner.engine.settings.entry.take();
+                warm_up(&mut self.runner, &mut self.initial, &mut self.start_up_reasons)?;
+                self.runner.engine.settings.entry = entry;
+                let (_, base) = JobCodec::new(&self.runner.engine.hooks.coverage, &self.initial);
+                kept.get_or_init(|| (base, self.start_up_reasons.clone()));
+            }
+        }
         self.tests.prepare((&mut self.runner, &mut self.initial), &mut self.start_up_reasons)?;
         self.origins = self.copy_initial_states();
         Ok(())

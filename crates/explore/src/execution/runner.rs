@@ -64,6 +64,7 @@ impl<'a> Runner<'a> {
             is_interpreter,
             compilation: options.compilation,
             growth: options.growth,
+            entry: Some(options.entry),
         };
         let mut engine = Engine::new(images, settings, solver);
         if let Some((helper, paths)) = target.resources.native.clone() {

@@ -1,5 +1,6 @@
 //! The tests of a compiled program: one for each new bug, and enough to cover each edge.
 
+use super::driver;
 use super::subject::{Subject, Tools, Written};
 use super::writer::Request;
 use crate::execution::{diagnostics, lines};
@@ -85,7 +86,7 @@ impl CompiledProgram {
         outcome: Outcome,
         mut request: Request,
     ) -> Result<bool, Error> {
-        let bugs = match outcome {
+        let bugs = match driver::interpret(tools.runner.engine.image.program, state, outcome) {
             Outcome::Misuse(what) => return Err(Error::Input(what)),
             Outcome::Fault(what) => return Err(Error::Fault(what)),
             Outcome::Exit(status) => {
@@ -150,10 +151,11 @@ fn cover(
     request: Request,
     outcome: impl Fn(&Model) -> results::Outcome,
 ) -> Result<bool, Error> {
-    let (engine, mut is_whole) = (&mut tools.runner.engine, true);
+    let mut is_whole = true;
     let (mut is_due, mut next) =
         (request.always || !tools.writer.has_tests || !tools.writer.conditions.is_empty(), EdgeId::from_u32(0));
     loop {
+        let engine = &mut tools.runner.engine;
         let untested = engine.hooks.coverage.untested(&state.path.coverage).find(|(edge, _)| *edge >= next).cloned();
         if untested.is_none() && !is_due {
             return Ok(is_whole);
@@ -170,9 +172,10 @@ fn cover(
         }
         solver.fix_input(&[]);
         let request = Request { always: request.always && is_due, ..request };
-        let candidate =
+        let mut candidate =
             tools.writer.candidate(engine, tools.initial, (&path, &state.output), outcome(&path.model), request);
-        tools.writer.offer(engine, candidate)?;
+        driver::observe(tools, request.initial, path.model, &mut candidate);
+        tools.writer.offer(&mut tools.runner.engine, candidate)?;
         is_due = false;
     }
 }

@@ -2,6 +2,7 @@
 //! why the run is incomplete.
 
 mod compiled;
+mod driver;
 mod earlier;
 pub mod environment;
 mod script;
@@ -10,6 +11,7 @@ mod warm_up;
 mod writer;
 
 pub use subject::Written;
+pub use warm_up::warm_up;
 pub use writer::{Request, reached};
 
 use crate::execution::{ExecutionState, Runner};
@@ -111,6 +113,7 @@ impl<'a> TestGenerator<'a> {
         (outcome, is_whole): (Outcome, bool),
         reasons: &mut Reasons,
     ) -> Result<Written, Error> {
+        let outcome = driver::interpret(runner.engine.image.program, &state.state, outcome);
         let (outcome, mut request) = (self.subject.interpret(outcome), Request::new(state.initial));
         let path = &mut state.state.path;
         let earlier =

@@ -68,6 +68,7 @@ pub fn test(layout: &Layout, path: &Path, output: &Output, outcome: Outcome) -> 
         stdout: if outcome.bug().is_some() { Vec::new() } else { printed.flat_map(|(_, bytes)| bytes).collect() },
         outcome,
         depends_on: environment::dependences(path.fixed),
+        ..Test::default()
     }
 }
 

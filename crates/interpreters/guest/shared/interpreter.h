@@ -37,6 +37,10 @@ void __anabranch_conclude(uint64_t how);
 void __anabranch_result(const void *text, size_t size);
 // Tells the user what is being tested.
 void __anabranch_announce(const char *text);
+// Which of several functions this run calls.
+uint64_t __anabranch_entry(void);
+// Whether this run tries the wide values of inferred types, or is still proving the simple ones.
+int __anabranch_widens(void);
 // Makes the run incomplete, with this reason.
 void __anabranch_leave_out(const char *reason);
 // The same, for elements that are gone through in one of several orders.
@@ -68,6 +72,14 @@ enum anabranch_text { ANABRANCH_BYTES, ANABRANCH_ASCII, ANABRANCH_ARGUMENT, ANAB
 // Returns a heap block of `*length` characters, where `*length` is concrete and at most `most`. They have four bytes
 // each for Unicode, and else one.
 void *anabranch_make_text(const char *label, enum anabranch_text kind, size_t most, size_t *length);
+
+// The same without a fork. `*length` stays symbolic, and the block has `most` characters, with zeros after that length.
+void *anabranch_make_open_text(const char *label, enum anabranch_text kind, size_t most, size_t *length);
+// The nodes of drivers/src/nodes.rs: one without bytes, a symbolic number below `count`, and such a number with each of
+// its values on a path of its own.
+void anabranch_mark(const char *label);
+size_t anabranch_make_below(const char *label, size_t count);
+size_t anabranch_make_choice(const char *label, size_t count);
 
 #define SYMBOLIC(value) (__builtin_expect(__anabranch_is_symbolic((uintptr_t)(value)), 0) && anabranch_has_changes)
 

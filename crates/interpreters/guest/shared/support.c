@@ -108,6 +108,29 @@ void *anabranch_make_text(const char *label, enum anabranch_text kind, size_t mo
   return text;
 }
 
+void *anabranch_make_open_text(const char *label, enum anabranch_text kind, size_t most, size_t *length) {
+  uint32_t *input = malloc(4 + most);
+  __anabranch_make_symbolic(input, 4 + most, label);
+  __anabranch_assume(*input <= most);
+  *length = most - *input;
+  byte *text = memmove(input, input + 1, most);
+  for (size_t at = 0; at < most; at++) {
+    bound_byte(text + at, kind);
+    text[at] = anabranch_choose(at < *length, text[at], 0);
+  }
+  return text;
+}
+
+void anabranch_mark(const char *label) { __anabranch_make_symbolic(&(byte){0}, 0, label); }
+
+size_t anabranch_make_below(const char *label, size_t count) {
+  uint32_t bits = 0;
+  __anabranch_make_symbolic(&bits, count <= 256 ? 1 : 4, label);
+  return bits % count;
+}
+
+size_t anabranch_make_choice(const char *label, size_t count) { return __anabranch_split(anabranch_make_below(label, count)); }
+
 // musl takes any name for a locale in UTF-8. A replay has only those that every system has.
 char *anabranch_setlocale(int category, const char *name) {
   int is_known = !name || !*name || *name == 'C' && strchr(".;", name[1]) || !strcmp(name, "POSIX");

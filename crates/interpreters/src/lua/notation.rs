@@ -3,7 +3,7 @@
 use super::Lua;
 use crate::language::Notation;
 use crate::{Script, literals};
-use anabranch_results::{BugKind, Outcome, Test, Value};
+use anabranch_results::{BugKind, Composite, Form, Input, Outcome, Test, Value};
 
 impl Notation for Lua {
     fn command(&self) -> &'static str {
@@ -15,6 +15,16 @@ impl Notation for Lua {
             Value::Bytes(ref bytes) | Value::Str(ref bytes) => {
                 let letters = bytes.iter().map(|&byte| literals::escape(byte.into(), |code| format!("\\x{code:02x}")));
                 format!("\"{}\"", letters.collect::<String>())
+            }
+            Value::Null | Value::Unknown | Value::Single(_) | Value::Char(_) => "nil".to_owned(),
+            Value::Composite(Composite { form, ref of, ref parts }) => {
+                let field = |part: &Input| match (form, literals::pair(part)) {
+                    (Form::Record, _) => format!("[{}] = {}", self.text(&part.name), self.literal(&part.value)),
+                    (Form::Map, [key, value]) => format!("[{}] = {}", self.literal(key), self.literal(value)),
+                    _ if of == "set" => format!("[{}] = true", self.literal(&part.value)),
+                    _ => self.literal(&part.value),
+                };
+                format!("{{{}}}", literals::list(parts, field))
             }
             Value::Bool(truth) => truth.to_string(),
             Value::Int { negative: true, magnitude } if magnitude == 1 << 63 => "math.mininteger".into(),

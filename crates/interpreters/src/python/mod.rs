@@ -114,6 +114,12 @@ impl Language for Python {
         true
     }
 
+    fn has_property_tests(&self, source: &[u8]) -> bool {
+        let source = String::from_utf8_lossy(source);
+        let is_given = |line: &str| line.trim_start().starts_with('@') && line.contains("given(");
+        source.contains("hypothesis") && source.lines().any(is_given)
+    }
+
     fn fixed_part(&self) -> Option<&'static str> {
         Some("texts have the hashes of PYTHONHASHSEED=0")
     }

@@ -5,6 +5,11 @@ use llvm_sys::debuginfo::LLVMMetadataKind::{self, *};
 use llvm_sys::debuginfo::*;
 
 /// The places of the operands that are read here. The C API names few fields of a node, but gives them all by number.
+const FILE: usize = 0;
+const SCOPE: usize = 1;
+const NAME: usize = 2;
+const SUBPROGRAM_DECLARATION: usize = 6;
+const TEMPLATE_PARAMETERS: usize = 8;
 const SUBPROGRAM_TYPE: usize = 4;
 const SUBPROGRAM_RETAINED_NODES: usize = 7;
 const BASE_TYPE: usize = 5;
@@ -22,12 +27,16 @@ pub enum DebugKind {
     Basic,
     Function,
     Pointer,
+    Reference,
+    RvalueReference,
     Typedef,
-    /// `const`, `volatile`, `restrict` or `_Atomic`.
+    Const,
+    /// `volatile`, `restrict` or `_Atomic`.
     Qualified,
     Array,
     Enumeration,
     Structure,
+    Class,
     Union,
     /// A member or a base class.
     Member,
@@ -40,6 +49,8 @@ pub enum DebugFlag {
     Declaration,
     NonTrivial,
     BitField,
+    Static,
+    Artificial,
 }
 
 impl DebugNode {
@@ -79,7 +90,11 @@ impl DebugNode {
             _ => match gimli::DwTag(ffi!(LLVMGetDINodeTag(self.node))) {
                 gimli::DW_TAG_pointer_type => DebugKind::Pointer,
                 gimli::DW_TAG_typedef => DebugKind::Typedef,
-                gimli::DW_TAG_const_type | gimli::DW_TAG_volatile_type => DebugKind::Qualified,
+                gimli::DW_TAG_reference_type => DebugKind::Reference,
+                gimli::DW_TAG_rvalue_reference_type => DebugKind::RvalueReference,
+                gimli::DW_TAG_class_type => DebugKind::Class,
+                gimli::DW_TAG_const_type => DebugKind::Const,
+                gimli::DW_TAG_volatile_type => DebugKind::Qualified,
                 gimli::DW_TAG_restrict_type | gimli::DW_TAG_atomic_type => DebugKind::Qualified,
                 gimli::DW_TAG_array_type => DebugKind::Array,
                 gimli::DW_TAG_enumeration_type => DebugKind::Enumeration,
@@ -110,6 +125,8 @@ impl DebugNode {
             DebugFlag::Declaration => LLVMDIFlagFwdDecl,
             DebugFlag::NonTrivial => LLVMDIFlagNonTrivial,
             DebugFlag::BitField => LLVMDIFlagBitField,
+            DebugFlag::Static => LLVMDIFlagStaticMember,
+            DebugFlag::Artificial => LLVMDIFlagArtificial,
         };
         self.is_type() && ffi!(LLVMDITypeGetFlags(self.node)) & mask != 0
     }
@@ -122,6 +139,54 @@ impl DebugNode {
     /// The members of a record, the enumerators of an enumeration, or the ranges of an array.
     pub fn elements(self) -> Vec<Self> {
         self.operand(ELEMENTS).map(Self::entries).unwrap_or_default().into_iter().flatten().collect()
+    }
+
+    /// It tells nodes apart.
+    pub fn address(self) -> usize {
+        self.node as usize
+    }
+
+    /// The name of a type, a function or a namespace.
+    pub fn own_name(self) -> Option<String> {
+        self.module.string_field(self.node, NAME).filter(|name| !name.is_empty())
+    }
+
+    /// The class or the namespace that it is in.
+    pub fn scope(self) -> Option<Self> {
+        self.operand(SCOPE).filter(|it| it.is_type() || matches!(it.metadata_kind(), LLVMDINamespaceMetadataKind))
+    }
+
+    pub fn file_name(self) -> Option<String> {
+        self.module.string_field(self.operand(FILE)?.node, 0)
+    }
+
+    /// The arguments of a class template that are types.
+    pub fn type_arguments(self) -> Vec<Self> {
+        let all = self.operand(TEMPLATE_PARAMETERS).into_iter().flat_map(Self::entries).flatten();
+        let types = all.filter(|it| matches!(it.metadata_kind(), LLVMDITemplateTypeParameterMetadataKind));
+        types.filter_map(|it| it.operand(1)).collect()
+    }
+
+    /// The flags of a function's declaration in its class, or of a member, as LLVM prints them.
+    pub fn flags(self) -> String {
+        let declaration = (!self.is_type()).then(|| self.operand(SUBPROGRAM_DECLARATION)).flatten();
+        declaration.unwrap_or(self).printed("flags").unwrap_or_default()
+    }
+
+    /// Whether a class has a pure virtual method of its own.
+    pub fn is_abstract(self) -> bool {
+        let methods = self.elements().into_iter().filter(|it| !it.is_type());
+        methods.filter_map(|it| it.printed("spFlags")).any(|flags| flags.contains("PureVirtual"))
+    }
+
+    /// The types of a function type's result and of its parameters. `None` among them is `void`, or `...` at the end.
+    pub fn prototype(self) -> Option<Vec<Option<Self>>> {
+        Some(self.child(self.module.fields(self.node).pop()?)?.entries())
+    }
+
+    /// The type of a function.
+    pub fn function_type(self) -> Option<Self> {
+        self.operand(SUBPROGRAM_TYPE)
     }
 
     /// That of a basic type, such as `DW_ATE_signed`.
@@ -144,10 +209,8 @@ impl DebugNode {
 }
 
 impl Module {
-    /// The types of a function's result and of its parameters. `None` among them is `void`.
-    pub fn source_types(self, function: Value) -> Option<Vec<Option<DebugNode>>> {
-        let ty = DebugNode { module: self, node: function.subprogram()?.0.0 }.operand(SUBPROGRAM_TYPE)?;
-        Some(ty.child(self.fields(ty.node).pop()?)?.entries())
+    pub fn debug_node(self, function: Value) -> Option<DebugNode> {
+        Some(DebugNode { module: self, node: function.subprogram()?.0.0 })
     }
 
     /// The name of each parameter that has one, with its position from 1.

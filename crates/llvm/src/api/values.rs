@@ -219,6 +219,13 @@ impl Value {
         ffi!(LLVMGetLinkage(self.global())) == LLVMLinkage::LLVMPrivateLinkage
     }
 
+    /// Whether only its own module, or its own shared library, can name it.
+    pub fn is_local(self) -> bool {
+        self.is_private()
+            || ffi!(LLVMGetLinkage(self.global())) == LLVMLinkage::LLVMInternalLinkage
+            || ffi!(LLVMGetVisibility(self.global())) == llvm_sys::LLVMVisibility::LLVMHiddenVisibility
+    }
+
     pub fn section(self) -> String {
         terminated(ffi!(LLVMGetSection(self.global())))
     }

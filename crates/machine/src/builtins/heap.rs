@@ -173,6 +173,20 @@ impl Machine<'_> {
         Ok(address.into())
     }
 
+    /// A new block of `size` bytes with the start of a block that is no smaller. It copies all that the new block could
+    /// have, so no byte of it depends on the size.
+    pub(super) fn shrunk(&mut self, pointer: &Value, size: &Value) -> Result<Value, Stop> {
+        let Some((old, old_size)) = self.block(pointer, "realloc")? else { return Ok(Value::ZERO) };
+        let size = self.solver.simplify(size);
+        let Some(class) = self.size_class(&size, 16)? else { return self.refuse(ENOMEM) };
+        let address = self.new_block(&size, class, 16, None).ok_or_else(no_window)?;
+        let room = self.space.object(Window::of(address)).map_or(0, |new| new.contents.capacity());
+        let (start, kept) = (Offset::Known(0), Offset::Known(room.min(self.solver.example(&old_size))));
+        self.copy_between((Window::of(address), &start), (old, &start), &kept);
+        self.release(old);
+        Ok(address.into())
+    }
+
     pub(super) fn free(&mut self, pointer: &Value) -> Result<(), Stop> {
         if let Some((window, _)) = self.block(pointer, "free")? {
             self.check_allocator(window, Allocator::Malloc, "free")?;

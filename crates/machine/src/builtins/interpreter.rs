@@ -71,7 +71,9 @@ impl Machine<'_> {
             }
             Hook::Inexact => self.solver.path.coverage.hlpc.is_inexact = true,
             Hook::Conclude => self.conclude(a)?,
-            Hook::Announce => self.hooks.coverage.script.announcement = Some(text(self)),
+            Hook::Announce => {
+                self.hooks.coverage.script.announcement = Some(self.text_of_up_to(self.solver.example(a), u64::MAX))
+            }
             Hook::LeaveOut => self.solver.leave_out(Reason::Unsupported, text(self)),
             Hook::Refuse => return Err(Outcome::Misuse(text(self)).into()),
         }

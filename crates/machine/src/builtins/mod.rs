@@ -3,6 +3,7 @@
 mod allocators;
 mod checks;
 mod containers;
+mod driver;
 mod harness;
 mod heap;
 mod interpreter;
@@ -22,6 +23,7 @@ use checks::Check;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {
+    Driver(driver::Hook),
     Malloc,
     Calloc,
     Realloc,
@@ -139,7 +141,7 @@ impl Builtin {
             "__anabranch_check_read" => Self::CheckRead,
             "__anabranch_check_overlap" => Self::CheckOverlap,
             "__anabranch_print_number" => Self::PrintNumber,
-            _ => Self::Interpreter(Hook::named(name)?),
+            _ => driver::Hook::named(name).map(Self::Driver).or_else(|| Hook::named(name).map(Self::Interpreter))?,
         })
     }
 }
@@ -234,6 +236,7 @@ impl Machine<'_> {
                 self.request = Some(Request::Print(arguments));
                 return Err(Stop::Request);
             }
+            Builtin::Driver(hook) => self.call_driver_hook(hook, [a, b, c, d])?,
             Builtin::Interpreter(hook) => self.call_hook(hook, a, b, c)?,
             Builtin::Clone => {
                 self.request = Some(Request::Clone(arguments));

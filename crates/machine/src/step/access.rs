@@ -128,8 +128,12 @@ impl Machine<'_> {
 
     /// A C string as the model has it, for a message. It is cut short where it cannot be read.
     pub(crate) fn text_at(&self, address: u64) -> String {
+        self.text_of_up_to(address, MAX_STRING)
+    }
+
+    pub(crate) fn text_of_up_to(&self, address: u64, most: u64) -> String {
         let mut text = Vec::new();
-        while (text.len() as u64) < MAX_STRING && !text.contains(&0) {
+        while (text.len() as u64) < most && !text[text.len().saturating_sub(8)..].contains(&0) {
             let next = address.wrapping_add(text.len() as u64);
             let Some((value, size)) = [8, 1].into_iter().find_map(|size| Some((self.peek(next, size)?, size))) else {
                 break;

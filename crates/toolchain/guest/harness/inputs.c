@@ -48,6 +48,9 @@ void __anabranch_make_symbolic(void *address, size_t size, const char *name) {
     say("This program has symbolic inputs. Explore it with `anabranch run`, and repeat its tests with `anabranch replay`.\n");
     leave(MISFIT);
   }
+  // A test keeps no node that only tells the shape of a value.
+  if (!size && *name == '\x1f')
+    return;
   if (end - next < 8)
     misfit("it has no value for ", name);
   if (take_number() != size || (size_t)(end - next) < size)
@@ -101,3 +104,38 @@ REPLACEABLE void __sanitizer_annotate_contiguous_container(void) {}
 REPLACEABLE void __sanitizer_annotate_double_ended_contiguous_container(void) {}
 
 int __anabranch_is_replay(void) { return end != 0; }
+
+// The hooks of generated harnesses, which drivers/src/c/shapes.h describes.
+uint64_t __anabranch_entry(void) {
+  uint32_t entry;
+  __anabranch_make_symbolic(&entry, sizeof entry, "the choice of a function");
+  return entry;
+}
+
+uintptr_t __anabranch_select(uintptr_t condition, uintptr_t a, uintptr_t b) { return condition ? a : b; }
+int __anabranch_observes(void) { return 1; }
+void __anabranch_require_live(const void *object) {}
+void __anabranch_refuse(const char *why) { misfit(why, ""); }
+
+void *__anabranch_shrunk(void *block, size_t size) {
+  void *malloc(size_t), free(void *), *smaller = malloc(size);
+  __builtin_memcpy(smaller, block, size);
+  free(block);
+  return smaller;
+}
+
+// rt_sigprocmask reads its set before it refuses the request, so its error tells whether a page can be read.
+static int is_readable(uintptr_t address) {
+  enum { BAD_ADDRESS = -14 };
+  return address >= 4096 && LINUX(rt_sigprocmask, -1, address & -8, 0, 8) != BAD_ADDRESS;
+}
+
+int __anabranch_peek(void *to, const void *from, size_t size, uintptr_t is_number) {
+  if (!is_readable((uintptr_t)from) || !is_readable((uintptr_t)from + size - 1))
+    return 0;
+  for (size_t at = 0; at < size; at++)
+    ((unsigned char *)to)[at] = ((const volatile unsigned char *)from)[at];
+  if (__msan_unpoison)
+    __msan_unpoison(to, size);
+  return 1;
+}

@@ -2,7 +2,10 @@
 
 mod cargo;
 mod edits;
+mod harnesses;
+mod overlay;
 
+pub use cargo::library;
 pub use edits::fit_for_engine;
 
 use crate::files;
@@ -12,6 +15,9 @@ use crate::{
     guest, makefile,
     tools::{self, LLVM_VERSION},
 };
+use anabranch_drivers::rust::{Crate, Harnesses, Plan};
+use anabranch_drivers::{Harness, Wanted};
+use harnesses::Added;
 use serde::{Deserialize, Serialize};
 use std::{
     fs,
@@ -40,6 +46,9 @@ pub struct RustOptions {
     pub edition: Option<String>,
     /// Such as `--bin=NAME` and `--features=LIST`.
     pub cargo_flags: Vec<String>,
+    /// The dependencies that count as code under test.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cover: Vec<String>,
 }
 
 pub struct Compiled {
@@ -49,6 +58,8 @@ pub struct Compiled {
     /// The name of a package's executable.
     pub name: Option<String>,
     pub warnings: Vec<u8>,
+    /// If calls were added to the crate, what they are, and the C of a `main` that makes one of them.
+    pub calls: Option<(Harness, String)>,
 }
 
 /// The rustc that the user gets in a folder, where a `rust-toolchain.toml` may choose it.
@@ -79,15 +90,37 @@ impl<'a> Level<'a> {
 }
 
 /// `input` is a `.rs` file or a `Cargo.toml`, relative to `folder`. Of clang's `flags`, `-O` counts.
-pub fn compile(folder: &Path, input: &Path, flags: &[String], options: &RustOptions) -> Result<Compiled> {
+pub fn compile(
+    folder: &Path,
+    input: &Path,
+    flags: &[String],
+    options: &RustOptions,
+    wanted: Wanted,
+) -> Result<Compiled> {
     let level = Level::of(flags);
     let rustc = Rustc::find(folder)?;
     if input.extension().is_some_and(|extension| extension == "toml") {
-        cargo::compile(&rustc, &folder.join(input), level, options)
-    } else if let Some(flag) = options.cargo_flags.first() {
-        Err(Error::Rust(format!("{flag} is for a Cargo package, and {} is a single file", input.display())))
-    } else {
-        rustc.compile_file(folder, input, level, options.edition.as_deref().unwrap_or("2024"))
+        return cargo::compile(&rustc, &folder.join(input), level, options, wanted);
+    }
+    let (root, edition) = (folder.join(input), options.edition.as_deref().unwrap_or("2024"));
+    let source = Crate::scan(&root).unwrap_or_default();
+    if source.is_fuzz_target {
+        return cargo::compile_fuzz_target(&rustc, &root, level, edition, options);
+    } else if let Some(flag) = options.cargo_flags.first().cloned().or(options.cover.first().map(|_| "--cover".into()))
+    {
+        return Err(Error::Rust(format!("{flag} is for a Cargo package, and {} is a single file", input.display())));
+    }
+    let compile = |added: Option<&Added>| rustc.compile_file(folder, input, level, edition, added);
+    match Some(&source)
+        .filter(|it| it.is_read())
+        .map(|it| Plan::new(it, wanted))
+        .transpose()
+        .map_err(Error::Harness)?
+        .flatten()
+    {
+        Some(plan) => harnesses::build(&rustc, plan, [folder, &root], |added| compile(Some(added))),
+        None if source.is_read() && !source.has_main && !source.mentions("main") => Err(Error::NoMain),
+        None => compile(None),
     }
 }
 
@@ -144,7 +177,7 @@ impl Rustc {
         guest::add_to_key(Key::default().bytes(RECIPE).bytes(&self.version).words(self.flags()), "rust")
     }
 
-    /// A folder with the crate for harnesses, and the bitcode that only the engine gets.
+    /// A folder with the crates for harnesses, and the bitcode that only the engine gets.
     fn support(&self) -> Result<PathBuf> {
         CacheArea::RUST.entry(self.key(), |folder| {
             guest::extract("rust", folder)?;
@@ -154,6 +187,17 @@ impl Rustc {
                 tools::run_step("building the runtime for Rust", rustc.args(flags)).map(drop)
             };
             build(&["--crate-type=rlib", "--crate-name=anabranch_harness", "-Cdebuginfo=1", "rust/harness.rs"])?;
+            build(&["--crate-type=rlib", "--crate-name=anabranch_support", "-Cdebuginfo=1", "-O", "rust/support.rs"])?;
+            build(&["--crate-type=proc-macro", "--extern=proc_macro", "rust/kani_macros.rs"])?;
+            build(&[
+                "--crate-type=rlib",
+                "-Cdebuginfo=1",
+                "-L.",
+                "--extern=anabranch_support",
+                "--extern=kani_macros",
+                "rust/kani.rs",
+            ])?;
+            files::write(&folder.join(cargo::NO_FUZZER), "!<arch>\n")?;
             build(
                 &[
                     &WHOLE_PROGRAM[..],
@@ -164,8 +208,20 @@ impl Rustc {
         })
     }
 
-    fn compile_file(&self, folder: &Path, file: &Path, level: Level, edition: &str) -> Result<Compiled> {
+    fn compile_file(
+        &self,
+        folder: &Path,
+        file: &Path,
+        level: Level,
+        edition: &str,
+        added: Option<&Added>,
+    ) -> Result<Compiled> {
         let harness = self.support()?.join("libanabranch_harness.rlib");
+        let inside =
+            |path: &Path| added.filter(|_| path.is_absolute()).map_or(path.to_owned(), |it| it.overlay.inside(path));
+        let (folder, file) = (&inside(folder), &inside(file));
+        let kind = if added.is_some_and(|it| it.kind == Harnesses::Tests) { "--test" } else { "--crate-type=bin" };
+        let further: Vec<_> = added.iter().flat_map(|it| it.flags.iter().chain(&it.own_flags)).collect();
         let command = || {
             let mut rustc = self.command(folder);
             let (level, passes) = level.for_rustc();
@@ -173,12 +229,12 @@ impl Rustc {
             // The file's name need not be a crate's.
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
             rustc.arg("--crate-name").arg(stem.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"));
-            rustc.args(["--crate-type=bin", "--extern"]).arg(format!("anabranch_harness={}", harness.display()));
+            rustc.args(&further).args([kind, "--extern"]).arg(format!("anabranch_harness={}", harness.display()));
             rustc
         };
         let rules = tools::run_on_input(command().args(["--emit=dep-info=-", "--"]).arg(file))?.stdout;
         let sources = sources(folder, &rules);
-        let mut key = self.key().words([folder, file]).words([level.0, edition]).bytes(&rules);
+        let mut key = self.key().words([folder, file]).words([level.0, edition, kind]).words(&further).bytes(&rules);
         for source in &sources {
             key = key.bytes(cache::sha256(&fs::read(source).at(source)?));
         }
@@ -189,7 +245,13 @@ impl Rustc {
             files::write(&entry.join("warnings"), tools::run_on_input(rustc.arg("--").arg(file))?.stderr)
         })?;
         let warnings = files::read_text(&entry.join("warnings"))?.into_bytes();
-        Ok(Compiled { bitcode: fs::read(entry.join("module.bc")).at(&entry)?, sources, name: None, warnings })
+        Ok(Compiled {
+            bitcode: fs::read(entry.join("module.bc")).at(&entry)?,
+            sources,
+            name: None,
+            warnings,
+            calls: None,
+        })
     }
 }
 

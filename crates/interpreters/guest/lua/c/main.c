@@ -21,7 +21,7 @@ static void push_text(lua_State *L, const char *label, enum anabranch_text kind,
 }
 
 static int make(lua_State *L) {
-  static const char *const kinds[] = {"bytes", "str", "argument", "unicode", "int", "bool", "float", NULL};
+  static const char *const kinds[] = {"bytes", "str", "argument", "unicode", "int", "bool", "float", "choice", NULL};
   int kind = luaL_checkoption(L, 1, NULL, kinds);
   const char *label = luaL_checkstring(L, 2);
   lua_Integer most = luaL_checkinteger(L, 3);
@@ -31,6 +31,8 @@ static int make(lua_State *L) {
     push_text(L, label, kind, most);
   else if (*kinds[kind] == 'i')
     lua_pushinteger(L, anabranch_make_int(label));
+  else if (*kinds[kind] == 'c')
+    lua_pushinteger(L, anabranch_make_choice(label, most));
   else if (*kinds[kind] == 'b')
     lua_pushboolean(L, anabranch_make_bool(label));
   else
@@ -84,6 +86,7 @@ static int line_of_division(lua_State *L) { return lua_pushinteger(L, anabranch_
 static int result(lua_State *L) { return __anabranch_result(luaL_checkstring(L, 1), lua_rawlen(L, 1)), 0; }
 static int trace(lua_State *L) { return anabranch_traces = lua_toboolean(L, 1), 0; }
 static int conclude(lua_State *L) { return __anabranch_conclude(luaL_checkinteger(L, 1)), 0; }
+static int mark(lua_State *L) { return anabranch_mark(luaL_checkstring(L, 1)), 0; }
 static int announce(lua_State *L) { return __anabranch_announce(luaL_checkstring(L, 1)), 0; }
 static int leave_out(lua_State *L) { return __anabranch_leave_out(luaL_checkstring(L, 1)), 0; }
 static int refuse(lua_State *L) { __anabranch_refuse(luaL_checkstring(L, 1)); }
@@ -93,7 +96,7 @@ static int open_module(lua_State *L) {
       {"make", make},         {"assume", assume},       {"is_symbolic", is_symbolic}, {"concretize", concretize},
       {"trace", trace},       {"conclude", conclude},   {"upper_bound", upper_bound}, {"result", result},
       {"announce", announce}, {"leave_out", leave_out}, {"refuse", refuse},           {"line_of_division", line_of_division},
-      {NULL, NULL},
+      {"mark", mark},         {NULL, NULL},
   };
   luaL_newlib(L, functions);
   lua_pushboolean(L, 1);

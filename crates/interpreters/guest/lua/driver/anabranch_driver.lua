@@ -1,6 +1,6 @@
 -- Runs a script, or calls one of its functions, and reports how that ends. Replay runs it on the system interpreter.
 -- Its words are NAME=VALUE, then `--` and the script's arguments.
-local engine, spell = require("_anabranch"), require("anabranch_spell")
+local engine, spell, shapes = require("_anabranch"), require("anabranch_spell"), require("anabranch_shapes")
 -- The script may change any global.
 local concat, pack, unpack, exit, getinfo, stdout = table.concat, table.pack, table.unpack, os.exit, debug.getinfo, io.stdout
 local ipairs, pcall, tostring, type, xpcall = ipairs, pcall, tostring, type, xpcall
@@ -10,7 +10,7 @@ local RETURNS, FAILS, FAILS_AS_ALLOWED = 0, 1, 2
 local LACKS = "is a compiled extension, which Anabranch cannot run"
 local own_source = getinfo(1, "S").source
 
-local words, arguments = { ["function"] = {}, param = {}, allow = {}, arguments = {} }, {}
+local words, arguments = { ["function"] = {}, param = {}, bound = {}, recorded = {}, allow = {}, arguments = {} }, {}
 for index, word in ipairs(arg) do
   if word == "--" then
     arguments = { unpack(arg, index + 1) }
@@ -125,14 +125,15 @@ local function make_arguments(callee)
   if shape.isvararg and #words.param == 0 then
     engine.refuse(("`%s` takes any number of arguments; give one --param for each"):format(title))
   end
-  for index, param in ipairs(words.param) do
+  for index, param in ipairs(words.bound) do
     names[index] = debug.getlocal(callee, index) or "argument" .. index
     values[index] = names[index] .. ": " .. param
   end
   engine.announce(title .. "(" .. concat(values, ", ") .. ")")
   for index, param in ipairs(words.param) do
-    local kind, most = param:match("^(%a+):?(%d*)$")
-    values[index] = engine.make(kind, kind .. "(" .. names[index], tonumber(most) or 0)
+    -- A test without choices has recorded each argument as one value.
+    local described = words.recorded[1] and { kind = "" } or shapes.read((param .. ","):gmatch("([^,]*),"))
+    values[index] = shapes.make(described, "(" .. names[index])
   end
   return values
 end
@@ -186,6 +187,6 @@ end
 local callee = find_function(protect(refuse_to_load, chunk, words.module[1], path)[2])
 local values = make_arguments(callee)
 engine.trace(true)
-local results = protect(fail, callee, unpack(values))
+local results = protect(fail, callee, unpack(values, 1, #words.param))
 engine.conclude(RETURNS)
 finish('{"bug":false,"kind":"return","repr":' .. quoted(spell(unpack(results, 2, results.n))) .. "}")

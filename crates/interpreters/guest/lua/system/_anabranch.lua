@@ -9,11 +9,12 @@ function engine.refuse(message)
   os.exit(MISFIT)
 end
 
-function engine.make()
+function engine.make(kind, _, most)
   if #engine.inputs == 0 then
     engine.refuse("the script makes more inputs than the test has")
   end
-  return table.remove(engine.inputs, 1)
+  local value = table.remove(engine.inputs, 1)
+  return kind == "choice" and value % most or value
 end
 
 function engine.assume(condition)
@@ -36,7 +37,7 @@ end
 local function same(value)
   return value
 end
-engine.concretize, engine.upper_bound = same, same
+engine.concretize, engine.upper_bound, engine.mark = same, same, same
 engine.trace, engine.conclude, engine.announce, engine.leave_out = same, same, same, same
 
 return engine

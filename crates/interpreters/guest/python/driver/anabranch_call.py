@@ -1,107 +1,136 @@
-"""Finds the function under test, makes its arguments as `--param` or its annotations say, and runs it to its end."""
+"""Finds the functions under test, makes the arguments of one, and runs it to its end."""
 
+import os
 import sys
 
 import _anabranch
+from anabranch_shapes import Refusal, Run, Scalar, Shape, choose, make_arguments
+from anabranch_types import TAKES_ANY_NUMBER, Inference, parameters, signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Iterator
     from types import ModuleType
     from typing import Any
 
-# What an annotation stands for.
-INFERRED = {"int": "int", "bool": "bool", "float": "float", "str": "str:8", "bytes": "bytes:8"}
-TAKES_ANY_NUMBER = 4
+# The bytes of a fuzz target's input.
+FUZZ_BYTES = 16
+# The instructions that read a local variable, in CPython 3.11, and the calls that read all of them.
+LOAD_FAST, EXTENDED_ARG = 124, 144
+READ_ALL = ("locals", "vars", "eval", "exec", "super", "_getframe", "currentframe")
 
 
-class Refusal(Exception):
-    """The user's input is wrong."""
+def submodule(package: "Any", name: str) -> "Any":
+    __import__(f"{package.__name__}.{name}")
+    return sys.modules[f"{package.__name__}.{name}"]
 
 
-def find_function(module: "ModuleType", name: str) -> "Callable[..., object]":
-    found: Any = module
-    for part in name.split("."):
-        found = getattr(found, part, None)
-    if callable(found):
-        function: Callable[..., object] = found
-        return function
-    own = (
-        key
-        for key, it in vars(module).items()
-        if callable(it) and getattr(it, "__module__", "") == module.__name__
-    )
-    names = ", ".join(own)
-    raise Refusal(
-        f"the script has no function `{name}`; "
-        + (f"it has {names}" if names else "it has none at all")
-    )
+def submodules(package: object) -> "list[str]":
+    """Those of a package that are public."""
+    names = []
+    for folder in getattr(package, "__path__", ()):
+        for file in sorted(os.listdir(folder)):
+            is_module = file.endswith(".py") or os.path.isfile(f"{folder}/{file}/__init__.py")
+            names += [file.removesuffix(".py")] * (is_module and file[0] != "_")
+    return [name for name in names if name.isidentifier() and name not in ("test", "tests", "conftest")]
 
 
-def kind_of(annotation: object) -> "str | None":
-    """An annotation in the words of `--param`."""
-    return INFERRED.get(getattr(annotation, "__name__", None) or str(annotation))
+def own_functions(home: "Any", module: str, prefix: str = "") -> "Iterator[tuple[str, Any]]":
+    """The public functions, constructors, methods and properties of a module or a class."""
+    for name, value in list(vars(home).items()):
+        value = getattr(value, "fget", None) or getattr(value, "__func__", value)
+        origin = getattr(value, "__module__", None) or ""
+        # A package offers what it takes from its private modules.
+        is_own = origin == module or origin.startswith(f"{module}._")
+        if name[0] == "_" or not is_own or not callable(value):
+            continue
+        if not isinstance(value, type):
+            yield prefix + name, value
+        elif not issubclass(value, BaseException) and not prefix.count(".") > 2:
+            initializer = getattr(vars(value).get("__init__"), "__code__", None)
+            if "__post_init__" in vars(value) or initializer and initializer.co_filename[0] != "<":
+                yield prefix + name, value
+            yield from own_functions(value, origin, f"{prefix}{name}.")
 
 
-def unwrapped(function: "Any") -> "Any":
-    """The function that a decorator passes its arguments on to, with `functools.wraps` or without."""
-    while True:
-        code = getattr(function, "__code__", None)
-        inner = [getattr(function, "__wrapped__", None)]
-        if inner == [None] and code and code.co_flags & TAKES_ANY_NUMBER and not code.co_argcount:
-            cells = (cell.cell_contents for cell in function.__closure__ or ())
-            inner = [it for it in cells if hasattr(it, "__code__") and it is not function]
-        if len(inner) != 1 or inner[0] is None:
-            return function
-        function = inner[0]
+def all_functions(module: "ModuleType", which: str, prefix: str = "") -> "Iterator[tuple[str, str]]":
+    """The name of each function, and of each module that cannot be loaded, with why it cannot."""
+    for name, function in own_functions(module, module.__name__):
+        if which == "public" or hasattr(function, "anabranch_strategies"):
+            yield prefix + name, ""
+    for name in submodules(module) if which == "public" else ():
+        try:
+            yield from all_functions(submodule(module, name), which, f"{prefix}{name}.")
+        except Exception as error:  # noqa: BLE001 (a module may fail in any way)
+            yield prefix + name, f"it cannot be loaded: {type(error).__name__}: {error}"
 
 
-def signature(function: "Any") -> "tuple[Any, int]":
-    """The function that declares a callable's parameters, and how many of them are bound already."""
-    if isinstance(function, type):
-        return unwrapped(function.__init__), 1  # type: ignore[misc]
-    return unwrapped(function), int(hasattr(function, "__func__"))
-
-
-def parameters(function: "Any") -> "list[tuple[str, bool, bool, object]]":
-    """For each: its name, whether it is passed by keyword, whether it has a default, and its annotation or None."""
-    code, found = function.__code__, []
-    count = code.co_argcount
-    for index, name in enumerate(code.co_varnames[: count + code.co_kwonlyargcount]):
-        optional = name in (function.__kwdefaults__ or ()) or 0 < count - index <= len(
-            function.__defaults__ or ()
-        )
-        found.append((name, index >= count, optional, function.__annotations__.get(name)))
-    return found
-
-
-def choose(callee: object, title: str, given: "list[str]") -> "list[tuple[str, bool, str]]":
-    """The name of each argument, whether it is passed by keyword, and its type in the words of `--param`."""
-    function, bound = signature(callee)
+def is_read(function: "Any", name: str) -> bool:
     code = getattr(function, "__code__", None)
-    declared = parameters(function)[bound:] if code else []
-    if not code or code.co_flags & TAKES_ANY_NUMBER:
-        count = max(code.co_argcount - bound, 0) if code else 0
-        if code and not given:
-            raise Refusal(f"`{title}` takes any number of arguments; give one --param for each")
-        declared[count:count] = [
-            (f"argument{at + 1}", False, False, None) for at in range(count, len(given))
-        ]
-    if len(given) > len(declared):
-        names = ", ".join(name for name, *_ in declared)
-        raise Refusal(f"`{title}({names})` has fewer parameters than the {len(given)} of --param")
-    chosen, has_gap = [], False
-    for index, (name, by_keyword, optional, annotation) in enumerate(declared):
-        is_given = index < len(given) and given[index] != "auto"
-        kind = given[index] if is_given else kind_of(annotation)
-        if optional and index >= len(given) and (given or annotation is None):
-            has_gap = True
-        elif kind:
-            chosen.append((name, by_keyword or has_gap, kind))
+    if not code or name not in code.co_varnames or name in code.co_cellvars:
+        return True
+    instructions = list(zip(code.co_code[::2], code.co_code[1::2], strict=True))
+    return (
+        (LOAD_FAST, code.co_varnames.index(name)) in instructions
+        or len(code.co_varnames) > EXTENDED_ARG
+        or any(it in code.co_names for it in READ_ALL)
+    )
+
+
+class Target:
+    """A function under test, with the shapes of its arguments."""
+
+    def __init__(self, module: "ModuleType", title: str, given: "list[str]", depth: int) -> None:
+        home: Any = None
+        found: Any = module
+        for part in title.split("."):
+            home, found = found, getattr(found, part, None)
+            if part in submodules(home) and part != title.rpartition(".")[2]:
+                found = submodule(home, part)
+        found = getattr(found, "fget", None) or getattr(found, "attrname", None) and found.func or found
+        if not callable(found):
+            names = ", ".join(name for name, _ in own_functions(module, module.__name__))
+            raise Refusal(f"the script has no function `{title}`; it has {names or 'none at all'}")
+        declared = next((vars(it)[part] for it in getattr(home, "__mro__", ()) if part in vars(it)), None)
+        is_method = declared and not isinstance(declared, (staticmethod, classmethod, type))
+        self.title, owner = title, home if is_method else None
+        self.function: Any = found
+        self.shapes: list[tuple[str, Shape]]
+        if hasattr(found, "anabranch_strategies"):
+            self.function = found.hypothesis.inner_test
+            own = [("(self", Inference(depth).of(owner, {}))] if owner else []
+            self.shapes = own + found.anabranch_strategies()
+        elif part == "TestOneInput" and not given:
+            self.shapes = [("(data", Scalar("bytes", FUZZ_BYTES))]
         else:
-            hint = "annotate it as int, bool, float, str or bytes, or give one --param for each parameter"
-            raise Refusal(f"cannot tell what `{name}` of `{title}` takes; {hint}")
-    return chosen
+            self.shapes = Inference(depth).arguments(found, title, given, owner)
+
+    def bounds(self, is_wide: bool) -> str:
+        words = [f"{name.lstrip('(=')}: {shape.describe(is_wide)}" for name, shape in self.shapes]
+        declaring, bound = signature(self.function)
+        if hasattr(declaring, "__code__"):
+            taken = {name[1:] for name, _ in self.shapes}
+            words += [f"{it}: its default" for it, *_ in parameters(declaring)[bound:] if it not in taken]
+        return f"{self.title}({', '.join(words)})"
+
+    def arguments(self, are_recorded: bool) -> "tuple[list[object], dict[str, object]]":
+        """A test without choices has recorded each argument as one value."""
+        shapes = []
+        for name, shape in self.shapes:
+            if not isinstance(shape, Run) or name[0] != "*":
+                shapes.append((name, shape))
+                continue
+            recorded = len(getattr(_anabranch, "inputs", ())) - len(self.shapes) + 1
+            count = recorded if are_recorded else choose(shape.most + 1)
+            shapes += [(f"({name[1:]}[{at}]", shape.element) for at in range(count)]
+
+        def make(name: str, shape: Shape) -> object:
+            if are_recorded:
+                return _anabranch.make("", "", 0)
+            return shape.make(name, False) if is_read(self.function, name[1:]) else shape.simplest(name)
+
+        self.names = [name[1:] for start in "(=" for name, _ in shapes if name[0] == start]
+        return make_arguments(shapes, make)
 
 
 def is_wrong_call(error: BaseException, callee: object, frames: int) -> bool:
@@ -157,25 +186,3 @@ def event_loop() -> "Any":
     loop = sys.modules["asyncio"].BaseEventLoop()
     vars(loop).update(_selector=Sleeper, _process_events=len, _write_to_self=tuple)
     return loop
-
-
-def make_arguments(
-    function: object, title: str, given: "list[str]"
-) -> "tuple[list[object], dict[str, object]]":
-    chosen = choose(function, title, given)
-    words = [f"{name}: {kind}" for name, _, kind in chosen]
-    declaring, bound = signature(function)
-    if hasattr(declaring, "__code__"):
-        taken = {name for name, *_ in chosen}
-        others = parameters(declaring)[bound:]
-        words += [f"{name}: its default" for name, *_ in others if name not in taken]
-    _anabranch.announce(f"{title}({', '.join(words)})".encode())
-    values, keywords = [], {}
-    for name, by_keyword, param in chosen:
-        kind, _, most = param.partition(":")
-        value = _anabranch.make(kind, f"{kind}{'=' if by_keyword else '('}{name}", int(most or 0))
-        if by_keyword:
-            keywords[name] = value
-        else:
-            values.append(value)
-    return values, keywords

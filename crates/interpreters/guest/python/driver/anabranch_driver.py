@@ -11,7 +11,8 @@ from _json import encode_basestring_ascii
 from importlib.machinery import SourceFileLoader
 
 import _anabranch
-from anabranch_call import Refusal, find_function, is_wrong_call, make_arguments, run_to_end
+from anabranch_call import Target, all_functions, is_wrong_call, run_to_end
+from anabranch_shapes import Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 LONGEST_TEXT = 4096
+# The entry with which the command asks for the list of functions.
+LISTING = 2**32 - 1
 HEX_DIGITS = "0123456789abcdef"
 # The extensions that the system interpreter has on Linux and ours lacks, and whose absence a module puts up with.
 FEATURES = ("_hashlib", "_ssl", "_bz2", "_lzma", "_uuid", "_ctypes", "_posixshmem", "readline")
@@ -109,6 +112,45 @@ def raised(error: BaseException, allowed: "list[str]") -> str:
     )
 
 
+def observed(names: "list[str]", arguments: "list[object]") -> str:
+    """What the call has left in the arguments that it can change, as a test's `observed`."""
+    parts = []
+    for name, value in zip(names, arguments, strict=True):
+        if type(value).__repr__ is object.__repr__ and hasattr(value, "__dict__"):
+            value = vars(value)
+        if isinstance(value, (list, dict, bytearray)) or hasattr(value, "__dataclass_fields__"):
+            text = quoted(spelled(None, value))
+            parts.append(f'{{"name":{quoted(name)},"type":"composite","form":"constant","of":{text}}}')
+    return ",".join(parts)
+
+
+def choose_target(module: "ModuleType", words: "dict[str, list[str]]") -> Target:
+    """In a run of several functions, all that comes before the choice runs once."""
+
+    def target(title: str) -> Target:
+        return Target(module, title, words["param"], int(words["depth"][0]))
+
+    if words["function"]:
+        return target(words["function"][0])
+    _anabranch.trace(True)
+    found = list(all_functions(module, words["all"][0]))
+    _anabranch.trace(False)
+    index = _anabranch.entry()
+    if index != LISTING:
+        return target(found[index][0])
+    lines = []
+    for title, why in found:
+        try:
+            why or target(title)
+        except Refusal as error:
+            why = str(error)
+        lines.append(f"[{quoted(title)},{quoted(why)}]")
+    _anabranch.announce(f"[{','.join(lines)}]".encode())
+    _anabranch.make("bool", "", 0)
+    _anabranch.assume(False)
+    raise AssertionError
+
+
 def exited(code: object) -> str:
     status = 0 if code is None else code & 255 if isinstance(code, int) else 1
     return f'{{"bug":false,"kind":"exit","code":{status}}}'
@@ -192,6 +234,8 @@ def load(name: str, path: str, package: str) -> "ModuleType":
         return sys.modules[name]
     loader, module = SourceFileLoader(name, path), type(sys)(name)
     vars(module).update(__file__=path, __loader__=loader, __package__=package or None)
+    if name != "__main__" and path.endswith("/__init__.py"):
+        vars(module).update(__package__=name, __path__=[os.path.dirname(path)])
     if name == "__main__" or name not in sys.modules:
         sys.modules[name] = module
     loader.exec_module(module)
@@ -200,7 +244,7 @@ def load(name: str, path: str, package: str) -> "ModuleType":
 
 def main() -> None:
     end = sys.argv.index("--")
-    words: dict[str, list[str]] = {key: [] for key in ("function", "param", "allow", "arguments")}
+    words: dict[str, list[str]] = {key: [] for key in ("function", "all", "param", "allow", "arguments", "recorded")}
     for word in sys.argv[1:end]:
         key, _, value = word.partition("=")
         words.setdefault(key, []).append(value)
@@ -212,16 +256,20 @@ def main() -> None:
         sys.meta_path.append(ExtensionFinder)
     package = name.rpartition(".")[0]
 
-    has_loaded = False
+    # Our `atheris` and `hypothesis` take the place of those that are installed.
+    sys.path.insert(0, os.path.join(os.path.dirname(__file__), "harnesses"))
+    has_call, has_loaded = bool(words["function"] or words["all"]), False
     try:
         _anabranch.trace(True)
-        module = load(name if words["function"] else "__main__", path, package)
+        module = load(name if has_call else "__main__", path, package)
         _anabranch.trace(False)
-        if words["function"]:
-            function = find_function(module, words["function"][0])
+        if has_call:
+            target = choose_target(module, words)
+            function = target.function
             # A collection then visits only what a path has made, and so copies little.
             gc.freeze()
-            values, keywords = make_arguments(function, words["function"][0], words["param"])
+            _anabranch.announce(encoded("\n".join(dict.fromkeys(map(target.bounds, (False, True))))))
+            values, keywords = target.arguments(bool(words["recorded"]))
             has_loaded = True
             _anabranch.trace(True)
             result = run_to_end(function(*values, **keywords))
@@ -230,10 +278,12 @@ def main() -> None:
             sys.modules["atexit"]._run_exitfuncs()
     except BaseException as error:  # noqa: BLE001 (each way to end is an outcome)
         _anabranch.trace(False)
-        if not has_loaded and (words["function"] or is_failure_to_load(error)):
+        if not has_loaded and (has_call or is_failure_to_load(error)):
+            refuse(error)
+        if isinstance(error, Refusal):
             refuse(error)
         if has_loaded and is_wrong_call(error, function, len(stack(error))):
-            refuse(Refusal(f"cannot call `{words['function'][0]}` so: {error}; give its --param"))
+            refuse(Refusal(f"cannot call `{target.title}` so: {error}; give its --param"))
         if lack := lack_behind(error):
             _anabranch.leave_out(encoded(lack))
             _anabranch.assume(False)
@@ -242,8 +292,7 @@ def main() -> None:
             exited(error.code) if isinstance(error, SystemExit) else raised(error, words["allow"])
         )
     _anabranch.conclude("")
-    finish(
-        f'{{"bug":false,"kind":"return","repr":{quoted(spelled(None, result))}}}'
-        if has_loaded
-        else exited(0)
-    )
+    if not has_loaded:
+        finish(exited(0))
+    after = observed(target.names, [*values, *keywords.values()])
+    finish(f'{{"bug":false,"kind":"return","repr":{quoted(spelled(None, result))},"observed":[{after}]}}')

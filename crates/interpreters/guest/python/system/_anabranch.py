@@ -21,7 +21,19 @@ def refuse(message: bytes) -> "NoReturn":
 
 
 def make(kind: str, label: str, most: int) -> "Any":
-    return inputs.pop(0) if inputs else refuse(b"the script makes more inputs than the test has")
+    value: Any = inputs.pop(0) if inputs else refuse(b"the script makes more inputs than the test has")
+    if kind == "widening":
+        return value % 8 == 7
+    return value % most if kind in ("choice", "limit") else value
+
+
+def shorten(items: "list[Value]", limit: int) -> "list[Value]":
+    return items[:limit]
+
+
+def entry() -> int:
+    """A replay names its function."""
+    refuse(b"the test does not say which function it calls")
 
 
 def assume(condition: object) -> None:
@@ -49,4 +61,4 @@ def ignore(anything: object) -> None:
     """Only the engine needs to know."""
 
 
-trace = conclude = announce = leave_out = ignore
+trace = mark = conclude = announce = leave_out = ignore

@@ -1,7 +1,8 @@
 //! The one call that a harness's `main` makes.
 
-use crate::parameters::{self, Argument, Param};
-use crate::types::{Signature, Type};
+use super::parameters::{self, Argument, ArgumentKind};
+use super::types::{Signature, Type};
+use crate::Param;
 use serde::{Deserialize, Serialize};
 
 pub const FUZZ_TARGET: &str = "LLVMFuzzerTestOneInput";
@@ -41,5 +42,26 @@ impl Call {
         };
         let arguments = parameters::arguments(&Signature::of_fuzz_target().parameters, &[bytes, Param::Length])?;
         Ok(Self { function: FUZZ_TARGET.to_owned(), arguments, result: None, sets_up })
+    }
+}
+
+impl Call {
+    /// The `--param` of each parameter that gives this very call.
+    pub fn params(&self) -> Vec<Param> {
+        self.arguments.iter().map(Argument::param).collect()
+    }
+
+    /// The function and what each parameter gets, in the words of `--param`: `parse(text: bytes:8, flags: int)`.
+    /// Each length has been doubled so many times.
+    pub fn bounds(&self, doublings: u32) -> String {
+        let describe = |(at, argument): (usize, &Argument)| {
+            let mut grown = argument.clone();
+            if let ArgumentKind::Slice { most, .. } | ArgumentKind::Text { most, .. } = &mut grown.kind {
+                *most = (*most << doublings).min(parameters::longest(&self.arguments, at));
+            }
+            format!("{}: {}", grown.name, grown.param())
+        };
+        let arguments: Vec<_> = self.arguments.iter().enumerate().map(describe).collect();
+        format!("{}({})", self.function, arguments.join(", "))
     }
 }

@@ -3,7 +3,7 @@
 //! Raw, an argument is the choice of its length if it makes one, and then its bytes. Typed, it has one input for each
 //! number, array and union in it, and its length is that of its bytes.
 
-use crate::{
+use super::{
     parameters::{self, Argument, ArgumentKind},
     types::{Part, Type},
 };
@@ -139,6 +139,7 @@ fn write(part: Part, object: &mut [u8], value: &Value) -> Option<()> {
         Value::Int { negative, magnitude } => {
             part.write(object, if negative { magnitude.wrapping_neg() } else { magnitude });
         }
+        _ => return None,
     }
     (read(part, object)? == *value).then_some(())
 }

@@ -7,7 +7,6 @@ void __anabranch_make_symbolic(void *address, word size, const char *name);
 void __anabranch_assume(word condition);
 word __anabranch_bound(word most, word longest, word element);
 word __anabranch_pinned(word value);
-void __anabranch_result(const void *address, word size);
 
 static void fill(void *address, word size) { __anabranch_make_symbolic(address, size, RAW_NAME); }
 

@@ -1,55 +1,14 @@
 //! What each parameter of the function under test gets: as `--param` says, or as its type and its name suggest.
 
-use crate::types::{MOST_BYTES, Parameter, Type};
+use super::types::{MOST_BYTES, Parameter, Type};
+use crate::Param;
 use serde::{Deserialize, Serialize};
-use std::{fmt, str::FromStr};
 
 /// The bounds that are inferred: of a string or a run of bytes, and of an array of anything larger.
-const BYTES: u32 = 8;
-const ELEMENTS: usize = 4;
+pub const BYTES: u32 = 8;
+pub const ELEMENTS: usize = 4;
 /// An inferred bound may grow to so many bytes, which is libFuzzer's default, or to twice its size.
 const LONGEST: usize = 4096;
-
-/// The value of one `--param`. Sizes are in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Param {
-    Auto,
-    Int,
-    Bool,
-    Float,
-    Bytes(u32),
-    Str(u32),
-    Unicode(u32),
-    Buffer(u32),
-    Length,
-    Object,
-    Null,
-}
-
-const PLAIN: [Param; 7] =
-    [Param::Auto, Param::Int, Param::Bool, Param::Float, Param::Length, Param::Object, Param::Null];
-const SIZED: [fn(u32) -> Param; 4] = [Param::Bytes, Param::Str, Param::Unicode, Param::Buffer];
-
-impl fmt::Display for Param {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase().replace('(', ":").replace(')', ""))
-    }
-}
-
-impl FromStr for Param {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let size = text.split_once(':').and_then(|(_, size)| size.parse::<u32>().ok());
-        if size.is_some_and(|size| size as usize > MOST_BYTES) {
-            return Err(format!("the size can be at most {MOST_BYTES}"));
-        }
-        let mut all = PLAIN.into_iter().chain(size.into_iter().flat_map(|size| SIZED.map(|make| make(size))));
-        all.find(|param| param.to_string() == text)
-            .ok_or_else(|| "choose from: int, bool, float, bytes:N, str:N, buffer:N, length, object, null, auto".into())
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Argument {
@@ -170,8 +129,15 @@ fn name(parameters: &[Parameter], position: usize) -> String {
     parameters[position].name.clone().unwrap_or_else(|| format!("arg{}", position + 1))
 }
 
+/// The `given` ones in their places, with `auto` for those that the user has left out.
+pub fn spread(parameters: &[Parameter], given: &[Param]) -> Vec<Param> {
+    let mut rest = given.iter().copied();
+    let is_given = |position| given.len() == parameters.len() || !has_owner(parameters, position);
+    (0..parameters.len()).map(|it| is_given(it).then(|| rest.next()).flatten().unwrap_or(Param::Auto)).collect()
+}
+
 /// One `Param` for each parameter. The user may leave out those of all the lengths, or all.
-fn complete(parameters: &[Parameter], given: &[Param]) -> Result<Vec<Param>, String> {
+pub fn complete(parameters: &[Parameter], given: &[Param]) -> Result<Vec<Param>, String> {
     let all = parameters.len();
     let is_length = |position| has_owner(parameters, position);
     let others = (0..all).filter(|&position| !is_length(position)).count();
@@ -246,7 +212,7 @@ fn is_pair(parameters: &[Parameter], pointer: usize, length: usize) -> bool {
 }
 
 /// The position of the length that goes with a pointer: after it and others of its type, or else just before it.
-fn length_of(parameters: &[Parameter], pointer: usize) -> Option<usize> {
+pub fn length_of(parameters: &[Parameter], pointer: usize) -> Option<usize> {
     let own = pointee(parameters, pointer)?;
     let after = (pointer..).find(|&at| pointee(parameters, at) != Some(own))?;
     let before =

@@ -1,18 +1,27 @@
-//! Writes the C of a harness: a `main` that makes the arguments, calls the function and reports its result.
+//! Writes the C that makes the arguments of a call, and makes the call.
 
-use crate::{
+use super::{
     CALLEE, Call, FUZZ_SET_UP,
     parameters::{self, Argument, ArgumentKind},
     types::{Part, Type},
     values::RAW_NAME,
 };
 
-const PRELUDE: &str = include_str!("driver.h");
-const FUZZ_RULES: &str = include_str!("fuzz_rules.h");
-/// The fixed parts of a harness, for the key of a cached build.
-pub const TEMPLATES: [&str; 2] = [PRELUDE, FUZZ_RULES];
+pub const PRELUDE: &str = include_str!("driver.h");
+pub const FUZZ_RULES: &str = include_str!("fuzz_rules.h");
 
-pub fn generate(call: &Call) -> String {
+/// What must stand before the statements of any call.
+pub fn prelude() -> String {
+    format!("#define RAW_NAME \"{RAW_NAME}\"\n{PRELUDE}")
+}
+
+/// The whole harness of a fuzz target.
+pub fn of_fuzz_target(call: &Call) -> String {
+    format!("{}{FUZZ_RULES}int main(int argc, char **argv) {{\n{}return 0;\n}}\n", prelude(), statements(call, CALLEE))
+}
+
+/// They leave the result in the variable `result`, and each pointer in `blockN`, where N is its position.
+pub fn statements(call: &Call, callee: &str) -> String {
     let (mut globals, mut body, mut types, mut values) = (String::new(), String::new(), Vec::new(), Vec::new());
     if call.sets_up {
         globals += &format!("int {FUZZ_SET_UP}(int *, char ***);\n");
@@ -53,27 +62,23 @@ pub fn generate(call: &Call) -> String {
         values.push(value);
     }
 
-    let invocation = format!("{CALLEE}({})", values.join(", "));
+    let invocation = format!("{callee}({})", values.join(", "));
     let returned = match &call.result {
         None => {
             body += &format!("enter_target(block0, count0);\n{invocation};\nleave_target(block0, count0, {CALLEE});\n");
             "int".to_owned()
         }
         Some(Type::Void) => {
-            body += &format!("{invocation};\n__anabranch_result(&argc, 0);\n");
+            body += &format!("{invocation};\n");
             "void".to_owned()
         }
         Some(ty) => {
-            body += &format!("result = {invocation};\n__anabranch_result(&result, {});\n", ty.size());
+            body += &format!("result = {invocation};\n");
             variable(ty, "result", &mut globals)
         }
     };
-    let rules = if call.result.is_none() { FUZZ_RULES } else { "" };
     let types = if types.is_empty() { "void".to_owned() } else { types.join(", ") };
-    format!(
-        "#define RAW_NAME \"{RAW_NAME}\"\n{PRELUDE}{rules}{globals}{returned} {CALLEE}({types});\n\
-         int main(int argc, char **argv) {{\n{body}return 0;\n}}\n"
-    )
+    format!("{globals}{returned} {callee}({types});\n{body}")
 }
 
 /// Defines a variable, and returns the type that it is passed as.
@@ -114,7 +119,7 @@ fn validity(Part { ty, offset, width }: Part) -> Option<String> {
 }
 
 /// A C type that is passed as `ty` is, and is no smaller.
-fn spell(ty: &Type) -> String {
+pub fn spell(ty: &Type) -> String {
     let integer = match ty.size() {
         1 => "char",
         2 => "short",

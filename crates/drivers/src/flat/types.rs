@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The greatest size of an object that a harness makes.
-pub const MOST_BYTES: usize = 1 << 16;
+pub use crate::description::MOST_BYTES;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -51,7 +50,6 @@ pub struct Member {
     pub width: usize,
 }
 
-#[derive(Serialize, Deserialize)]
 pub struct Parameter {
     /// `None` without debug information.
     pub name: Option<String>,
@@ -60,7 +58,6 @@ pub struct Parameter {
     pub is_size: bool,
 }
 
-#[derive(Serialize, Deserialize)]
 pub struct Signature {
     pub parameters: Vec<Parameter>,
     pub result: Type,

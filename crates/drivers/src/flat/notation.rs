@@ -1,6 +1,6 @@
 //! Values and calls as a C programmer would write them.
 
-use crate::{
+use super::{
     Call,
     parameters::{self, ArgumentKind},
     types::{Part, Type},
