@@ -8,6 +8,8 @@ use std::time::Duration;
 
 /// A larger bound may take so many times as long without new coverage as all the bounds before it that have had some.
 const PATIENCE: f64 = 8.0;
+/// A script's wide values are tried after every proof, and can seldom be proved themselves.
+const PATIENCE_FOR_SCRIPTS: f64 = 2.0;
 const WORK_PER_SECOND: f64 = 1e8;
 
 /// One exploration with a larger bound.
@@ -47,7 +49,9 @@ pub fn grow(
         finished = explore(Round {
             target: Target { options: &options, ..target },
             limits: Limits { max_time: left, saves: false, ..limits.clone() },
-            patience: (PATIENCE * WORK_PER_SECOND * seconds) as u64,
+            patience: (if target.options.script.is_some() { PATIENCE_FOR_SCRIPTS } else { PATIENCE }
+                * WORK_PER_SECOND
+                * seconds) as u64,
             earlier: finished,
         })?;
         (is_exhausted, has_gained) = (finished.is_exhausted, finished.corpus.edges.names.len() > edges);

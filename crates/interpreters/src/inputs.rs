@@ -59,6 +59,11 @@ fn raw(param: Param, value: &Value) -> Option<Vec<Vec<u8>>> {
     }
 }
 
+/// Whether a test is repeated from its choices. Otherwise each of its inputs is one plain value.
+pub fn has_choices(test: &Test) -> bool {
+    test.inputs.iter().any(|it| matches!(it.value, Value::Composite(_) | Value::Null))
+}
+
 /// Moves the first sign of each name to `passed`.
 fn take_passing(inputs: &mut [Input]) {
     for input in inputs.iter_mut().filter(|it| it.name.starts_with(['(', '=', ':'])) {
@@ -109,7 +114,7 @@ impl Script {
         }
         test.inputs = nodes::values(all);
         take_passing(&mut test.inputs);
-        if !test.inputs.iter().any(|it| matches!(it.value, Value::Composite(_) | Value::Null)) {
+        if !has_choices(&test) {
             test.choices.clear();
         }
         test.observed = report.map(observed).unwrap_or_default();

@@ -112,7 +112,7 @@ impl Script {
         );
         words.extend(self.all.iter().map(|which| format!("all={which}")));
         words.push(format!("depth={}", Calling { depth: self.depth, ..Calling::default() }.depth()));
-        words.extend(test.filter(|it| it.choices.is_empty()).map(|_| "recorded=arguments".to_owned()));
+        words.extend(test.filter(|it| !crate::inputs::has_choices(it)).map(|_| "recorded=arguments".to_owned()));
         words.extend(
             self.params.iter().flat_map(|it| [format!("param={}", it.in_prefix_order()), format!("bound={it}")]),
         );

@@ -34,8 +34,12 @@ impl Script {
 
     /// The test's inputs, as a list in the script's language.
     pub fn recorded_inputs(&self, test: &Test) -> String {
-        let values =
-            test.inputs.iter().filter(|_| test.choices.is_empty()).map(|input| &input.value).chain(&test.choices);
+        let values = test
+            .inputs
+            .iter()
+            .filter(|_| !crate::inputs::has_choices(test))
+            .map(|input| &input.value)
+            .chain(&test.choices);
         self.language.inputs_file(&values.map(|value| self.language.literal(value)).collect::<Vec<_>>())
     }
 }

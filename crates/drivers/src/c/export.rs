@@ -275,6 +275,7 @@ impl Export<'_> {
                     let ty = callee.map_or("__auto_type".to_owned(), |it| all.spell_value(notation, it.result));
                     format!("  {} = {statement};\n{checks}", declaration(&ty, &name))
                 }
+                None if self.is_cxx && *is_tested => format!("  (void)({statement});\n"),
                 None => format!("  {statement};\n"),
             };
         }

@@ -64,9 +64,10 @@ AB_FUNCTION void ab_put(ab_byte *object, ab_word offset, ab_word width, ab_word 
 }
 
 AB_FUNCTION void ab_letters(ab_byte *text, ab_word count, const char *label) {
+  int has_terminator = label[1] == 'z';
   __anabranch_make_symbolic(text, count, label);
   for (ab_word at = 0; at < count && at < 32; at++)
-    __anabranch_prefer(((ab_byte)(text[at] - ' ') < 95) | (text[at] == 0));
+    __anabranch_prefer(((ab_byte)(text[at] - ' ') < 95) | (has_terminator & (text[at] == 0)));
 }
 
 // Up to `most` characters in a block that has room for more. Returns their number.

@@ -34,6 +34,12 @@ struct test {
 #define CHECK(condition) \
   ((condition) ? (void)0 : (fprintf(stderr, "%s:%d: %s is false\n", __FILE__, __LINE__, #condition), exit(1)))
 
+/* A test frees neither its arguments nor its results. */
+#ifdef __cplusplus
+extern "C"
+#endif
+__attribute__((weak)) const char *__asan_default_options(void) { return "detect_leaks=0"; }
+
 /* The inputs that the running test's harness has still to ask for. */
 static const struct bytes *next_input;
 

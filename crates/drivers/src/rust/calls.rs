@@ -11,7 +11,7 @@ const HARMLESS: [&str; 11] =
     ["test", "cfg", "cfg_attr", "doc", "allow", "expect", "warn", "deny", "inline", "should_panic", "skip"];
 
 /// An exported function with this body, under the function's own conditions.
-fn exported(function: &Function, symbol: &str, body: &str) -> String {
+pub fn exported(function: &Function, symbol: &str, body: &str) -> String {
     format!("{}{SUPPORT}::entry!({symbol:?}, {{\n{body}}});\n", conditions(&function.attributes))
 }
 
@@ -51,7 +51,15 @@ pub fn of_function(
 ) -> Result<(Entry, String), String> {
     obstacle(function).map_or(Ok(()), |why| Err(why.to_owned()))?;
     let (substitution, chosen) = Substitution::outside(function)?;
-    let (parameters, callee) = (substitution.parameters(function)?, callee(function, &substitution, &chosen));
+    let (mut parameters, mut callee) = (substitution.parameters(function)?, callee(function, &substitution, &chosen));
+    // Only std makes a formatter.
+    let of_trait = function.owner.as_ref().and_then(|it| it.of_trait.as_ref()?.segments.last());
+    if let Some((_, form)) =
+        [("Display", "{}"), ("Debug", "{:?}")].into_iter().find(|(name, _)| of_trait.is_some_and(|it| it.ident == name))
+    {
+        parameters.truncate(1);
+        callee = format!("(|it| {SUPPORT}::format!({form:?}, it))");
+    }
     let skipped = usize::from(params.len() < parameters.len() && parameters[0].0 == "self");
     if !params.is_empty() && params.len() + skipped != parameters.len() {
         return Err(format!("it takes one --param for each parameter, which makes {}", parameters.len() - skipped));

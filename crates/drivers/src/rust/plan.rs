@@ -118,8 +118,12 @@ impl<'a> Plan<'a> {
     /// The pieces are to be put into `folder`, each as its key with `.rs`.
     pub fn additions(&self, folder: &Path) -> Additions {
         let (source, broken) = (self.source, self.broken.iter().map(|it| it.0.clone()).collect::<Vec<_>>());
-        let calls = self.calls().into_iter().filter_map(|(number, written)| {
-            Some(Code { key: format!("call{number}"), module: source.functions[number].module, text: written.ok()?.1 })
+        let calls = self.calls().into_iter().map(|(number, written)| {
+            // One that is not called still has a symbol, which tells whether it is compiled.
+            let function = &source.functions[number];
+            let text =
+                written.map_or_else(|_| calls::exported(function, &format!("{SYMBOL}call${number}$"), ""), |it| it.1);
+            Code { key: format!("call{number}"), module: function.module, text }
         });
         let types = (0..source.definitions.len()).filter(|_| self.kind == Harnesses::Functions);
         let codes: Vec<_> =
@@ -153,11 +157,11 @@ impl<'a> Plan<'a> {
         let (mut harness, mut symbols) = (Harness::default(), Vec::new());
         for (number, written) in self.calls() {
             match written {
-                Ok((entry, _)) if found.contains(&(&number.to_string(), "call")) => {
+                _ if !found.contains(&(&number.to_string(), "call")) => {}
+                Ok((entry, _)) => {
                     harness.entries.push(entry);
                     symbols.push(format!("{SYMBOL}call${number}$"));
                 }
-                Ok(_) => {}
                 Err(why) => harness.refused.push(Refusal { name: self.source.functions[number].name.clone(), why }),
             }
         }

@@ -54,7 +54,7 @@ fn note_reasons(runner: &Runner, state: &State, outcome: &Outcome, reasons: &mut
     if state.path.may_overflow_stack && !has_overflowed && !matches!(outcome, Outcome::Discarded) {
         reasons.add(Reason::Unsupported, Some(NEAR_OVERFLOW.to_owned()), 1);
     }
-    if state.path.doomed && bug.is_none() {
+    if state.path.doomed && bug.is_none() && !matches!(outcome, Outcome::Discarded) {
         let detail = "the program went on after it had begun to report a bug";
         runner.leave_out(Some(state), Incompleteness::new(Reason::Concretization, detail), reasons);
     }

@@ -8,6 +8,7 @@ use crate::options::Options;
 use anabranch_coverage::script::{Ending, ScriptGraph};
 use anabranch_linux::State;
 use anabranch_machine::{Incompleteness, Outcome};
+use anabranch_results::quote::is_printable;
 use anabranch_results::{self as results, Bug, BugKind, Frame, Reason, Suppressed};
 use anabranch_runtime::{Error, Reasons, Statistics};
 use std::collections::BTreeSet;
@@ -19,6 +20,9 @@ const FIRST_QUERY_BUDGET: u64 = 500; // Time at 1/4: 0.96 (worst 1.0); at 4x: 1.
 const WATCHED: u64 = 3_000_000;
 /// The most frames of a traceback that are kept, beside the one of the bug.
 const MAX_FRAMES: usize = 64;
+/// What stands in for a control character, and for how many groups of those that is tried.
+const SUBSTITUTES: [u8; 2] = *b"~a";
+const PRINTABLE_TRIES: usize = 3;
 const SIGABRT: u8 = 6;
 
 pub struct InterpretedScript<'a> {
@@ -79,13 +83,10 @@ impl Subject for InterpretedScript<'_> {
             tools.runner.engine.hooks.coverage.script.finished.insert(hlpc.node);
             return Ok(written);
         }
-        match self.reported_outcome(&engine.hooks.coverage.script, state, outcome)? {
-            results::Outcome::Bug(_) if state.path.has_left_model => Ok(Written::default()),
-            outcome => {
-                let outcome = self.unless_suppressed(outcome);
-                self.write(tools, state, outcome, request)
-            }
+        if let Some((printable, outcome)) = self.printable(tools, state, request) {
+            return self.write_reported(tools, &printable, outcome, request);
         }
+        self.write_reported(tools, state, outcome, request)
     }
 
     /// The path hangs if it runs out of time on the system interpreter too.
@@ -121,6 +122,55 @@ impl Subject for InterpretedScript<'_> {
 impl<'a> InterpretedScript<'a> {
     pub fn new(options: &'a Options, folder: &Path) -> Self {
         Self { options, locator: ScriptLocator { folder: folder.to_owned() }, suppressed: BTreeSet::new() }
+    }
+
+    fn write_reported(
+        &mut self,
+        tools: &mut Tools,
+        state: &State,
+        outcome: Outcome,
+        request: Request,
+    ) -> Result<Written, Error> {
+        match self.reported_outcome(&tools.runner.engine.hooks.coverage.script, state, outcome)? {
+            results::Outcome::Bug(_) if state.path.has_left_model => Ok(Written::default()),
+            outcome => {
+                let outcome = self.unless_suppressed(outcome);
+                self.write(tools, state, outcome, request)
+            }
+        }
+    }
+
+    /// A run of the same high-level path with printable letters in place of others, if there is one. A fuzzer's input
+    /// has no path condition under which the solver could prefer them.
+    fn printable(&self, tools: &mut Tools, state: &State, request: Request) -> Option<(State, Outcome)> {
+        let (path, texts) = (&state.path, &self.options.script.as_ref()?.texts);
+        let mut others = Vec::new();
+        for input in path.inputs.oldest_first() {
+            let kind = input.name.split(['(', '=', ':']).next();
+            let Some(&(_, width)) = texts.iter().find(|(name, _)| Some(&**name) == kind) else { continue };
+            let value = path.value_of(input);
+            let Some((spare, room)) = value.split_first_chunk() else { continue };
+            let letters = room.chunks(width).rev().skip(u32::from_le_bytes(*spare) as usize).rev();
+            let is_control =
+                |(_, letter): &(u32, &[u8])| !is_printable(letter[0] & 127) && letter[1..].iter().all(|&it| it == 0);
+            others.extend((input.bytes.start + 4..).step_by(width).zip(letters).filter(is_control).map(|(at, _)| at));
+        }
+        let (mut best, mut model, mut groups) = (None, path.model.clone(), vec![&others[..]]);
+        for _ in 0..PRINTABLE_TRIES {
+            let Some(group) = groups.pop().filter(|it| !it.is_empty()) else { break };
+            let is_same = |(other, _): &(State, Outcome)| other.path.coverage.hlpc.node == path.coverage.hlpc.node;
+            let found = SUBSTITUTES.into_iter().find_map(|letter| {
+                let mut changed = model.clone();
+                group.iter().for_each(|&at| changed.set(at, letter));
+                Some((tools.run_input(request.initial, changed.clone()).filter(is_same)?, changed))
+            });
+            match found {
+                Some((run, changed)) => (best, model) = (Some(run), changed),
+                None if group.len() > 1 => groups.extend(group.chunks(group.len().div_ceil(2))),
+                None => {}
+            }
+        }
+        best
     }
 
     fn write(

@@ -72,14 +72,17 @@ macro_rules! arbitrary {
             }
         }
     )*};
-    ($($ty:ty)*) => { arbitrary! { $([] $ty = support::Any::any();)* } };
+}
+
+macro_rules! plain {
+    ($($ty:ty),*) => { arbitrary! { $([] $ty = support::Any::any();)* } };
 }
 
 macro_rules! non_zero {
     ($($ty:ty)*) => { arbitrary! { $([] NonZero<$ty> = NonZero::new(any()).unwrap_or_else(|| support::discard());)* } };
 }
 
-arbitrary!(u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 bool char ());
+plain!(u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64, bool, char, ());
 non_zero!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 arbitrary! {
     [T] Option<T> = support::optional(false, T::any);
@@ -189,4 +192,20 @@ pub fn may_panic(proof: fn()) {
 pub fn without_panic(proof: fn()) {
     proof();
     panic!("the proof should panic, and no input makes it do so");
+}
+
+pub fn prove(proof: fn()) {
+    proof();
+}
+
+/// Its code is ours and not the user's, so it shows in no stack.
+#[macro_export]
+#[collapse_debuginfo(no)]
+macro_rules! entry_of {
+    ($symbol:expr $(, $runner:ident, $proof:ident)?) => {
+        $crate::support::entry!($symbol, {
+            $($crate::$runner($proof);)?
+            $crate::support::returned();
+        });
+    };
 }

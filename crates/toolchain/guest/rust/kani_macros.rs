@@ -21,9 +21,9 @@ fn has(item: &TokenStream, name: &str) -> bool {
 
 fn entries(item: TokenStream, kinds: &[(&str, &str)]) -> TokenStream {
     let name = item.clone().into_iter().skip_while(|it| it.to_string() != "fn").nth(1).map(|it| it.to_string()).unwrap_or_default();
-    let entry = |(kind, call): &(&str, &str)| {
+    let entry = |(kind, runner): &(&str, &str)| {
         let symbol = format!("concat!(\"__anabranch_entry${kind}$\", module_path!(), \"::{name}$\")");
-        parsed(format!("::kani::support::entry!({symbol}, {{ {} ::kani::support::returned(); }});", call.replace("PROOF", &name)))
+        parsed(format!("::kani::entry_of!({symbol}{});", if runner.is_empty() { String::new() } else { format!(", {runner}, {name}") }))
     };
     [item].into_iter().chain(kinds.iter().map(entry)).collect()
 }
@@ -34,9 +34,9 @@ pub fn proof(_: TokenStream, item: TokenStream) -> TokenStream {
     match LACKING.into_iter().find(|name| has(&item, name)).or(is_async.then_some("proof(async)")) {
         Some(name) => entries(item, &[(&format!("lacks_{name}"), "")]),
         None if has(&item, "should_panic") => {
-            entries(item, &[("should_panic", "::kani::may_panic(PROOF);"), ("without_panic", "::kani::without_panic(PROOF);")])
+            entries(item, &[("should_panic", "may_panic"), ("without_panic", "without_panic")])
         }
-        None => entries(item, &[("proof", "PROOF();")]),
+        None => entries(item, &[("proof", "prove")]),
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::{fmt::Debug, hash::Hash, hint::black_box, marker::PhantomData, rc::Rc, sync::Arc};
-pub use {Option::None, Option::Some, std::string::String, std::vec::Vec};
+pub use {Option::None, Option::Some, std::format, std::string::String, std::vec::Vec};
 
 unsafe extern "C" {
     fn __anabranch_make_symbolic(address: *mut u8, size: usize, label: *const u8);
@@ -487,11 +487,12 @@ pub fn run(body: fn()) {
 }
 
 #[macro_export]
+#[collapse_debuginfo(no)]
 macro_rules! entry {
     ($symbol:expr, $body:block) => {
         const _: () = {
             #[unsafe(export_name = $symbol)]
-            extern "C" fn __anabranch_entry() {
+            extern "C-unwind" fn __anabranch_entry() {
                 $crate::run(|| $body)
             }
         };

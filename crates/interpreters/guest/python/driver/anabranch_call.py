@@ -42,7 +42,9 @@ def own_functions(home: "Any", module: str, prefix: str = "") -> "Iterator[tuple
         origin = getattr(value, "__module__", None) or ""
         # A package offers what it takes from its private modules.
         is_own = origin == module or origin.startswith(f"{module}._")
-        if name[0] == "_" or not is_own or not callable(value):
+        first_name = getattr(value, "__name__", name)
+        is_alias = first_name != name and first_name[0] != "_" and vars(home).get(first_name) is value
+        if name[0] == "_" or not is_own or is_alias or not callable(value):
             continue
         if not isinstance(value, type):
             yield prefix + name, value
@@ -124,10 +126,13 @@ class Target:
             count = recorded if are_recorded else choose(shape.most + 1)
             shapes += [(f"({name[1:]}[{at}]", shape.element) for at in range(count)]
 
+        # The lengths of many arguments would multiply, so each then forks only where it is read.
+        are_several = len(shapes) > 2
+
         def make(name: str, shape: Shape) -> object:
             if are_recorded:
                 return _anabranch.make("", "", 0)
-            return shape.make(name, False) if is_read(self.function, name[1:]) else shape.simplest(name)
+            return shape.make(name, are_several) if is_read(self.function, name[1:]) else shape.simplest(name)
 
         self.names = [name[1:] for start in "(=" for name, _ in shapes if name[0] == start]
         return make_arguments(shapes, make)

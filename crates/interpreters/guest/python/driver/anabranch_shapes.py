@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 # The bound of a text that has no other.
 LETTERS = 8
+# That of one beyond ASCII, and of an element of a container while only simple values are tried.
+WIDE_LETTERS, FEW_LETTERS = 3, 2
 
 
 class Refusal(Exception):
@@ -57,22 +59,26 @@ class Shape:
 class Scalar(Shape):
     """A number or a text. One that is inferred has wide values too, which are tried after the simple ones."""
 
-    def __init__(self, kind: str, most: int = 0, widens: bool = False) -> None:
+    def __init__(self, kind: str, most: int = 0, widens: bool = False, is_short: bool = False) -> None:
         self.kind, self.most, self.widens = kind, most, widens and kind in ("int", "str")
+        self.is_short = is_short and kind == "str"
         self.is_plain = kind not in ("bool", "unicode")
 
     def make(self, name: str, is_inner: bool = True) -> "Any":
-        kind = self.kind
+        kind, most = self.kind, self.most
         if self.widens and _anabranch.make("widening", "\x1f?", 0):
-            kind = "wide" if kind == "int" else "unicode"
-        is_open = is_inner and self.most > 1 and kind in ("str", "bytes")
-        return _anabranch.make(f"open {kind}" if is_open else kind, kind + name, self.most)
+            kind = "wide" if kind == "int" else "str" if self.is_short and choose(2) else "unicode"
+            most = min(most, WIDE_LETTERS) if kind == "unicode" else most
+        elif self.is_short:
+            most = FEW_LETTERS
+        is_open = is_inner and most > 1 and kind in ("str", "bytes")
+        return _anabranch.make(f"open {kind}" if is_open else kind, kind + name, most)
 
     def describe(self, is_wide: bool) -> str:
-        kind = self.kind
-        if self.widens and is_wide:
-            kind = "int of 128 bits" if kind == "int" else "unicode"
-        return f"{kind}:{self.most}" if self.kind in ("str", "bytes", "unicode") else kind
+        if self.kind not in ("str", "bytes", "unicode"):
+            return "int of 128 bits" if self.widens and is_wide else self.kind
+        wide = f"|unicode:{min(self.most, WIDE_LETTERS)}" if self.widens and is_wide else ""
+        return f"{self.kind}:{FEW_LETTERS if self.is_short and not is_wide else self.most}{wide}"
 
     def simplest(self, name: str) -> object:
         is_bool = self.kind == "bool"

@@ -32,6 +32,7 @@ RUNS: "dict[str, tuple[type, int]]" = {
     "tuple": (tuple, 4),
 }
 INNER_ELEMENTS = 2
+PROTOCOLS = {"SupportsInt": int, "SupportsIndex": int, "SupportsFloat": float, "AnyStr": str, "LiteralString": str}
 # Classes that are written in C, with the types of their constructors' parameters.
 BUILT_IN: "dict[str, list[type]]" = {
     "bytearray": [bytes],
@@ -112,13 +113,14 @@ class Inference:
         if annotation is None or annotation is type(None):
             return Constants([None])
         if isinstance(annotation, type) and annotation in SCALARS:
-            return Scalar(annotation.__name__, SCALARS[annotation], widens=True)
+            return Scalar(annotation.__name__, SCALARS[annotation], True, Run in self.around)
         if hasattr(annotation, "__metadata__"):
             return self.of(annotation.__origin__, names)
         origin = getattr(annotation, "__origin__", annotation)
         name = getattr(origin, "__name__", None) or getattr(origin, "_name", "")
         arguments = getattr(annotation, "__args__", ()) if origin is not annotation else ()
-        is_standard = getattr(origin, "__module__", "").partition(".")[0] in sys.stdlib_module_names
+        home = getattr(origin, "__module__", "")
+        is_standard = home.partition(".")[0] in sys.stdlib_module_names and home != names.get("__name__")
         kind = type(annotation).__name__
         if kind == "UnionType" or is_standard and name == "Union":
             return self.union(annotation.__args__, names)
@@ -161,6 +163,8 @@ class Inference:
             return self.of(arguments[0], names)
         if name in ("Any", "object"):
             return self.union([type(None), int, str], names)
+        if name in PROTOCOLS:
+            return self.of(PROTOCOLS[name], names)
         if name == "tuple" and arguments and arguments[-1] is not ...:
             return Tuple([self.of(argument, names) for argument in arguments])
         if name in RUNS or name == "deque":
@@ -177,7 +181,8 @@ class Inference:
         if name in BUILT_IN:
             shapes = [Scalar(it.__name__, SCALARS[it]) for it in BUILT_IN[name]]
             return Call(origin, [("(", shape) for shape in shapes])
-        if isinstance(origin, type) and origin.__module__ not in ("builtins", "collections.abc", "typing"):
+        # A class of the standard library has no annotations, and often takes more than its constructor to be of use.
+        if hasattr(origin, "_member_map_") or hasattr(origin, "__dataclass_fields__"):
             return self.inside(origin, lambda: self.instance(origin))
         raise Unknown(f"no `{name or origin}` can be made")
 
