@@ -19,7 +19,11 @@ fn prints_the_same(name: &str) {
     // The second replay has our library under the sanitizer, which shows that it stays within its objects.
     for input in [source, built] {
         let request = Request { inputs: vec![input], ..Request::default() };
-        let origin = Origin { sources: link_module(&request, &folder.path().join("module.bc")).unwrap(), script: None };
+        let origin = Origin {
+            programs: Vec::new(),
+            sources: link_module(&request, &folder.path().join("module.bc")).unwrap(),
+            script: None,
+        };
         assert_eq!(Replayer::new(&origin, None).unwrap().replay(&test).unwrap(), Verdict::Agrees);
     }
 }

@@ -4,7 +4,7 @@ use super::count;
 use anabranch_results::FunctionVerdict;
 
 /// A longer name does not widen the column of all.
-const WIDEST: usize = 48;
+const WIDEST: usize = 60;
 
 fn verdict(function: &FunctionVerdict) -> String {
     if let Some(why) = &function.refused {

@@ -73,7 +73,6 @@ fn params_say_what_cannot_be_inferred() {
     run("--function first").exits(2).complains("`bytes` points to an unknown number of bytes; say with --param");
     run("--function first --param buffer:4").exits(0);
     run("--function first --param buffer:3").exits(1);
-    run("--function is_last").exits(2).complains("has a pointer in its member `next`");
     run("--function is_last --param null -o null").exits(0);
     assert_eq!(results(&project, "null"), ["1"]);
     run("--function copy").exits(2).complains("`to` may be a string, or have `size` bytes");
@@ -86,6 +85,7 @@ fn params_say_what_cannot_be_inferred() {
     run("--function sign --param str:3").exits(2).complains("`n` cannot take `--param str:3`");
     run("--function sign --param int --param int").exits(2).complains("which makes 1");
     run("--function sign --param word").exits(2).complains("choose from: int");
+    run("--function sign --param list[int]").exits(2).complains("is not for C or C++");
     run("--param int").exits(2).complains("--param needs --function");
 }
 

@@ -22,7 +22,9 @@ mod report;
 mod results;
 mod rust;
 mod scripts;
+mod suites;
 mod terminal;
+mod unit_tests;
 
 use anabranch_results::{Reader, Summary, Test};
 use std::fs;

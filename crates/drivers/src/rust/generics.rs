@@ -121,8 +121,7 @@ impl Substitution {
     }
 
     pub fn apply(&self, tokens: &impl ToTokens) -> String {
-        let (tokens, mut words, mut at) =
-            (Vec::from_iter(TokenStream::from(tokens.to_token_stream())), String::new(), 0);
+        let (tokens, mut words, mut at) = (Vec::from_iter(tokens.to_token_stream()), String::new(), 0);
         while let Some(token) = tokens.get(at) {
             let (word, next) =
                 (token.to_string(), |step: usize| tokens.get(at + step).map(ToString::to_string).unwrap_or_default());

@@ -8,8 +8,11 @@ use crate::{Entry, Harness, Notation, Refusal, Wanted, selection};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-/// The symbol of an entry is this, its kind, `$`, its name or number, and `$`. The macros for Kani write them too.
+/// The symbol of an entry is this, its kind, `$`, its name or number, `$`, its line or nothing, and `$`. The macros for Kani write them too.
 const SYMBOL: &str = "__anabranch_entry$";
+
+/// An entry with its code, or else why there is none.
+type Written = Result<(Entry, String), String>;
 
 /// What is called.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,8 +86,8 @@ impl<'a> Plan<'a> {
             && of_trait.is_none_or(|it| !text(it).ends_with("Drop"))
     }
 
-    /// Each function that is called, by its number, with its entry and code or else why it has none.
-    fn calls(&self) -> Vec<(usize, Result<(Entry, String), String>)> {
+    /// Each function that is called, by its number.
+    fn calls(&self) -> Vec<(usize, Written)> {
         let functions = || self.source.functions.iter().enumerate().filter(|(_, it)| !it.is_proof());
         let has_exact = functions().any(|(_, it)| Some(it.name.as_str()) == self.wanted.function);
         let has_public = functions().any(|(_, it)| self.is_public(it));
@@ -102,7 +105,7 @@ impl<'a> Plan<'a> {
             self.kind != Harnesses::Proofs && it.is_test() == (self.kind == Harnesses::Tests) && is_wanted(it)
         });
         let write = |(number, function): (usize, &Function)| {
-            let symbol = format!("{SYMBOL}call${number}$");
+            let symbol = format!("{SYMBOL}call${number}$$");
             let written = match self.broken.iter().find(|(key, _)| *key == format!("call{number}")) {
                 Some((_, why)) => {
                     Err(format!("a call of it does not compile ({why}); call it from a function with plain types"))
@@ -122,7 +125,7 @@ impl<'a> Plan<'a> {
             // One that is not called still has a symbol, which tells whether it is compiled.
             let function = &source.functions[number];
             let text =
-                written.map_or_else(|_| calls::exported(function, &format!("{SYMBOL}call${number}$"), ""), |it| it.1);
+                written.map_or_else(|_| calls::exported(function, &format!("{SYMBOL}call${number}$$"), ""), |it| it.1);
             Code { key: format!("call{number}"), module: function.module, text }
         });
         let types = (0..source.definitions.len()).filter(|_| self.kind == Harnesses::Functions);
@@ -148,25 +151,33 @@ impl<'a> Plan<'a> {
     }
 
     /// What the compiled crate can call, with the symbol of each entry. A function that `cfg` has left out has none.
-    pub fn harness(&self, bitcode: &[u8]) -> Result<(Harness, Vec<String>), String> {
+    /// `own` is the name of the crate if it can have dependencies, whose proofs are not run.
+    pub fn harness(&self, bitcode: &[u8], own: Option<&str>) -> Result<(Harness, Vec<String>), String> {
         let found = memchr::memmem::find_iter(bitcode, SYMBOL).filter_map(|at| {
             let mut parts = bitcode[at + SYMBOL.len()..].split(|&byte| byte == b'$').map(str::from_utf8);
-            Some((parts.next()?.ok()?, parts.next()?.ok()?)).filter(|(kind, name)| kind.len() + name.len() < 1000)
+            let (kind, name, line) = (parts.next()?.ok()?, parts.next()?.ok()?, parts.next()?.ok()?);
+            line.bytes().all(|it| it.is_ascii_digit()).then_some((name, line, kind))
         });
-        let found: BTreeSet<_> = found.map(|(kind, name)| (name, kind)).collect();
+        let found: BTreeSet<_> = found.collect();
         let (mut harness, mut symbols) = (Harness::default(), Vec::new());
         for (number, written) in self.calls() {
             match written {
-                _ if !found.contains(&(&number.to_string(), "call")) => {}
+                _ if !found.contains(&(&number.to_string(), "", "call")) => {}
                 Ok((entry, _)) => {
                     harness.entries.push(entry);
-                    symbols.push(format!("{SYMBOL}call${number}$"));
+                    symbols.push(format!("{SYMBOL}call${number}$$"));
                 }
                 Err(why) => harness.refused.push(Refusal { name: self.source.functions[number].name.clone(), why }),
             }
         }
-        for (path, kind) in found.into_iter().filter(|&(_, kind)| kind != "call") {
-            let name = path.split_once("::").map_or(path, |it| it.1).to_owned();
+        for &(path, line, kind) in found.iter().filter(|it| it.2 != "call") {
+            let Some((_, name)) =
+                path.split_once("::").filter(|(home, _)| own.is_none_or(|own| *home == own.replace('-', "_")))
+            else {
+                continue;
+            };
+            let is_ambiguous = found.iter().any(|it| it.0 == path && it.1 != line);
+            let name = if is_ambiguous { format!("{name}:{line}") } else { name.to_owned() };
             if self.kind != Harnesses::Proofs
                 || self.wanted.function.is_some_and(|wanted| !selection::names(wanted, &name))
             {
@@ -182,7 +193,7 @@ impl<'a> Plan<'a> {
             let name = if kind == "without_panic" { format!("{name}, without a panic") } else { name };
             let must_panic = (kind == "should_panic").then_some(next);
             harness.entries.push(Entry { name, bounds, notation: Notation::Rust, must_panic, ..Entry::default() });
-            symbols.push(format!("{SYMBOL}{kind}${path}$"));
+            symbols.push(format!("{SYMBOL}{kind}${path}${line}$"));
         }
         match harness.refused.first() {
             _ if !symbols.is_empty() => Ok((harness, symbols)),

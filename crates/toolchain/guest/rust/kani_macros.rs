@@ -22,7 +22,7 @@ fn has(item: &TokenStream, name: &str) -> bool {
 fn entries(item: TokenStream, kinds: &[(&str, &str)]) -> TokenStream {
     let name = item.clone().into_iter().skip_while(|it| it.to_string() != "fn").nth(1).map(|it| it.to_string()).unwrap_or_default();
     let entry = |(kind, runner): &(&str, &str)| {
-        let symbol = format!("concat!(\"__anabranch_entry${kind}$\", module_path!(), \"::{name}$\")");
+        let symbol = format!("concat!(\"__anabranch_entry${kind}$\", module_path!(), \"::{name}$\", line!(), \"$\")");
         parsed(format!("::kani::entry_of!({symbol}{});", if runner.is_empty() { String::new() } else { format!(", {runner}, {name}") }))
     };
     [item].into_iter().chain(kinds.iter().map(entry)).collect()

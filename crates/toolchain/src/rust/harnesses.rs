@@ -49,7 +49,8 @@ pub(super) fn build(
             Ok(mut compiled) => {
                 let sources = compiled.sources.iter().filter(|it| !it.starts_with(&pieces));
                 compiled.sources = sources.map(|it| added.overlay.outside(it)).collect();
-                let (harness, symbols) = plan.harness(&compiled.bitcode).map_err(Error::Harness)?;
+                let (harness, symbols) =
+                    plan.harness(&compiled.bitcode, compiled.name.as_deref()).map_err(Error::Harness)?;
                 return Ok(Compiled { calls: Some((harness, anabranch_drivers::c::dispatcher(&symbols))), ..compiled });
             }
             Err(Error::Rejected(messages)) => {

@@ -32,7 +32,9 @@ def submodules(package: object) -> "list[str]":
         for file in sorted(os.listdir(folder)):
             is_module = file.endswith(".py") or os.path.isfile(f"{folder}/{file}/__init__.py")
             names += [file.removesuffix(".py")] * (is_module and file[0] != "_")
-    return [name for name in names if name.isidentifier() and name not in ("test", "tests", "conftest")]
+    return [
+        name for name in names if name.isidentifier() and name not in ("test", "tests", "conftest")
+    ]
 
 
 def own_functions(home: "Any", module: str, prefix: str = "") -> "Iterator[tuple[str, Any]]":
@@ -43,8 +45,16 @@ def own_functions(home: "Any", module: str, prefix: str = "") -> "Iterator[tuple
         # A package offers what it takes from its private modules.
         is_own = origin == module or origin.startswith(f"{module}._")
         first_name = getattr(value, "__name__", name)
-        is_alias = first_name != name and first_name[0] != "_" and vars(home).get(first_name) is value
-        if name[0] == "_" or not is_own or is_alias or not callable(value):
+        is_alias = (
+            first_name != name and first_name[0] != "_" and vars(home).get(first_name) is value
+        )
+        if (
+            name[0] == "_"
+            or not is_own
+            or is_alias
+            or not callable(value)
+            or hasattr(value, "__supertype__")
+        ):
             continue
         if not isinstance(value, type):
             yield prefix + name, value
@@ -55,7 +65,9 @@ def own_functions(home: "Any", module: str, prefix: str = "") -> "Iterator[tuple
             yield from own_functions(value, origin, f"{prefix}{name}.")
 
 
-def all_functions(module: "ModuleType", which: str, prefix: str = "") -> "Iterator[tuple[str, str]]":
+def all_functions(
+    module: "ModuleType", which: str, prefix: str = ""
+) -> "Iterator[tuple[str, str]]":
     """The name of each function, and of each module that cannot be loaded, with why it cannot."""
     for name, function in own_functions(module, module.__name__):
         if which == "public" or hasattr(function, "anabranch_strategies"):
@@ -89,11 +101,15 @@ class Target:
             home, found = found, getattr(found, part, None)
             if part in submodules(home) and part != title.rpartition(".")[2]:
                 found = submodule(home, part)
-        found = getattr(found, "fget", None) or getattr(found, "attrname", None) and found.func or found
+        found = (
+            getattr(found, "fget", None) or getattr(found, "attrname", None) and found.func or found
+        )
         if not callable(found):
             names = ", ".join(name for name, _ in own_functions(module, module.__name__))
             raise Refusal(f"the script has no function `{title}`; it has {names or 'none at all'}")
-        declared = next((vars(it)[part] for it in getattr(home, "__mro__", ()) if part in vars(it)), None)
+        declared = next(
+            (vars(it)[part] for it in getattr(home, "__mro__", ()) if part in vars(it)), None
+        )
         is_method = declared and not isinstance(declared, (staticmethod, classmethod, type))
         self.title, owner = title, home if is_method else None
         self.function: Any = found
@@ -112,7 +128,9 @@ class Target:
         declaring, bound = signature(self.function)
         if hasattr(declaring, "__code__"):
             taken = {name[1:] for name, _ in self.shapes}
-            words += [f"{it}: its default" for it, *_ in parameters(declaring)[bound:] if it not in taken]
+            words += [
+                f"{it}: its default" for it, *_ in parameters(declaring)[bound:] if it not in taken
+            ]
         return f"{self.title}({', '.join(words)})"
 
     def arguments(self, are_recorded: bool) -> "tuple[list[object], dict[str, object]]":
@@ -132,7 +150,11 @@ class Target:
         def make(name: str, shape: Shape) -> object:
             if are_recorded:
                 return _anabranch.make("", "", 0)
-            return shape.make(name, are_several) if is_read(self.function, name[1:]) else shape.simplest(name)
+            return (
+                shape.make(name, are_several)
+                if is_read(self.function, name[1:])
+                else shape.simplest(name)
+            )
 
         self.names = [name[1:] for start in "(=" for name, _ in shapes if name[0] == start]
         return make_arguments(shapes, make)

@@ -120,7 +120,9 @@ def observed(names: "list[str]", arguments: "list[object]") -> str:
             value = vars(value)
         if isinstance(value, (list, dict, bytearray)) or hasattr(value, "__dataclass_fields__"):
             text = quoted(spelled(None, value))
-            parts.append(f'{{"name":{quoted(name)},"type":"composite","form":"constant","of":{text}}}')
+            parts.append(
+                f'{{"name":{quoted(name)},"type":"composite","form":"constant","of":{text}}}'
+            )
     return ",".join(parts)
 
 
@@ -244,7 +246,9 @@ def load(name: str, path: str, package: str) -> "ModuleType":
 
 def main() -> None:
     end = sys.argv.index("--")
-    words: dict[str, list[str]] = {key: [] for key in ("function", "all", "param", "allow", "arguments", "recorded")}
+    words: dict[str, list[str]] = {
+        key: [] for key in ("function", "all", "param", "allow", "arguments", "recorded")
+    }
     for word in sys.argv[1:end]:
         key, _, value = word.partition("=")
         words.setdefault(key, []).append(value)
@@ -268,7 +272,9 @@ def main() -> None:
             function = target.function
             # A collection then visits only what a path has made, and so copies little.
             gc.freeze()
-            _anabranch.announce(encoded("\n".join(dict.fromkeys(map(target.bounds, (False, True))))))
+            _anabranch.announce(
+                encoded("\n".join(dict.fromkeys(map(target.bounds, (False, True)))))
+            )
             values, keywords = target.arguments(bool(words["recorded"]))
             has_loaded = True
             _anabranch.trace(True)
@@ -295,4 +301,6 @@ def main() -> None:
     if not has_loaded:
         finish(exited(0))
     after = observed(target.names, [*values, *keywords.values()])
-    finish(f'{{"bug":false,"kind":"return","repr":{quoted(spelled(None, result))},"observed":[{after}]}}')
+    finish(
+        f'{{"bug":false,"kind":"return","repr":{quoted(spelled(None, result))},"observed":[{after}]}}'
+    )

@@ -37,7 +37,11 @@ def spell(value: "Any") -> str:
     if value is None or type(value) in (int, bool, str, bytes):
         return ascii(value)
     name = getattr(value, "__qualname__", "<")
-    return f"<{ascii(value).strip('<>').split(' at 0x')[0]}>" if "<" in name else f"{value.__module__}:{name}"
+    return (
+        f"<{ascii(value).strip('<>').split(' at 0x')[0]}>"
+        if "<" in name
+        else f"{value.__module__}:{name}"
+    )
 
 
 class Shape:
@@ -59,7 +63,9 @@ class Shape:
 class Scalar(Shape):
     """A number or a text. One that is inferred has wide values too, which are tried after the simple ones."""
 
-    def __init__(self, kind: str, most: int = 0, widens: bool = False, is_short: bool = False) -> None:
+    def __init__(
+        self, kind: str, most: int = 0, widens: bool = False, is_short: bool = False
+    ) -> None:
         self.kind, self.most, self.widens = kind, most, widens and kind in ("int", "str")
         self.is_short = is_short and kind == "str"
         self.is_plain = kind not in ("bool", "unicode")

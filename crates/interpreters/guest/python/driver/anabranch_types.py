@@ -32,7 +32,13 @@ RUNS: "dict[str, tuple[type, int]]" = {
     "tuple": (tuple, 4),
 }
 INNER_ELEMENTS = 2
-PROTOCOLS = {"SupportsInt": int, "SupportsIndex": int, "SupportsFloat": float, "AnyStr": str, "LiteralString": str}
+PROTOCOLS = {
+    "SupportsInt": int,
+    "SupportsIndex": int,
+    "SupportsFloat": float,
+    "AnyStr": str,
+    "LiteralString": str,
+}
 # Classes that are written in C, with the types of their constructors' parameters.
 BUILT_IN: "dict[str, list[type]]" = {
     "bytearray": [bytes],
@@ -95,6 +101,20 @@ def any_number(function: "Any") -> "str | None":
     return name
 
 
+class UsualNames(dict[str, object]):
+    """What a script imports only for its type checker, as far as that is in the standard library."""
+
+    def __init__(self, names: "dict[str, Any]") -> None:
+        self.names = names
+
+    def __missing__(self, name: str) -> object:
+        if name not in self.names and not hasattr(sys.modules["builtins"], name):
+            for module in ("typing", "pathlib", "datetime", "decimal"):
+                if hasattr(__import__(module), name):
+                    return getattr(sys.modules[module], name)
+        raise KeyError(name)
+
+
 class Inference:
     def __init__(self, depth: int) -> None:
         self.depth = depth
@@ -106,8 +126,8 @@ class Inference:
         text = getattr(annotation, "__forward_arg__", annotation)
         if isinstance(text, str):
             try:
-                annotation = eval(text, names)  # noqa: S307 (the script's own annotation)
-            except Exception as error:
+                annotation = eval(text, names, UsualNames(names))
+            except Exception as error:  # noqa: BLE001 (an annotation may fail in any way)
                 raise Unknown(f"`{text}` cannot be evaluated ({error})") from None
             return self.inside(text, lambda: self.of(annotation, names))
         if annotation is None or annotation is type(None):
@@ -120,7 +140,9 @@ class Inference:
         name = getattr(origin, "__name__", None) or getattr(origin, "_name", "")
         arguments = getattr(annotation, "__args__", ()) if origin is not annotation else ()
         home = getattr(origin, "__module__", "")
-        is_standard = home.partition(".")[0] in sys.stdlib_module_names and home != names.get("__name__")
+        is_standard = home.partition(".")[0] in sys.stdlib_module_names and home != names.get(
+            "__name__"
+        )
         kind = type(annotation).__name__
         if kind == "UnionType" or is_standard and name == "Union":
             return self.union(annotation.__args__, names)
@@ -156,7 +178,9 @@ class Inference:
             raise problem
         return shapes[0] if len(shapes) == 1 else Union(shapes)
 
-    def standard(self, origin: "Any", name: str, arguments: "Any", names: "dict[str, Any]") -> Shape:
+    def standard(
+        self, origin: "Any", name: str, arguments: "Any", names: "dict[str, Any]"
+    ) -> Shape:
         if name == "Literal":
             return Constants(arguments)
         if name in ("Final", "Required", "NotRequired") and arguments:
@@ -203,13 +227,25 @@ class Inference:
         if not hasattr(signature(kind)[0], "__code__"):
             if kind.__new__ is not object.__new__ and not issubclass(kind, BaseException):
                 raise Unknown(f"the constructor of `{kind.__name__}` has no annotations")
-            return Call(kind, [])
+            return self.factories(kind) or Call(kind, [])
         arguments = self.arguments(kind, kind.__name__, [], None)
         if hasattr(kind, "__dataclass_fields__"):
             arguments = [(f"={name[1:]}", shape) for name, shape in arguments]
         return Call(kind, arguments)
 
-    def arguments(self, callee: object, title: str, given: "list[str]", owner: "type | None") -> "list[tuple[str, Shape]]":
+    def factories(self, kind: "Any") -> "Shape | None":
+        """A class without `__init__` may get its attributes from the class methods that return it."""
+        calls = []
+        for name, method in vars(kind).items():
+            result = getattr(getattr(method, "__func__", None), "__annotations__", {}).get("return")
+            if name[0] != "_" and str(result).rpartition(".")[2] in (kind.__name__, "Self"):
+                factory = getattr(kind, name)
+                calls.append(Call(factory, self.arguments(factory, name, [], None)))
+        return Union(calls) if calls else None
+
+    def arguments(
+        self, callee: object, title: str, given: "list[str]", owner: "type | None"
+    ) -> "list[tuple[str, Shape]]":
         """The name and the shape of each argument. Those of `*args` are one, whose name starts with `*`.
 
         `given` has the words of each `--param`, and `owner` is the class if the first parameter is `self`.
@@ -224,12 +260,18 @@ class Inference:
             given = ["auto,0,0", *given] if 0 < len(given) < len(declared) else given
         count = sum(not by_keyword for _, by_keyword, _ in declared)
         if rest and given:
-            declared[count:count] = [(f"argument{at + 1}", False, False) for at in range(count, len(given))]
+            declared[count:count] = [
+                (f"argument{at + 1}", False, False) for at in range(count, len(given))
+            ]
         elif rest and has_code and rest not in annotations and not isinstance(callee, type):
-            raise Unknown(f"`{title}` takes any number of arguments; annotate them, or give one --param for each")
+            raise Unknown(
+                f"`{title}` takes any number of arguments; annotate them, or give one --param for each"
+            )
         if len(given) > len(declared):
             listed = ", ".join(name for name, *_ in declared)
-            raise Refusal(f"`{title}({listed})` has fewer parameters than the {len(given)} of --param")
+            raise Refusal(
+                f"`{title}({listed})` has fewer parameters than the {len(given)} of --param"
+            )
         home = sys.modules.get(getattr(callee, "__module__", ""), sys)
         names = {**vars(home), **getattr(function, "__globals__", {})}
         chosen, has_gap = [], False
@@ -247,8 +289,14 @@ class Inference:
                 if isinstance(error, TooDeep) and self.around and not optional:
                     raise
                 if not optional or index < len(given):
-                    hint = "" if self.around else "; annotate it, or give one --param for each parameter"
-                    raise Unknown(f"cannot tell what `{name}` of `{title}` takes: {error}{hint}") from None
+                    hint = (
+                        ""
+                        if self.around
+                        else "; annotate it, or give one --param for each parameter"
+                    )
+                    raise Unknown(
+                        f"cannot tell what `{name}` of `{title}` takes: {error}{hint}"
+                    ) from None
         if rest in annotations and not given and not has_gap:
             chosen.insert(count, (f"*{rest}", Run(tuple, self.of(annotations[rest], names), 3)))
         return chosen

@@ -21,7 +21,9 @@ def refuse(message: bytes) -> "NoReturn":
 
 
 def make(kind: str, label: str, most: int) -> "Any":
-    value: Any = inputs.pop(0) if inputs else refuse(b"the script makes more inputs than the test has")
+    value: Any = (
+        inputs.pop(0) if inputs else refuse(b"the script makes more inputs than the test has")
+    )
     if kind == "widening":
         return value % 8 == 7
     return value % most if kind in ("choice", "limit") else value

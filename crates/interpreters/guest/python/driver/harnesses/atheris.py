@@ -24,7 +24,7 @@ def __getattr__(name: str) -> object:
     raise AttributeError(name)
 
 
-class instrument_imports:  # noqa: N801 (Atheris's name)
+class instrument_imports:
     """The engine sees all code as it is."""
 
     def __init__(self, *arguments: object, **keywords: object) -> None:
@@ -45,7 +45,9 @@ def instrument_all() -> None:
     pass
 
 
-def Setup(arguments: "list[str]", target: "Callable[[bytes], object]", **options: object) -> "list[str]":
+def Setup(
+    arguments: "list[str]", target: "Callable[[bytes], object]", **options: object
+) -> "list[str]":
     """Its options are about how a fuzzer searches."""
     targets.append(target)
     return arguments
@@ -89,7 +91,9 @@ class FuzzedDataProvider:
             raise ValueError("the least value is greater than the greatest")
         size = ((most - least).bit_length() + 7) // 8
         if size > 8:
-            return least + self.ConsumeUInt(size + 1 - bool((most - least).bit_length() % 8)) % (most - least + 1)
+            return least + self.ConsumeUInt(size + 1 - bool((most - least).bit_length() % 8)) % (
+                most - least + 1
+            )
         kept = max(len(self.data) - size, 0)
         self.data, taken = self.data[:kept], self.data[kept:]
         return least + int.from_bytes(taken, "little") % (most - least + 1)

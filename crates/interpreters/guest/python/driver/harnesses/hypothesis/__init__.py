@@ -46,12 +46,20 @@ def given(*positional: "Any", **keywords: "Any") -> "Callable[[Any], Any]":
             return {**dict(zip(names[len(names) - len(values) :], values, strict=True)), **named}
 
         def shapes() -> "list[tuple[str, Shape]]":
-            found = dict.fromkeys(declaring.__annotations__.keys() & names, ...) if positional == (...,) else by_name(positional, keywords)
+            found: dict[str, Any] = (
+                dict.fromkeys(declaring.__annotations__.keys() & names, ...)
+                if positional == (...,)
+                else by_name(positional, keywords)
+            )
             for name in [it for it in names if found.get(it) is ...]:
-                found[name] = Inference(3).of(declaring.__annotations__[name], declaring.__globals__)
+                found[name] = Inference(3).of(
+                    declaring.__annotations__[name], declaring.__globals__
+                )
             for name, _, optional in parameters(declaring):
                 if name not in found and name != "self" and not optional:
-                    raise Refusal(f"`{name}` has no strategy, and Anabranch lacks pytest's fixtures")
+                    raise Refusal(
+                        f"`{name}` has no strategy, and Anabranch lacks pytest's fixtures"
+                    )
             strategies.check(*found.values())
             examples = [by_name(*it) for it in getattr(run, "anabranch_examples", ())]
             return [
@@ -60,7 +68,9 @@ def given(*positional: "Any", **keywords: "Any") -> "Callable[[Any], Any]":
             ]
 
         def run(*arguments: object) -> "NoReturn":
-            raise Refusal(f"the script calls the test `{test.__name__}` itself; name it with --function")
+            raise Refusal(
+                f"the script calls the test `{test.__name__}` itself; name it with --function"
+            )
 
         vars(run).update(vars(test), anabranch_strategies=shapes)
         vars(run)["hypothesis"] = type("Handle", (), {"inner_test": test})

@@ -28,7 +28,9 @@ DEPTH = 3
 
 
 class SearchStrategy(Shape):
-    def __init__(self, make: "Callable[[str], Any]", describe: "Callable[[bool], str]", lacks: str = "") -> None:
+    def __init__(
+        self, make: "Callable[[str], Any]", describe: "Callable[[bool], str]", lacks: str = ""
+    ) -> None:
         self.maker, self.describer, self.lacks = make, describe, lacks
 
     def __class_getitem__(cls, item: object) -> type:
@@ -44,7 +46,9 @@ class SearchStrategy(Shape):
     def derived(self, how: str, make: "Callable[[str], Any]") -> "SearchStrategy":
         return SearchStrategy(make, lambda is_wide: f"{self.describe(is_wide)} {how}", self.lacks)
 
-    def filter(self, condition: "Callable[[Any], object]", how: str = "filtered") -> "SearchStrategy":
+    def filter(
+        self, condition: "Callable[[Any], object]", how: str = "filtered"
+    ) -> "SearchStrategy":
         def make(name: str) -> object:
             value = self.make(name)
             _anabranch.assume(condition(value))
@@ -56,7 +60,9 @@ class SearchStrategy(Shape):
         return self.derived("mapped", computed("map", lambda: function(self.make(":"))))
 
     def flatmap(self, function: "Callable[[Any], Shape]") -> "SearchStrategy":
-        return self.derived("mapped", computed("flatmap", lambda: function(self.make(":")).make(":")))
+        return self.derived(
+            "mapped", computed("flatmap", lambda: function(self.make(":")).make(":"))
+        )
 
     def __or__(self, other: "SearchStrategy") -> "SearchStrategy":
         return one_of(self, other)
@@ -89,10 +95,16 @@ def computed(how: str, compute: "Callable[[], object]") -> "Callable[[str], obje
     return make
 
 
-def of(shape: Shape, parts: "Sequence[Shape]" = (), others: "dict[str, object] | None" = None) -> SearchStrategy:
+def of(
+    shape: Shape, parts: "Sequence[Shape]" = (), others: "dict[str, object] | None" = None
+) -> SearchStrategy:
     """`others` are the arguments that we lack."""
-    lacks = [f"the argument `{name}`" for name in others or ()] + [getattr(it, "lacks", "") for it in parts]
-    return SearchStrategy(lambda name: shape.make(name, False), shape.describe, max(lacks, default=""))
+    lacks = [f"the argument `{name}`" for name in others or ()] + [
+        getattr(it, "lacks", "") for it in parts
+    ]
+    return SearchStrategy(
+        lambda name: shape.make(name, False), shape.describe, max(lacks, default="")
+    )
 
 
 def within(strategy: SearchStrategy, least: "Any", most: "Any") -> SearchStrategy:
@@ -102,7 +114,11 @@ def within(strategy: SearchStrategy, least: "Any", most: "Any") -> SearchStrateg
 
 
 def integers(min_value: "int | None" = None, max_value: "int | None" = None) -> SearchStrategy:
-    fits = min_value is not None and max_value is not None and -(2**63) <= min_value <= max_value < 2**63
+    fits = (
+        min_value is not None
+        and max_value is not None
+        and -(2**63) <= min_value <= max_value < 2**63
+    )
     return within(of(Scalar("int", widens=not fits)), min_value, max_value)
 
 
@@ -110,7 +126,9 @@ def booleans() -> SearchStrategy:
     return of(Scalar("bool"))
 
 
-def floats(min_value: "float | None" = None, max_value: "float | None" = None, **options: object) -> SearchStrategy:
+def floats(
+    min_value: "float | None" = None, max_value: "float | None" = None, **options: object
+) -> SearchStrategy:
     conditions: dict[tuple[str, bool], Callable[[float], bool]] = {
         ("allow_nan", False): lambda it: it == it,  # noqa: PLR0124 (only a NaN differs from itself)
         ("allow_infinity", False): lambda it: abs(it) != float("inf"),
@@ -118,7 +136,11 @@ def floats(min_value: "float | None" = None, max_value: "float | None" = None, *
         ("exclude_min", True): lambda it: it != min_value,
         ("exclude_max", True): lambda it: it != max_value,
     }
-    others = {key: it for key, it in options.items() if key not in dict(conditions.keys()) and (key, it) != ("width", 64)}
+    others = {
+        key: it
+        for key, it in options.items()
+        if key not in dict(conditions.keys()) and (key, it) != ("width", 64)
+    }
     strategy = within(of(Scalar("float"), others=others), min_value, max_value)
     for (option, value), condition in conditions.items():
         if options.get(option) is value:
@@ -129,7 +151,9 @@ def floats(min_value: "float | None" = None, max_value: "float | None" = None, *
 def sized(kind: str, least: int, most: "int | None") -> SearchStrategy:
     most = min(least + LETTERS, least + LETTERS if most is None else most)
     strategy = of(Scalar(kind, most, widens=True))
-    return strategy.filter(lambda value: len(value) >= least, f"from {least}") if least else strategy
+    return (
+        strategy.filter(lambda value: len(value) >= least, f"from {least}") if least else strategy
+    )
 
 
 def binary(*, min_size: int = 0, max_size: "int | None" = None) -> SearchStrategy:
@@ -143,13 +167,20 @@ class Characters(SearchStrategy):
         self.allows = allows
 
 
-def characters(*, min_codepoint: int = 0, max_codepoint: int = 0x10FFFF, codec: str = "utf-8", **others: object) -> SearchStrategy:
+def characters(
+    *, min_codepoint: int = 0, max_codepoint: int = 0x10FFFF, codec: str = "utf-8", **others: object
+) -> SearchStrategy:
     most = min(max_codepoint, 127) if codec == "ascii" else max_codepoint
     others.update({} if codec in ("ascii", "utf-8") else {"codec": codec})
-    return Characters(lambda it: (min_codepoint <= ord(it)) & (ord(it) <= most), of(Tuple([]), others=others).lacks)
+    return Characters(
+        lambda it: (min_codepoint <= ord(it)) & (ord(it) <= most),
+        of(Tuple([]), others=others).lacks,
+    )
 
 
-def text(alphabet: "Any" = None, *, min_size: int = 0, max_size: "int | None" = None) -> SearchStrategy:
+def text(
+    alphabet: "Any" = None, *, min_size: int = 0, max_size: "int | None" = None
+) -> SearchStrategy:
     strategy = sized("str", min_size, max_size)
     if isinstance(alphabet, Characters):
         strategy.lacks = alphabet.lacks
@@ -190,15 +221,26 @@ def tuples(*parts: Shape) -> SearchStrategy:
 def container(build: type, element: Shape, least: int, most: "int | None") -> SearchStrategy:
     most = min(least + ELEMENTS, least + ELEMENTS if most is None else most)
     strategy = of(Run(build, element, most, least), [element])
-    return strategy.filter(lambda value: len(value) >= least, f"from {least}") if least else strategy
+    return (
+        strategy.filter(lambda value: len(value) >= least, f"from {least}") if least else strategy
+    )
 
 
-def lists(elements: Shape, *, min_size: int = 0, max_size: "int | None" = None, unique_by: "Any" = None, unique: bool = False) -> SearchStrategy:
+def lists(
+    elements: Shape,
+    *,
+    min_size: int = 0,
+    max_size: "int | None" = None,
+    unique_by: "Any" = None,
+    unique: bool = False,
+) -> SearchStrategy:
     strategy = container(list, elements, min_size, max_size)
     keys = unique_by if isinstance(unique_by, tuple) else [unique_by or (lambda it: it)]
 
     def is_unique(items: "list[object]") -> bool:
-        return all(key(a) != key(b) for key in keys for at, a in enumerate(items) for b in items[:at])
+        return all(
+            key(a) != key(b) for key in keys for at, a in enumerate(items) for b in items[:at]
+        )
 
     return strategy.filter(is_unique, "unique") if unique or unique_by else strategy
 
@@ -207,15 +249,26 @@ def sets(elements: Shape, *, min_size: int = 0, max_size: "int | None" = None) -
     return container(set, elements, min_size, max_size)
 
 
-def frozensets(elements: Shape, *, min_size: int = 0, max_size: "int | None" = None) -> SearchStrategy:
+def frozensets(
+    elements: Shape, *, min_size: int = 0, max_size: "int | None" = None
+) -> SearchStrategy:
     return container(frozenset, elements, min_size, max_size)
 
 
-def dictionaries(keys: Shape, values: Shape, *, min_size: int = 0, max_size: "int | None" = None, **others: object) -> SearchStrategy:
+def dictionaries(
+    keys: Shape,
+    values: Shape,
+    *,
+    min_size: int = 0,
+    max_size: "int | None" = None,
+    **others: object,
+) -> SearchStrategy:
     return container(dict, of(Tuple([keys, values]), [keys, values], others), min_size, max_size)
 
 
-def fixed_dictionaries(mapping: "dict[str, Shape]", *, optional: "dict[str, Shape] | None" = None) -> SearchStrategy:
+def fixed_dictionaries(
+    mapping: "dict[str, Shape]", *, optional: "dict[str, Shape] | None" = None
+) -> SearchStrategy:
     fields = {**mapping, **(optional or {})}
     return of(Record(fields, list(optional or ())), list(fields.values()))
 
@@ -240,8 +293,12 @@ def from_type(kind: object) -> SearchStrategy:
 
 def builds(callee: "Any", /, *values: Shape, **named: "Any") -> SearchStrategy:
     declaring, bound = signature(callee)
-    declared = parameters(declaring)[bound + len(values) :] if hasattr(declaring, "__code__") else []
-    for name in [it for it, _, optional in declared if named.get(it, None if optional else ...) is ...]:
+    declared = (
+        parameters(declaring)[bound + len(values) :] if hasattr(declaring, "__code__") else []
+    )
+    for name in [
+        it for it, _, optional in declared if named.get(it, None if optional else ...) is ...
+    ]:
         named[name] = from_type(declaring.__annotations__.get(name, name))
     arguments = [("(", it) for it in values] + [(f"={name}", it) for name, it in named.items()]
     return of(Call(callee, arguments), [shape for _, shape in arguments])
@@ -254,17 +311,23 @@ def draw(strategy: Shape, label: object = None) -> object:
 def composite(function: "Any") -> "Callable[..., SearchStrategy]":
     def strategy(*values: object, **named: object) -> SearchStrategy:
         make = computed(function.__name__, lambda: function(draw, *values, **named))
-        return SearchStrategy(make, lambda is_wide: f"{function.__name__} of {'wide' if is_wide else 'simple'} values")
+        return SearchStrategy(
+            make, lambda is_wide: f"{function.__name__} of {'wide' if is_wide else 'simple'} values"
+        )
 
     return strategy
 
 
 def data() -> SearchStrategy:
     make = computed("data", lambda: type("Data", (), {"draw": staticmethod(draw)})())
-    return SearchStrategy(make, lambda is_wide: f"draws of {'wide' if is_wide else 'simple'} values")
+    return SearchStrategy(
+        make, lambda is_wide: f"draws of {'wide' if is_wide else 'simple'} values"
+    )
 
 
-def recursive(base: SearchStrategy, extend: "Callable[[Shape], Shape]", *, max_leaves: int = 0) -> SearchStrategy:
+def recursive(
+    base: SearchStrategy, extend: "Callable[[Shape], Shape]", *, max_leaves: int = 0
+) -> SearchStrategy:
     strategy = base
     for _ in range(DEPTH - 1):
         strategy = one_of(base, extend(strategy))
@@ -281,7 +344,9 @@ def deferred(definition: "Callable[[], Shape]") -> SearchStrategy:
         around.pop()
         return value
 
-    return SearchStrategy(make, lambda is_wide: f"{'wide' if is_wide else 'simple'} values, {DEPTH} deep")
+    return SearchStrategy(
+        make, lambda is_wide: f"{'wide' if is_wide else 'simple'} values, {DEPTH} deep"
+    )
 
 
 DrawFn = DataObject = object
