@@ -17,6 +17,7 @@ mod flat;
 mod harness;
 pub mod nodes;
 mod observed;
+mod presentation;
 pub mod rust;
 mod selection;
 

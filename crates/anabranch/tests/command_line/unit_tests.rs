@@ -33,7 +33,7 @@ fn shapes_and_objects_are_spelled_in_c() {
     holds("code.c", ring, "--api 'ring_*'", build, ("return 0;", "return 1;"));
     let callback =
         "int twice(int (*next)(void *), void *context) { return next(context) == 4 && next(context) == 5; }\n";
-    holds("code.c", callback, "--function twice", build, ("== 4", "== 3"));
+    holds("code.c", callback, "--function twice", build, ("== 5", "!= 5"));
 }
 
 #[test]
