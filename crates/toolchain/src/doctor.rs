@@ -26,7 +26,7 @@ pub fn prerequisites() -> Vec<Prerequisite> {
         need(
             "LLVM's tools",
             None,
-            [Tool::Archiver, Tool::ObjectCopier, Tool::Symbolizer]
+            [Tool::Archiver, Tool::ObjectCopier, Tool::Symbolizer, Tool::BitcodeLinker]
                 .into_iter()
                 .try_for_each(|it| it.path().map(drop))
                 .and(Tool::Optimizer.path()),

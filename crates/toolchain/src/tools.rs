@@ -18,6 +18,7 @@ pub enum Tool {
     Archiver,
     ObjectCopier,
     Optimizer,
+    BitcodeLinker,
     Symbolizer,
     Sandbox,
     /// `anabranch-llvm`, which turns a module into a `Program`.
@@ -32,6 +33,7 @@ impl Tool {
             Self::Archiver => ("llvm-ar", "llvm-22"),
             Self::ObjectCopier => ("llvm-objcopy", "llvm-22"),
             Self::Optimizer => ("opt", "llvm-22"),
+            Self::BitcodeLinker => ("llvm-link", "llvm-22"),
             Self::Symbolizer => ("llvm-symbolizer", "llvm-22"),
             Self::Sandbox => return on_path("bwrap").ok_or_else(|| not_installed("bwrap", "bubblewrap")),
             Self::Translator => return own_program("anabranch-llvm"),

@@ -1,8 +1,9 @@
-//! Rust: rustc makes one module of bitcode with all of std in it, which the engine runs and a replay compiles.
+//! Rust: a program becomes one module of bitcode with std in it, which the engine runs and a replay compiles.
 
 mod cargo;
 mod edits;
 mod harnesses;
+mod libraries;
 mod overlay;
 
 pub use cargo::library;
@@ -26,7 +27,7 @@ use std::{
 };
 
 /// Changes whenever something else is built from the same inputs.
-const RECIPE: &str = "2";
+const RECIPE: &str = "3";
 
 const TARGET: &str = "x86_64-unknown-linux-gnu";
 const LEAST_MINOR_VERSION: u32 = 85;
@@ -240,9 +241,11 @@ impl Rustc {
         }
         let entry = CacheArea::RUST.entry(key, |entry| {
             let mut rustc = command();
-            rustc.args(WHOLE_PROGRAM).arg("--out-dir").arg(entry);
-            rustc.arg(format!("--emit=link,llvm-bc={}", entry.join("module.bc").display()));
-            files::write(&entry.join("warnings"), tools::run_on_input(rustc.arg("--").arg(file))?.stderr)
+            let scratch = tempfile::tempdir_in(entry).at(entry)?;
+            // Only a build that links has the allocator's functions. They are among its temporary files.
+            rustc.args(&WHOLE_PROGRAM[1..]).args(["-Csave-temps", "--out-dir"]).arg(scratch.path());
+            files::write(&entry.join("warnings"), tools::run_on_input(rustc.arg("--").arg(file))?.stderr)?;
+            libraries::link(self, scratch.path(), &entry.join("module.bc"))
         })?;
         let warnings = files::read_text(&entry.join("warnings"))?.into_bytes();
         Ok(Compiled {

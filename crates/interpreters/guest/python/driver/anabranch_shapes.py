@@ -144,7 +144,7 @@ class Run(Shape):
     def describe(self, is_wide: bool) -> str:
         inner = self.element.describe(is_wide)
         inner = inner.removeprefix("tuple[").removesuffix("]") if self.build is dict else inner
-        return f"{self.build.__name__}[{inner}]:{self.most}"
+        return f"{self.build.__name__}[{inner}{', ...' * (self.build is tuple)}]:{self.most}"
 
     def simplest(self, name: str) -> object:
         return Run(self.build, self.element, self.least, self.least).make(name, False)

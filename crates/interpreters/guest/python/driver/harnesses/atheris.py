@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 ALL_REMAINING = sys.maxsize
 BYTES = 16
 LARGEST = sys.float_info.max
+SIGNED = [0.0, float("inf"), 5e-324, sys.float_info.min, LARGEST]
+SPECIAL = [sign * value for value in SIGNED for sign in (1, -1)]
+SPECIAL.insert(4, float("nan"))
 enabled_hooks: "set[str]" = set()
 targets: "list[Callable[[bytes], object]]" = []
 
@@ -91,9 +94,7 @@ class FuzzedDataProvider:
             raise ValueError("the least value is greater than the greatest")
         size = ((most - least).bit_length() + 7) // 8
         if size > 8:
-            return least + self.ConsumeUInt(size + 1 - bool((most - least).bit_length() % 8)) % (
-                most - least + 1
-            )
+            return least + self.ConsumeInt((most - least).bit_length() // 8) % (most - least + 1)
         kept = max(len(self.data) - size, 0)
         self.data, taken = self.data[:kept], self.data[kept:]
         return least + int.from_bytes(taken, "little") % (most - least + 1)
@@ -111,8 +112,9 @@ class FuzzedDataProvider:
         if form & 1:
             return bytes([byte & 127 for byte in self.ConsumeBytes(count)]).decode("ascii")
         width, codes = 2 if form & 2 else 4, []
-        for _ in range(min(count, len(self.data) // width)):
-            code = self.ConsumeUInt(width) & 0x1FFFFF
+        taken = self.ConsumeBytes(count * width)
+        for start in range(0, len(taken) - width + 1, width):
+            code = int.from_bytes(taken[start : start + width], "little") & 0x1FFFFF
             code &= ~0xF0000 if code & 0x100000 else -1
             codes.append(code - 0xD800 if 0xD800 <= code < 0xE000 and not has_surrogates else code)
         return "".join(map(chr, codes))
@@ -141,10 +143,8 @@ class FuzzedDataProvider:
     def ConsumeFloat(self) -> float:
         if not self.data:
             return 0.0
-        special = [0.0, float("inf"), float("nan"), 5e-324, sys.float_info.min, LARGEST]
-        special = [sign * value for value in special for sign in (1, -1)]
-        kind = self.ConsumeUInt(1)
-        return special[kind] if kind < len(special) else self.ConsumeRegularFloat()
+        kind, regular = self.ConsumeUInt(1), self.ConsumeRegularFloat()
+        return SPECIAL[kind] if kind < len(SPECIAL) else regular
 
 
 def several(one: str) -> "Callable[..., list[Any]]":
