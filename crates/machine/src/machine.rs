@@ -37,6 +37,8 @@ pub struct Settings {
     pub growth: Growth,
     /// Which of a generated harness's functions it calls. Without one, the machine halts where the harness asks.
     pub entry: Option<u32>,
+    /// The kinds of input that start as letters, each with the bytes of a character. Their first four bytes are a length.
+    pub lettered: Vec<(String, usize)>,
 }
 
 /// What a thread of the host needs to run machines. No state holds any of it.

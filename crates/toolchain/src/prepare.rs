@@ -146,11 +146,13 @@ fn is_sound(module: &Path) -> Result<bool> {
     Ok(tools::output(Tool::Optimizer.command()?.arg("-disable-output").arg(module))?.status.success())
 }
 
-/// rustc adds functions without debug information, such as `main` and the allocator's. They are not the user's.
+/// rustc adds functions without debug information, such as `main` and the allocator's. They are not the user's, and
+/// nor are the entries that the macros for Kani write.
 fn disown_shims(program: &mut Program) {
     for function in program.functions.values_mut().filter(|function| function.user) {
         let mut code = function.body.into_iter().flat_map(|body| body.start.as_u32()..body.end.as_u32());
-        function.user = code.any(|pc| program.code_locations[Pc::from_u32(pc)].is_some());
+        function.user = !program.texts[function.name].contains("__anabranch_entry")
+            && code.any(|pc| program.code_locations[Pc::from_u32(pc)].is_some());
     }
 }
 

@@ -65,6 +65,12 @@ impl<'a> Runner<'a> {
             compilation: options.compilation,
             growth: options.growth,
             entry: Some(options.entry),
+            lettered: options
+                .script
+                .iter()
+                .filter(|_| target.resources.seeds.is_empty())
+                .flat_map(|it| it.texts.clone())
+                .collect(),
         };
         let mut engine = Engine::new(images, settings, solver);
         if let Some((helper, paths)) = target.resources.native.clone() {

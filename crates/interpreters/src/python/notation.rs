@@ -96,7 +96,7 @@ impl Notation for Python {
             test.function.iter().map(|name| format!("    script.calls({})\n", string(name))).collect::<String>()
                 + &given;
         if test.inputs.iter().any(|it| is_computed(&it.value)) {
-            let why = string("a strategy computes its arguments, so only `anabranch replay` repeats it");
+            let why = string("no literal gives its arguments, so only `anabranch replay` repeats it");
             return format!("\n\n@pytest.mark.skip({why})\ndef test_{}():\n    pass\n", test.id);
         }
         let passed = [Passing::ByPosition, Passing::ByKeyword]

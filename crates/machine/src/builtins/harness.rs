@@ -29,6 +29,7 @@ impl Machine<'_> {
             let detail = format!("a path may have at most {} symbolic bytes", Path::MAX_INPUT);
             return Err(Stop::abandon(Reason::ObjectSize, detail));
         };
+        self.start_as_letters(&name, numbers.clone());
         let (program, window) = (self.image.program, self.window_of(address)?);
         let has_restricted_values = match self.space.object(window).map(|object| object.origin) {
             Some(Origin::Local(local)) => program.locals[local].has_restricted_values,
@@ -37,6 +38,16 @@ impl Machine<'_> {
         };
         self.solver.path.inputs.push(Input { name, bytes: numbers, has_restricted_values, size });
         self.write_prefix(address, bytes, &length)
+    }
+
+    /// Gives a script's text letters as its first value. The paths that follow from it differ in few of them, and from zeros
+    /// they would all be paths of control characters.
+    fn start_as_letters(&mut self, label: &str, bytes: std::ops::Range<u32>) {
+        let is_free = !self.solver.has_one_input() && self.solver.mode.trace.is_none();
+        let kind = label.split(['(', '=', ':']).next();
+        if let Some(&(_, width)) = self.settings.lettered.iter().find(|(name, _)| is_free && Some(&**name) == kind) {
+            bytes.skip(4).step_by(width).for_each(|byte| self.solver.path.model.set(byte, b'a'));
+        }
     }
 
     /// The most bytes of an input, and their number if it stays symbolic. States with inputs of different sizes cannot merge,

@@ -216,6 +216,20 @@ class Call(Shape):
         return f"{self.callee.__name__}({', '.join(arguments)})"
 
 
+class Callback(Shape):
+    """A function that returns any value each time."""
+
+    def __init__(self, result: Shape) -> None:
+        self.result, self.is_plain = result, True
+
+    def make(self, name: str, is_inner: bool = True) -> "Any":
+        mark("=", name, f"<{name[1:] or 'callback'}>")
+        return lambda *arguments, **keywords: self.result.make(f":{name[1:]}()", False)
+
+    def describe(self, is_wide: bool) -> str:
+        return f"a function that returns {self.result.describe(is_wide)}"
+
+
 def described(words: "Iterator[str]") -> Shape:
     """The shape of a `--param`, from the words of `Description::in_prefix_order`."""
     kind, most, count = next(words), int(next(words)), int(next(words))

@@ -5,6 +5,7 @@ import sys
 from anabranch_shapes import (
     LETTERS,
     Call,
+    Callback,
     Constants,
     Record,
     Refusal,
@@ -187,6 +188,8 @@ class Inference:
             return self.of(arguments[0], names)
         if name in ("Any", "object"):
             return self.union([type(None), int, str], names)
+        if name == "Callable" and arguments:
+            return Callback(self.of(arguments[-1], names))
         if name in PROTOCOLS:
             return self.of(PROTOCOLS[name], names)
         if name == "tuple" and arguments and arguments[-1] is not ...:
