@@ -76,6 +76,13 @@ int count_commas(const char *begin, const char *end) {
 
 void scale(int x, long *out) { *out = 2L * x; }
 
+struct grid {
+  int rows, cols;
+  short *cells;
+};
+
+int corner(const struct grid *g) { return g->rows && g->cols ? g->cells[g->rows * g->cols - 1] : 0; }
+
 int peek(const struct reader *r) {
   return r->data[r->pos]; // BUG: out-of-bounds
 }

@@ -5,6 +5,7 @@ use super::program::{Unit, literal};
 use super::shape::{Field, Shape, Typed};
 use super::spelling::Standard;
 use crate::declarations::{Ty, TypeId};
+use crate::flat::parameters::BYTES;
 
 /// The label of a node, as a literal.
 pub fn label(tag: char, name: &str, of: &str) -> String {
@@ -100,6 +101,15 @@ impl<'u, 'a> Maker<'u, 'a> {
                 (Shape::Within(of), _) => {
                     code += &self.scalar(field.value.ty, at, name);
                     later += &format!("__anabranch_assume({} <= {});\n", self.bits(field.value.ty, at), counter(of));
+                }
+                (Shape::Factor(of, other), _) => {
+                    let (other, own) = (&fields[place(other)], self.bits(field.value.ty, at));
+                    code += &self.value(&Typed { ty: field.value.ty, shape: Shape::Small(BYTES as usize) }, at, name);
+                    later += &format!(
+                        "__anabranch_assume({own} * {} == {});\n",
+                        self.bits(other.0.value.ty, &other.1),
+                        counter(of)
+                    );
                 }
                 (Shape::End(of, stride), _) => {
                     code += &mark('+', name, of);
@@ -273,7 +283,9 @@ impl<'u, 'a> Maker<'u, 'a> {
     /// Defines a function that returns any value. Returns its name, and what a test calls it.
     fn callback(&mut self, ty: TypeId, result: Option<&Typed>) -> (String, String) {
         let (stub, all) = (format!("ab_callback{}", self.unit.fresh()), self.unit.all);
-        let title = self.path.iter().filter(|it| !it.is_empty()).cloned().collect::<Vec<_>>().join("_");
+        let mut names: Vec<_> = self.path.iter().filter(|it| !it.is_empty()).cloned().collect();
+        names.dedup();
+        let title = names.join("_");
         let Ty::Function { result: returned, parameters } = all.plain(ty) else { return (stub, title) };
         let list: Vec<_> =
             parameters.iter().enumerate().map(|(at, it)| format!("{} ab_{at}", self.unit.passed(*it))).collect();

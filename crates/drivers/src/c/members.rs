@@ -2,7 +2,7 @@
 
 use super::shape::{Field, Shape, Typed};
 use super::shaper::Shaper;
-use super::words::{self, BACK, CAPACITY, END, INNER, POSITION, has};
+use super::words::{self, BACK, CAPACITY, END, INNER, LAYOUT, POSITION, SIDES, has};
 use crate::declarations::{Member, Ty, TypeId};
 
 impl Shaper<'_> {
@@ -101,7 +101,17 @@ impl Shaper<'_> {
             }
             shapes[end] = Some(Shape::End(name.clone(), all.size(to).max(1)));
         } else if counts_of_it.is_empty() {
-            return Ok(());
+            let named = |list: &str| counts.iter().copied().find(|&it| is_only && has(&members[it].name, list));
+            let [Some(rows), Some(columns)] = SIDES.map(named) else {
+                // A plural is more than one element, and nothing says how many.
+                shapes[at] = (name.ends_with('s') && !counts.is_empty() && !all.is_byte(to)).then_some(Shape::Unknown);
+                return Ok(());
+            };
+            if let Some(other) = named(LAYOUT) {
+                return disagreeing(&members[other].name);
+            }
+            shapes[rows] = Some(Shape::Small(self.most_of(to)));
+            shapes[columns] = Some(Shape::Factor(name.clone(), members[rows].name.clone()));
         } else {
             let is_size = |&it: &usize| has(&members[it].name, "size");
             let capacity = counts_of_it.iter().position(|&it| has(&members[it].name, CAPACITY));

@@ -44,6 +44,8 @@ pub enum Shape {
     Length(String),
     Within(String),
     End(String, usize),
+    /// A number that, times the second neighbour, is the number of elements of the first.
+    Factor(String, String),
     /// A pointer to the record so many levels above its own.
     Owner(usize),
     Null,

@@ -24,6 +24,9 @@ pub fn has(name: &str, list: &str) -> bool {
 pub const LENGTH: &str = "n nb sz cnt len length size count num used bytes nbytes nmemb avail argc";
 pub const CAPACITY: &str = "cap capacity alloc allocated room reserved";
 pub const POSITION: &str = "pos position offset off index idx cursor top at";
+/// The two sides of a grid, and what else its size would depend on.
+pub const SIDES: [&str; 2] = ["rows nrows height h", "cols ncols columns width w"];
+pub const LAYOUT: &str = "stride pitch channels depth bpp";
 pub const END: &str = "end last limit";
 pub const OUTPUT: &str = "out output dst dest destination result res ret";
 pub const CONTEXT: &str = "ctx context user userdata opaque arg cookie closure priv";
