@@ -140,8 +140,8 @@ test_all() {
   cargo fmt --all --check
   check_python
   cargo clippy --workspace --all-targets --locked -- -D warnings
-  # Tests of other crates run the translator.
-  cargo build --workspace --locked
+  # Tests of other crates run the translator. With all targets at once, each crate is compiled with one set of features.
+  cargo build --workspace --all-targets --locked
   ANABRANCH_HELPERS=$target/debug cargo test --workspace --locked --no-fail-fast
 }
 

@@ -7,7 +7,7 @@ incomplete, 2 for wrong usage.
 The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
 coreutils, csmith, differential, install, interpreters, libc or torture. So have the other
 measurements: corpus, coverage, crosshair, growth, merging, queries, race, scaling, scripts,
-tuning and uninitialized.
+threads, tuning and uninitialized.
 """
 
 import argparse
@@ -48,6 +48,7 @@ SUITES = [
     "scaling",
     "scripts",
     "torture",
+    "threads",
     "tuning",
     "uninitialized",
 ]

@@ -22,6 +22,18 @@ pub fn of_input(target: Target, arguments: &[[usize; 3]], call: Option<String>, 
     bounds.extend((options.stdin > 0).then(|| format!("exactly {} on stdin", bytes(options.stdin))));
     let (files, size) = options.files;
     bounds.extend((files > 0).then(|| format!("{} of exactly {}", count(files as u64, "file"), bytes(size))));
+    bounds
+        .extend(options.variables.iter().map(|(name, length)| format!("{name} unset, or of up to {}", bytes(*length))));
+    let world = options.world;
+    bounds.extend(world.peer_bytes.map(|most| format!("up to {} from each peer", bytes(most as usize))));
+    bounds.extend(world.has_symbolic_clock.then(|| "any start of the clock from 1970 to 2105".to_owned()));
+    bounds.extend(world.has_symbolic_randomness.then(|| "any random bytes".to_owned()));
+    bounds.extend((world.failures > 0).then(|| {
+        format!(
+            "up to {}, each with one error, or moving one byte or all but one",
+            count(world.failures.into(), "failing call")
+        )
+    }));
     let is_narrowed = !options.kept.is_empty() && !target.resources.seeds.is_empty();
     bounds.extend(is_narrowed.then(|| "the inputs of the corpus, with the bytes that stay concrete".to_owned()));
     if bounds.is_empty() {

@@ -67,6 +67,7 @@ pub fn execute(
         }
         Outcome::Bug(bug) => Ending::Bug(diagnostics::describe(image.program, process, bug)),
         Outcome::Leaks(mut bugs) => Ending::Bug(diagnostics::describe(image.program, process, bugs.swap_remove(0))),
+        Outcome::Idle => Ending::Stuck(format!("the program waits for a client, and none can come{place}")),
         Outcome::SilentExit => Ending::Exit(0),
         Outcome::Discarded => Ending::Stuck(format!("an assumption is false{place}")),
         Outcome::Abandoned(why) => Ending::Stuck(format!("{}{place}", why.detail)),

@@ -29,7 +29,7 @@ mod symbolic;
 mod testgen;
 mod workload;
 
-pub use anabranch_machine::{Compilation, Concretization, Growth};
+pub use anabranch_machine::{Compilation, Concretization, Growth, World};
 pub use anabranch_merge::{Merge, Merging};
 pub use anabranch_search::{Order, Strategy};
 pub use concolic::{Derived, derive};

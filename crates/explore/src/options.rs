@@ -1,7 +1,7 @@
 //! What a caller asks an exploration to do.
 
 use anabranch_ir::Program;
-use anabranch_machine::{Compilation, Concretization, Growth, Image};
+use anabranch_machine::{Compilation, Concretization, Growth, Image, World};
 use anabranch_merge::Merging;
 use anabranch_results::{BugKind, Suppression};
 use anabranch_runtime::Reasons;
@@ -34,6 +34,9 @@ pub struct Options {
     pub stdin: usize,
     /// The number of symbolic files, and the size of each.
     pub files: (usize, usize),
+    /// The variables of the environment that are inputs, each with its greatest length.
+    pub variables: Vec<(String, usize)>,
+    pub world: World,
     /// Files and folders of the host that the program sees.
     pub mounts: Vec<PathBuf>,
     /// The bytes of each seed that stay concrete.

@@ -21,6 +21,8 @@ impl Inst {
             | Unary { a, .. }
             | Freeze { a, .. }
             | CheckAlignment { address: a, .. }
+            | BeginAtomic { address: a, .. }
+            | EndAtomic { succeeded: a, .. }
             | CheckValue { condition: a, .. }
             | Resize { a, .. }
             | FloatUnary { a, .. }
@@ -48,6 +50,7 @@ impl Inst {
             | CheckMember { member: a, to: b, length: c, .. }
             | Fill { to: a, byte: b, length: c } => [a, b, c].into_iter().for_each(visit),
             Uninit { .. }
+            | Fence { .. }
             | ThreadLocal { .. }
             | ReturnAddress { .. }
             | StackSave { .. }
@@ -93,6 +96,9 @@ impl Inst {
             | StackRestore { .. }
             | VaStart { .. }
             | CheckAlignment { .. }
+            | BeginAtomic { .. }
+            | EndAtomic { .. }
+            | Fence { .. }
             | CheckValue { .. }
             | CheckMember { .. }
             | Goto { .. }

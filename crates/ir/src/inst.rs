@@ -88,6 +88,37 @@ impl Orderings {
     pub const UNORDERED: u8 = 8;
 }
 
+/// How an access that other threads or signal handlers may see uses its memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AtomicAccess {
+    Load,
+    Store,
+    /// A read-modify-write, or a compare-and-exchange.
+    Update,
+}
+
+/// The memory orders of C11.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum MemoryOrder {
+    /// A volatile access, which is atomic only towards the thread's own signal handlers.
+    Volatile,
+    Relaxed,
+    Acquire,
+    Release,
+    AcquireRelease,
+    Sequential,
+}
+
+impl MemoryOrder {
+    pub fn acquires(self) -> bool {
+        matches!(self, Self::Acquire | Self::AcquireRelease | Self::Sequential)
+    }
+
+    pub fn releases(self) -> bool {
+        matches!(self, Self::Release | Self::AcquireRelease | Self::Sequential)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Inst {
     Move {
@@ -253,6 +284,22 @@ pub enum Inst {
     /// Sets up an x86-64 `va_list` over the frame's extra arguments.
     VaStart {
         list: Operand,
+    },
+
+    /// The loads and stores up to the next `EndAtomic` are one atomic operation on `size` bytes.
+    BeginAtomic {
+        access: AtomicAccess,
+        order: MemoryOrder,
+        size: u8,
+        address: Operand,
+    },
+    /// Unless it has `succeeded` (1 bit), the operation was only a load, with this order.
+    EndAtomic {
+        failure: MemoryOrder,
+        succeeded: Operand,
+    },
+    Fence {
+        order: MemoryOrder,
     },
 
     /// Where the running function returns to.

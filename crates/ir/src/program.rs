@@ -39,10 +39,19 @@ pub struct Function {
     pub body: Option<Body>,
     /// The user's own code, as opposed to a library that Anabranch brings or a template from its headers.
     pub user: bool,
+    /// The library of ours that it is a part of. A native run has the system's in its place.
+    pub library: Option<Library>,
     /// Whether its result comes back in an SSE register, which only a native call needs to know.
     pub returns_float: bool,
     /// The source's names of the functions in its file that are exempt from AddressSanitizer. Any may be inlined here.
     pub exempt: Vec<TextId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Library {
+    C,
+    /// That of C++, or a generated harness.
+    Other,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -143,6 +143,9 @@ impl Program {
             Unsupported { what } | CheckValue { what, .. } => self.valid_text(Some(what)),
             Move { .. }
             | FloatBinary { .. }
+            | BeginAtomic { .. }
+            | EndAtomic { .. }
+            | Fence { .. }
             | FloatUnary { .. }
             | FloatResize { .. }
             | Offset { .. }

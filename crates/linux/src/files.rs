@@ -5,6 +5,8 @@ use crate::Stream;
 use crate::contents::Contents;
 use crate::descriptors::{Open, OpenId};
 use crate::merging::{ValueMerger, pairwise, shared};
+use crate::sockets::Socket;
+use crate::special::{Special, Terminal};
 use anabranch_machine::{Bytes, Value};
 use anabranch_pack::Pack;
 use triomphe::Arc;
@@ -93,11 +95,9 @@ pub enum Kind {
     Pipe(Pipe),
     /// A pipe whose other end is the test's output.
     Output(Stream),
-    /// A socket, which is never connected, or a socket's name, on which nothing listens.
-    Socket {
-        family: u32,
-        is_stream: bool,
-    },
+    Socket(Box<Socket>),
+    Special(Special),
+    Terminal(Box<Terminal>),
 }
 
 #[derive(Clone, PartialEq, Pack)]
@@ -169,17 +169,18 @@ impl Kind {
     pub fn format(&self) -> u32 {
         match self {
             Self::Pipe(_) | Self::Output(_) => 0o010000,
-            Self::Device(_) => 0o020000,
+            Self::Device(_) | Self::Terminal(_) => 0o020000,
+            Self::Special(_) => 0,
             Self::Directory(_) => 0o040000,
             Self::File(_) => 0o100000,
             Self::Symlink(_) => 0o120000,
-            Self::Socket { .. } => 0o140000,
+            Self::Socket(_) => 0o140000,
         }
     }
 
     /// Whether it has no position.
     pub fn is_stream(&self) -> bool {
-        matches!(self, Self::Pipe(_) | Self::Output(_) | Self::Socket { .. })
+        matches!(self, Self::Pipe(_) | Self::Output(_) | Self::Socket(_) | Self::Special(_) | Self::Terminal(_))
     }
 }
 

@@ -13,7 +13,8 @@ mod mappings;
 mod merging;
 mod output;
 mod printf;
-pub mod scheduler;
+mod sockets;
+mod special;
 mod start;
 mod state;
 mod tree;
@@ -23,3 +24,8 @@ pub use output::{Output, Stream};
 pub use start::{Invocation, Layout, StartError, Text};
 pub use state::{Event, State};
 pub use tree::Tree;
+
+/// The name of a system call.
+pub fn call_name(number: u32) -> &'static str {
+    syscalls::x86_64::Sysno::new(number as usize).map_or("", |call| call.name())
+}

@@ -14,6 +14,10 @@ pub struct Mapping {
     pub is_shared: bool,
     /// Whether it may be made writable.
     pub may_write: bool,
+    /// Whether it is shared, and has ever allowed writes.
+    pub was_writable: bool,
+    /// The address that the start of its file has, or would have.
+    pub origin: u64,
     /// The address from which on the file has no pages.
     pub file_end: u64,
 }
@@ -23,6 +27,10 @@ pub struct Mappings(Arc<Vec<Mapping>>);
 impl Mappings {
     pub fn iter(&self) -> impl Iterator<Item = &Mapping> {
         self.0.iter()
+    }
+
+    pub fn has_shared(&self) -> bool {
+        self.0.iter().any(|it| it.is_shared && it.file.is_some())
     }
 
     fn overlapping(&self, pages: &Range<u64>) -> Range<usize> {
@@ -48,9 +56,9 @@ impl Mappings {
 }
 
 impl System {
-    /// Whether any process has a mapping of the file.
-    pub fn is_mapped(&self, inode: InodeId) -> bool {
+    /// The mappings of a file, in all processes.
+    pub fn mappings_of(&self, inode: InodeId) -> impl Iterator<Item = &Mapping> {
         let tables = std::iter::once(&self.attributes).chain(self.tasks.attributes()).map(|it| &it.mappings);
-        tables.flat_map(Mappings::iter).any(|mapping| mapping.file == Some(inode))
+        tables.flat_map(Mappings::iter).filter(move |mapping| mapping.file == Some(inode))
     }
 }

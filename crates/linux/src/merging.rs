@@ -67,9 +67,9 @@ impl ValueMerger<'_> {
             (Kind::Symlink(a), Kind::Symlink(b)) => a == b,
             (Kind::Device(a), Kind::Device(b)) => a == b,
             (Kind::Output(a), Kind::Output(b)) => a == b,
-            (Kind::Socket { family, is_stream }, Kind::Socket { family: other, is_stream: also }) => {
-                (family, is_stream) == (other, also)
-            }
+            (Kind::Socket(a), Kind::Socket(b)) => a == b,
+            (Kind::Special(a), Kind::Special(b)) => a == b,
+            (Kind::Terminal(a), Kind::Terminal(b)) => a == b,
             _ => false,
         };
         is_same.then(|| ours.clone())

@@ -26,6 +26,8 @@ pub struct Invocation {
     /// With `argv[0]`.
     pub arguments: Vec<Text>,
     pub environment: Vec<Vec<u8>>,
+    /// The further variables whose values are symbolic, each with its greatest length.
+    pub variables: Vec<(String, usize)>,
     /// The number of symbolic bytes on standard input.
     pub stdin: usize,
     /// The name and the size of each symbolic file in the working folder.
@@ -40,6 +42,7 @@ pub struct Invocation {
 pub struct Layout {
     pub arguments: Vec<Bytes>,
     pub symbolic_arguments: Vec<Range<u32>>,
+    pub variables: Vec<(String, Range<u32>)>,
     pub stdin: Range<u32>,
     pub files: Vec<(String, Range<u32>)>,
 }
@@ -48,6 +51,18 @@ pub struct Layout {
 pub enum StartError {
     NoEntry,
     TooMuchInput,
+}
+
+impl Layout {
+    /// The settings that are given, and then the symbolic ones.
+    fn environment(&self, given: &[Vec<u8>], value: impl Fn(Range<u32>) -> Bytes) -> Vec<Bytes> {
+        let setting = |(name, numbers): &(String, Range<u32>)| {
+            let mut setting = Bytes::from(format!("{name}=").into_bytes());
+            setting.append(&value(numbers.clone()));
+            setting
+        };
+        given.iter().map(|variable| variable.clone().into()).chain(self.variables.iter().map(setting)).collect()
+    }
 }
 
 impl State {
@@ -65,6 +80,9 @@ impl State {
             });
         }
 
+        for (name, length) in &invocation.variables {
+            layout.variables.push((name.clone(), fresh(*length)?.1));
+        }
         let (data, numbers) = fresh(invocation.stdin)?;
         layout.stdin = numbers;
         let mut inputs = BTreeMap::new();
@@ -84,7 +102,7 @@ impl State {
         let streams = [input, Kind::Output(Stream::Stdout), Kind::Output(Stream::Stderr)];
         let [stdin, stdout, stderr] = streams.map(|kind| files.add(Volume::Nameless, kind, 0o600.into()));
 
-        let environment: Vec<Bytes> = invocation.environment.iter().map(|variable| variable.clone().into()).collect();
+        let environment = layout.environment(&invocation.environment, Bytes::inputs);
         let process = Process::new(image, &layout.arguments, &environment, AUXILIARY).ok_or(StartError::NoEntry)?;
         let (tasks, interactive) = (Default::default(), invocation.interactive);
         let mut system = System {
@@ -95,6 +113,7 @@ impl State {
             elapsed: 0,
             symbolic_sleep: Time::new(0, 0),
             stdin,
+            watchers: Vec::new(),
             interactive,
         };
         system.open(0, stdin, 0);
@@ -106,9 +125,9 @@ impl State {
     /// Gives the arguments and the files their values on the model, in a state that has not executed anything.
     pub fn concretize_start(&mut self, image: &Image, layout: &Layout, environment: &[Vec<u8>]) {
         let model = &self.path.model;
-        if !layout.symbolic_arguments.is_empty() {
+        if !layout.symbolic_arguments.is_empty() || !layout.variables.is_empty() {
             let arguments: Vec<Bytes> = layout.arguments.iter().map(|it| it.eval(model).into()).collect();
-            let environment: Vec<Bytes> = environment.iter().map(|variable| variable.clone().into()).collect();
+            let environment = layout.environment(environment, |numbers| model.bytes(numbers).into());
             if let Some(process) = Process::new(image, &arguments, &environment, AUXILIARY) {
                 self.process = process;
             }

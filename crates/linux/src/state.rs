@@ -6,7 +6,7 @@ use crate::calls::{Kernel, Tasks};
 use crate::descriptors::Descriptors;
 use crate::errno::Failure;
 use crate::files::{Files, InodeId, Kind, Pipe, Time, name};
-use crate::scheduler::{RoundRobin, Scheduler};
+
 use anabranch_expr::Expr;
 use anabranch_machine::{Bytes, Engine, Image, Outcome, Path, Process, Stop};
 use anabranch_pack::Pack;
@@ -37,6 +37,8 @@ pub struct System {
     /// The sum of the sleeps whose length is symbolic, which `elapsed` leaves out.
     pub symbolic_sleep: Time,
     pub stdin: InodeId,
+    /// The files that need to hear of others or of the time: those of epoll, inotify and timerfd.
+    pub watchers: Vec<InodeId>,
     /// Whether the host is the other end of the standard streams, and wants each write as it happens.
     pub interactive: bool,
 }
@@ -55,25 +57,16 @@ pub enum Event {
 impl State {
     /// Runs until the next event, or for about `instructions`.
     pub fn run(&mut self, engine: &mut Engine, instructions: u32) -> Event {
-        self.run_under(&RoundRobin, engine, instructions)
-    }
-
-    pub fn run_under(&mut self, scheduler: &dyn Scheduler, engine: &mut Engine, instructions: u32) -> Event {
-        let instructions = if self.is_alone() { instructions } else { instructions.min(scheduler.time_slice()) };
-        if !self.is_alone() {
-            // A halt would end the thread's time slice early.
-            engine.mode.barrier = None;
+        let was_alone = self.is_alone();
+        if !was_alone {
+            // Threads do not merge, and a summary would skip the accesses that are watched.
+            (engine.mode.barrier, engine.mode.demand) = (None, None);
         }
         let mut machine = engine.machine(&mut self.process, &mut self.path, instructions);
         loop {
-            if !self.system.tasks.is_alone() {
-                // Where a slice ends decides the schedule.
-                machine.interpret_only();
-            }
-            let stop = machine.run();
-            let mut kernel =
-                Kernel { machine: &mut machine, system: &mut self.system, output: &mut self.output, scheduler };
-            let stop = match kernel.attend(stop) {
+            let mut kernel = Kernel { machine: &mut machine, system: &mut self.system, output: &mut self.output };
+            let stop = match kernel.advance() {
+                Ok(()) if was_alone && !self.system.tasks.is_alone() => Stop::Pause,
                 Ok(()) if !self.system.interactive && !machine.slice_is_over() => continue,
                 Err(Failure::NeedsInput) => return Event::NeedsInput,
                 Err(Failure::Stop(stop)) => stop,

@@ -58,7 +58,7 @@ pub fn translate(module: Module, options: Options) -> Program {
     }
     while let Some((symbol, value)) = unit.pending.pop_front() {
         match symbol {
-            Symbol::Function(id) => b.program.functions[id].body = Some(lower(&mut unit, b, value, !is_library(value))),
+            Symbol::Function(id) => b.program.functions[id].body = Some(lower(&mut unit, b, value, library_of(value))),
             Symbol::Global(id) => unit.initialize(b, id, value.initializer().map(|content| (0, content))),
         }
     }
@@ -79,6 +79,11 @@ fn read_only(name: Option<TextId>, size: u64) -> Global {
         relocations,
         declared: None,
     }
+}
+
+fn library_of(function: Value) -> Option<Library> {
+    let is_c = function.string_attribute("anabranch-libc").is_some();
+    is_library(function).then_some(if is_c { Library::C } else { Library::Other })
 }
 
 fn is_library(function: Value) -> bool {
@@ -157,6 +162,7 @@ impl Unit {
                     signature,
                     body: None,
                     user: false,
+                    library: None,
                     returns_float: false,
                     exempt: Vec::new(),
                 };
@@ -211,8 +217,15 @@ impl Unit {
                 .into_iter()
                 .map(|name| b.text(&demangle(&name).unwrap_or(name)))
                 .collect();
-            let function =
-                Function { name: b.text(&plain_name(global)), signature, body: None, user, returns_float, exempt };
+            let function = Function {
+                name: b.text(&plain_name(global)),
+                signature,
+                body: None,
+                user,
+                library: library_of(global),
+                returns_float,
+                exempt,
+            };
             Symbol::Function(b.program.functions.push(function))
         } else {
             let variable = self.variable(b, global);

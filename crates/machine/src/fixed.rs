@@ -12,12 +12,21 @@ pub enum Fixed {
     Clock,
     Randomness,
     Machine,
+    Variables,
+    Clients,
+    Peers,
+    Delays,
+    MemoryModel,
+    RustAllocations,
     /// The rest are not named in a verdict. They tell whether a native run must do as the path did.
     Order,
     AcceptedBug,
     Unmodelled,
     /// Standard output has got its buffer back.
     Buffer,
+    UnforcedFailure,
+    Terminals,
+    Shell,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, Pack)]
@@ -35,8 +44,28 @@ impl FixedSet {
 
     pub fn iter(self) -> impl Iterator<Item = Fixed> {
         use Fixed::*;
-        let all =
-            [Allocations, Calls, Streams, Files, Clock, Randomness, Machine, Order, AcceptedBug, Unmodelled, Buffer];
+        let all = [
+            Allocations,
+            Calls,
+            Streams,
+            Files,
+            Clock,
+            Randomness,
+            Machine,
+            Variables,
+            Clients,
+            Peers,
+            Delays,
+            MemoryModel,
+            RustAllocations,
+            Order,
+            AcceptedBug,
+            Unmodelled,
+            Buffer,
+            UnforcedFailure,
+            Terminals,
+            Shell,
+        ];
         all.into_iter().filter(move |&part| self.0 >> part as u8 & 1 != 0)
     }
 }

@@ -43,7 +43,9 @@ impl Image<'_> {
 
     /// Whether `longjmp` can enter the function again.
     pub(crate) fn sets_jump(&self, function: FuncId) -> bool {
-        let is_set_jump = |callee| matches!(self.builtins[callee], Some(Builtin::SetJump | Builtin::SetJumpWithMask));
+        let is_set_jump = |callee| {
+            matches!(self.builtins[callee], Some(Builtin::SetJump | Builtin::SetJumpWithMask | Builtin::GetContext))
+        };
         self.body(function)
             .pcs()
             .any(|pc| matches!(self.program.code[pc], Inst::Call { callee, .. } if is_set_jump(callee)))

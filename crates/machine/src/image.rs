@@ -2,12 +2,14 @@
 
 use crate::Value;
 use crate::builtins::Builtin;
+use crate::concurrency::Role;
 use crate::flow::Flow;
 use anabranch_expr::Width;
 use anabranch_ir::{Bits, Constant, FuncId, GlobalId, Program, Symbol};
 use anabranch_memory::address::{MAX_OBJECT, Region, SizeClass, Window, function_address};
 use anabranch_memory::{Blank, Bytes, Memory, Object, Offset, Origin, width_of};
 use cranelift_entity::{EntityRef, PrimaryMap};
+use std::sync::OnceLock;
 
 pub struct Image<'p> {
     pub program: &'p Program,
@@ -18,6 +20,11 @@ pub struct Image<'p> {
     pub(crate) flows: PrimaryMap<FuncId, Flow>,
     /// An interpreter has none.
     pub(crate) has_user_code: bool,
+    /// A program that was built by an earlier release has no such marks.
+    pub(crate) has_marked_libc: bool,
+    roles: OnceLock<Vec<Role>>,
+    pub(crate) tries_locks: OnceLock<bool>,
+    pub(crate) no_stack: triomphe::Arc<Vec<anabranch_ir::Pc>>,
 }
 
 #[inline(always)]
@@ -89,7 +96,26 @@ impl<'p> Image<'p> {
         let flows = program.functions.keys().map(|_| Flow::default()).collect();
         let has_user_code = program.functions.values().any(|function| function.user);
         let (constants, builtins) = (constants.collect(), builtins.collect());
-        Self { program, constants, builtins, addresses, memory, flows, has_user_code }
+        let has_marked_libc =
+            program.functions.values().any(|function| function.library == Some(anabranch_ir::Library::C));
+        let (roles, tries_locks, no_stack) = Default::default();
+        Self {
+            program,
+            constants,
+            builtins,
+            addresses,
+            memory,
+            flows,
+            has_user_code,
+            has_marked_libc,
+            roles,
+            tries_locks,
+            no_stack,
+        }
+    }
+
+    pub(crate) fn roles(&self) -> &[Role] {
+        self.roles.get_or_init(|| Role::of_all(self.program))
     }
 
     pub fn global_address(&self, global: GlobalId) -> u64 {

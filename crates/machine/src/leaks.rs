@@ -26,7 +26,8 @@ impl Machine<'_> {
         let registers: Vec<Value> = other_threads
             .iter()
             .chain([&*self.thread])
-            .flat_map(|thread| thread.stack.all_registers())
+            .flat_map(|thread| thread.suspended.iter().chain([&thread.stack]))
+            .flat_map(|stack| stack.all_registers())
             .cloned()
             .collect();
         for value in &registers {

@@ -39,6 +39,21 @@ pub struct Settings {
     pub entry: Option<u32>,
     /// The kinds of input that start as letters, each with the bytes of a character. Their first four bytes are a length.
     pub lettered: Vec<(String, usize)>,
+    pub world: World,
+}
+
+/// Which parts of the world around a program are inputs.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+pub struct World {
+    /// The most calls that fail on a path.
+    pub failures: u32,
+    /// The most bytes that a socket's peer sends, if there are peers.
+    pub peer_bytes: Option<u32>,
+    pub has_symbolic_clock: bool,
+    pub has_symbolic_randomness: bool,
+    /// The most preemptions on a path.
+    pub preemptions: Option<u32>,
 }
 
 /// What a thread of the host needs to run machines. No state holds any of it.
@@ -95,10 +110,11 @@ impl<'i> Engine<'i> {
     pub fn machine<'a>(&'a mut self, process: &'a mut Process, path: &'a mut Path, instructions: u32) -> Machine<'a> {
         self.hooks.coverage.begin_slice(process.memory.program);
         self.mode.halt = None;
+        let is_watched = self.hooks.watches_memory() || process.thread.participant.is_some();
         let compiles = self.settings.compilation != Compilation::Never
             && process.is_under_test()
             && instructions >= SHORTEST_COMPILED_SLICE
-            && !self.hooks.watches_memory()
+            && !is_watched
             && self.hooks.comparisons.is_none();
         // An interpreter has no edges to count, so one tier serves it throughout.
         let tier = &mut self.tiers[usize::from(self.hooks.coverage.hits().is_some() && self.image.has_user_code)];
@@ -109,7 +125,8 @@ impl<'i> Engine<'i> {
             images: self.images,
             settings: &self.settings,
             thread: &mut process.thread,
-            space: Space::new(&mut process.memory, &mut self.storage, self.hooks.watches_memory()),
+            space: Space::new(&mut process.memory, &mut self.storage, is_watched),
+            sharing: &mut process.sharing,
             solver: PathSolver::new(
                 path,
                 &mut self.solver,
@@ -143,6 +160,10 @@ pub enum Request {
         address: u64,
         bug: Box<Bug>,
     },
+    /// An atomic operation is about to begin. [`Machine::begin_atomic`] answers it.
+    Atomic(crate::Operation),
+    /// `__anabranch_await(action, object, blocker, deadline, clock)`.
+    Await([Value; 7]),
     /// `__clone(function, stack, flags, argument, parent_id, thread_pointer, child_id)`.
     Clone([Value; 7]),
     /// `__anabranch_print_number(descriptor, conversion, flags, width, precision, number)`.
@@ -156,6 +177,7 @@ pub struct Machine<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) thread: &'a mut Thread,
     pub(crate) space: Space<'a>,
+    pub(crate) sharing: &'a mut Option<triomphe::Arc<crate::concurrency::Sharing>>,
     pub(crate) counters: &'a mut Counters,
     pub(crate) hooks: &'a mut Instrumentation,
     /// The count of instructions at which the slice ends.
@@ -223,6 +245,26 @@ impl Machine<'_> {
         }
     }
 
+    /// The same, but it also pauses once it has executed so many instructions. That is the same place on every run.
+    pub fn run_for(&mut self, instructions: u64) -> (Stop, u64) {
+        let before = self.counters.instructions;
+        let spare = self.limit.saturating_sub(before.saturating_add(instructions));
+        (self.limit, self.tier) = (self.limit - spare, None);
+        let stop = self.run();
+        self.limit += if self.limit == 0 { 0 } else { spare };
+        (stop, self.counters.instructions - before)
+    }
+
+    pub fn is_halted(&self) -> bool {
+        self.solver.mode.halt.is_some()
+    }
+
+    pub fn world(&self) -> World {
+        // What an interpreter's own start-up uses does not reach the script.
+        let is_starting = self.settings.is_interpreter && self.solver.path.coverage.hlpc.instruction == 0;
+        if is_starting { World::default() } else { self.settings.world }
+    }
+
     /// Where the user's code is, after the instruction at `pc` has run. Only the program under test has any.
     fn site_after(&self, pc: Pc) -> Option<Pc> {
         let is_users = self.image.program.functions[self.thread.stack.top.function].user;
@@ -259,11 +301,6 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// For a slice that must end at the same instruction on every run, whatever is compiled by then.
-    pub fn interpret_only(&mut self) {
-        self.tier = None;
-    }
-
     /// Whether ended objects are remembered. A fuzzer only needs to see a bug, since it runs that input again.
     #[inline]
     pub(crate) fn explains_bugs(&self) -> bool {
@@ -272,7 +309,7 @@ impl Machine<'_> {
 
     /// Where the innermost function of the user's own stands.
     #[inline]
-    pub(crate) fn user_pc(&self) -> Pc {
+    pub fn user_pc(&self) -> Pc {
         self.compiled_user_pc.unwrap_or_else(|| self.thread.user_pc(self.image))
     }
 

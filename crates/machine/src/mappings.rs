@@ -40,6 +40,28 @@ impl Machine<'_> {
         }
     }
 
+    /// Whether any of these pages of one mapping cannot be written.
+    pub fn is_restricted(&self, pages: Range<u64>) -> bool {
+        self.space
+            .object(Window::of(pages.start))
+            .is_none_or(|it| !it.allows(pages.start - it.base..pages.end - it.base, true))
+    }
+
+    /// Copies pages to the start of a new mapping.
+    pub fn move_pages(&mut self, pages: Range<u64>, to: u64) {
+        let offset = self.object_at(pages.start).map_or(0, |(_, offset)| offset);
+        let (from, length) = (Offset::Known(offset), Offset::Known(pages.end - pages.start));
+        self.copy_between((Window::of(to), &Offset::Known(0)), (Window::of(pages.start), &from), &length);
+    }
+
+    /// What pages of one mapping hold, whatever they allow.
+    pub fn pages(&self, pages: Range<u64>) -> Bytes {
+        let object = self.space.object(Window::of(pages.start));
+        object.map_or_else(Bytes::default, |it| {
+            it.contents.slice(&Offset::Known(pages.start - it.base), pages.end - pages.start)
+        })
+    }
+
     /// Says what pages of one mapping allow. It ends once all of its pages are unmapped.
     pub fn restrict(&mut self, pages: Range<u64>, restriction: Option<Restriction>) {
         let (window, site) = (Window::of(pages.start), self.thread.user_pc(self.image));

@@ -22,6 +22,8 @@ pub enum Outcome {
     /// The status has 8 bits.
     Exit(Value),
     Signal(u8),
+    /// The program waits for a client that will never come.
+    Idle,
     Bug(Bug),
     /// The program exits, and these blocks are lost.
     Leaks(Vec<Bug>),
@@ -92,7 +94,7 @@ impl Bug {
         Self { hidden_because: Some(because.to_owned()), ..self }
     }
 
-    pub(crate) fn note(mut self, message: impl Into<String>, site: Option<Site>) -> Self {
+    pub fn note(mut self, message: impl Into<String>, site: Option<Site>) -> Self {
         self.notes.extend(site.map(|site| Note { message: message.into(), site }));
         self
     }

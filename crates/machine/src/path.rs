@@ -1,6 +1,6 @@
 //! What a state knows about its inputs: the path condition, and a model that satisfies it.
 
-use crate::{Bytes, FixedSet};
+use crate::{Bytes, FixedSet, History};
 use anabranch_coverage::PathCoverage;
 use anabranch_expr::{Expr, Model};
 use anabranch_pack::Pack;
@@ -19,6 +19,10 @@ pub struct Path {
     pub result: Option<Arc<Bytes>>,
     pub coverage: PathCoverage,
     pub fixed: FixedSet,
+    /// A path that has made no hidden input has none.
+    pub history: Option<Arc<History>>,
+    /// Its preemptions, failures and other departures from the plainest run.
+    pub deviations: u32,
     /// Whether its frames may have outgrown a native stack, though they surely need not.
     pub may_overflow_stack: bool,
     /// Whether it has gone on from an answer that no real machine gives, so that a later bug may not be the program's.

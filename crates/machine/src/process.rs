@@ -1,5 +1,6 @@
 //! A process: its memory and its running thread, and how both look when a program starts.
 
+use crate::concurrency::{Participant, Sharing};
 use crate::signals::Handling;
 use crate::stack::Stack;
 use crate::{Image, Value};
@@ -13,6 +14,8 @@ use triomphe::Arc;
 pub struct Process {
     pub(crate) memory: Memory,
     pub(crate) thread: Thread,
+    /// It is about all processes, and exists only while their memory is watched.
+    pub(crate) sharing: Option<Arc<Sharing>>,
 }
 
 #[derive(Clone, Pack)]
@@ -26,6 +29,11 @@ pub struct Thread {
     pub(crate) signal_mask: u64,
     /// One for each signal handler that is running, outermost first.
     pub(crate) handlers: Vec<Handling>,
+    /// The stacks of its other contexts.
+    pub(crate) suspended: Vec<Stack>,
+    pub(crate) participant: Option<Box<Participant>>,
+    /// Whether it is settled that the call which it stands at does not fail on request.
+    pub(crate) is_spared: bool,
 }
 
 impl Process {
@@ -57,7 +65,12 @@ impl Process {
         let vectors = place(0, bytes.len()).base(16);
         memory.insert(Object::holding(vectors, &bytes.into(), Origin::StartUp));
         *stack.registers_mut().first_mut()? = Value::from(vectors);
-        Some(Self { memory, thread: Thread { stack, pointer: 0, copies: None, signal_mask: 0, handlers: Vec::new() } })
+        let (pointer, copies, signal_mask, handlers, suspended, participant, is_spared) = Default::default();
+        Some(Self {
+            memory,
+            thread: Thread { stack, pointer, copies, signal_mask, handlers, suspended, participant, is_spared },
+            sharing: None,
+        })
     }
 
     /// A copy, at a cost that depends neither on the size of the heap nor on the depth of the stack.

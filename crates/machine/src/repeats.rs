@@ -10,6 +10,7 @@ impl Thread {
         let (now, then) = (&self.stack, &earlier.stack);
         if (now.pc, now.depth, self.pointer, self.signal_mask)
             != (then.pc, then.depth, earlier.pointer, earlier.signal_mask)
+            || !self.suspended.is_empty()
         {
             return Expr::bool(false);
         }

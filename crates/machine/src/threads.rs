@@ -6,7 +6,7 @@ use crate::{Machine, Process, Stop, Thread, Value};
 use anabranch_expr::Width;
 use anabranch_ir::{Bits, Body, FuncId, GlobalId};
 use anabranch_memory::address::{PAGE, Region, STACKS, SizeClass, Window, scramble};
-use anabranch_memory::{Bytes, Memory, Object};
+use anabranch_memory::{Bytes, Memory, Object, Origin};
 
 impl<'a> Machine<'a> {
     pub(crate) fn defined(&mut self, pointer: &Value) -> Result<(FuncId, &'a Body), Stop> {
@@ -44,11 +44,38 @@ impl<'a> Machine<'a> {
         // The child of `posix_spawn` has a few pages, which the bound on its frames is too coarse for.
         stack.set_limit(room.filter(|_| pointer.is_some()).unwrap_or(self.thread.stack.limit()));
         self.pass_words(&mut stack, std::slice::from_ref(argument));
-        let thread = Thread { stack, handlers: Vec::new(), ..self.thread.clone() };
+        let thread = Thread { stack, handlers: Vec::new(), suspended: Vec::new(), ..self.thread.clone() };
         Ok(match pointer {
             Some(pointer) => Thread { pointer, copies: Some(Vec::new()), ..thread },
             None => thread,
         })
+    }
+
+    /// The `int` at an address of the running process, if there is one.
+    pub fn word_at(&self, address: u64) -> Option<u32> {
+        self.peek(address, 4).map(|word| word as u32)
+    }
+
+    /// The object at an address, and the offset in it.
+    pub fn object_at(&self, address: u64) -> Option<(Origin, u64)> {
+        self.space.object(Window::of(address)).map(|object| (object.origin, address.wrapping_sub(object.base)))
+    }
+
+    pub fn thread(&self) -> &Thread {
+        self.thread
+    }
+
+    pub fn thread_pointer(&self) -> u64 {
+        self.thread.pointer
+    }
+
+    /// Whether the running process has a handler for any signal.
+    pub fn catches_signals(&self) -> bool {
+        self.space.caught_signals != 0
+    }
+
+    pub fn runs_program_under_test(&self) -> bool {
+        self.space.program == 0
     }
 
     /// For the first thread of a process, whose stack is as large as its limit says.
@@ -68,7 +95,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn swap_thread(&mut self, other: &mut Thread) {
-        self.interpret_only();
+        self.tier = None;
         std::mem::swap(self.thread, other);
     }
 
@@ -93,6 +120,8 @@ impl<'a> Machine<'a> {
         let mut process = Process::new(self.images.get(program)?, arguments, environment, auxiliary)?;
         process.memory.program = program;
         process.thread.signal_mask = self.thread.signal_mask;
+        self.forget_memory();
+        process.thread.participant = self.thread.participant.take();
         self.swap_thread(&mut process.thread);
         self.swap_memory(&mut process.memory);
         Some(())

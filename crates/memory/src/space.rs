@@ -87,6 +87,16 @@ impl<'a> Space<'a> {
         Self { memory, cache, young, is_watched }
     }
 
+    #[inline(always)]
+    pub fn is_watched(&self) -> bool {
+        self.is_watched
+    }
+
+    pub fn set_watched(&mut self, is_watched: bool) {
+        self.cache.clear();
+        self.is_watched = is_watched;
+    }
+
     /// The same as the memory's own method, which does not see young locals.
     #[inline]
     pub fn object(&self, window: Window) -> Option<&Object> {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-plain!(bool, f64, u128, String);
+plain!(bool, f64, i64, u128, String);
 
 /// Implements `Pack` by two expressions.
 macro_rules! by {

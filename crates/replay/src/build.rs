@@ -1,9 +1,10 @@
 //! The native builds that tests are repeated on.
 
+use crate::forcing::{self, Hooks};
 use anabranch_drivers::Harness;
 use anabranch_results::BugKind;
 use anabranch_toolchain::{
-    Sources,
+    Sources, TextualIr,
     c_library::CLibrary,
     cache::{CacheArea, Key},
     checks, compile, cxx,
@@ -40,20 +41,19 @@ pub(crate) enum Sanitizer {
     /// The same as `Address`, with the sanitizer's own `operator new`, which never throws.
     Allocators,
     Memory,
+    Thread,
     /// It also reports an uninitialised argument, and so sees what is passed to the system's C library.
     EagerMemory,
 }
 
 impl Sanitizer {
-    fn is_memory(self) -> bool {
-        matches!(self, Self::Memory | Self::EagerMemory)
-    }
     fn flags(self) -> &'static [&'static str] {
         match self {
             Self::None => &[],
             Self::Address | Self::Leak => &["-fsanitize=address"],
             Self::Allocators => &["-fsanitize=address", "-fsanitize-link-c++-runtime"],
             Self::Memory => &MSAN_FLAGS,
+            Self::Thread => &["-fsanitize=thread"],
             Self::EagerMemory => &["-fsanitize=memory"],
         }
     }
@@ -105,10 +105,13 @@ impl Support {
 }
 
 /// A program, and all that its builds are made from.
+#[derive(Clone)]
 pub(crate) struct Builder {
     pub sources: Sources,
     pub inputs: Vec<Input>,
     pub support: Support,
+    /// If a build is to be held to a test's world.
+    pub hooks: Option<Hooks>,
 }
 
 /// One build of sources or bitcode, on the system's C library.
@@ -129,7 +132,11 @@ impl Builder {
         sources.disabled_checks.extend(&self.sources.suppressed);
         // The pass over a whole module knows nothing of `no_sanitize`.
         sources.disabled_checks.extend(checks::MEMORY.into_iter().filter(|_| self.is_built()));
-        Self { sources, inputs: self.inputs.clone(), support: self.support.clone() }
+        Self { sources, ..self.clone() }
+    }
+
+    pub fn with_hooks(&self) -> Result<Self> {
+        Ok(Self { hooks: Some(Hooks::get()?), ..self.clone() })
     }
 
     /// The sanitizer for a test. AddressSanitizer cannot look for some of its kinds and not for others, so if any is off,
@@ -138,6 +145,7 @@ impl Builder {
         let off = checks::MEMORY.map(|kind| self.sources.disabled_checks.contains(&kind));
         match bug {
             Some(BugKind::Leak) => Sanitizer::Leak,
+            Some(BugKind::DataRace) => Sanitizer::Thread,
             Some(BugKind::Uninitialized) => Sanitizer::Memory,
             Some(BugKind::MismatchedFree) if !self.is_built() => Sanitizer::Allocators,
             Some(_) if off.contains(&false) => Sanitizer::Address,
@@ -150,13 +158,16 @@ impl Builder {
     pub fn program(&self, sanitizer: Sanitizer) -> Result<PathBuf> {
         let key =
             self.sources.key(&self.inputs)?.bytes(RECIPE).bytes(format!("{sanitizer:?} {:?}", self.sources.harness));
-        let key = key.words(&self.sources.libraries);
+        let key = key.words(&self.sources.libraries).words(self.hooks.iter().map(Hooks::object));
         let entry = CacheArea::REPLAYS.entry(key, |entry| {
             let (scratch, output) = (tempfile::tempdir_in(entry).at(entry)?, entry.join("program"));
             let harness = match self.is_built() {
                 true => self.rebuild(sanitizer != Sanitizer::None, scratch.path(), &output)?,
                 false => Native { builder: self, sanitizer }.build(scratch.path(), &output)?,
             };
+            if self.hooks.is_some() {
+                anabranch_toolchain::files::write(&output.with_extension("layers"), forcing::layers(&output)?)?;
+            }
             anabranch_toolchain::check_fit(&harness, &self.sources)
         })?;
         Ok(entry.join("program"))
@@ -166,10 +177,17 @@ impl Builder {
     fn rebuild(&self, check_memory: bool, scratch: &Path, output: &Path) -> Result<Harness> {
         let (built, runtime, module) = (&self.inputs[0], CLibrary::get()?, scratch.join("module.bc"));
         let (harness, _) = prepare::build_module(&self.sources, &self.inputs, scratch, &module)?;
-        if !check_memory && harness.is_empty() {
+        if !check_memory && harness.is_empty() && self.hooks.is_none() {
             return fs::copy(&built.path, output).map(|_| harness).at(&built.name);
         }
         let mut items = vec![Item::File(module.clone())];
+        if let Some(hooks) = &self.hooks {
+            let mut ir = TextualIr::of_bitcode(&module)?;
+            forcing::hook_atomics(&mut ir);
+            hooks.redirect(&mut ir)?;
+            ir.assemble(&[], &module)?;
+            items.push(Item::File(hooks.object_for_built()));
+        }
         if check_memory {
             let mut opt = Tool::Optimizer.command()?;
             opt.args(["-passes=forceattrs,asan<use-after-scope>", MARK_FOR_ASAN, "-asan-globals-live-support=0"]);
@@ -196,7 +214,7 @@ impl Native<'_> {
     }
 
     fn build(&self, scratch: &Path, output: &Path) -> Result<Harness> {
-        let Builder { sources, inputs, support } = self.builder;
+        let Builder { sources, inputs, support, hooks } = self.builder;
         let units = units::compile(sources, inputs, self, scratch)?;
         let mut clang = self.checked(compile::clang(&sources.compiler_flags, &sources.disabled_checks)?);
         // As in the engine, a missing function matters only to the run that calls it.
@@ -216,6 +234,8 @@ impl Native<'_> {
             clang.args(["-mllvm", "-asan-instrumentation-with-call-threshold=0"]);
         }
         clang.args(["-lm", "-o"]).arg(output).args(support.harness_objects(self.sanitizer)).args(units.files);
+        // The program may have a function of its own under one of the hooks' names.
+        clang.args(hooks.iter().flat_map(|it| [it.object(), "-Wl,--allow-multiple-definition".into()]));
         for library in &sources.libraries {
             match library.parent().filter(|_| library.is_absolute()) {
                 Some(folder) => clang.arg(library).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder),
@@ -235,11 +255,20 @@ impl Target for Native<'_> {
 
     /// clang's passes check only the functions that are marked.
     fn passes(&self) -> Vec<String> {
-        let mark = if self.sanitizer.is_memory() { "-force-attribute=sanitize_memory" } else { MARK_FOR_ASAN };
+        let mark = match self.sanitizer {
+            Sanitizer::Memory | Sanitizer::EagerMemory => "-force-attribute=sanitize_memory",
+            Sanitizer::Thread => "-force-attribute=sanitize_thread",
+            _ => MARK_FOR_ASAN,
+        };
         // Most of a Rust module is std's unused code and the description of its types.
         let has_rust = self.builder.inputs.iter().any(|input| input.kind == Kind::Rust);
         let trimming = if has_rust { ",always-inline,globaldce,strip-nonlinetable-debuginfo" } else { "" };
-        vec![format!("-passes=forceattrs{trimming}"), mark.into()]
+        let frame_pointers = self.builder.hooks.as_ref().map(|_| "-frame-pointer=all".into());
+        [format!("-passes=forceattrs{trimming}"), mark.into()].into_iter().chain(frame_pointers).collect()
+    }
+
+    fn edit(&self) -> Option<fn(&mut TextualIr)> {
+        self.builder.hooks.as_ref().map(|_| forcing::hook_atomics as _)
     }
 
     fn harness_flags(&self) -> Vec<String> {

@@ -16,6 +16,7 @@ pub(crate) fn apply(verdict: Verdict, test: &Test, subject: Subject) -> Verdict 
     let is_built = matches!(subject, Subject::Ours(builder) if builder.is_built());
     let unlike = test.depends_on.iter().find_map(|dependence| match dependence {
         Dependence::Order => Some("it depends on an order that a native run chooses for itself"),
+        Dependence::Failure => Some("a call fails on its path that a native run cannot make fail"),
         Dependence::Unmodelled => Some("its path meets something that the engine lacks"),
         Dependence::Suppression => Some("its path goes on past a suppressed bug, after which runs may differ"),
         // A program built by `anabranch cc` gets the engine's answers for the rest.
@@ -24,6 +25,8 @@ pub(crate) fn apply(verdict: Verdict, test: &Test, subject: Subject) -> Verdict 
         Dependence::Machine if !is_built => Some("it depends on the machine"),
         _ => None,
     });
+    let is_unforced = matches!(subject, Subject::Theirs) && !test.world.schedule.is_empty();
+    let unlike = unlike.or(is_unforced.then_some("only a build of our own can be held to its schedule"));
     let bug = test.outcome.bug();
     let excuse = bug.and_then(|bug| bug.hidden_because.as_deref()).or(unlike);
     let excuse = match &verdict {

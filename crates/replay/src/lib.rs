@@ -4,8 +4,10 @@
 
 mod build;
 mod excuses;
+mod forcing;
 mod loader;
 mod origin;
+mod plan;
 mod replayer;
 mod report;
 mod sandbox;

@@ -47,7 +47,7 @@ impl Replayer {
         let launcher = support.launcher();
         let builder = |sources: &anabranch_toolchain::Sources| {
             let mut sources = sources.clone();
-            let builder = Builder { inputs: sources.read_inputs()?, sources, support: support.clone() };
+            let builder = Builder { inputs: sources.read_inputs()?, sources, support: support.clone(), hooks: None };
             builder.program(builder.sanitizer_for(None)).map(|_| builder)
         };
         let others =
@@ -79,6 +79,7 @@ impl Replayer {
             script_inputs: String::new(),
             checks_off: checks::mask(&sources.disabled_checks),
             reads_test,
+            preloads_hooks: !matches!(program, Program::Ours(_)),
             time_limit: Duration::from_secs(20),
         };
         Ok(Self { program, harness: sources.harness.clone(), sandbox, others })
@@ -136,7 +137,9 @@ impl Replayer {
 
     /// A sleep takes no time in the engine, and a test that makes a long one cannot be waited for.
     fn sandbox_for(&self, test: &Test) -> Sandbox {
-        let (hangs, limit) = (test.outcome.bug().is_some_and(|bug| bug.kind == BugKind::Hang), self.sandbox.time_limit);
+        // After a race the program goes on, and may well hang.
+        let hangs = test.outcome.bug().is_some_and(|bug| matches!(bug.kind, BugKind::Hang | BugKind::DataRace));
+        let limit = self.sandbox.time_limit;
         let is_built = matches!(&self.program, Program::Ours(builder) if builder.is_built());
         let may_sleep = test.depends_on.contains(&if is_built { Dependence::Order } else { Dependence::Clock });
         Sandbox { time_limit: if hangs || may_sleep { limit.min(HANG) } else { limit }, ..self.sandbox.clone() }
@@ -164,7 +167,12 @@ impl Replayer {
 
     fn run_on_ours(&self, builder: &Builder, test: &Test) -> Result<Attempt> {
         let sanitizer = builder.sanitizer_for(test.outcome.bug().map(|bug| bug.kind));
-        if builder.is_built() && matches!(sanitizer, Sanitizer::Leak | Sanitizer::Memory) {
+        // The hooks also see the misuse of a mutex.
+        let needs_hooks = test.world.needs_hooks()
+            || test.outcome.bug().is_some_and(|bug| bug.kind == BugKind::InvalidCall && bug.message.contains("mutex"));
+        let hooked = needs_hooks.then(|| builder.with_hooks()).transpose()?;
+        let builder = hooked.as_ref().unwrap_or(builder);
+        if builder.is_built() && matches!(sanitizer, Sanitizer::Leak | Sanitizer::Memory | Sanitizer::Thread) {
             let reason = format!("{sanitizer:?}Sanitizer does not work in a program built by `anabranch cc`");
             return Ok((Verdict::Unchecked(reason + "; run its sources instead"), None));
         }

@@ -125,9 +125,22 @@ pub(crate) fn violation(stderr: &str) -> Option<&str> {
     stderr.lines().rev().find_map(|line| line.strip_prefix("anabranch-violation: "))
 }
 
+/// The places of the two accesses of each race that ThreadSanitizer has reported. It goes on after each, since it knows
+/// no fences and may have false ones.
+pub(crate) fn races(stderr: &str, program: &Path) -> Result<Vec<Place>> {
+    let mut found = Vec::new();
+    for report in stderr.split("WARNING: ThreadSanitizer: ").skip(1) {
+        let lines: Vec<_> = report.lines().collect();
+        for frames in lines.chunk_by(|a, b| is_frame(a) == is_frame(b)).filter(|run| is_frame(run[0])).take(2) {
+            found.extend(places(frames, program)?.into_iter().next());
+        }
+    }
+    Ok(found)
+}
+
 /// Why a sanitizer could not do its work, if it says so.
 pub(crate) fn breakdown(stderr: &str) -> Option<&str> {
-    let signs = ["LeakSanitizer has encountered a fatal error", "FATAL: MemorySanitizer"];
+    let signs = ["LeakSanitizer has encountered a fatal error", "FATAL: MemorySanitizer", "FATAL: ThreadSanitizer"];
     stderr.lines().find_map(|line| Some(&line[signs.iter().find_map(|sign| line.find(sign))?..]))
 }
 

@@ -3,8 +3,8 @@
 //!
 //! A static program sees nothing of the host. A dynamic one also sees its libraries, read-only, and `/proc`.
 
-use crate::loader;
-use anabranch_results::{BugKind, Dependence, Test};
+use crate::{forcing::Hooks, loader, plan};
+use anabranch_results::{BugKind, Dependence, Outcome, Test, World};
 use anabranch_toolchain::files;
 use anabranch_toolchain::{
     error::{At, Error, Result},
@@ -31,6 +31,8 @@ const OWN_FOLDER: &str = "/run/anabranch";
 const TEST_FOLDER: &str = "/run/anabranch/test";
 pub(crate) const SCRIPT_INPUTS: &str = "/run/anabranch/test/script-inputs";
 const COUNTS: &str = "/run/anabranch/counts";
+const HOOKS: &str = "/run/anabranch/hooks.so";
+
 const LAUNCHER: &str = "/run/anabranch/launch";
 const STATIC_PROGRAM: &str = "/run/anabranch/program";
 const WORKING_FOLDER: &str = "/tmp/work";
@@ -64,11 +66,13 @@ pub(crate) struct Sandbox {
     pub checks_off: u64,
     /// Whether the program has our harness in it.
     pub reads_test: bool,
+    /// Whether it lacks the hooks that hold it to a test's world, and gets them as a library.
+    pub preloads_hooks: bool,
     pub time_limit: Duration,
 }
 
 pub(crate) struct Run {
-    /// `None` if the time ran out.
+    /// `None` if the time ran out, or if a server has gone idle.
     pub status: Option<ExitStatus>,
     /// Cut off at about twice the length that the test claims.
     pub stdout: Vec<u8>,
@@ -81,13 +85,20 @@ pub(crate) fn objection(test: &Test) -> Option<String> {
     if let Some(name) = test.files.keys().find(|name| !is_plain(name)) {
         return Some(format!("the test has a file {name:?}, which is no name in the working folder"));
     }
-    test.args.iter().any(|argument| argument.contains(&0)).then(|| "the test has an argument with a NUL in it".into())
+    let variables = test.world.env.iter().flat_map(|(name, value)| [name.as_bytes(), value]);
+    test.args
+        .iter()
+        .map(Vec::as_slice)
+        .chain(variables)
+        .any(|text| text.contains(&0))
+        .then(|| "the test has an argument or a variable with a NUL in it".into())
 }
 
 impl Sandbox {
     pub fn run(&self, program: &Path, test: &Test) -> Result<Run> {
         let folder = tempfile::tempdir().at(env::temp_dir())?;
         self.write_test(test, folder.path())?;
+        self.write_plan(program, test, folder.path())?;
         let mut command = self.command(program, test, folder.path())?;
         let pipes = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = pipes.spawn().at(command.get_program())?;
@@ -114,7 +125,7 @@ impl Sandbox {
         child.wait().at(command.get_program())?;
 
         let stderr = String::from_utf8_lossy(&stderr).into_owned();
-        if timed_out {
+        if timed_out || stderr.ends_with("\nanabranch-status: idle\n") {
             return Ok(Run { status: None, stdout, stderr });
         }
         if let Some(problem) = stderr.lines().find_map(|line| line.strip_prefix("anabranch-launch: ")) {
@@ -127,6 +138,22 @@ impl Sandbox {
             }
             None => Err(Error::Sandbox(stderr.trim().lines().last().unwrap_or("it ended without a word").to_owned())),
         }
+    }
+
+    /// No hook stands before the atomic operations of a program that we have not built, so that is held to no schedule.
+    fn write_plan(&self, program: &Path, test: &Test, folder: &Path) -> Result<()> {
+        // The launcher looks for these.
+        for (name, is_wanted) in
+            [("idle", test.outcome == Outcome::Idle), ("terminals", test.depends_on.contains(&Dependence::Terminals))]
+        {
+            if is_wanted {
+                files::write(&folder.join(name), "")?;
+            }
+        }
+        let (mut test, path) = (test.clone(), program.with_extension("layers"));
+        test.world.schedule.retain(|_| !self.preloads_hooks);
+        let layers = if test.world.schedule.is_empty() { Vec::new() } else { fs::read(&path).at(&path)? };
+        files::write(&folder.join("plan"), plan::encode(&test, &layers))
     }
 
     /// `guest/harness/inputs.c` reads `inputs`, and the launcher copies `files`.
@@ -188,11 +215,25 @@ impl Sandbox {
             copies.push([shown, mount_point(mount)]);
         }
         copies.push([format!("{TEST_FOLDER}/files").into(), WORKING_FOLDER.into()]);
+        let mut last =
+            Vec::from_iter(test.world.env.iter().map(|(name, value)| [name.as_bytes(), b"=", value].concat()));
+        let world = &test.world;
+        if self.preloads_hooks && libraries.is_some() && (World { schedule: Vec::new(), ..world.clone() }).needs_hooks()
+        {
+            bwrap.arg("--ro-bind").arg(Hooks::get()?.library()).arg(HOOKS);
+            last.extend(
+                [format!("LD_PRELOAD={HOOKS}"), "ASAN_OPTIONS=verify_asan_link_order=0".into()].map(String::into_bytes),
+            );
+        }
+        if test.depends_on.contains(&Dependence::Shell) {
+            bwrap.arg("--ro-bind").arg(anabranch_toolchain::shell::get()?).arg(anabranch_toolchain::shell::PATH);
+        }
+
         bwrap.args(["--remount-ro", "/run", "--chdir", "/", "--", LAUNCHER]).arg(place);
         bwrap.arg(copies.len().to_string()).args(copies.iter().flatten());
 
-        bwrap.arg((variables.len() + self.environment.len()).to_string()).args(variables);
-        bwrap.args(self.environment.iter().map(|variable| OsStr::from_bytes(variable)));
+        bwrap.arg((variables.len() + self.environment.len() + last.len()).to_string()).args(variables);
+        bwrap.args(self.environment.iter().chain(&last).map(|variable| OsStr::from_bytes(variable)));
         bwrap.arg(&self.name).args(test.args.iter().map(|argument| OsStr::from_bytes(argument)));
         Ok(bwrap)
     }

@@ -68,6 +68,7 @@ fn phrase(outcome: &Outcome) -> String {
     match outcome {
         Outcome::Exit(code) => format!("an exit with {code}"),
         Outcome::Signal(signal) => format!("death by signal {signal}"),
+        Outcome::Idle => "a wait for another client".to_owned(),
         Outcome::Return(repr) => format!("the result {repr}"),
         Outcome::Raise { message, .. } => format!("the allowed `{message}`"),
         Outcome::Bug(bug) if bug.kind == BugKind::Hang => "a hang".to_owned(),
@@ -81,6 +82,7 @@ fn judge(test: &Test, run: &Run, reported: Option<Outcome>) -> Verdict {
     let Some(status) = run.status else {
         return match test.outcome.bug() {
             Some(bug) if bug.kind == BugKind::Hang => Verdict::Agrees,
+            None if test.outcome == Outcome::Idle => Verdict::Agrees,
             _ => Verdict::Disagrees(format!("{}, but the system interpreter runs past the time limit", claim())),
         };
     };

@@ -63,6 +63,11 @@ pub(crate) fn judge(test: &Test, run: &Run, program: &Path, harness: &Harness) -
     if let Some(words) = report::breakdown(&run.stderr).filter(|_| test.outcome.bug().is_some()) {
         return Ok(Verdict::Unchecked(format!("the sanitizer cannot run in the sandbox, and says: {words}")));
     }
+    if let Some(bug) = test.outcome.bug().filter(|bug| bug.kind == BugKind::DataRace)
+        && report::races(&run.stderr, program)?.iter().any(|place| is_at(bug, place))
+    {
+        return Ok(Verdict::Agrees);
+    }
     let ending = Ending::of(run, test.outcome.bug().is_some());
     let reported = report::result(&run.stderr).filter(|_| harness.has_call());
     let returned = reported.as_ref().map(|report| harness.repr(test, report));
@@ -78,6 +83,7 @@ pub(crate) fn judge(test: &Test, run: &Run, program: &Path, harness: &Harness) -
         (&Outcome::Signal(claimed), Ending::Report(report)) => report.signal() == Some(claimed.into()),
         (Outcome::Bug(bug), _) if report::violation(&run.stderr).is_some_and(|text| text == bug.message) => true,
         (Outcome::Bug(bug), Ending::Exit(PANICKED)) => bug.kind == BugKind::Panic && has_its_words(bug, &run.stderr),
+        (Outcome::Idle, Ending::TimeOut) => true,
         (Outcome::Bug(bug), Ending::TimeOut) => bug.kind == BugKind::Hang,
         // A build without sanitizers tells no place.
         (Outcome::Bug(bug), &Ending::Signal(signal)) => {
@@ -111,6 +117,7 @@ pub(crate) fn judge(test: &Test, run: &Run, program: &Path, harness: &Harness) -
     let claim = match &test.outcome {
         Outcome::Exit(code) => format!("an exit with {code}"),
         Outcome::Signal(signal) => format!("death by signal {signal}"),
+        Outcome::Idle => "a wait for another client".to_owned(),
         Outcome::Return(repr) => format!("the result {repr}"),
         Outcome::Raise { message, .. } => format!("the exception `{message}`"),
         Outcome::Bug(bug) if bug.file.is_empty() => bug.kind.to_string(),
@@ -138,10 +145,15 @@ fn has_its_words(bug: &Bug, stderr: &str) -> bool {
     }
 }
 
+fn is_at(bug: &Bug, place: &Place) -> bool {
+    bug.file.is_empty()
+        || Path::new(&place.file).file_name() == Path::new(&bug.file).file_name() && place.line == bug.line
+}
+
 /// Whether a failure of the right sort, with these frames, is this very bug.
 fn confirms(bug: &Bug, places: &[Place], run: &Run) -> bool {
     let in_file = |place: &Place| Path::new(&place.file).file_name() == Path::new(&bug.file).file_name();
-    let at_line = |place: &Place| in_file(place) && place.line == bug.line;
+    let at_line = |place: &Place| is_at(bug, place);
     match bug.kind {
         BugKind::Assertion if !run.stderr.contains("Assertion") => false,
         _ if !has_its_words(bug, &run.stderr) => false,

@@ -46,6 +46,7 @@ kinds! {
     MismatchedFree "mismatched-free",
     MisalignedAccess "misaligned-access",
     InvalidValue "invalid-value",
+    DataRace "data-race",
 }
 
 anabranch_pack::plain!(BugKind);

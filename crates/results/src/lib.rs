@@ -15,6 +15,7 @@ mod bytes;
 mod details;
 mod error;
 pub mod export;
+pub mod hooks;
 mod input;
 pub mod ktest;
 pub mod quote;
@@ -25,6 +26,7 @@ mod run;
 mod summary;
 mod suppression;
 mod test;
+mod world;
 mod writer;
 
 pub use bug::{Bug, BugKind, Frame, Note, UnknownKind};
@@ -41,6 +43,7 @@ pub use summary::{
 };
 pub use suppression::{Suppressed, Suppression};
 pub use test::{Dependence, Outcome, Stimulus, Test};
+pub use world::{Failure, Peer, Sequel, Step, Transfer, World};
 pub use writer::Writer;
 
 /// The version of the folder's format. New fields do not change it; a change of meaning does.

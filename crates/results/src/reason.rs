@@ -18,7 +18,7 @@ pub enum Reason {
     Concretization,
     /// An object is larger than the engine can hold.
     ObjectSize,
-    /// Threads, processes or timers ran under one schedule.
+    /// Some schedules of threads, processes or signals were left out.
     ThreadSchedules,
     /// The program went through the elements of a collection in one order, where its language leaves that open.
     Order,

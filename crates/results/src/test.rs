@@ -1,6 +1,6 @@
 //! A test: the inputs of one whole run of the program, and what it does on them.
 
-use crate::{Bug, Input, Value, bytes};
+use crate::{Bug, Input, Value, World, bytes};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use std::{collections::BTreeMap, fmt};
 
@@ -27,6 +27,8 @@ pub struct Test {
     /// A bug's test makes no claim about it.
     #[serde(default, with = "hex", skip_serializing_if = "Vec::is_empty")]
     pub stdout: Vec<u8>,
+    #[serde(flatten)]
+    pub world: World,
     pub outcome: Outcome,
     /// What the function under test has returned, and what its pointers and references lead to afterwards.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -50,6 +52,12 @@ pub enum Dependence {
     Unmodelled,
     /// The program can tell that standard output is buffered.
     Buffering,
+    /// A call fails on the path that a native run cannot make fail.
+    Failure,
+    /// The program opens a pseudo-terminal.
+    Terminals,
+    /// It runs `/bin/sh`.
+    Shell,
 }
 
 /// What a run of the program is given: a test without its claims.
@@ -93,6 +101,8 @@ pub enum Outcome {
     Exit(u8),
     /// Death by a signal that is no bug: one that the program sent to itself, or that of a check that is turned off.
     Signal(u8),
+    /// The program is a server, and waits for a client that will never come.
+    Idle,
     /// The function under test returns this, in the notation of its language.
     Return(String),
     /// A script's exception that is allowed, with the name of its class if it has one.
@@ -113,7 +123,7 @@ impl Outcome {
     pub fn bug(&self) -> Option<&Bug> {
         match self {
             Self::Bug(bug) => Some(bug),
-            Self::Exit(_) | Self::Signal(_) | Self::Return(_) | Self::Raise { .. } => None,
+            Self::Exit(_) | Self::Signal(_) | Self::Idle | Self::Return(_) | Self::Raise { .. } => None,
         }
     }
 }
@@ -124,6 +134,7 @@ impl fmt::Display for Outcome {
         let text = match self {
             Self::Exit(code) => format!("exits with status {code}"),
             Self::Signal(signal) => format!("is killed by signal {signal}"),
+            Self::Idle => "waits for another client".to_owned(),
             Self::Return(repr) if repr == "void" || repr.is_empty() => "returns".to_owned(),
             Self::Return(repr) => format!("returns {repr}"),
             Self::Raise { message, .. } => format!("raises the allowed `{message}`"),
@@ -151,6 +162,7 @@ enum Ending {
     Signal {
         signal: u8,
     },
+    Idle,
     Return {
         repr: String,
     },
@@ -167,6 +179,7 @@ impl Serialize for Outcome {
         match *self {
             Self::Exit(code) => Stored { bug: false, detail: Ending::Exit { code } }.serialize(serializer),
             Self::Signal(signal) => Stored { bug: false, detail: Ending::Signal { signal } }.serialize(serializer),
+            Self::Idle => Stored { bug: false, detail: Ending::Idle }.serialize(serializer),
             Self::Return(ref repr) => {
                 Stored { bug: false, detail: Ending::Return { repr: repr.clone() } }.serialize(serializer)
             }
@@ -188,6 +201,7 @@ impl<'de> Deserialize<'de> for Outcome {
         Ok(match Ending::deserialize(detail).map_err(D::Error::custom)? {
             Ending::Exit { code } => Self::Exit(code),
             Ending::Signal { signal } => Self::Signal(signal),
+            Ending::Idle => Self::Idle,
             Ending::Return { repr } => Self::Return(repr),
             Ending::Exception { exception, message } => Self::Raise { exception, message },
         })

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 /// The version changes with anything that is packed, and with what the engine makes of it.
-pub const JOB: FileHeader = FileHeader { magic: b"anabranch job\n", version: 4 };
+pub const JOB: FileHeader = FileHeader { magic: b"anabranch job\n", version: 5 };
 
 /// The most executors that one run has.
 pub const EXECUTORS: usize = 3;

@@ -14,6 +14,7 @@ mod balanced;
 
 mod coverage;
 mod cupa;
+mod deviations;
 mod distance;
 mod flips;
 mod frontier;
@@ -47,6 +48,8 @@ pub struct Place {
     pub context: u32,
     /// The forks on its path so far.
     pub depth: u32,
+    /// Its preemptions, failing calls and the like.
+    pub deviations: u32,
     /// `None` unless the program is an interpreter.
     pub script: Option<ScriptPlace>,
 }
@@ -119,7 +122,7 @@ pub trait Searcher {
 pub fn searcher<'p>(strategies: &[Strategy], program: &'p Program, seed: u64) -> Box<dyn Searcher + 'p> {
     let mut rng = Rng::with_seed(seed);
     match strategies {
-        [] => Box::new(balanced::Balanced::new(program, rng)),
+        [] => Box::new(deviations::FewDeviationsFirst::new(Box::new(balanced::Balanced::new(program, rng)))),
         [only] => only.searcher(program, rng),
         _ => Box::new(interleaved::Interleaved::new(strategies.iter().map(|s| s.searcher(program, rng.fork())))),
     }

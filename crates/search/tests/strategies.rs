@@ -26,11 +26,13 @@ struct Trace {
 
 fn place(pc: usize, depth: u32) -> Place {
     Place {
+        deviations: 0,
         pc: Pc::new(pc),
         user_pc: Pc::new(pc),
         context: 0,
         function: anabranch_ir::FuncId::new(0),
         depth,
+        deviations: 0,
         script: None,
     }
 }
@@ -163,6 +165,7 @@ fn coverage_favours_the_state_near_uncovered_code() {
         signature: SignatureId::new(0),
         body,
         user: true,
+        library: None,
         returns_float: false,
         exempt: Vec::new(),
     });

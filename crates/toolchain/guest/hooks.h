@@ -38,13 +38,17 @@ __attribute__((__noreturn__)) void __anabranch_fail(const char *message);
 
 // Reports that a precondition or a rule is broken, and returns only if that bug is accepted. It is charged to `function`
 // unless that is null.
-enum violation { OUT_OF_BOUNDS, ABORT, READ_ONLY_WRITE };
+enum violation { OUT_OF_BOUNDS, ABORT, READ_ONLY_WRITE, INVALID_CALL };
 void __anabranch_violation(long kind, const char *message, void (*function)());
 
 // These make the run incomplete, with this reason, and do nothing natively. The first also ends the path.
 void __anabranch_unsupported(const char *what);
 void __anabranch_one_order(const char *what);
 void __anabranch_one_schedule(const char *what);
+
+// Lets other threads run until this one may take a step. engine/threads/await.h describes it.
+int __anabranch_await(long action, const void *object, const int *blocker, const void *deadline, long clock);
+void __anabranch_uses_variables(void);
 
 // A copy of `argv` that is an object of its own.
 char **__anabranch_argument_vector(char **vector, size_t size);

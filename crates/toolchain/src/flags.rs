@@ -6,3 +6,6 @@ pub const TARGET_FLAGS: &[&str] =
 
 /// Tells the translator that the code is not the user's.
 pub const LIBRARY_MARK: &[&str] = &["-Xclang", "-default-function-attr", "-Xclang", "anabranch-library"];
+
+/// Tells it further that the code is the C library's.
+pub const LIBC_MARK: &[&str] = &["-Xclang", "-default-function-attr", "-Xclang", "anabranch-libc"];

@@ -4,7 +4,7 @@ use crate::files;
 use crate::{
     cache::{CacheArea, Key},
     error::{At, Result},
-    flags::{LIBRARY_MARK, TARGET_FLAGS},
+    flags::{LIBC_MARK, LIBRARY_MARK, TARGET_FLAGS},
     guest,
     tools::{self, Tool},
     upstream,
@@ -18,7 +18,7 @@ use std::{
 };
 
 /// Changes whenever this file builds something else from the same inputs.
-const RECIPE: &str = "1";
+const RECIPE: &str = "2";
 
 /// Each object holds both machine code and bitcode.
 const LIBRARY_FLAGS: &[&str] = &[
@@ -77,7 +77,7 @@ impl Musl {
     /// clang, set up to compile one file as a part of musl.
     pub fn compiler(&self) -> Result<Command> {
         let mut clang = Tool::Clang.command()?;
-        clang.args(TARGET_FLAGS).args(LIBRARY_FLAGS).args(LIBRARY_MARK).arg("-c");
+        clang.args(TARGET_FLAGS).args(LIBRARY_FLAGS).args(LIBRARY_MARK).args(LIBC_MARK).arg("-c");
         clang.env_remove("CPATH").env_remove("C_INCLUDE_PATH");
         for include in INCLUDES {
             clang.arg("-I").arg(self.folder.join(include));

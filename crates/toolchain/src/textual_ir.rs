@@ -57,9 +57,7 @@ impl TextualIr {
 
     /// The functions that are defined without an attribute.
     pub fn functions_without(&self, attribute: &str) -> Vec<&str> {
-        let groups = self.0.lines().filter_map(|line| line.strip_prefix("attributes ")?.split_once(" = "));
-        let having: HashSet<_> =
-            groups.filter(|(_, all)| all.split(' ').any(|it| it == attribute)).map(|it| it.0).collect();
+        let having = self.groups_with(attribute);
         let lacks =
             |start: usize| self.0[start..].lines().take(1).flat_map(|it| it.split(' ')).all(|it| !having.contains(it));
         self.starts().filter(|&(_, start)| lacks(start)).map(|(name, _)| name.trim_matches('"')).collect()
@@ -80,16 +78,66 @@ impl TextualIr {
 
     /// Makes each use of a symbol one of another, all at once. Definitions keep their names.
     pub fn redirect(&mut self, targets: &HashMap<String, String>) {
+        self.redirect_where(targets, &HashSet::new());
+    }
+
+    /// The same, but not in the functions that have an attribute.
+    pub fn redirect_outside(&mut self, attribute: &str, targets: &HashMap<String, String>) {
+        self.redirect_where(targets, &self.groups_with(attribute));
+    }
+
+    fn groups_with(&self, attribute: &str) -> HashSet<String> {
+        let groups = self.0.lines().filter_map(|line| line.strip_prefix("attributes ")?.split_once(" = "));
+        groups.filter(|(_, all)| all.split(' ').any(|it| it == attribute)).map(|it| it.0.to_owned()).collect()
+    }
+
+    /// Each line, with whether it is in the body of a function that has one of these groups of attributes.
+    fn lines_within<'a>(&'a self, groups: &'a HashSet<String>) -> impl Iterator<Item = (&'a str, bool)> {
+        self.0.split_inclusive('\n').scan(false, |is_within, line| {
+            if !line.starts_with(' ') && (line.starts_with("define ") || line.starts_with('}')) {
+                *is_within = line.split(' ').any(|word| groups.contains(word));
+            }
+            Some((line, *is_within))
+        })
+    }
+
+    /// Whether it defines or declares a symbol.
+    pub fn has_symbol(&self, name: &str) -> bool {
+        self.0.contains(&format!("\n@{name} = ")) || self.0.contains(&format!(" @{name}("))
+    }
+
+    /// Puts a call before each atomic operation, but not in the functions that have an attribute.
+    pub fn call_before_atomics(&mut self, function: &str, attribute: &str) {
+        let (groups, mut text) = (self.groups_with(attribute), String::with_capacity(self.0.len()));
+        for (line, is_exempt) in self.lines_within(&groups) {
+            let instruction = line
+                .strip_prefix("  ")
+                .map_or("", |it| it.split_once(" = ").filter(|it| it.0.starts_with('%')).map_or(it, |it| it.1));
+            if !is_exempt
+                && ["load atomic ", "store atomic ", "atomicrmw ", "cmpxchg "]
+                    .iter()
+                    .any(|it| instruction.starts_with(it))
+            {
+                text.extend(["  call void @", function, "()\n"]);
+            }
+            text.push_str(line);
+        }
+        self.0 = text + &format!("\ndeclare void @{function}()\n");
+    }
+
+    fn redirect_where(&mut self, targets: &HashMap<String, String>, exempt: &HashSet<String>) {
         let is_in_name = |letter: char| letter.is_ascii_alphanumeric() || "_.$".contains(letter);
         let (mut text, mut known) = (String::with_capacity(self.0.len()), HashSet::new());
-        for line in self.0.split_inclusive('\n') {
+        for (line, is_exempt) in self.lines_within(exempt) {
             let has_own_name = ["define ", "declare ", "@"].iter().any(|start| line.starts_with(start));
             let mut is_quoted = false;
             for (index, part) in line.split('@').enumerate() {
                 let (name, rest) = part.split_at(part.find(|letter| !is_in_name(letter)).unwrap_or(part.len()));
                 let is_own = has_own_name && index == 1;
                 known.extend(is_own.then_some(name));
-                let target = targets.get(name).filter(|_| index > 0 && !is_own && !is_quoted);
+                let target = targets.get(name).filter(|_| {
+                    index > 0 && !is_own && !is_quoted && !is_exempt && (exempt.is_empty() || !line.contains(" alias "))
+                });
                 text.extend([if index > 0 { "@" } else { "" }, target.map_or(name, String::as_str), rest]);
                 is_quoted ^= part.matches('"').count() % 2 == 1;
             }

@@ -26,6 +26,10 @@ pub trait Target: Sync {
     }
     /// The flags of `opt` for each input that is bitcode.
     fn passes(&self) -> Vec<String>;
+    /// What it changes in each module before any pass has run.
+    fn edit(&self) -> Option<fn(&mut TextualIr)> {
+        None
+    }
     /// Further flags for a harness that we write.
     fn harness_flags(&self) -> Vec<String>;
 }
@@ -64,12 +68,15 @@ pub fn compile(sources: &Sources, inputs: &[Input], target: &dyn Target, scratch
     let (harness, main) = inputs.iter().find_map(|input| input.calls.clone()).unzip();
     let (mut modules, mut fitted) =
         (Vec::new(), harness::Fitted { harness: harness.unwrap_or_default(), main, ..Default::default() });
-    if harness::may_be_needed(sources, inputs) {
+    let may_need_harness = harness::may_be_needed(sources, inputs);
+    if may_need_harness || target.edit().is_some() {
         let listed = tools::in_parallel(&units, |unit| compiler.list(unit, &[], None))?;
         for (unit, (ir, warnings)) in units.iter_mut().zip(listed) {
             unit.warnings.extend(warnings);
             modules.push(ir);
         }
+    }
+    if may_need_harness {
         let whole = |index: usize| {
             compiler.list(&units[index], &["-femit-all-decls", "-fstandalone-debug"], None).ok().map(|it| it.0)
         };
@@ -84,6 +91,10 @@ pub fn compile(sources: &Sources, inputs: &[Input], target: &dyn Target, scratch
             modules[index].append(&aliases);
         }
         modules.iter_mut().for_each(|ir| harness::edit(sources, &fitted.harness, ir));
+    }
+
+    if let Some(edit) = target.edit() {
+        modules.iter_mut().for_each(edit);
     }
 
     let indices: Vec<_> = (0..units.len()).collect();

@@ -64,7 +64,15 @@ pub const ZLIB: Source = Source {
     repacked: Some("71feb7947e3c00ef125f83b79a4e529bde31171e5babe48b391f06758d1ab0a1"),
 };
 
-const SOURCES: [Source; 5] = [MUSL, COREUTILS, LUA, PYTHON, ZLIB];
+/// The shell behind `system` and `popen`.
+pub const DASH: Source = Source {
+    name: "dash",
+    url: "http://gondor.apana.org.au/~herbert/dash/files/dash-0.5.12.tar.gz",
+    sha256: "6a474ac46e8b0b32916c4c60df694c82058d3297d8b385b74508030ca4a8f28a",
+    repacked: None,
+};
+
+const SOURCES: [Source; 6] = [MUSL, COREUTILS, LUA, PYTHON, ZLIB, DASH];
 
 /// The release of Debian that has the pinned versions.
 const DEBIAN_RELEASE: &str = "bookworm";

@@ -4,7 +4,7 @@ use super::grammar::{Check, LimitArguments, Mode, Program, Run, Search, Tests};
 use crate::config::{Config, RunLimits};
 use crate::{Error, dictionary};
 use anabranch_drivers::Calling;
-use anabranch_explore::{Argument, Fuzzing, Merge, Merging, Order, Strategy};
+use anabranch_explore::{Argument, Fuzzing, Merge, Merging, Order, Strategy, World};
 use anabranch_results::BugKind;
 use clap::ArgMatches;
 use std::{ffi::OsString, os::unix::ffi::OsStringExt};
@@ -82,6 +82,19 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<Config, Error> {
     options.dictionary =
         arguments.dict.iter().map(|path| dictionary::read(path)).collect::<Result<Vec<_>, _>>()?.concat();
     options.stdin = arguments.sym_stdin.unwrap_or(0);
+    options.world = World {
+        failures: arguments.max_fail,
+        peer_bytes: arguments.sym_socket,
+        has_symbolic_clock: arguments.sym_clock,
+        has_symbolic_randomness: arguments.sym_random,
+        preemptions: arguments.preemptions,
+    };
+    for [name, length] in arguments.sym_env.as_chunks().0 {
+        let length = length
+            .parse()
+            .map_err(|_| Error::input(format!("--sym-env takes a name and a length, and `{length}` is no length")))?;
+        options.variables.push((name.clone(), length));
+    }
     if let [count, size] = arguments.sym_files[..] {
         options.files = (count, size);
     }

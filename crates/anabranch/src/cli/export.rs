@@ -23,8 +23,21 @@ pub fn export(folder: &Path, format: Format, output: &Path) -> Result<u8, Error>
     let reader = Reader::open(folder).map_err(Error::input)?;
     let (run, inputs) = (reader.run(), Inputs::new(reader.run()));
     let (summary, details) = (reader.summary().map_err(Error::input)?, reader.details().map_err(Error::input)?);
-    let tests: Vec<_> = reader.tests().and_then(Iterator::collect).map_err(Error::input)?;
-    let describe = |test: &Test| inputs.describe(test, LONGEST_INPUT);
+    let mut tests: Vec<Test> = reader.tests().and_then(Iterator::collect).map_err(Error::input)?;
+    let describe = |test: &Test| inputs.with_world(test, LONGEST_INPUT);
+    let all = tests.len();
+    if matches!(format, Format::C | Format::Rust | Format::Pytest | Format::Busted) {
+        // Nothing of ours runs beside an exported test, to give it what it needs.
+        tests.retain(|test| {
+            !test.world.needs_hooks() && test.world.env.is_empty() && test.outcome != anabranch_results::Outcome::Idle
+        });
+    }
+    if tests.len() < all {
+        let left_out = count((all - tests.len()) as u64, "test");
+        say(&format!(
+            "{left_out} left out, which only `anabranch replay` can give their schedules, failures, peers, clocks or variables"
+        ));
+    }
     let mut what = count(tests.len() as u64, "test");
     match format {
         Format::C => write_file(output, |home| unit_tests::in_c(&reader, &tests, home, output)),

@@ -299,6 +299,25 @@ pub struct Run {
     #[arg(long, num_args = 2, value_names = ["COUNT", "N"], action = clap::ArgAction::Set)]
     #[arg(help_heading = "Symbolic input")]
     pub sym_files: Vec<usize>,
+    /// Make a variable of the environment an input: it is unset, or has up to N symbolic bytes
+    #[arg(long, num_args = 2, value_names = ["NAME", "N"], help_heading = "Symbolic input")]
+    pub sym_env: Vec<String>,
+    /// Give each connection a peer that sends up to N symbolic bytes, in pieces, and each listener one client
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=65_000), help_heading = "Symbolic input")]
+    pub sym_socket: Option<u32>,
+    /// Start the clock at any second from 1970 to 2105
+    #[arg(long, help_heading = "Symbolic input")]
+    pub sym_clock: bool,
+    /// Make random bytes inputs
+    #[arg(long, help_heading = "Symbolic input")]
+    pub sym_random: bool,
+    /// Let up to N allocations or system calls fail on a path
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true, help_heading = "Symbolic input")]
+    #[arg(value_parser = clap::value_parser!(u32).range(..=64))]
+    pub max_fail: u32,
+    /// Explore only the schedules of threads with up to N preemptions. A run that this cuts is incomplete
+    #[arg(long, value_name = "N", help_heading = "Symbolic input")]
+    pub preemptions: Option<u32>,
     /// Start from these inputs: a file or a folder of raw files and .ktest files, or the results of an earlier run
     #[arg(long, value_name = "PATH", help_heading = "Symbolic input")]
     pub corpus: Vec<PathBuf>,

@@ -17,7 +17,7 @@ pub fn report(folder: &Path, output: Option<&Path>) -> Result<u8, Error> {
     }
     let inputs = Inputs::new(reader.run());
     let changed = inputs.origin.iter().flat_map(|origin| origin.sources.changed_files()).collect::<Vec<_>>();
-    let page = anabranch_results::report(&reader, &|test| inputs.describe(test, LONGEST_INPUT), &changed);
+    let page = anabranch_results::report(&reader, &|test| inputs.with_world(test, LONGEST_INPUT), &changed);
     let (page, path) = (page.map_err(Error::input)?, output.map_or(folder.join("report.html"), Path::to_owned));
     // The folder may be someone else's, and the last report a link.
     drop(fs::remove_file(&path));

@@ -54,6 +54,24 @@ impl Config {
         if let Some(bad) = self.options.environment.iter().find(|bytes| !is_setting(bytes)) {
             return Err(Error::input(format!("`{}` is no setting of the form NAME=VALUE", bad.escape_ascii())));
         }
+        for (index, (name, length)) in self.options.variables.iter().enumerate() {
+            let is_given = self.options.environment.iter().any(|it| it.starts_with(format!("{name}=").as_bytes()));
+            if name.is_empty()
+                || name.contains(['=', '\0'])
+                || is_given
+                || self.options.variables[..index].iter().any(|it| it.0 == *name)
+            {
+                return Err(Error::input(format!(
+                    "--sym-env cannot take `{name}`; give each variable once, by a name without `=`"
+                )));
+            }
+            at_most(*length + name.len(), LONGEST_ARGUMENT, "the length of a symbolic variable")?;
+        }
+        if self.options.world.failures > 0 && self.script_input().is_some() {
+            return Err(Error::input(
+                "--max-fail is not for a script, whose system interpreter makes other calls than ours; leave it out",
+            ));
+        }
         if let Some(absent) = self.options.mounts.iter().find(|path| !path.exists()) {
             return Err(Error::input(format!("{} does not exist, so it cannot be mounted", absent.display())));
         }

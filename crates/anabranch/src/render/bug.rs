@@ -17,7 +17,7 @@ impl Renderer {
             None => (&[][..], &bug.stack[..]),
         };
 
-        let mut facts = Vec::new();
+        let (mut facts, mut schedule) = (Vec::new(), Vec::new());
         // Of the library's frames, the user knows the one that was called, unless a macro or a check called it.
         let is_inserted =
             |name: &str| ["_", "core::panicking::", "std::panicking::"].iter().any(|it| name.starts_with(it));
@@ -33,12 +33,18 @@ impl Renderer {
         facts.extend(bug.notes.iter().map(note));
         if let Some(test) = test {
             facts.extend(Inputs::new(&self.run).describe(test, longest).iter().map(|input| format!("input: {input}")));
+            facts.extend(super::world::describe(&test.world, longest));
+            schedule = super::world::schedule(&test.world.schedule);
             facts.push(format!("repeat it: anabranch replay {} {}", self.folder_word(), test.id));
         }
 
         let mut lines = self.heading(bug, own.map_or("", |own| &bug.stack[own].function));
         let bullet = format!("{} {}", gutter(bug), self.paint(DEFAULT_LINE_NUM_STYLE, "="));
         lines.extend(facts.iter().map(|fact| format!("{bullet} {}", fact.replace(char::is_control, "?"))));
+        if let Some(at) = lines.len().checked_sub(1).filter(|_| !schedule.is_empty()) {
+            let rows = schedule.iter().map(|row| format!("{}     {}", gutter(bug), row.replace(char::is_control, "?")));
+            lines.splice(at..at, [format!("{bullet} schedule:")].into_iter().chain(rows));
+        }
         lines.join("\n")
     }
 

@@ -23,6 +23,13 @@ impl<'a> Inputs<'a> {
         describe(self.run, self.origin.as_ref(), test, longest)
     }
 
+    /// The same, and then all else that the test needs in order to repeat.
+    pub fn with_world(&self, test: &Test, longest: usize) -> Vec<String> {
+        let (facts, steps) =
+            (super::world::describe(&test.world, longest), super::world::schedule(&test.world.schedule));
+        [self.describe(test, longest), facts, steps].concat()
+    }
+
     /// What the call has left in the arguments that it can write through.
     pub fn written(&self, test: &Test) -> Vec<String> {
         match self.origin.as_ref().map(|origin| (origin, &origin.script)) {

@@ -4,6 +4,7 @@ mod bug;
 mod functions;
 mod input;
 mod summary;
+pub mod world;
 
 pub use anabranch_results::quote::{c_string, own_word};
 pub use input::Inputs;
@@ -46,6 +47,12 @@ impl Renderer {
                 .iter()
                 .map(|input| format!("  input: {}", input.replace(char::is_control, "?"))),
         );
+        let (facts, steps) = (world::describe(&test.world, usize::MAX), world::schedule(&test.world.schedule));
+        let steps = (!steps.is_empty())
+            .then(|| "schedule:".to_owned())
+            .into_iter()
+            .chain(steps.iter().map(|row| format!("  {row}")));
+        lines.extend(facts.into_iter().chain(steps).map(|it| format!("  {}", it.replace(char::is_control, "?"))));
         lines.extend(
             Inputs::new(&self.run)
                 .written(test)

@@ -9,7 +9,7 @@ use anabranch_explore::{Argument, Fuzzing, Growth, Options, Resources, Source, S
 use anabranch_interpreters::{InterpreterCommand, Script};
 use anabranch_replay::Origin;
 use anabranch_results::BugKind;
-use anabranch_toolchain::{Prepared, Request};
+use anabranch_toolchain::{Prepared, Request, shell};
 use std::path::{Path, PathBuf};
 use std::{env, ffi::OsString, os::unix::ffi::OsStringExt, time::Instant};
 
@@ -78,6 +78,12 @@ impl Session {
             resources
                 .programs
                 .push((mount.clone(), anabranch_toolchain::prepare(&request).map_err(Error::toolchain)?.program));
+        }
+        if options.script.is_none() && shell::is_named_by(&program) {
+            let request = Request { inputs: vec![shell::get().map_err(Error::toolchain)?], ..Request::default() };
+            resources
+                .programs
+                .push((shell::PATH.into(), anabranch_toolchain::prepare(&request).map_err(Error::toolchain)?.program));
         }
         Ok(Self {
             limits: config.runtime_limits(),

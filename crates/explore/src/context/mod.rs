@@ -211,7 +211,7 @@ impl Context for WorkerContext<'_> {
             let (file, line) = diagnostics::place_at(engine.image.program, pc).unwrap_or_default();
             Suppressed { by: self.target.options.suppressions[index].clone(), file, line }
         }));
-        statistics.bounds.extend(environment::bounds(engine.counters.fixed));
+        statistics.bounds.extend(environment::bounds(engine.counters.fixed, engine.settings.world));
         statistics.tree = self.tree.clone();
         self.tests.report(&mut statistics);
         statistics

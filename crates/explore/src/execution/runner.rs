@@ -65,6 +65,7 @@ impl<'a> Runner<'a> {
             compilation: options.compilation,
             growth: options.growth,
             entry: Some(options.entry),
+            world: options.world,
             lettered: options
                 .script
                 .iter()

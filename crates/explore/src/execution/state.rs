@@ -96,6 +96,14 @@ impl ExecutionState {
         let (pc, user_pc) =
             if process.is_under_test() { (process.pc(), process.user_pc(image)) } else { (anywhere, anywhere) };
         let script = (hlpc.instruction > 0).then_some(ScriptPlace { node: hlpc.node, instruction: hlpc.instruction });
-        Place { pc, user_pc, context: process.context(), function: process.function(), depth: self.depth, script }
+        Place {
+            pc,
+            user_pc,
+            context: process.context(),
+            function: process.function(),
+            depth: self.depth,
+            deviations: self.state.path.deviations,
+            script,
+        }
     }
 }

@@ -77,7 +77,7 @@ impl Campaign {
 
         let hits =
             runner.engine.hooks.coverage.hits_mut().ok_or_else(|| Error::Fault("a run has no counters".into()))?;
-        let has_ended = matches!(outcome, Some(Outcome::Exit(_) | Outcome::Signal(_)));
+        let has_ended = matches!(outcome, Some(Outcome::Exit(_) | Outcome::Signal(_) | Outcome::Idle));
         let replaced = match parent {
             Parent::Entry(index, length) => Some(index).filter(|&index| {
                 let entry = &self.queue.entries[index];

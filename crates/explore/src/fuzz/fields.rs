@@ -65,7 +65,7 @@ impl Fields {
     /// Those that a run has asked for. `lengths` are the ones that its harness has chosen.
     pub fn of_run(input: &Input, (layout, path, lengths): (&Layout, &Path, &[Length]), options: &Options) -> Self {
         let mut all = Vec::new();
-        for room in &layout.symbolic_arguments {
+        for room in layout.symbolic_arguments.iter().chain(layout.variables.iter().map(|it| &it.1)) {
             let bytes = path.values(room.clone()).into_iter().take_while(|&byte| byte != 0).collect();
             all.push(Field { bytes, longest: room.len(), element: 1, encoding: Encoding::Terminated });
         }

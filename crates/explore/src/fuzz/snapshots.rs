@@ -41,7 +41,8 @@ impl Snapshot {
         let fixed = condition.iter().filter_map(|it| it.single_input());
         let kept = fixed.filter_map(|input| Some((input, condition.allowed(input).only()?))).collect();
         // A program can read these at any time without asking.
-        let has_input = !layout.symbolic_arguments.is_empty() || !layout.files.is_empty();
+        let has_input =
+            !layout.symbolic_arguments.is_empty() || !layout.variables.is_empty() || !layout.files.is_empty();
         let (lacks_stdin, is_script) = (state.state.withhold_stdin(), context.target.options.script.is_some());
         Self { state, is_ready: has_input || !lacks_stdin, lacks_stdin, is_at_start: has_input && !is_script, kept }
     }

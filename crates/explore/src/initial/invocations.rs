@@ -62,15 +62,31 @@ pub fn invocations(options: &Options) -> Result<Vec<Invocation>, Error> {
     let (environment, stdin) = (&options.environment, options.stdin);
     let mut tree = Tree::with_mounts(&options.mounts).map_err(Error::Input)?;
     options.script.iter().flat_map(|script| &script.views).for_each(|folder| tree.add_view(folder));
-    let invocation = |arguments| Invocation {
+    // Each symbolic variable may also be unset.
+    if lines.len() << options.variables.len().min(32) > MAX_INVOCATIONS {
+        return Err(Error::Input(
+            "--sym-env and --sym-args allow too many different starts; make fewer variables symbolic".into(),
+        ));
+    }
+    let invocation = |(arguments, unset): (Vec<Text>, usize)| Invocation {
         arguments,
+        variables: options
+            .variables
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| unset >> index & 1 == 0)
+            .map(|it| it.1.clone())
+            .collect(),
         environment: environment.clone(),
         stdin,
         files: files.clone(),
         tree: tree.clone(),
         interactive: false,
     };
-    Ok(lines.into_iter().map(invocation).collect())
+    Ok((0..1 << options.variables.len())
+        .flat_map(|unset| lines.iter().map(move |line| (line.clone(), unset)))
+        .map(invocation)
+        .collect())
 }
 
 /// The state at the entry of the program under test.

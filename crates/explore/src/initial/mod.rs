@@ -89,8 +89,16 @@ impl InitialStates {
     /// A hash of a layout. An input means the same to all initial states that have the same one.
     pub fn shape(&self, initial: u32, stdin: Option<u32>) -> u64 {
         let layout = self.layout(initial, stdin);
-        let ranges = layout.symbolic_arguments.iter().chain([&layout.stdin]).chain(layout.files.iter().map(|it| &it.1));
-        let numbers = ranges.map(|range| range.end).chain([layout.arguments.len() as u32]);
+        let ranges = layout
+            .symbolic_arguments
+            .iter()
+            .chain(layout.variables.iter().map(|it| &it.1))
+            .chain([&layout.stdin])
+            .chain(layout.files.iter().map(|it| &it.1));
+        let numbers = ranges
+            .map(|range| range.end)
+            .chain([layout.arguments.len() as u32])
+            .chain(layout.variables.iter().flat_map(|it| it.0.bytes().map(u32::from)));
         stable_hash(numbers.flat_map(u32::to_le_bytes))
     }
 }

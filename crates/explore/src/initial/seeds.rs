@@ -4,7 +4,7 @@ use crate::options::{Seed, Source, Target};
 use anabranch_linux::{Invocation, Layout, State, Text};
 
 pub fn has_shape_of(a: &Invocation, b: &Invocation) -> bool {
-    (&a.arguments, a.stdin, &a.files) == (&b.arguments, b.stdin, &b.files)
+    (&a.arguments, &a.variables, a.stdin, &a.files) == (&b.arguments, &b.variables, b.stdin, &b.files)
 }
 
 /// The invocation that takes a seed: one of those declared, but with the seed's own lengths.

@@ -34,7 +34,7 @@ impl Subject for CompiledProgram {
         request: Request,
     ) -> Result<Written, Error> {
         let has_bug = matches!(outcome, Outcome::Bug(_) | Outcome::Leaks(_));
-        let is_exit = matches!(outcome, Outcome::Exit(_) | Outcome::Signal(_));
+        let is_exit = matches!(outcome, Outcome::Exit(_) | Outcome::Signal(_) | Outcome::Idle);
         let is_whole = if has_bug && state.path.was_concretized || is_exit && state.path.is_inexact {
             self.write_from_concrete_run(tools, state, is_exit, request)?
         } else {
@@ -93,6 +93,7 @@ impl CompiledProgram {
                 return cover(tools, state, request, |model| results::Outcome::Exit(status.eval(model) as u8));
             }
             Outcome::Signal(signal) => return cover(tools, state, request, |_| results::Outcome::Signal(signal)),
+            Outcome::Idle => return cover(tools, state, request, |_| results::Outcome::Idle),
             Outcome::Abandoned(_) | Outcome::Discarded | Outcome::SilentExit => Vec::new(),
             Outcome::Bug(bug) => vec![bug],
             Outcome::Leaks(bugs) => bugs,

@@ -8,6 +8,7 @@ pub mod environment;
 mod script;
 mod subject;
 mod warm_up;
+mod world;
 mod writer;
 
 pub use subject::Written;
@@ -44,7 +45,15 @@ pub struct TestGenerator<'a> {
 pub type Machinery<'m, 'a> = (&'m mut Runner<'a>, &'m mut InitialStates);
 
 fn is_path(outcome: &Outcome) -> bool {
-    matches!(outcome, Outcome::Exit(_) | Outcome::Signal(_) | Outcome::Bug(_) | Outcome::Leaks(_) | Outcome::SilentExit)
+    matches!(
+        outcome,
+        Outcome::Exit(_)
+            | Outcome::Signal(_)
+            | Outcome::Idle
+            | Outcome::Bug(_)
+            | Outcome::Leaks(_)
+            | Outcome::SilentExit
+    )
 }
 
 /// Records the inputs that a state leaves out by ending as it does.

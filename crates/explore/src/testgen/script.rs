@@ -66,7 +66,7 @@ impl Subject for InterpretedScript<'_> {
             }
             Outcome::Misuse(what) => return Err(Error::Input(what)),
             Outcome::Fault(what) => return Err(Error::Fault(what)),
-            outcome @ (Outcome::Exit(_) | Outcome::Signal(_)) => outcome,
+            outcome @ (Outcome::Exit(_) | Outcome::Signal(_) | Outcome::Idle) => outcome,
             _ => return Ok(Written::default()),
         };
         let (engine, hlpc) = (&mut tools.runner.engine, state.path.coverage.hlpc);
@@ -97,6 +97,7 @@ impl Subject for InterpretedScript<'_> {
         let detail = format!("a path runs very long in a loop that can hang, at {}:{}", bug.file, bug.line);
         if !tools.writer.is_known(&bug) {
             let test = writer::test(
+                tools.runner.engine.image.program,
                 &tools.initial.layouts[initial as usize],
                 &state.path,
                 &state.output,
@@ -145,7 +146,7 @@ impl<'a> InterpretedScript<'a> {
     fn printable(&self, tools: &mut Tools, state: &State, request: Request) -> Option<(State, Outcome)> {
         let (path, texts) = (&state.path, &self.options.script.as_ref()?.texts);
         let mut others = Vec::new();
-        for input in path.inputs.oldest_first() {
+        for input in path.harness_inputs() {
             let kind = input.name.split(['(', '=', ':']).next();
             let Some(&(_, width)) = texts.iter().find(|(name, _)| Some(&**name) == kind) else { continue };
             let value = path.value_of(input);
@@ -199,6 +200,7 @@ impl<'a> InterpretedScript<'a> {
         let Some(report) = path.result.as_ref().map(|bytes| bytes.eval(&path.model)) else {
             return Ok(match outcome {
                 Outcome::Signal(signal) => results::Outcome::Signal(signal),
+                Outcome::Idle => results::Outcome::Idle,
                 Outcome::Exit(status) => results::Outcome::Exit(status.eval(&path.model) as u8),
                 _ => results::Outcome::Exit(0),
             });

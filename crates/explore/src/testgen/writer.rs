@@ -55,8 +55,8 @@ pub fn reached(coverage: &CoverageMap, path: &Path) -> Vec<EdgeId> {
 }
 
 /// A test on the path's model. The corpus gives it its id.
-pub fn test(layout: &Layout, path: &Path, output: &Output, outcome: Outcome) -> Test {
-    let inputs = path.inputs.oldest_first().map(|input| Input::new(&input.name, path.value_of(input)));
+pub fn test(program: &anabranch_ir::Program, layout: &Layout, path: &Path, output: &Output, outcome: Outcome) -> Test {
+    let inputs = path.harness_inputs().map(|input| Input::new(&input.name, path.value_of(input)));
     let until_nul = |bytes: Vec<u8>| bytes.into_iter().take_while(|&byte| byte != 0).collect();
     let printed = output.render(&path.model).filter(|(stream, _)| *stream == Stream::Stdout);
     Test {
@@ -66,6 +66,7 @@ pub fn test(layout: &Layout, path: &Path, output: &Output, outcome: Outcome) -> 
         stdin: path.values(layout.stdin.clone()),
         files: layout.files.iter().map(|(name, bytes)| (name.clone(), path.values(bytes.clone()))).collect(),
         stdout: if outcome.bug().is_some() { Vec::new() } else { printed.flat_map(|(_, bytes)| bytes).collect() },
+        world: super::world::of(program, layout, path),
         outcome,
         depends_on: environment::dependences(path.fixed),
         ..Test::default()
@@ -125,7 +126,8 @@ impl<'a> TestWriter<'a> {
             }
         }
         let needs_test = !request.has_earlier_test || outcome.bug().is_some_and(|bug| !self.is_known(bug));
-        let test = needs_test.then(|| test(&initial.layout(request.initial, request.stdin), path, output, outcome));
+        let test =
+            needs_test.then(|| test(program, &initial.layout(request.initial, request.stdin), path, output, outcome));
         Candidate {
             test,
             result: path.result.as_ref().map(|bytes| bytes.eval(&path.model)),

@@ -58,7 +58,7 @@ impl Notation for Lua {
             Outcome::Return(repr) => format!("assert.are.equal({}, outcome.returned)", self.text(repr)),
             Outcome::Exit(code) => format!("assert.are.equal({code}, outcome.status)"),
             Outcome::Raise { .. } => format!("assert.is_true(is_allowed(outcome.problem, {allowed_or_any}))"),
-            Outcome::Signal(_) => {
+            Outcome::Signal(_) | Outcome::Idle => {
                 (title, kind) = (format!("{title}, which kills its process"), "pending");
                 "assert.is_nil(outcome.problem)".to_owned()
             }

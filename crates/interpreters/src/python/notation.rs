@@ -122,6 +122,7 @@ impl Notation for Python {
                 let name = string(exception.as_deref().unwrap_or_default());
                 (None, format!("    with raises({name}):\n        {call}\n{printed}"))
             }
+            Outcome::Idle => (Some("it waits for a client for ever".to_owned()), format!("    {call}\n")),
             Outcome::Signal(_) => (Some("it kills its process".to_owned()), format!("    {call}\n")),
             Outcome::Bug(bug) => {
                 let place = format!("{}:{}", bug.file, bug.line);

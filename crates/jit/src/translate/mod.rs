@@ -154,6 +154,8 @@ impl Translator<'_, '_> {
                 let value = self.read(a)?;
                 self.write(dst, value);
             }
+            // Compiled code runs only while no other thread can see it.
+            Inst::BeginAtomic { .. } | Inst::EndAtomic { .. } | Inst::Fence { .. } => {}
             Inst::CheckAlignment { align, address, .. } => {
                 let address = self.read(address)?;
                 let excess = self.builder.ins().band_imm_u(address, i64::from(align) - 1);

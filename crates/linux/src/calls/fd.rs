@@ -168,14 +168,21 @@ impl Kernel<'_, '_> {
             (Some(FICLONE), Kind::File(_)) => return Err(Errno::EOPNOTSUPP.into()),
             (Some(FIONREAD), Kind::File(contents)) => excess(&contents.size, &open.position),
             (Some(FIONREAD), Kind::Pipe(pipe)) => (pipe.unread() as u64).into(),
-            (Some(FIONREAD), Kind::Output(_) | Kind::Socket { .. }) => Value::ZERO,
+            (Some(FIONREAD), Kind::Output(_)) => Value::ZERO,
+            (Some(FIONREAD), Kind::Socket(socket)) if !socket.has_scripted_peer() => {
+                (socket.inbox.front().map_or(0, |message| message.bytes.len()) as u64).into()
+            }
+            (None | Some(FIONREAD), Kind::Terminal(_)) => return self.control_terminal(open.inode, asked, argument),
+            (Some(FIONREAD), Kind::Socket(_) | Kind::Special(_)) => {
+                return unsupported("FIONREAD on a peer's connection or on inotify");
+            }
             (None, Kind::File(_) | Kind::Directory(_) | Kind::Socket { .. }) if !is_for_terminals => {
                 return unsupported("an ioctl that is particular to files or sockets");
             }
             (Some(FICLONE), _) | (_, Kind::Device(Device::Random | Device::Urandom)) => {
                 return Err(Errno::EINVAL.into());
             }
-            // No descriptor is a terminal.
+
             _ => return Err(Errno::ENOTTY.into()),
         };
         self.put(argument, &super::arguments::pack_values(&[unread]).slice(0..4))

@@ -49,7 +49,7 @@ impl Kernel<'_, '_> {
         self.files_mut().unlink(parent, serial);
         if self.system.files.get(inode).links == 0
             && self.system.opens().all(|open| open.inode != inode)
-            && !self.system.is_mapped(inode)
+            && self.system.mappings_of(inode).next().is_none()
         {
             self.change_contents(inode, |contents| *contents = Default::default());
         }

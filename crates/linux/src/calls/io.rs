@@ -40,15 +40,20 @@ impl Kernel<'_, '_> {
         Ok((open, start))
     }
 
-    fn random(&mut self, length: u64) -> Bytes {
+    fn random(&mut self, length: u64) -> Result<Bytes> {
+        if self.machine.world().has_symbolic_randomness {
+            let (bytes, numbers) = self.machine.hidden_bytes(length)?;
+            self.machine.solver.path.history_mut().random.push(numbers);
+            return Ok(bytes);
+        }
         self.machine.rely_on(Fixed::Randomness);
         let given = &mut self.system_mut().files.random_bytes;
         *given += length;
-        (*given - length..*given).map(random_byte).collect::<Vec<u8>>().into()
+        Ok((*given - length..*given).map(random_byte).collect::<Vec<u8>>().into())
     }
 
     /// How much of the `available` bytes goes into each buffer, after the checks that it may.
-    fn portions(&mut self, buffers: &[(Value, Value)], available: &Value) -> Result<(Vec<u64>, u64)> {
+    pub(super) fn portions(&mut self, buffers: &[(Value, Value)], available: &Value) -> Result<(Vec<u64>, u64)> {
         let (mut lengths, mut total) = (Vec::with_capacity(buffers.len()), 0);
         for (buffer, length) in buffers {
             let length = least(length, &excess(available, &total.into()));
@@ -71,7 +76,11 @@ impl Kernel<'_, '_> {
             Kind::Device(_) => u64::MAX.into(),
             Kind::Pipe(_) if buffers.iter().all(|(_, length)| *length == Value::ZERO) => Value::ZERO,
             Kind::Pipe(_) => self.readable_in_pipe(&open)?.into(),
-            Kind::Socket { .. } => return self.unconnected(&open, false),
+            Kind::Socket(_) => {
+                return self.receive_from(fd, buffers, &Value::ZERO, (&Value::ZERO, &Value::ZERO)).map(|it| it.0);
+            }
+            Kind::Special(special) => return self.read_special(&open, special.clone(), buffers),
+            Kind::Terminal(_) => return self.read_terminal(&open, buffers),
             Kind::Output(_) | Kind::Symlink(_) => return unsupported("reading the program's own output"),
         };
         let (lengths, total) = self.portions(buffers, &available)?;
@@ -89,22 +98,27 @@ impl Kernel<'_, '_> {
                 bytes
             }
             Kind::Pipe(_) => self.take_from_pipe(open.inode, total as usize),
-            Kind::Device(Device::Random | Device::Urandom) => self.random(total),
+            Kind::Device(Device::Random | Device::Urandom) => self.random(total)?,
             _ => Bytes::zeros(total as usize),
         };
+        self.scatter(buffers, lengths, &bytes).map(|()| total)
+    }
+
+    /// Fills the buffers with the lengths that [`Self::portions`] has given.
+    pub(super) fn scatter(&mut self, buffers: &[(Value, Value)], lengths: Vec<u64>, bytes: &Bytes) -> Result<()> {
         let mut done = 0;
         for ((buffer, _), length) in buffers.iter().zip(lengths).filter(|&(_, length)| length > 0) {
             self.machine.write_bytes(buffer, &bytes.slice(done..done + length as usize))?;
             done += length as usize;
         }
-        Ok(total)
+        Ok(())
     }
 
     pub(super) fn getrandom(&mut self, buffer: &Value, length: &Value, flags: &Value) -> Result<u64> {
         const GRND_RANDOM_AND_INSECURE: u32 = 6;
         require(self.flags(flags, 7)? & GRND_RANDOM_AND_INSECURE != GRND_RANDOM_AND_INSECURE, Errno::EINVAL)?;
         let (_, total) = self.portions(&[(buffer.clone(), length.clone())], &u64::MAX.into())?;
-        let bytes = self.random(total);
+        let bytes = self.random(total)?;
         self.machine.write_bytes(buffer, &bytes)?;
         Ok(total)
     }
@@ -112,6 +126,11 @@ impl Kernel<'_, '_> {
     pub(super) fn write(&mut self, fd: &Value, buffers: &[(Value, Value)], offset: Option<&Value>) -> Result<u64> {
         let (open, start) = self.transfer(fd, offset)?;
         require(open.writes(), Errno::EBADF)?;
+        let bytes = self.gather(buffers)?;
+        self.deliver(open, &start, bytes, offset.is_none())
+    }
+
+    pub(super) fn gather(&mut self, buffers: &[(Value, Value)]) -> Result<Bytes> {
         let mut bytes = Bytes::default();
         for (buffer, length) in buffers.iter().filter(|(_, length)| *length != Value::ZERO) {
             require(!self.is_null(buffer)? || self.is_null(length)?, Errno::EFAULT)?;
@@ -121,14 +140,16 @@ impl Kernel<'_, '_> {
             let part = self.machine.read_bytes(buffer, length)?;
             if bytes.is_empty() { bytes = part } else { bytes.append(&part) }
         }
-        self.deliver(open, &start, bytes, offset.is_none())
+        Ok(bytes)
     }
 
     pub(super) fn deliver(&mut self, open: Open, start: &Value, bytes: Bytes, moves: bool) -> Result<u64> {
         let total = bytes.len() as u64;
         match &self.system.files.get(open.inode).kind {
             Kind::Device(Device::Full) => return Err(Errno::ENOSPC.into()),
-            Kind::Socket { .. } => return self.unconnected(&open, true),
+            Kind::Socket(_) => return self.send_bytes(open.inode, bytes, None, false),
+            Kind::Special(special) => return self.write_special(&open, special.clone(), &bytes),
+            Kind::Terminal(_) => return self.write_terminal(open.inode, &bytes),
             _ if total == 0 => {}
             Kind::Output(_) if !self.system.interactive && self.output.len() + bytes.len() > MAX_OUTPUT => {
                 return Err(too_large("output", MAX_OUTPUT as u64).into());

@@ -1,4 +1,4 @@
-//! Memory maps. A mapping of a file is a copy, so whatever would have to show through one makes the run incomplete.
+//! Memory maps. A mapping of a file is a copy, which follows the file only if it is shared.
 
 use super::Kernel;
 use super::arguments::{excess, least, low, masked};
@@ -14,7 +14,6 @@ use std::ops::Range;
 
 /// `MAP_32BIT`, `MAP_GROWSDOWN`, `MAP_LOCKED`, `MAP_HUGETLB`, `MAP_SYNC` and `MAP_FIXED_NOREPLACE`.
 const UNMODELLED_FLAGS: u32 = 0x40 | 0x100 | 0x2000 | 0x40000 | 0x80000 | 0x100000;
-const SHARED_WRITES: &str = "a shared, writable mapping of a file";
 
 impl Kernel<'_, '_> {
     /// A length in whole pages. Only their number causes a fork.
@@ -71,12 +70,25 @@ impl Kernel<'_, '_> {
         }
         let is_shared = flags & MAP_SHARED != 0;
         let may_write = !is_shared || open.as_ref().is_none_or(|open| open.writes());
+        let was_writable = is_shared && protection & PROT_WRITE != 0;
         let (mut bytes, mut file, mut backed) = (Bytes::default(), None, length);
         if let Some(open) = &open {
             require(open.reads() && (may_write || protection & PROT_WRITE == 0), Errno::EACCES)?;
             match self.system.files.get(open.inode).kind.clone() {
-                Kind::File(_) if is_shared && protection & PROT_WRITE != 0 => return unsupported(SHARED_WRITES),
                 Kind::File(contents) => {
+                    if is_shared {
+                        // It has no address yet.
+                        let new = Mapping {
+                            pages: offset..offset + length,
+                            file: Some(open.inode),
+                            is_shared,
+                            may_write,
+                            was_writable,
+                            origin: 0,
+                            file_end: 0,
+                        };
+                        self.check_sharing(&new, &contents.size)?;
+                    }
                     backed = self.whole_pages(&least(&excess(&contents.size, &offset.into()), &length.into()))?;
                     let written = transferable(contents.extent().saturating_sub(offset).min(length))?;
                     (bytes, file) = (contents.read(offset..offset + written), Some(open.inode));
@@ -93,7 +105,15 @@ impl Kernel<'_, '_> {
         if flags & MAP_FIXED != 0 || !bytes.is_empty() {
             self.machine.fill_pages(pages.clone(), &bytes);
         }
-        let mapping = Mapping { pages: pages.clone(), file, is_shared, may_write, file_end: start + backed };
+        let mapping = Mapping {
+            pages: pages.clone(),
+            file,
+            is_shared,
+            may_write,
+            was_writable,
+            origin: start.wrapping_sub(offset),
+            file_end: start + backed,
+        };
         self.protect(&mapping, protection);
         self.system_mut().attributes.mappings.replace(&pages, Some(mapping));
         Ok(start)
@@ -117,11 +137,48 @@ impl Kernel<'_, '_> {
         if self.machine.mapping(pages.start).is_some_and(|whole| whole.end < pages.end) {
             self.leave_model("munmap past the end of a mapping, where Linux may have another");
         }
+        self.write_back();
         for part in self.system.attributes.mappings.within(&pages) {
             self.machine.restrict(part.pages, Some(Restriction::Unmapped));
         }
         self.system_mut().attributes.mappings.replace(&pages, None);
         Ok(0)
+    }
+
+    /// A mapping that grows always moves.
+    pub(super) fn mremap(&mut self, address: &Value, (old, new): (&Value, &Value), flags: &Value) -> Result<u64> {
+        const MREMAP_MAYMOVE: u32 = 1;
+        let (pages, length, flags) = (self.pages(address, old)?, self.whole_pages(new)?, self.flags(flags, 7)?);
+        require(length > 0, Errno::EINVAL)?;
+        let parts = self.system.attributes.mappings.within(&pages);
+        let [part] = &parts[..] else {
+            return if parts.is_empty() {
+                Err(Errno::EFAULT.into())
+            } else {
+                unsupported("mremap of several mappings")
+            };
+        };
+        require(part.pages == pages, Errno::EFAULT)?;
+        if let Some(excess) = (pages.end - pages.start).checked_sub(length).filter(|_| flags <= MREMAP_MAYMOVE) {
+            return if excess == 0 { Ok(0) } else { self.munmap(&(pages.start + length).into(), &excess.into()) }
+                .map(|_| pages.start);
+        }
+        if flags > MREMAP_MAYMOVE || part.file.is_some() || part.is_shared || self.machine.is_restricted(pages.clone())
+        {
+            return unsupported(
+                "mremap to a fixed place, or growth of a mapping that is not private, anonymous and writable",
+            );
+        }
+        if flags == 0 {
+            self.leave_model("mremap in place, which succeeds where the next pages happen to be free");
+            return Err(Errno::ENOMEM.into());
+        }
+        let start = self.machine.map(length)?.ok_or(Errno::ENOMEM)?;
+        self.machine.move_pages(pages.clone(), start);
+        self.munmap(&pages.start.into(), &(pages.end - pages.start).into())?;
+        let moved = Mapping { pages: start..start + length, origin: start, file_end: start + length, ..*part };
+        self.system_mut().attributes.mappings.replace(&(start..start + length), Some(moved));
+        Ok(start)
     }
 
     pub(super) fn mprotect(&mut self, address: &Value, length: &Value, protection: &Value) -> Result<u64> {
@@ -130,8 +187,14 @@ impl Kernel<'_, '_> {
         for part in parts.iter().filter(|_| protection & PROT_WRITE != 0) {
             require(part.may_write, Errno::EACCES)?;
             if part.is_shared && part.file.is_some() {
-                return unsupported(SHARED_WRITES);
+                self.check_sharing(&Mapping { was_writable: true, ..part.clone() }, &Value::ZERO)?;
             }
+        }
+        for part in parts.iter().filter(|it| it.is_shared && protection & PROT_WRITE != 0) {
+            self.system_mut()
+                .attributes
+                .mappings
+                .replace(&part.pages, Some(Mapping { was_writable: true, ..part.clone() }));
         }
         parts.iter().for_each(|part| self.protect(part, protection));
         Ok(0)
@@ -164,7 +227,7 @@ impl Kernel<'_, '_> {
         if is_other && pages.start != 0 { Ok(0) } else { self.mapped(pages, "a use").map(|_| 0) }
     }
 
-    /// No mapping has anything to write back.
+    /// Shared mappings are written back before each call.
     pub(super) fn msync(&mut self, address: &Value, length: &Value, flags: &Value) -> Result<u64> {
         const MS_ASYNC_AND_SYNC: u32 = 5;
         require(self.flags(flags, 7)? & MS_ASYNC_AND_SYNC != MS_ASYNC_AND_SYNC, Errno::EINVAL)?;

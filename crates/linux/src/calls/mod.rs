@@ -6,23 +6,32 @@
 mod absent;
 mod arguments;
 mod copy;
+mod epoll;
+mod events;
+mod failures;
 mod fd;
 mod fixed;
 mod fs;
 mod identity;
+mod inotify;
 mod io;
 mod lookup;
 mod mem;
+mod messages;
 mod metadata;
 mod open;
+mod peer;
 mod pipe;
 mod poll;
 mod print;
 mod process;
+mod sharing;
 mod size;
 mod socket;
+mod socket_options;
 mod stat;
 mod tasks;
+mod terminal;
 mod time;
 
 pub use tasks::Tasks;
@@ -30,7 +39,7 @@ pub use tasks::Tasks;
 use crate::Output;
 use crate::descriptors::{O_CREAT, O_TRUNC, O_WRONLY};
 use crate::errno::{Errno, Result, unsupported};
-use crate::scheduler::Scheduler;
+
 use crate::state::System;
 use anabranch_machine::{Machine, Value};
 use linux_raw_sys::general::{AT_EMPTY_PATH, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_SYMLINK_NOFOLLOW};
@@ -43,7 +52,6 @@ pub struct Kernel<'k, 'm> {
     pub machine: &'k mut Machine<'m>,
     pub system: &'k mut Arc<System>,
     pub output: &'k mut Output,
-    pub scheduler: &'k dyn Scheduler,
 }
 
 impl Kernel<'_, '_> {
@@ -72,16 +80,17 @@ impl Kernel<'_, '_> {
     fn system_call(&mut self, call: Sysno, arguments: &[Value; 6]) -> Result<u64> {
         let [a, b, c, d, e, f] = arguments;
         let (cwd, none) = (&AT_FDCWD, &Value::ZERO);
+        let buffer = |it: &Self| [(b.clone(), it.system.tasks.allowed_length(c))];
         let flag = |flag: u32| Value::from(u64::from(flag));
         match call {
-            Sysno::read => self.read(a, &[(b.clone(), c.clone())], None),
-            Sysno::write => self.write(a, &[(b.clone(), c.clone())], None),
+            Sysno::read => self.read(a, &buffer(self), None),
+            Sysno::write => self.write(a, &buffer(self), None),
             Sysno::open => self.open_at(cwd, a, b, c),
             Sysno::close => self.close(a),
             Sysno::stat => self.stat_at(cwd, a, b, none),
             Sysno::fstat => self.fstat(a, b),
             Sysno::lstat => self.stat_at(cwd, a, b, &flag(AT_SYMLINK_NOFOLLOW)),
-            Sysno::poll => self.poll_milliseconds(a, b, c),
+            Sysno::poll => self.milliseconds(c).and_then(|timeout| self.poll(a, b, timeout)),
             Sysno::mmap => self.mmap(arguments),
             Sysno::mprotect => self.mprotect(a, b, c),
             Sysno::munmap => self.munmap(a, b),
@@ -104,19 +113,35 @@ impl Kernel<'_, '_> {
             Sysno::sendfile => self.sendfile(a, b, c, d),
             Sysno::socket => self.socket(a, b, c),
             Sysno::connect => self.connect(a, b, c),
-            Sysno::accept
-            | Sysno::sendto
-            | Sysno::recvfrom
-            | Sysno::sendmsg
-            | Sysno::recvmsg
-            | Sysno::shutdown
-            | Sysno::bind
-            | Sysno::listen
-            | Sysno::getsockname
-            | Sysno::getpeername
-            | Sysno::setsockopt
-            | Sysno::getsockopt
-            | Sysno::accept4 => self.socket_call(call, a),
+            Sysno::socketpair => self.socketpair(a, b, c, d),
+            Sysno::bind => self.bind(a, b, c),
+            Sysno::listen => self.listen(a, b),
+            Sysno::accept => self.accept(a, b, c, none),
+            Sysno::accept4 => self.accept(a, b, c, d),
+            Sysno::shutdown => self.shutdown(a, b),
+            Sysno::getsockname => self.getsockname(a, b, c),
+            Sysno::getpeername => self.getpeername(a, b, c),
+            Sysno::setsockopt => self.setsockopt(a, (b, c), d, e),
+            Sysno::getsockopt => self.getsockopt(a, (b, c), d, e),
+            Sysno::sendto => self.send_to(a, &buffer(self), d, (e, f)),
+            Sysno::recvfrom => self.receive_from(a, &buffer(self), d, (e, f)).map(|it| it.0),
+            Sysno::sendmsg => self.sendmsg(a, b, c),
+            Sysno::recvmsg => self.recvmsg(a, b, c),
+            Sysno::epoll_create => self.epoll_create(Some(a), none),
+            Sysno::epoll_create1 => self.epoll_create(None, a),
+            Sysno::epoll_ctl => self.epoll_ctl(a, b, c, d),
+            Sysno::epoll_wait => self.epoll_wait(a, (b, c), d, none),
+            Sysno::epoll_pwait => self.epoll_wait(a, (b, c), d, e),
+            Sysno::eventfd => self.eventfd(a, none),
+            Sysno::eventfd2 => self.eventfd(a, b),
+            Sysno::timerfd_create => self.timerfd_create(a, b),
+            Sysno::timerfd_settime => self.timerfd_settime(a, b, c, d),
+            Sysno::timerfd_gettime => self.timerfd_gettime(a, b),
+            Sysno::inotify_init => self.inotify_init(none),
+            Sysno::inotify_init1 => self.inotify_init(a),
+            Sysno::inotify_add_watch => self.inotify_add_watch(a, b, c),
+            Sysno::inotify_rm_watch => self.inotify_rm_watch(a, b),
+            Sysno::mremap => self.mremap(a, (b, c), d),
             Sysno::uname => self.uname(a),
             Sysno::fcntl => self.fcntl(a, b, c),
             Sysno::flock => self.flock(a, b),

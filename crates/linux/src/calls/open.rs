@@ -23,7 +23,7 @@ impl Kernel<'_, '_> {
     }
 
     /// The bits of a new file's mode that are `allowed` and that the umask leaves.
-    fn creation_mode(&mut self, mode: &Value, allowed: u32) -> Result<Value> {
+    pub(super) fn creation_mode(&mut self, mode: &Value, allowed: u32) -> Result<Value> {
         self.kept(&wide(&masked(mode, allowed)).and(&wide(&self.system.attributes.umask).not()).into())
     }
 
@@ -38,7 +38,12 @@ impl Kernel<'_, '_> {
         let number = self.system.lowest_free(0)?;
         let links = if flags & O_NOFOLLOW == 0 && !exclusive { Links::Follow } else { Links::Stop };
         let links = if creates && links == Links::Stop { Links::Entry } else { links };
-        let found = self.find(folder, path, Search { links, creates, notes_missing: true })?;
+        let path = self.path(path)?;
+        if let Some(inode) = self.open_terminal(&path)? {
+            self.system_mut().open(number, inode, flags);
+            return Ok(number as u64);
+        }
+        let found = self.find_named(folder, &path, Search { links, creates, notes_missing: true })?;
         require(!(creates && found.slash && matches!(found.last, Last::Name(..))), Errno::EISDIR)?;
         let mode = if flags & (O_CREAT | O_TMPFILE) == 0 { &Value::ZERO } else { mode };
         let (empty, mode) = (Kind::File(Default::default()), self.creation_mode(mode, 0o7777)?);
@@ -72,7 +77,7 @@ impl Kernel<'_, '_> {
         self.permit(inode, if reads { READ } else { 0 } | if writes { WRITE } else { 0 })?;
         match self.system.files.get(inode).kind {
             // The process has no controlling terminal.
-            Kind::Socket { .. } | Kind::Device(Device::Tty) => Err(Errno::ENXIO.into()),
+            Kind::Socket(_) | Kind::Special(_) | Kind::Device(Device::Tty) => Err(Errno::ENXIO.into()),
             Kind::File(_) if inode == self.system.files.program => unsupported("reading the program's own file"),
             Kind::File(_) if flags & O_TRUNC != 0 => self.resize(inode, &Value::ZERO).map(drop),
             Kind::File(_) => Ok(()),
@@ -109,7 +114,7 @@ impl Kernel<'_, '_> {
         let kind = match self.among(&masked(mode, 0o170000), &FORMATS)?.ok_or(Errno::EINVAL)? {
             0 | 0o100000 => Some(Kind::File(Default::default())),
             0o010000 => Some(Kind::Pipe(Pipe::default())),
-            0o140000 => Some(Kind::Socket { family: 0, is_stream: false }),
+            0o140000 => Some(Kind::Socket(Box::default())),
             0o020000 if self.among(device, &[0])?.is_some() => Some(Kind::Device(Device::Whiteout)),
             0o040000 => return Err(Errno::EPERM.into()),
             _ => None,

@@ -64,6 +64,9 @@ impl Kernel<'_, '_> {
         let is_met = has_partner || is_both || pipe.opening[own as usize] == Opening::MergeHint;
         if !is_met && flags & O_NONBLOCK == 0 {
             pipe.opening[own as usize] = Opening::Waiting;
+            if self.pipe_of(inode).opening[own as usize] != Opening::Waiting {
+                self.system_mut().tasks.note_progress();
+            }
             self.set_pipe(inode, pipe);
             return Err(Failure::WouldBlock);
         }
@@ -94,6 +97,9 @@ impl Kernel<'_, '_> {
 
     pub(super) fn take_from_pipe(&mut self, inode: InodeId, length: usize) -> Bytes {
         let mut pipe = self.pipe_of(inode);
+        if pipe.unread() + PIPE_BUF > CAPACITY {
+            self.system_mut().announce(inode);
+        }
         pipe.consumed += length;
         let bytes = pipe.data.slice(pipe.consumed - length..pipe.consumed);
         self.set_pipe(inode, pipe);
@@ -120,6 +126,12 @@ impl Kernel<'_, '_> {
         (pipe.data, pipe.consumed) = (Arc::new(data), 0);
         pipe.unfinished.extend(waits.then_some((writer, end)));
         self.set_pipe(open.inode, pipe);
-        if waits { Err(Failure::WouldBlock) } else { Ok(end as u64) }
+        self.system_mut().announce(open.inode);
+        if waits {
+            self.system_mut().tasks.note_progress();
+            Err(Failure::WouldBlock)
+        } else {
+            Ok(end as u64)
+        }
     }
 }

@@ -12,20 +12,32 @@ use anabranch_expr::Width;
 use anabranch_machine::{Bytes, Value, word};
 
 /// `POLLIN` with `POLLRDNORM`, and `POLLOUT` with `POLLWRNORM`.
-const IN: u32 = 0x41;
-const OUT: u32 = 0x104;
+pub const IN: u32 = 0x41;
+pub const OUT: u32 = 0x104;
 const PRI: u32 = 0x2;
-const ERR: u32 = 0x8;
-const HUP: u32 = 0x10;
+pub const ERR: u32 = 0x8;
+pub const HUP: u32 = 0x10;
 const NVAL: u32 = 0x20;
-const WRBAND: u32 = 0x200;
+pub const WRBAND: u32 = 0x200;
 
-fn when(condition: bool, events: u32) -> u32 {
+pub const RDHUP: u32 = 0x2000;
+
+pub fn when(condition: bool, events: u32) -> u32 {
     if condition { events } else { 0 }
 }
 
 impl Kernel<'_, '_> {
-    fn events(&self, open: &Open) -> u32 {
+    /// Whether a read or an `accept` would find nothing, and would wait without a timeout.
+    pub(super) fn would_wait_to_read(&self, open: &Open) -> bool {
+        let may_wait = match &self.system.files.get(open.inode).kind {
+            Kind::Pipe(pipe) => !pipe.fed_by_host && !pipe.awaits_writer,
+            Kind::Socket(socket) => socket.timeout_for_reads().is_none(),
+            _ => false,
+        };
+        may_wait && self.events(open) & (IN | HUP | ERR) == 0
+    }
+
+    pub(super) fn events(&self, open: &Open) -> u32 {
         match &self.system.files.get(open.inode).kind {
             Kind::Pipe(pipe) => {
                 let is_hung_up = !pipe.fed_by_host && !pipe.awaits_writer && !self.has_end(open.inode, End::Writing);
@@ -34,23 +46,30 @@ impl Kernel<'_, '_> {
                 when(open.reads(), when(pipe.unread() > 0, IN) | when(is_hung_up, HUP)) | when(open.writes(), writing)
             }
             Kind::Output(_) => OUT,
-            Kind::Socket { is_stream, .. } => OUT | WRBAND | when(*is_stream, HUP),
+            Kind::Socket(socket) => self.socket_events(socket),
+            Kind::Special(special) => self.special_events(special),
+            Kind::Terminal(terminal) => self.terminal_events(open.inode, terminal),
             _ => IN | OUT,
         }
     }
 
     /// What a call does when none of the `watched` is ready.
-    fn idle(&mut self, watched: &[Open], timeout: Option<Time>) -> Result<()> {
+    pub(super) fn idle(&mut self, watched: &[Open], timeout: Option<Time>) -> Result<()> {
+        let is_immediate =
+            timeout.as_ref().is_some_and(|it| it.seconds == Value::ZERO && it.nanoseconds == Value::ZERO);
+        if !is_immediate && watched.iter().any(|open| self.is_server(open.inode)) {
+            self.system_mut().tasks.await_client();
+        }
         let is_fed = |open: &Open| matches!(&self.system.files.get(open.inode).kind, Kind::Pipe(it) if it.fed_by_host);
         if watched.iter().any(is_fed) { Err(Failure::NeedsInput) } else { self.wait_for(timeout) }
     }
 
-    pub(super) fn poll_milliseconds(&mut self, entries: &Value, count: &Value, timeout: &Value) -> Result<u64> {
+    /// A negative number of them is no timeout.
+    pub(super) fn milliseconds(&mut self, timeout: &Value) -> Result<Option<Time>> {
         let timeout = low(timeout);
         let nanoseconds = times(&remainder(&timeout, 1000), SECOND / 1000);
         let duration = Time { seconds: quotient(&timeout, 1000), nanoseconds };
-        let timeout = self.is_below(&timeout, 1 << 31)?.then_some(duration);
-        self.poll(entries, count, timeout)
+        Ok(self.is_below(&timeout, 1 << 31)?.then_some(duration))
     }
 
     /// The timeout of `ppoll` or `pselect6`, which also take a mask of signals.
@@ -74,7 +93,7 @@ impl Kernel<'_, '_> {
                     let open = open?;
                     let events = self.events(&open);
                     watched.push(open);
-                    self.bits(&wanted, events & (IN | OUT | WRBAND))? | events & (ERR | HUP)
+                    self.bits(&wanted, events & (IN | OUT | WRBAND | RDHUP))? | events & (ERR | HUP)
                 }
             });
         }

@@ -7,11 +7,14 @@ use crate::output::Piece;
 use crate::printf::NumberFormat;
 use anabranch_expr::Width;
 use anabranch_machine::Value;
-use syscalls::x86_64::Sysno;
 
 impl Kernel<'_, '_> {
     /// Logs the number and returns the length of its text. Returns -1 if the C library must format it.
     pub(super) fn print_number(&mut self, arguments: &[Value; 7]) -> Result<Value> {
+        // Where a write fails is told by the bytes before it, so all must be known.
+        if self.counts_transfers() {
+            return Ok(u64::MAX.into());
+        }
         let mut fields = [0; 4];
         for (field, argument) in fields.iter_mut().zip(&arguments[1..]) {
             *field = self.machine.solver.concretize(argument)? as i32;
@@ -25,7 +28,7 @@ impl Kernel<'_, '_> {
         let Some((format, length)) = format.and_then(|it| Some((it, it.length(&number, is_length_used)?))) else {
             return Ok(u64::MAX.into());
         };
-        self.note_call(Sysno::write);
+        self.machine.note_effect();
         let open = self.opened(&arguments[0])?;
         let Kind::Output(stream) = self.system.files.get(open.inode).kind else { return Err(Errno::EINVAL.into()) };
         require(open.writes(), Errno::EBADF)?;

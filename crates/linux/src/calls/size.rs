@@ -57,9 +57,14 @@ impl Kernel<'_, '_> {
 
     /// Changes a regular file, and keeps the count of pages.
     pub(super) fn change_contents(&mut self, id: InodeId, change: impl FnOnce(&mut Contents)) {
-        if self.system.is_mapped(id) {
-            self.leave_model("a change to a file while it is mapped");
-        }
+        let size = |it: &Self| {
+            if let Kind::File(contents) = &it.system.files.get(id).kind {
+                contents.size.as_concrete().map(|size| size.div_ceil(PAGE))
+            } else {
+                None
+            }
+        };
+        let pages_before = size(self);
         let files = self.files_mut();
         let inode = files.modify(id);
         if let Kind::File(contents) = &mut inode.kind {
@@ -68,6 +73,10 @@ impl Kernel<'_, '_> {
             let after = contents.pages();
             inode.mode = without_privileges(&inode.mode);
             files.written_pages = (files.written_pages + after).saturating_sub(before);
+        }
+        let is_resized = pages_before.is_none() || size(self) != pages_before;
+        if self.system.mappings_of(id).any(|mapping| !mapping.is_shared || is_resized) {
+            self.leave_model("a change to a file that has a private mapping, or to the size of one that is mapped");
         }
     }
 

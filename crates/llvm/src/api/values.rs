@@ -1,6 +1,7 @@
 //! Values: constants, globals, functions, blocks and instructions.
 
 use super::*;
+use anabranch_ir::MemoryOrder;
 use llvm_sys::LLVMOpcode::*;
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage};
 
@@ -369,6 +370,25 @@ impl Value {
         anabranch_ir::Orderings(ffi!(LLVMGetFCmpPredicate(self.of(LLVMFCmp))) as u8)
     }
 
+    /// That of an access or a fence, unless it is a plain access.
+    pub fn memory_order(self) -> Option<MemoryOrder> {
+        let order = if self.is(LLVMAtomicCmpXchg) {
+            ffi!(LLVMGetCmpXchgSuccessOrdering(self.0))
+        } else {
+            ffi!(LLVMGetOrdering(self.0))
+        };
+        memory_order(order).or_else(|| (ffi!(LLVMGetVolatile(self.0)) != 0).then_some(MemoryOrder::Volatile))
+    }
+
+    pub fn failure_order(self) -> MemoryOrder {
+        memory_order(ffi!(LLVMGetCmpXchgFailureOrdering(self.of(LLVMAtomicCmpXchg)))).unwrap_or(MemoryOrder::Relaxed)
+    }
+
+    /// Whether a fence orders only towards the thread's own signal handlers.
+    pub fn is_single_threaded(self) -> bool {
+        ffi!(LLVMIsAtomicSingleThread(self.of(LLVMFence))) != 0
+    }
+
     pub fn atomic_op(self) -> AtomicOp {
         ffi!(LLVMGetAtomicRMWBinOp(self.of(LLVMAtomicRMW)))
     }
@@ -403,4 +423,16 @@ impl Value {
         let switch = self.of(LLVMSwitch);
         (1..ffi!(LLVMGetNumSuccessors(switch))).map(move |index| Value(ffi!(LLVMGetSwitchCaseValue(switch, index))))
     }
+}
+
+fn memory_order(order: llvm_sys::LLVMAtomicOrdering) -> Option<MemoryOrder> {
+    use llvm_sys::LLVMAtomicOrdering::*;
+    Some(match order {
+        LLVMAtomicOrderingNotAtomic => return None,
+        LLVMAtomicOrderingUnordered | LLVMAtomicOrderingMonotonic => MemoryOrder::Relaxed,
+        LLVMAtomicOrderingAcquire => MemoryOrder::Acquire,
+        LLVMAtomicOrderingRelease => MemoryOrder::Release,
+        LLVMAtomicOrderingAcquireRelease => MemoryOrder::AcquireRelease,
+        LLVMAtomicOrderingSequentiallyConsistent => MemoryOrder::Sequential,
+    })
 }

@@ -20,6 +20,10 @@ impl Lowering<'_> {
             return unsupported(format!("inline assembly (`{}`)", line.replace('\t', " ")));
         }
 
+        if text.contains("mfence") {
+            self.b.push(Inst::Fence { order: MemoryOrder::Sequential });
+        }
+
         let constraints =
             || constraints.split(',').filter(|constraint| !constraint.is_empty() && !constraint.starts_with('~'));
         let count = constraints().filter(|constraint| constraint.starts_with('=') && !constraint.contains('*')).count();

@@ -1,7 +1,7 @@
-//! Stack objects, addresses, loads and stores. One thread runs at a time, so an atomic is a load and a store.
+//! Stack objects, addresses, loads and stores.
 
 use super::*;
-use crate::api::{AtomicOp, Form};
+use crate::api::Form;
 use crate::escape::{escapes, scope_matters};
 use crate::shape::pieces;
 use crate::stack_marks::marks_stack;
@@ -118,69 +118,5 @@ impl Lowering<'_> {
                 Ok(spans)
             }
         }
-    }
-
-    pub(super) fn compare_exchange(&mut self, inst: Value) -> Supported<Parts> {
-        let bits = inst.operand(1).ty().bits()?;
-        let address = self.scalar(inst.operand(0))?;
-        let (expected, new) = (self.scalar(inst.operand(1))?, self.scalar(inst.operand(2))?);
-        self.check_alignment(inst, inst.operand(1).ty(), address);
-        let old = self.b.load(bits, address, 0);
-        let same = self.b.compare(Predicate::Eq, bits, old, expected);
-        let value = self.b.select(bits, same, new, old);
-        self.b.store(bits, value, address, 0);
-        Ok(vec![old, same])
-    }
-
-    pub(super) fn read_modify_write(&mut self, inst: Value) -> Supported<Parts> {
-        let (ty, address, operands) = (inst.ty(), self.scalar(inst.operand(0))?, self.parts(inst.operand(1))?);
-        self.check_alignment(inst, ty, address);
-        let old = self.load(ty, address)?;
-        let new = old.iter().zip(operands).map(|(&old, operand)| self.modified(inst.atomic_op(), ty, old, operand));
-        let new = new.collect::<Supported<Parts>>()?;
-        self.store(ty, &new, address)?;
-        Ok(old)
-    }
-
-    fn modified(&mut self, op: AtomicOp, ty: Type, old: Operand, operand: Operand) -> Supported<Operand> {
-        use AtomicOp::*;
-        let bits = ty.bits()?;
-        let name = match op {
-            LLVMAtomicRMWBinOpXchg => return Ok(operand),
-            LLVMAtomicRMWBinOpAdd => "add",
-            LLVMAtomicRMWBinOpSub => "sub",
-            LLVMAtomicRMWBinOpAnd => "and",
-            LLVMAtomicRMWBinOpOr => "or",
-            LLVMAtomicRMWBinOpXor => "xor",
-            LLVMAtomicRMWBinOpMax => "smax",
-            LLVMAtomicRMWBinOpMin => "smin",
-            LLVMAtomicRMWBinOpUMax => "umax",
-            LLVMAtomicRMWBinOpUMin => "umin",
-            LLVMAtomicRMWBinOpUSubSat => "usub.sat",
-            LLVMAtomicRMWBinOpFAdd => "fadd",
-            LLVMAtomicRMWBinOpFSub => "fsub",
-            LLVMAtomicRMWBinOpFMax => "fmax",
-            LLVMAtomicRMWBinOpFMin => "fmin",
-            LLVMAtomicRMWBinOpFMaximum => "fmaximum",
-            LLVMAtomicRMWBinOpFMinimum => "fminimum",
-            LLVMAtomicRMWBinOpNand => {
-                let both = self.b.binary(BinaryOp::And, bits, old, operand);
-                return Ok(self.b.not(bits, both));
-            }
-            LLVMAtomicRMWBinOpUIncWrap => {
-                let (next, zero) = (self.b.binary_int(BinaryOp::Add, bits, old, 1), self.b.int(bits, 0));
-                let below = self.b.compare(Predicate::Ult, bits, old, operand);
-                return Ok(self.b.select(bits, below, next, zero));
-            }
-            LLVMAtomicRMWBinOpUDecWrap => {
-                let previous = self.b.binary_int(BinaryOp::Sub, bits, old, 1);
-                return self.combine("umin", ty, previous, operand);
-            }
-            LLVMAtomicRMWBinOpUSubCond => {
-                let difference = self.b.binary(BinaryOp::Sub, bits, old, operand);
-                return self.combine("umin", ty, difference, old);
-            }
-        };
-        self.combine(name, ty, old, operand)
     }
 }

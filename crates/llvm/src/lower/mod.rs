@@ -1,6 +1,7 @@
 //! Lowers one function, block by block, keeping for each LLVM value the operands that it is spread over.
 
 mod assembly;
+mod atomics;
 mod calls;
 mod checks;
 mod constants;
@@ -36,6 +37,7 @@ struct Lowering<'a> {
     module: Module,
     /// Whether it was compiled with the user's code, as a template from a system header is too.
     user: bool,
+    library: Option<Library>,
     /// Whether its author has exempted it from MemorySanitizer.
     ignores_uninit: bool,
     graph: Graph,
@@ -51,8 +53,8 @@ struct Lowering<'a> {
     landing: Option<Target>,
 }
 
-pub fn lower(unit: &mut Unit, b: &mut Builder, function: Value, user: bool) -> Body {
-    let module = unit.module;
+pub fn lower(unit: &mut Unit, b: &mut Builder, function: Value, library: Option<Library>) -> Body {
+    let (module, user) = (unit.module, library.is_none());
     let lines = if user { collect_lines(unit, b, function) } else { FxHashMap::default() };
     let reentered = calls_setjmp(function);
     let promotion = if reentered { Promotion::default() } else { promote(module, function) };
@@ -68,6 +70,7 @@ pub fn lower(unit: &mut Unit, b: &mut Builder, function: Value, user: bool) -> B
         b,
         module,
         user,
+        library,
         ignores_uninit,
         graph,
         values,

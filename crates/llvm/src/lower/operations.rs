@@ -75,18 +75,19 @@ impl Lowering<'_> {
             LLVMLoad => {
                 let address = self.scalar(inst.operand(0))?;
                 self.check_alignment(inst, inst.ty(), address);
-                let parts = self.load(inst.ty(), address)?;
+                let parts = self.atomically(inst, (inst.ty(), address), |it| it.load(inst.ty(), address))?;
                 self.check_loaded(inst, &parts)?;
                 self.unless_exempt(inst.ty(), parts)
             }
             LLVMStore => {
                 let (parts, address) = (self.parts(inst.operand(0))?, self.scalar(inst.operand(1))?);
                 self.check_alignment(inst, inst.operand(0).ty(), address);
-                self.store(inst.operand(0).ty(), &parts, address).map(|()| Vec::new())
+                let ty = inst.operand(0).ty();
+                self.atomically(inst, (ty, address), |it| it.store(ty, &parts, address).map(|()| Vec::new()))
             }
             LLVMAtomicRMW => self.read_modify_write(inst),
             LLVMAtomicCmpXchg => self.compare_exchange(inst),
-            LLVMFence => Ok(Vec::new()),
+            LLVMFence => Ok(self.fence(inst)),
 
             LLVMExtractValue | LLVMInsertValue => self.member(inst),
             LLVMExtractElement => self.extract_lane(inst),

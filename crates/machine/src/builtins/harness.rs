@@ -17,10 +17,8 @@ pub fn is_true(value: &Value) -> Expr {
 
 impl Machine<'_> {
     pub(super) fn make_symbolic(&mut self, address: &Value, size: &Value, name: &Value) -> Result<(), Stop> {
-        if let Some(open) = self.solver.path.inputs.split_last().and_then(|(last, _)| last.size.clone()) {
-            let size = self.solver.split(&open)?;
-            self.solver.path.fix_last_size(size as u32);
-        }
+        self.close_last_input()?;
+        self.note_effect();
         let (most, size) = self.size_of_input(size)?;
         let length = size.clone().map_or(most.into(), Value::from);
         self.check_write_of(address, &length)?;
@@ -119,7 +117,7 @@ impl Machine<'_> {
     /// A precondition of a library function, or a rule for fuzz targets, is broken. It is charged to `function` unless
     /// that is null. This returns only if the bug is accepted.
     pub(super) fn violation(&mut self, kind: &Value, text: &Value, function: &Value) -> Result<(), Stop> {
-        let kinds = [BugKind::OutOfBounds, BugKind::Abort, BugKind::ReadOnlyWrite];
+        let kinds = [BugKind::OutOfBounds, BugKind::Abort, BugKind::ReadOnlyWrite, BugKind::InvalidCall];
         let kind = kinds[self.solver.concretize(kind)? as u32 as usize % kinds.len()];
         let site = if *function == Value::ZERO { None } else { Some(self.defined(function)?.1.start) };
         if self.accepts_at(kind, site) {

@@ -11,7 +11,7 @@ use anabranch_memory::{Allocator, Blank, Limit, Object, Offset, Origin};
 const IMPOSSIBLE: u64 = 1 << 47;
 /// Where musl keeps `errno`, from the thread pointer. The guest's `start.c` asserts it.
 const ERRNO_OFFSET: u64 = 52;
-const ENOMEM: u64 = 12;
+pub(super) const ENOMEM: u64 = 12;
 const EINVAL: u64 = 22;
 
 pub fn no_window() -> Stop {
@@ -75,12 +75,13 @@ impl Machine<'_> {
             _ => Offset::new(size.expr(Width::W64), 0, class.largest()),
         };
         self.rely_on(Fixed::Allocations);
+        self.note_effect();
         let (origin, blank) = (Origin::Heap(self.user_pc()), blank.unwrap_or(self.fresh_blank(window)));
         Some(self.make_object(window, &size, align, origin, blank))
     }
 
     /// The null pointer of an allocation that fails.
-    fn refuse(&mut self, errno: u64) -> Result<Value, Stop> {
+    pub(super) fn refuse(&mut self, errno: u64) -> Result<Value, Stop> {
         if self.thread.pointer != 0 {
             self.store(&(self.thread.pointer + ERRNO_OFFSET).into(), Bits(32), errno.into())?;
         }
@@ -89,7 +90,7 @@ impl Machine<'_> {
 
     /// `malloc`, if nothing about it needs the general path.
     pub(crate) fn plain_malloc(&mut self, size: u64, blank: Option<Blank>) -> Option<u64> {
-        (size <= MAX_OBJECT && self.solver.has_model())
+        (size <= MAX_OBJECT && self.solver.has_model() && !self.may_fail() && !self.is_watching())
             .then(|| self.new_block(&size.into(), SizeClass::of(size, 16), 16, blank))?
     }
 
@@ -116,7 +117,7 @@ impl Machine<'_> {
     }
 
     pub(crate) fn plain_free(&mut self, address: u64) -> Option<()> {
-        let window = Some(Window::of(address)).filter(|_| self.solver.has_model())?;
+        let window = Some(Window::of(address)).filter(|_| self.solver.has_model() && !self.is_watching())?;
         if address != 0 {
             self.plain_block(address).filter(|block| block.allocator == Allocator::Malloc)?;
             self.release(window);
@@ -156,6 +157,7 @@ impl Machine<'_> {
     pub(super) fn realloc(&mut self, pointer: &Value, size: &Value) -> Result<Value, Stop> {
         let Some((old, old_size)) = self.block(pointer, "realloc")? else { return self.malloc(size, 16, None) };
         self.check_allocator(old, Allocator::Malloc, "realloc")?;
+        self.watch_end(old)?;
         let size = self.solver.initialized_value(&self.solver.simplify(size), "the size of an allocation")?;
         let (before, after) = (old_size.expr(Width::W64), size.expr(Width::W64));
         if self.solver.decide(&after.equals(&word(0)))? {
@@ -190,6 +192,7 @@ impl Machine<'_> {
     pub(super) fn free(&mut self, pointer: &Value) -> Result<(), Stop> {
         if let Some((window, _)) = self.block(pointer, "free")? {
             self.check_allocator(window, Allocator::Malloc, "free")?;
+            self.watch_end(window)?;
             self.release(window);
         }
         Ok(())
@@ -206,6 +209,10 @@ impl Machine<'_> {
 
     /// A block stays, as out of scope, if some use of it after this may be accepted.
     fn release(&mut self, window: Window) {
+        if self.is_watching() {
+            self.note_effect();
+            self.forget_object(window);
+        }
         let is_use_after_free = |kind: &BugKind| *kind == BugKind::UseAfterFree;
         if self
             .settings

@@ -40,6 +40,8 @@ pub enum Builtin {
     SetJump,
     SetJumpWithMask,
     LongJump,
+    GetContext,
+    SetContext,
     StackStart,
     StackSize,
     NextHandler,
@@ -48,6 +50,8 @@ pub enum Builtin {
     AssertFail,
     Check(Check),
     SystemCall,
+    Await,
+    UsesVariables,
     Clone,
     UnmapSelf,
     GetThreadPointer,
@@ -96,6 +100,8 @@ impl Builtin {
             "memset" => Self::Fill,
             "setjmp" | "_setjmp" => Self::SetJump,
             "sigsetjmp" | "__sigsetjmp" => Self::SetJumpWithMask,
+            "getcontext" => Self::GetContext,
+            "__anabranch_set_context" => Self::SetContext,
             "__anabranch_claim" => Self::Claim,
             "__anabranch_disclaim" => Self::Disclaim,
             "__sanitizer_annotate_contiguous_container" => Self::AnnotateVector,
@@ -117,6 +123,8 @@ impl Builtin {
             "__assert_fail" => Self::AssertFail,
             "__anabranch_syscall" => Self::SystemCall,
             "__clone" => Self::Clone,
+            "__anabranch_await" => Self::Await,
+            "__anabranch_uses_variables" => Self::UsesVariables,
             "__unmapself" => Self::UnmapSelf,
             "__anabranch_get_tp" => Self::GetThreadPointer,
             "__anabranch_set_tp" => Self::SetThreadPointer,
@@ -155,6 +163,10 @@ impl Machine<'_> {
         let [a, b, c, d, ..] = &arguments;
         let nothing = |()| Value::ZERO;
         let result = match builtin {
+            Builtin::Malloc if self.fails_to_allocate("malloc", false)? => self.refuse(heap::ENOMEM)?,
+            Builtin::Calloc if self.fails_to_allocate("calloc", false)? => self.refuse(heap::ENOMEM)?,
+            Builtin::Realloc if self.fails_to_allocate("realloc", *b == Value::ZERO)? => self.refuse(heap::ENOMEM)?,
+            Builtin::AlignedAlloc if self.fails_to_allocate("aligned_alloc", false)? => self.refuse(heap::ENOMEM)?,
             Builtin::Malloc => self.malloc(a, 16, None)?,
             Builtin::Calloc => self.calloc(a, b)?,
             Builtin::Realloc => self.realloc(a, b)?,
@@ -181,6 +193,8 @@ impl Machine<'_> {
             }
             Builtin::ArgumentVector => self.argument_vector(a, b)?,
             Builtin::LongJump => return self.long_jump(a, &b.resize(Width::W64, Width::W32)),
+            Builtin::GetContext => nothing(self.get_context(a)?),
+            Builtin::SetContext => return self.set_context(a, (b, c), d),
             Builtin::NextHandler => self.next_handler(a, b)?,
             Builtin::Unwind => return self.unwind(a),
             Builtin::Abort => return Err(self.fail(&[], |_| Bug::new(BugKind::Abort, "the program calls abort()"))),
@@ -238,6 +252,14 @@ impl Machine<'_> {
             }
             Builtin::Driver(hook) => self.call_driver_hook(hook, [a, b, c, d])?,
             Builtin::Interpreter(hook) => self.call_hook(hook, a, b, c)?,
+            Builtin::UsesVariables => {
+                self.rely_on(crate::Fixed::Variables);
+                Value::ZERO
+            }
+            Builtin::Await => {
+                self.request = Some(Request::Await(arguments));
+                return Err(Stop::Request);
+            }
             Builtin::Clone => {
                 self.request = Some(Request::Clone(arguments));
                 return Err(Stop::Request);

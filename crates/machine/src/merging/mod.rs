@@ -126,8 +126,10 @@ impl Process {
         allows: &mut dyn FnMut(&Difference) -> bool,
     ) -> Result<StateDiff, Obstacle> {
         let (ours, theirs) = (&self.thread, &other.thread);
-        let same_thread =
-            (ours.pointer, &ours.copies, ours.signal_mask) == (theirs.pointer, &theirs.copies, theirs.signal_mask);
+        let same_thread = (ours.pointer, &ours.copies, ours.signal_mask)
+            == (theirs.pointer, &theirs.copies, theirs.signal_mask)
+            && ours.suspended.is_empty()
+            && theirs.suspended.is_empty();
         if !same_thread || self.memory.program != other.memory.program || !ours.stack.has_shape_of(&theirs.stack) {
             return Err(Obstacle::Shape);
         }

@@ -12,7 +12,7 @@ impl Path {
         let is_free = |path: &Path| !path.following && !path.doomed && !path.is_inexact && path.result.is_none();
         let is_alike = (self.input_bytes, self.coverage.hlpc.node) == (other.input_bytes, other.coverage.hlpc.node)
             && self.has_left_model == other.has_left_model;
-        is_free(self) && is_free(other) && is_alike && self.inputs.equals(&other.inputs)
+        is_free(self) && is_free(other) && is_alike && self.inputs.equals(&other.inputs) && self.has_history_of(other)
     }
 
     /// Takes in the inputs of a path that shares none with this one. Returns a condition that holds for this path's

@@ -107,6 +107,9 @@ impl Machine<'_> {
             let reach = place.offset.reach(place.length.bounds().1);
             self.hooks.access(object.base + reach.start..object.base + reach.end, access == Access::Write);
         }
+        if let Some(place) = place.as_ref().filter(|_| self.is_watching()) {
+            self.watch_access(place.window, (&place.offset, &place.length), access == Access::Write)?;
+        }
         Ok(place)
     }
 

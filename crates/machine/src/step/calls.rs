@@ -93,6 +93,11 @@ impl<'a> Machine<'a> {
             self.solver.initialized_value(&status.resize(width(*bits), Width::W8), "the exit status")?;
             *status = status.map(anabranch_memory::uninit::as_zeros);
         }
+        if self.is_watching() {
+            let locals: Vec<_> =
+                self.thread.stack.all_locals().take(self.thread.stack.top.locals as usize).map(|it| it.0).collect();
+            locals.into_iter().try_for_each(|window| self.watch_end(window))?;
+        }
         self.pass(edge);
         let interrupts = self.thread.stack.top.interrupts;
         if interrupts {
@@ -121,6 +126,9 @@ impl<'a> Machine<'a> {
         }
         self.end_locals(0);
         self.thread.stack.pop();
+        if self.is_watching() {
+            self.note_return();
+        }
     }
 
     /// What a register holds that a mismatched call has not set.
@@ -163,6 +171,7 @@ impl<'a> Machine<'a> {
         if let Some((_, edge)) = self.current_call() {
             self.pass(edge);
         }
+        self.thread.is_spared = false;
         self.deliver(&[(result, bits)]);
     }
 }

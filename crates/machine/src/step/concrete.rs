@@ -114,6 +114,7 @@ impl Operands<'_> {
                 self.choose(dst, a)
             }
             Inst::CheckAlignment { align, address, .. } if self.get(address)?.is_multiple_of(align.into()) => {}
+            Inst::BeginAtomic { .. } | Inst::EndAtomic { .. } | Inst::Fence { .. } if !space.is_watched() => {}
             Inst::CheckValue { condition, .. } if self.get(condition)? != 0 => {}
             Inst::Binary { op, bits, dst, a, b } => {
                 self.set(dst, concrete_binary(op, bits, self.get(a)?, self.get(b)?)?)

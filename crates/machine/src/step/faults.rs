@@ -20,21 +20,24 @@ fn missing_argument() -> Bug {
         .hidden("no sanitizer counts variable arguments")
 }
 
+pub fn name_of(program: &anabranch_ir::Program, origin: Origin) -> String {
+    let named = |name: Option<_>, otherwise: &str| {
+        name.map_or(otherwise.to_owned(), |name| format!("`{}`", program.texts[name]))
+    };
+    match origin {
+        Origin::Global(global) => named(program.globals[global].name, "a literal"),
+        Origin::Local(local) => named(program.locals[local].name, "an object on the stack"),
+        Origin::Heap(_) => "a heap block".to_owned(),
+        Origin::Mapping(_) => "a mapping".to_owned(),
+        Origin::StartUp => "an argument or a variable of the environment".to_owned(),
+        Origin::ArgumentVector => "`argv`".to_owned(),
+        Origin::ExtraArguments => "the arguments of a variadic call".to_owned(),
+    }
+}
+
 impl Machine<'_> {
-    pub(crate) fn name_of(&self, origin: Origin) -> String {
-        let program = self.image.program;
-        let named = |name: Option<_>, otherwise: &str| {
-            name.map_or(otherwise.to_owned(), |name| format!("`{}`", program.texts[name]))
-        };
-        match origin {
-            Origin::Global(global) => named(program.globals[global].name, "a literal"),
-            Origin::Local(local) => named(program.locals[local].name, "an object on the stack"),
-            Origin::Heap(_) => "a heap block".to_owned(),
-            Origin::Mapping(_) => "a mapping".to_owned(),
-            Origin::StartUp => "an argument or a variable of the environment".to_owned(),
-            Origin::ArgumentVector => "`argv`".to_owned(),
-            Origin::ExtraArguments => "the arguments of a variadic call".to_owned(),
-        }
+    pub fn name_of(&self, origin: Origin) -> String {
+        name_of(self.image.program, origin)
     }
 
     /// Adds where the object in a window was made, and where it ended if it has.

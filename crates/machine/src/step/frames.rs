@@ -80,7 +80,7 @@ impl<'a> Machine<'a> {
         else {
             return None;
         };
-        if signature != decoded.signature {
+        if signature != decoded.signature || self.space.is_watched() {
             return None;
         }
         let result = result.expand().zip(value.map(|it| read(stack.registers(), &self.image.constants, it).clone()));

@@ -175,6 +175,12 @@ impl Machine<'_> {
 
     pub(super) fn set_scope(&mut self, address: &Value, open: bool) -> Result<(), Stop> {
         let window = self.window_of(address)?;
+        if self.is_watching() {
+            if !open {
+                self.watch_end(window)?;
+            }
+            self.note_scope(window);
+        }
         self.space.set_scope(window, open, self.reopened_blank(window));
         Ok(())
     }
@@ -199,6 +205,9 @@ impl Machine<'_> {
             self.space.remove(window, |object| {
                 matches!(object.origin, Origin::Local(id) if explains && locals[id].escapes).then_some(pc)
             });
+            if self.is_watching() {
+                self.forget_object(window);
+            }
         }
     }
 }

@@ -20,7 +20,7 @@ mod variadic;
 pub(crate) use concrete::assign;
 pub use control::leads_to;
 pub use decode::DecodedFunction;
-pub use faults::bytes;
+pub use faults::{bytes, name_of};
 
 use crate::image::width;
 use crate::{Bug, BugKind, Machine, Stop, Value};
@@ -85,6 +85,16 @@ impl Machine<'_> {
             Inst::StackRestore { mark } => return self.then_next(|it| it.restore_stack(&it.value(mark))),
             Inst::VaStart { list } => return self.then_next(|it| it.start_extra_arguments(&it.value(list))),
 
+            Inst::BeginAtomic { access, order, size, address } => {
+                return self.then_next(|it| it.request_atomic((access, order), size, &it.value(address)));
+            }
+            Inst::EndAtomic { failure, succeeded } => {
+                return self.then_next(|it| it.end_atomic(failure, &it.value(succeeded)));
+            }
+            Inst::Fence { order } => {
+                self.fence(order);
+                return self.then_next(|_| Ok(()));
+            }
             Inst::CheckAlignment { faults, align, address } => {
                 return self.then_next(|it| it.check_alignment(&it.value(address), align, faults));
             }

@@ -45,7 +45,7 @@ impl Machine<'_> {
         let program = self.image.program;
         match (*inst, operands) {
             (Inst::Allocate { local, .. }, &[count, ..]) => self.plain_local(local, count),
-            (Inst::Scope { open, .. }, &[address, ..]) => {
+            (Inst::Scope { open, .. }, &[address, ..]) if !self.is_watching() => {
                 self.set_plain_scope(address, open);
                 Some(0)
             }
@@ -66,6 +66,7 @@ impl Machine<'_> {
                 self.end_locals(mark as u32);
                 Some(0)
             }
+            (Inst::Scope { .. }, _) => None,
             (_, &[a, b, ..]) => {
                 let op = float_op(inst).filter(|op| op.result_width().bits() <= 64)?;
                 Some(op.apply(a.into(), if op.is_unary() { a } else { b }.into()) as u64)

@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <linux/capability.h>
 #include <signal.h>
 #include <stdio.h>
@@ -136,6 +137,13 @@ static void protect_devices(void) {
   }
 }
 
+static void make_terminals(void) {
+  make_folder("/dev/pts");
+  if (mount("devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "newinstance,ptmxmode=0666,mode=620") ||
+      symlink("pts/ptmx", "/dev/ptmx"))
+    fail("/dev/pts");
+}
+
 static void drop_capabilities(void) {
   struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
   struct __user_cap_data_struct none[2] = {0};
@@ -165,6 +173,33 @@ static void reset_process(void) {
   umask(022);
 }
 
+// Whether each thread of each other process is asleep.
+static int all_sleep(void) {
+  glob_t found;
+  int are_asleep = !glob("/run/anabranch/proc/[1-9]*/task/*/stat", 0, 0, &found);
+  for (size_t i = 0; are_asleep && i < found.gl_pathc; i++) {
+    FILE *file = fopen(found.gl_pathv[i], "r");
+    int id = 0;
+    char state = 'R';
+    if (file)
+      fscanf(file, "%d (%*[^)]) %c", &id, &state), fclose(file);
+    are_asleep = id == getpid() || state == 'S' || state == 'Z';
+  }
+  globfree(&found);
+  return are_asleep;
+}
+
+// For the test of a server that ends up waiting for a client. It returns once the program has ended or has gone quiet.
+static int goes_idle(pid_t child) {
+  siginfo_t ended = {0};
+  for (int quiet = 0; quiet < 12; quiet = all_sleep() ? quiet + 1 : 0) {
+    if (waitid(P_PID, child, &ended, WEXITED | WNOHANG | WNOWAIT) || ended.si_pid)
+      return 0;
+    usleep(8000);
+  }
+  return 1;
+}
+
 int main(int argc, char **argv) {
   if (argc < 5)
     return 2;
@@ -180,6 +215,8 @@ int main(int argc, char **argv) {
     if (copies && umount2(next[0], MNT_DETACH))
       fail(next[1]);
   }
+  if (!access("/run/anabranch/test/terminals", F_OK))
+    make_terminals();
   drop_capabilities();
   if (chdir(WORKING_FOLDER))
     fail(WORKING_FOLDER);
@@ -194,6 +231,8 @@ int main(int argc, char **argv) {
     execve(program, next + count, variables);
     fail(program);
   }
+  if (!access("/run/anabranch/test/idle", F_OK) && goes_idle(child))
+    return fprintf(stderr, "\nanabranch-status: idle\n"), 0;
   for (pid_t ended = 0; ended != child;)
     if ((ended = wait(&status)) < 0)
       fail("wait");

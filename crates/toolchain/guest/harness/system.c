@@ -16,6 +16,9 @@ __attribute__((weak)) const char *__asan_locate_address(const void *address, cha
 #define OPTIONS "exitcode=124:symbolize=0:handle_abort=1:handle_sigill=1:color=never"
 const char *__asan_default_options(void) { return OPTIONS ":detect_leaks=0:allocator_may_return_null=1"; }
 const char *__msan_default_options(void) { return OPTIONS ":check_printf=1:allocator_may_return_null=1"; }
+const char *__tsan_default_options(void) {
+  return OPTIONS ":atexit_sleep_ms=0:detect_deadlocks=0:report_thread_leaks=0:suppress_equal_addresses=0:allocator_may_return_null=1";
+}
 const char *__ubsan_default_options(void) { return OPTIONS ":print_stacktrace=1"; }
 
 // A program may have its own strdup or unsetenv, so neither is called.

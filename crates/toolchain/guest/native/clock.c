@@ -12,6 +12,9 @@ enum { TICK = 1000000, MARKS = 1024, FIRST_PID = 2 };
 // Times are in nanoseconds, and the real ones are those of CLOCK_REALTIME.
 static struct {
   uint64_t elapsed, real_start;
+  long epoch;
+  // Whether a schedule lets only one thread run at a time, so that all share the clock as one does.
+  int is_held;
   // When the program stopped being alone, or 0.
   uint64_t real_crowded;
   // The real times at which the clock entered another second.
@@ -28,6 +31,16 @@ static uint64_t real_time(clockid_t clock) {
 void __anabranch_start_clock(void) {
   state = __anabranch_shared(sizeof *state);
   state->real_start = real_time(CLOCK_REALTIME);
+  state->epoch = EPOCH;
+}
+
+void __anabranch_set_epoch(long second) { state->epoch = second; }
+void __anabranch_set_elapsed(uint64_t nanoseconds) { state->elapsed = nanoseconds; }
+void __anabranch_hold_clock(void) { state->is_held = 1; }
+
+void __anabranch_free_clock(void) {
+  if (!state->real_crowded)
+    state->real_crowded = real_time(CLOCK_REALTIME);
 }
 
 uint64_t __anabranch_elapsed(void) {
@@ -62,13 +75,13 @@ void __anabranch_restamp(struct timespec *stamp) {
     second = state->marks[i].second;
   if (state->real_crowded && real > state->real_crowded)
     second = (state->elapsed + real - state->real_crowded) / SECOND;
-  *stamp = (struct timespec){EPOCH + second, 0};
+  *stamp = (struct timespec){state->epoch + second, 0};
 }
 
 // The second at which a clock starts, or -1 if there is no such clock.
 static long origin(unsigned clock) {
   if (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI)
-    return EPOCH;
+    return state->epoch;
   return clock < 10 ? 0 : -1;
 }
 
@@ -90,7 +103,8 @@ static long sleep_on(unsigned clock, int flags, const struct timespec *time, str
     return -EINVAL;
   struct timespec duration = *time;
   if (flags & TIMER_ABSTIME) {
-    uint64_t end = (time->tv_sec < EPOCH + LONGEST_SLEEP ? time->tv_sec : EPOCH + LONGEST_SLEEP) * SECOND + time->tv_nsec;
+    long latest = origin(clock) + LONGEST_SLEEP;
+    uint64_t end = (time->tv_sec < latest ? time->tv_sec : latest) * SECOND + time->tv_nsec;
     uint64_t now = origin(clock) * SECOND + __anabranch_elapsed(), rest = end > now ? end - now : 0;
     duration = (struct timespec){rest / SECOND, rest % SECOND};
     left = 0;
@@ -108,6 +122,8 @@ static int crowds(long number, const long *arguments) {
   case SYS_clone:
   // The first pthread_create makes this call. Its clone, like that of posix_spawn, is in assembly.
   case SYS_membarrier:
+    return !state->is_held;
+  case SYS_timerfd_create:
   case SYS_alarm:
   case SYS_setitimer:
   case SYS_timer_settime:
@@ -125,13 +141,13 @@ static int crowds(long number, const long *arguments) {
 
 int __anabranch_clock_call(long number, const long arguments[6], long *result) {
   long a = arguments[0], b = arguments[1], c = arguments[2], d = arguments[3];
-  if (!state->real_crowded && crowds(number, arguments))
-    state->real_crowded = real_time(CLOCK_REALTIME);
+  if (crowds(number, arguments))
+    __anabranch_free_clock();
   switch (number) {
   case SYS_clock_gettime:
     return *result = read_clock((long *)b, origin(a), 1), 1;
   case SYS_gettimeofday:
-    return *result = a ? read_clock((long *)a, EPOCH, 1000) : 0, 1;
+    return *result = a ? read_clock((long *)a, state->epoch, 1000) : 0, 1;
   case SYS_clock_getres:
     if (b && origin(a) >= 0)
       *(struct timespec *)b = (struct timespec){0, 1};
@@ -145,6 +161,12 @@ int __anabranch_clock_call(long number, const long arguments[6], long *result) {
       return 0;
     if (!(*result = LINUX(poll, a, b, 0)))
       sleep_for((int)c / 1000, (int)c % 1000 * TICK);
+    return 1;
+  case SYS_epoll_pwait:
+    if (state->real_crowded || (int)d <= 0)
+      return 0;
+    if (!(*result = LINUX(epoll_wait, a, b, c, 0)))
+      sleep_for((int)d / 1000, (int)d % 1000 * TICK);
     return 1;
   case SYS_select: {
     struct timeval *timeout = (void *)arguments[4], none = {0};

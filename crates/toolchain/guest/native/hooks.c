@@ -7,6 +7,8 @@
 
 enum { ARCH_SET_FS = 0x1002 };
 
+// A build with forcing/ defines this.
+__attribute__((__weak__)) long __anabranch_forced_call(long number, const long arguments[6]);
 void _start_c(long *stack);
 _Noreturn void abort(void);
 
@@ -34,7 +36,7 @@ void __anabranch_start(long *stack) {
 }
 
 long __anabranch_syscall(long number, long a, long b, long c, long d, long e, long f) {
-  long result = __anabranch_world_call(number, (const long[]){a, b, c, d, e, f});
+  long result = (__anabranch_forced_call ?: __anabranch_world_call)(number, (const long[]){a, b, c, d, e, f});
   if (__anabranch_check_transfer && result > 0)
     __anabranch_check_transfer(number, b, result);
   return result;
@@ -66,6 +68,7 @@ void __anabranch_disclaim(void *block, long allocator, size_t alignment, size_t 
 void __anabranch_one_order(const char *what) {}
 void __anabranch_one_schedule(const char *what) {}
 void __anabranch_real_buffer(void) {}
+void __anabranch_uses_variables(void) {}
 
 // sanitizer/ has the versions that check.
 REPLACEABLE void __anabranch_check_read(const void *address, size_t size) {}

@@ -143,7 +143,7 @@ static int answer(long number, const long arguments[6], long *result) {
   case SYS_getgroups:
     return *result = (int)a < 0 ? -EINVAL : 0, 1;
   case SYS_socket:
-    return *result = -EAFNOSUPPORT, (int)a != AF_UNIX && (int)a != AF_INET;
+    return *result = -EAFNOSUPPORT, (int)a != AF_UNIX && (int)a != AF_INET && (int)a != AF_INET6;
   case SYS_getpriority:
     return *result = (unsigned)a < 3 ? 20 - niceness : -EINVAL, 1;
   case SYS_setpriority:

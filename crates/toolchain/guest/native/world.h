@@ -14,6 +14,11 @@ void __anabranch_start_clock(void);
 // Whether the call is about time and was answered.
 int __anabranch_clock_call(long number, const long arguments[6], long *result);
 uint64_t __anabranch_elapsed(void);
+void __anabranch_set_epoch(long second);
+void __anabranch_set_elapsed(uint64_t nanoseconds);
+// New threads and processes do not make the clock run at the real speed. The second call does.
+void __anabranch_hold_clock(void);
+void __anabranch_free_clock(void);
 // Turns a time that Linux put on a file into the one that the engine would. One that the program chose stays.
 void __anabranch_restamp(struct timespec *stamp);
 

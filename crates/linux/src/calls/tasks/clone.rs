@@ -1,5 +1,6 @@
 //! New processes and threads, and `execve`.
 
+use super::intent::{Intent, Target};
 use super::table::{ProcessEntry, ProcessResources, SuspendedProcess, Task};
 use super::timer::Timer;
 use crate::calls::absent::text_of;
@@ -9,7 +10,7 @@ use crate::errno::{Errno, Failure, Result, require, unsupported};
 use crate::files::{InodeId, Kind};
 use crate::start::AUXILIARY;
 use anabranch_ir::Bits;
-use anabranch_machine::{Bytes, Reason, Thread, Value};
+use anabranch_machine::{Action, Bytes, Operation, Thread, Value};
 use linux_raw_sys::general::{CLONE_CHILD_CLEARTID, CLONE_PARENT_SETTID, CLONE_THREAD, CLONE_VFORK, CLONE_VM};
 
 /// The most threads and processes that are alive at once.
@@ -24,10 +25,8 @@ impl Kernel<'_, '_> {
     }
 
     pub(super) fn fork(&mut self) -> Result<u64> {
-        if self.system.attributes.mappings.iter().any(|it| it.is_shared && it.file.is_none()) {
-            return unsupported("fork after a shared, anonymous mapping");
-        }
         let id = self.room_for_task()?;
+        self.back_shared_mappings()?;
         let thread = self.machine.forked_thread();
         Ok(self.add_process(id, thread))
     }
@@ -45,8 +44,26 @@ impl Kernel<'_, '_> {
         };
         let task = Task { id, process: id, signal_stack: tasks.task.signal_stack, ..Task::default() };
         tasks.suspended.push(SuspendedProcess { process, memory, own });
-        tasks.queue.push_back((task, thread));
+        self.add_task(task, thread)
+    }
+
+    fn add_task(&mut self, task: Task, mut thread: Thread) -> u64 {
+        let (id, tasks) = (task.id, self.tasks_mut());
         tasks.next_id += 1;
+        tasks.scheduling.created += 1;
+        let (number, is_hooked) =
+            (1 + tasks.scheduling.created, tasks.task.intent.as_ref().is_some_and(|it| it.operation.is_hooked));
+        self.machine.order_child(&mut thread, number, task.process == id);
+        self.amend(|step| step.creates = Some(number).filter(|_| is_hooked).or(step.creates));
+        if !is_hooked {
+            self.stop_forcing();
+        }
+        let start = Operation { is_hooked, ..Operation::new(Action::Start, self.machine.user_pc()) };
+        let intent = Some(Intent {
+            is_under_test: self.machine.runs_program_under_test(),
+            ..Intent::new(start, Target::Nothing)
+        });
+        self.tasks_mut().queue.push_back((Task { number, intent, ..task }, thread));
         id
     }
 
@@ -68,14 +85,7 @@ impl Kernel<'_, '_> {
         if flags & CLONE_PARENT_SETTID != 0 {
             self.machine.store(parent_id, Bits(32), id.into())?;
         }
-        self.machine
-            .solver
-            .leave_out(Reason::ThreadSchedules, "threads ran under one schedule, and others were not explored");
-        let tasks = self.tasks_mut();
-        let task = Task { id, process: tasks.process.id, clear_on_exit, ..Task::default() };
-        tasks.queue.push_back((task, thread));
-        tasks.next_id += 1;
-        Ok(id)
+        Ok(self.add_task(Task { id, process: self.system.tasks.process.id, clear_on_exit, ..Task::default() }, thread))
     }
 
     pub(super) fn set_tid_address(&mut self, address: &Value) -> Result<u64> {
@@ -131,13 +141,29 @@ impl Kernel<'_, '_> {
     pub(super) fn execve(&mut self, path: &Value, arguments: &Value, environment: &Value) -> Result<u64> {
         let path = self.path(path)?;
         let found = self.find_named(&AT_FDCWD, &path, Search::PROGRAM).and_then(|found| self.inode_of(&found));
-        if matches!(found, Err(Failure::Error(Errno::ENOENT))) {
-            self.note_missing_program(&path);
-        }
-        let inode = found?;
-        require(matches!(self.system.files.get(inode).kind, Kind::File(_)), Errno::EACCES)?;
-        self.permit(inode, SEARCH)?;
-        let program = self.program_in(inode)?;
+        // The shell is no file, so that it changes no listing and no number of an inode.
+        let shell = self
+            .system
+            .tasks
+            .programs
+            .iter()
+            .position(|it| it.1 == path && text_of(&path).is_some_and(|it| it == "/bin/sh"));
+        let program = match (found, shell) {
+            (Err(Failure::Error(Errno::ENOENT)), Some(index)) => {
+                self.machine.solver.path.fixed.insert(anabranch_machine::Fixed::Shell);
+                Some(1 + index)
+            }
+            (Err(failure @ Failure::Error(Errno::ENOENT)), None) => {
+                self.note_missing_program(&path);
+                return Err(failure);
+            }
+            (found, _) => {
+                let inode = found?;
+                require(matches!(self.system.files.get(inode).kind, Kind::File(_)), Errno::EACCES)?;
+                self.permit(inode, SEARCH)?;
+                self.program_in(inode)?
+            }
+        };
         let (arguments, environment) = (self.strings(arguments)?, self.strings(environment)?);
         self.machine.restart(program, &arguments, &environment, AUXILIARY).ok_or(Errno::ENOENT)?;
 
@@ -149,7 +175,13 @@ impl Kernel<'_, '_> {
         tasks.queue.retain(|(task, _)| task.process != id);
         tasks.process.actions.retain(|(_, action)| action.ignores());
         tasks.process.timers.retain(Timer::outlasts_exec);
-        tasks.task = Task { id, process: id, pending: tasks.task.pending.clone(), ..Task::default() };
+        tasks.task =
+            Task { id, process: id, number: tasks.task.number, pending: tasks.task.pending.clone(), ..Task::default() };
+        if tasks.scheduling.is_recording {
+            self.stop_forcing();
+        }
+        self.note_change(Target::Everything);
+        self.machine.release_to(super::schedule::KERNEL);
         self.limit_stack();
         Err(Failure::Replaced)
     }

@@ -3,13 +3,13 @@
 
 use super::pending::{SI_USER, Signal};
 use super::signal::SIGCHLD;
-use super::table::{ProcessEntry, Zombie};
+use super::table::{ProcessEntry, Tasks, Zombie};
 use crate::calls::Kernel;
 use crate::calls::process::{PARENT, PID};
 use crate::errno::{Errno, Failure, Result, require};
 use anabranch_expr::{Expr, Width};
 use anabranch_ir::Bits;
-use anabranch_machine::{Bytes, Outcome, Stop, Thread, Value};
+use anabranch_machine::{Bytes, Key, Outcome, Stop, Thread, Value};
 use linux_raw_sys::general::WNOHANG;
 
 pub const RUSAGE_SIZE: usize = 144;
@@ -36,6 +36,29 @@ fn notice(child: u64, status: &Value) -> Signal {
         None => (CLD_EXITED, exit_code(status).resize(Width::W8, Width::W64)),
     };
     Signal { value, ..Signal::from_process(SIGCHLD, code, child) }
+}
+
+impl Tasks {
+    /// Whether a process has any child that the first argument of `wait4` means, and where those are that have ended.
+    fn children(&self, parent: u64, which: i64) -> (bool, Vec<usize>) {
+        let group = self.process_by_id(parent).map_or(0, |it| it.group);
+        let matches = |child: &ProcessEntry| {
+            child.parent == parent
+                && match which {
+                    -1 => true,
+                    0 => child.group == group,
+                    1.. => child.id == which as u64,
+                    _ => child.group == which.unsigned_abs(),
+                }
+        };
+        let ended: Vec<_> = (0..self.zombies.len()).filter(|&index| matches(&self.zombies[index].process)).collect();
+        (!ended.is_empty() || self.processes().any(matches), ended)
+    }
+
+    pub(super) fn would_wait_for(&self, parent: u64, which: i64) -> bool {
+        let (has_children, ended) = self.children(parent, which);
+        has_children && ended.is_empty()
+    }
 }
 
 impl Kernel<'_, '_> {
@@ -66,13 +89,20 @@ impl Kernel<'_, '_> {
         let word = self.system.tasks.task.clear_on_exit;
         if word != 0 {
             self.machine.store(&word.into(), Bits(32), Value::ZERO)?;
-            self.wake(word, u32::MAX);
+            self.wake(word, u32::MAX)?;
         }
-        self.switch_thread();
-        let tasks = self.tasks_mut();
-        tasks.queue.pop_back();
-        tasks.stalls = 0;
+        self.machine.order_end(Key::Memory(self.machine.thread_pointer()));
+        self.leave_machine();
         Err(Failure::Replaced)
+    }
+
+    /// Drops the running thread. Another takes its place in the machine until one is chosen.
+    fn leave_machine(&mut self) {
+        let (id, other) = (self.system.tasks.task.id, self.system.tasks.queue.front().map(|(task, _)| task.id));
+        other.into_iter().for_each(|other| self.switch_to(other));
+        let tasks = self.tasks_mut();
+        tasks.queue.retain(|(task, _)| task.id != id);
+        tasks.scheduling.must_choose = true;
     }
 
     /// Ends the running process by a signal.
@@ -84,7 +114,7 @@ impl Kernel<'_, '_> {
     /// Ends the running process.
     fn end_process(&mut self, status: Value) -> Result<u64> {
         let id = self.system.tasks.process.id;
-        self.note_end();
+
         if self.system.tasks.suspended.is_empty() {
             return Err(Stop::from(outcome(self.system.tasks.ending.as_ref().unwrap_or(&status))).into());
         }
@@ -92,8 +122,11 @@ impl Kernel<'_, '_> {
             self.tasks_mut().ending = Some(status.clone());
         }
         self.tasks_mut().queue.retain(|(task, _)| task.process != id);
-        self.switch_thread();
-        self.tasks_mut().queue.pop_back();
+        if signal_in(&status).is_some() {
+            self.stop_forcing();
+        }
+        self.machine.order_end(super::schedule::KERNEL);
+        self.leave_machine();
         self.remember_freed(id, status);
         Err(Failure::Replaced)
     }
@@ -103,7 +136,7 @@ impl Kernel<'_, '_> {
         let tasks = self.tasks_mut();
         let Some(index) = tasks.suspended.iter().position(|suspended| suspended.process.id == id) else { return };
         let process = tasks.suspended.remove(index).process;
-        tasks.stalls = 0;
+
         tasks.queue.retain(|(task, _)| task.process != id);
         tasks.zombies.retain(|zombie| zombie.process.parent != id);
         let mut signalled = Vec::new();
@@ -118,30 +151,19 @@ impl Kernel<'_, '_> {
             tasks.zombies.extend(action.keeps_zombies().then_some(Zombie { process, status }));
         }
         signalled.into_iter().for_each(|(id, signal)| self.send(id, signal));
+        self.note_change(super::intent::Target::Everything);
     }
 
     pub(super) fn wait(&mut self, which: &Value, status: &Value, options: &Value, usage: &Value) -> Result<u64> {
         let (which, options) = (i64::from(self.int(which)? as i32), self.bits(options, WNOHANG)?);
         let tasks = &self.system.tasks;
-        let matches = |child: &ProcessEntry| {
-            child.parent == tasks.process.id
-                && match which {
-                    -1 => true,
-                    0 => child.group == tasks.process.group,
-                    1.. => child.id == which as u64,
-                    _ => child.group == which.unsigned_abs(),
-                }
-        };
-        let candidates =
-            tasks.processes().chain(tasks.zombies.iter().map(|it| &it.process)).filter(|it| matches(it)).count();
-        let ended = tasks.zombies.iter().position(|zombie| matches(&zombie.process));
-        require(candidates > 0, Errno::ECHILD)?;
-        if candidates > 1 || options != 0 {
-            self.note_race();
-        }
-        let Some(index) = ended else {
+        let (has_children, ended) = tasks.children(tasks.process.id, which);
+        require(has_children, Errno::ECHILD)?;
+        if ended.is_empty() {
             return if options == 0 { Err(Failure::WouldBlock) } else { Ok(0) };
-        };
+        }
+        // Linux takes the oldest child that has ended.
+        let index = ended.into_iter().min_by_key(|&index| tasks.zombies[index].process.id).unwrap_or(0);
         let zombie = self.system.tasks.zombies[index].clone();
         if !self.is_null(usage)? {
             self.put(usage, &Bytes::zeros(RUSAGE_SIZE))?;
@@ -150,7 +172,7 @@ impl Kernel<'_, '_> {
             self.machine.store(status, Bits(32), zombie.status)?;
         }
         self.tasks_mut().zombies.remove(index);
-        self.note_reaped(zombie.process.id);
+
         Ok(zombie.process.id)
     }
 }

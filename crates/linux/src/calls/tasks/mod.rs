@@ -1,11 +1,15 @@
-//! Processes, threads and signals. One task runs at a time, under one deterministic schedule: it runs until it waits,
-//! yields or uses up its time slice, and then goes to the back of the queue.
+//! Processes, threads and signals. One task runs at a time, up to its next operation that another could tell.
 
+mod awaits;
+mod choice;
+mod classify;
 mod clone;
+mod deadlock;
 mod exit;
 mod futex;
-mod order;
+mod intent;
 mod pending;
+mod record;
 mod schedule;
 mod send;
 mod signal;
@@ -13,6 +17,7 @@ mod sleep;
 mod table;
 mod timer;
 
+pub use classify::is_own_call;
 pub use signal::SIGPIPE;
 pub use table::Tasks;
 

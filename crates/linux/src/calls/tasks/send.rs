@@ -28,9 +28,6 @@ impl Kernel<'_, '_> {
         require(!ids.is_empty() || target == PARENT as i64, Errno::ESRCH)?;
         let signal = self.signal(number)?;
         for id in ids.into_iter().filter(|_| signal != 0) {
-            if id != sender {
-                self.note_race();
-            }
             self.send(id, Signal::from_process(signal, SI_USER, sender));
         }
         Ok(0)
@@ -76,6 +73,7 @@ impl Kernel<'_, '_> {
         let is_blocked = others.chain(is_running.then_some(mask)).all(|mask| mask & bit(number) != 0);
         let Some(process) = tasks.processes_mut().find(|process| process.id == id) else { return };
         if process.dies_of(number) && !is_blocked && !is_running && id != PID {
+            self.stop_forcing();
             return self.remember_freed(id, u64::from(number).into());
         }
         if is_blocked || !process.discards(number) {

@@ -1,8 +1,8 @@
-//! How a process takes signals. One is delivered when a call returns or waits, when a handler returns, and when a time
-//! slice ends.
+//! How a process takes signals. One is delivered when a call returns or waits, when a handler returns, and before a
+//! thread's next operation.
 
 use super::pending::{Signal, bit};
-use super::table::ProcessEntry;
+use super::table::{ProcessEntry, Task};
 use crate::calls::Kernel;
 use crate::calls::arguments::{low, pack};
 use crate::errno::{Errno, Failure, Result, require, unsupported};
@@ -58,6 +58,11 @@ fn lowest(signals: u64) -> Option<u8> {
 impl ProcessEntry {
     pub fn action(&self, signal: u8) -> Action {
         self.actions.iter().find(|(number, _)| *number == signal).map_or(Action::default(), |&(_, action)| action)
+    }
+
+    pub fn has_timer_with_handler(&self) -> bool {
+        let mut signals = self.timers.iter().filter(|timer| timer.due.is_some()).filter_map(|it| it.signal.as_ref());
+        signals.any(|signal| self.action(signal.number).has_handler())
     }
 
     pub fn discards(&self, signal: u8) -> bool {
@@ -200,6 +205,33 @@ impl Kernel<'_, '_> {
         tasks.task.pending.take(number).or_else(|| tasks.process.pending.take(number));
     }
 
+    /// The threads that have a signal to act on, in a fixed order.
+    pub(super) fn receivers_of_signals(&self) -> Vec<u64> {
+        let tasks = &self.system.tasks;
+        let masks = std::iter::once(self.machine.signal_mask())
+            .chain(tasks.queue.iter().map(|(_, thread)| thread.signal_mask()));
+        let receives = |(task, mask): &(&Task, u64)| {
+            tasks.process_by_id(task.process).is_some_and(|process| {
+                let signals = (task.pending.set() | process.pending.set()) & !mask;
+                signals != 0 && (1..=LAST as u8).any(|number| signals & bit(number) != 0 && !process.discards(number))
+            })
+        };
+        let mut ids: Vec<u64> = tasks.threads().zip(masks).filter(receives).map(|(task, _)| task.id).collect();
+        ids.sort_unstable();
+        ids
+    }
+
+    /// A handler may run between any two instructions once its timer is set.
+    pub(super) fn note_timers(&mut self) {
+        let (now, tasks) = (self.system.elapsed, self.tasks_mut());
+        if tasks.queue.is_empty() {
+            tasks.scheduling.calm = now;
+        }
+        if tasks.process.has_timer_with_handler() {
+            self.watch();
+        }
+    }
+
     /// The next signal that the running thread acts on.
     fn next_signal(&mut self) -> Option<(Signal, Action)> {
         loop {
@@ -254,6 +286,7 @@ impl Kernel<'_, '_> {
         let information = signal.information();
         self.machine.interrupt(Interruption { handler: action.handler, signal: number, information, masks, fault })?;
         self.tasks_mut().task.wait.mask = None;
+        self.machine.note_effect();
         if action.flags & SA_RESETHAND != 0 {
             self.set_action(number, Action::default());
         }

@@ -1,15 +1,15 @@
 //! Sleeping while other tasks run. When all wait, the clock leaps to the next moment that matters.
 
 use crate::calls::Kernel;
-use crate::calls::arguments::pack;
+use crate::calls::arguments::{pack, wide};
 use crate::calls::time::SECOND;
 use crate::errno::{Errno, Failure, Result};
-use crate::files::{EPOCH, Time};
+use crate::files::Time;
 use anabranch_machine::Value;
 
 impl Kernel<'_, '_> {
     /// A pair of seconds and fractions, from the `index`th word of a structure, in nanoseconds.
-    pub(super) fn nanoseconds(&mut self, time: &Value, index: u64, unit: u64) -> Result<u64> {
+    pub(in crate::calls) fn nanoseconds(&mut self, time: &Value, index: u64, unit: u64) -> Result<u64> {
         let (seconds, fractions) = (self.field(time, index)?, self.field(time, index + 1)?);
         let (seconds, fractions) =
             (self.not_negative(&seconds)?, self.below(&fractions, SECOND / unit)?.ok_or(Errno::EINVAL)?);
@@ -17,22 +17,31 @@ impl Kernel<'_, '_> {
     }
 
     /// The value of `elapsed` that a `timespec` means. It is relative, unless `clock` says whether it is of real time.
-    pub(super) fn moment(&mut self, time: &Value, clock: Option<bool>) -> Result<u64> {
-        let duration = self.nanoseconds(time, 0, 1)?;
-        Ok(match clock {
-            None => self.system.elapsed.saturating_add(duration),
-            Some(real_time) => duration.saturating_sub(if real_time { EPOCH * SECOND } else { 0 }),
-        })
+    pub(in crate::calls) fn moment(&mut self, time: &Value, clock: Option<bool>) -> Result<u64> {
+        let origin = if clock == Some(true) { self.epoch()? } else { Value::ZERO };
+        let (seconds, fractions) = (self.field(time, 0)?, self.field(time, 1)?);
+        let (seconds, fractions) =
+            (self.not_negative(&seconds)?, self.below(&fractions, SECOND)?.ok_or(Errno::EINVAL)?);
+        if self.decide(&wide(&seconds).ult(&wide(&origin)))? {
+            return Ok(0);
+        }
+        let duration =
+            self.long(&wide(&seconds).sub(&wide(&origin)).into())?.saturating_mul(SECOND).saturating_add(fractions);
+        Ok(if clock.is_none() { self.system.elapsed.saturating_add(duration) } else { duration })
+    }
+
+    pub(super) fn next_timer(&self) -> Option<u64> {
+        let timers =
+            self.system.tasks.processes().flat_map(|process| &process.timers).filter(|timer| timer.signal.is_some());
+        timers.filter_map(|timer| timer.due).chain(self.system.next_timer_file()).min()
     }
 
     pub(super) fn next_moment(&self) -> Option<u64> {
-        let tasks = &self.system.tasks;
-        let timers = tasks.processes().flat_map(|process| &process.timers).filter(|timer| timer.signal.is_some());
-        let alarms = timers.filter_map(|timer| timer.due);
-        tasks.threads().filter_map(|task| task.wait.until).chain(alarms).min()
+        self.system.tasks.threads().filter_map(|task| task.wait.until).chain(self.next_timer()).min()
     }
 
     pub(super) fn pass_time(&mut self, until: u64) {
+        let has_expired = self.next_timer().is_some_and(|due| due <= until);
         let system = self.system_mut();
         system.elapsed = system.elapsed.max(until);
         let (now, mut rung) = (system.elapsed, Vec::new());
@@ -42,7 +51,14 @@ impl Kernel<'_, '_> {
                 rung.extend(timer.signal.clone().map(|signal| (process.id, signal)));
             }
         }
+        if !rung.is_empty() {
+            self.stop_forcing();
+        }
         rung.into_iter().for_each(|(id, signal)| self.send(id, signal));
+        if has_expired {
+            self.note_change(super::intent::Target::Everything);
+            self.wake_all();
+        }
     }
 
     /// `nanosleep`, or with `on_clock` `clock_nanosleep`.

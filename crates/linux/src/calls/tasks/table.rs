@@ -1,6 +1,8 @@
 //! What the kernel keeps of each thread and process. The running ones have their registers and memory in the machine,
 //! and their descriptors in the `System`.
 
+use super::choice::Scheduling;
+use super::intent::{Admission, Intent, Status};
 use super::pending::Pending;
 use super::signal::Action;
 use super::timer::Timer;
@@ -20,15 +22,12 @@ pub struct Tasks {
     pub programs: Arc<Vec<(InodeId, Name)>>,
     pub(super) task: Task,
     pub(super) process: ProcessEntry,
-    /// The threads that are not running, of all processes, in the order of their time slices.
+    /// The threads that are not running, of all processes, each with what it is about to do.
     pub(super) queue: VecDeque<(Task, Thread)>,
     pub(super) suspended: Vec<SuspendedProcess>,
     pub(super) zombies: Vec<Zombie>,
     pub(super) next_id: u64,
-    /// How many time slices in a row have ended in a call that waits, with no other call made.
-    pub(super) stalls: usize,
-    /// The process that has taken a step which others could tell, and which is not known to come before theirs.
-    pub(super) unordered: Option<u64>,
+    pub(super) scheduling: Scheduling,
     /// How the first process has ended, while its descendants run on: a status as `wait` gives it.
     pub(super) ending: Option<Value>,
 }
@@ -37,6 +36,11 @@ pub struct Tasks {
 pub(super) struct Task {
     pub id: u64,
     pub process: u64,
+    /// What tests and messages call it. The first is 1.
+    pub number: u32,
+    pub intent: Option<Intent>,
+    /// Whether it would rather that another ran next.
+    pub has_yielded: bool,
 
     /// The signals that were sent to this very thread.
     pub pending: Pending,
@@ -51,8 +55,16 @@ pub(super) struct Task {
 #[derive(Clone, Copy, Default, PartialEq, Pack)]
 pub(super) struct Wait {
     pub until: Option<u64>,
-    pub futex: Option<u64>,
+    /// The memory and the address.
+    pub futex: Option<(u32, u64)>,
     pub woken: bool,
+    pub may_end_spuriously: bool,
+    /// Whether a client from outside could end it.
+    pub awaits_client: bool,
+    /// The most bytes that the call moves, if it is to be a short one.
+    pub most: Option<u64>,
+    /// Whether the last attempt has changed something.
+    pub has_progressed: bool,
     /// The mask that `sigsuspend` replaced.
     pub mask: Option<u64>,
 }
@@ -92,6 +104,12 @@ pub(super) struct ProcessResources {
     attributes: Attributes,
 }
 
+impl Task {
+    pub fn is_woken_spuriously(&self) -> bool {
+        matches!(self.intent, Some(Intent { status: Status::Begun(Admission::Spurious), .. }))
+    }
+}
+
 impl ProcessResources {
     pub fn of(system: &System) -> Self {
         Self { descriptors: system.descriptors.clone(), attributes: system.attributes.clone() }
@@ -105,7 +123,7 @@ impl ProcessResources {
 
 impl Default for Tasks {
     fn default() -> Self {
-        let task = Task { id: PID, process: PID, ..Task::default() };
+        let task = Task { id: PID, process: PID, number: 1, ..Task::default() };
         let process =
             ProcessEntry { id: PID, parent: PARENT, group: PARENT, session: PARENT, ..ProcessEntry::default() };
         Self {
@@ -116,8 +134,7 @@ impl Default for Tasks {
             suspended: Vec::new(),
             zombies: Vec::new(),
             next_id: PID + 1,
-            stalls: 0,
-            unordered: None,
+            scheduling: Scheduling::default(),
             ending: None,
         }
     }
@@ -126,7 +143,8 @@ impl Default for Tasks {
 impl Tasks {
     /// Whether nothing but the running thread can make anything happen.
     pub fn is_alone(&self) -> bool {
-        self.queue.is_empty()
+        !self.scheduling.is_concurrent
+            && self.task.intent.is_none()
             && self.process.timers.iter().all(|timer| timer.due.is_none())
             && self.task.wait.until.is_none()
     }
@@ -135,8 +153,7 @@ impl Tasks {
     pub fn is_like(&self, other: &Tasks) -> bool {
         [self, other].iter().all(|it| it.queue.is_empty() && it.suspended.is_empty())
             && (&self.task, &self.process, &self.zombies) == (&other.task, &other.process, &other.zombies)
-            && (self.next_id, self.stalls) == (other.next_id, other.stalls)
-            && (self.unordered, &self.ending) == (other.unordered, &other.ending)
+            && (self.next_id, &self.scheduling, &self.ending) == (other.next_id, &other.scheduling, &other.ending)
     }
 
     /// The descriptors of the processes that are not running.
@@ -149,9 +166,35 @@ impl Tasks {
         self.suspended.iter().map(|suspended| &suspended.own.attributes)
     }
 
-    /// Whether there are others, or were any whose steps no wait has put in order.
-    pub(super) fn has_other_processes(&self) -> bool {
-        !self.suspended.is_empty() || !self.zombies.is_empty() || self.ending.is_some()
+    /// Whether the running process has other threads.
+    pub(super) fn has_siblings(&self) -> bool {
+        self.queue.iter().any(|(task, _)| task.process == self.process.id)
+    }
+
+    pub(super) fn thread(&self, id: u64) -> Option<&Task> {
+        self.threads().find(|task| task.id == id)
+    }
+
+    /// For the running thread, whose call is about to wait.
+    pub fn note_progress(&mut self) {
+        self.task.wait.has_progressed = true;
+    }
+
+    pub fn awaits_client(&self) -> bool {
+        self.task.wait.awaits_client
+    }
+
+    pub fn shorten(&mut self, most: u64) {
+        self.task.wait.most = Some(most);
+    }
+
+    /// The length that the running thread's read or write may have.
+    pub fn allowed_length(&self, length: &Value) -> Value {
+        self.task.wait.most.map_or_else(|| length.clone(), Value::from)
+    }
+
+    pub fn await_client(&mut self) {
+        self.task.wait.awaits_client = true;
     }
 
     /// The ids of the running process and of the running thread.

@@ -6,7 +6,7 @@ use crate::calls::Kernel;
 use crate::calls::arguments::{low, pack, wide};
 use crate::calls::time::SECOND;
 use crate::errno::{Errno, Result, require, unsupported};
-use crate::files::EPOCH;
+
 use anabranch_expr::Width;
 use anabranch_machine::Value;
 use anabranch_pack::Pack;
@@ -108,8 +108,8 @@ impl Kernel<'_, '_> {
         let (timer, is_absolute) = (self.timer_named(id)?, self.bits(flags, TIMER_ABSTIME)? != 0);
         let (interval, time) = (self.nanoseconds(new, 0, 1)?, self.nanoseconds(new, 2, 1)?);
         self.tell_setting(timer.id, old, 1)?;
-        let (now, origin) = (self.system.elapsed, if timer.is_of_real_time { EPOCH * SECOND } else { 0 });
-        let due = (time > 0).then(|| if is_absolute { time.saturating_sub(origin) } else { now.saturating_add(time) });
+        let (now, clock) = (self.system.elapsed, is_absolute.then_some(timer.is_of_real_time));
+        let due = (time > 0).then(|| self.moment(&new.offset(&16.into()), clock)).transpose()?;
         for it in self.tasks_mut().process.timers.iter_mut().filter(|it| it.id == timer.id) {
             (it.due, it.interval) = (due, interval);
         }
