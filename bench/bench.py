@@ -6,8 +6,8 @@ incomplete, 2 for wrong usage.
 
 The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
 coreutils, csmith, differential, install, interpreters, libc or torture. So have the other
-measurements: corpus, coverage, crosshair, growth, merging, queries, race, scaling, scripts,
-threads, tuning and uninitialized.
+measurements: corpus, coverage, crosshair, failures, growth, merging, queries, race, scaling,
+scripts, threads, tuning and uninitialized.
 """
 
 import argparse
@@ -38,6 +38,7 @@ SUITES = [
     "crosshair",
     "csmith",
     "differential",
+    "failures",
     "growth",
     "install",
     "interpreters",
@@ -47,8 +48,8 @@ SUITES = [
     "queries",
     "scaling",
     "scripts",
-    "torture",
     "threads",
+    "torture",
     "tuning",
     "uninitialized",
 ]

@@ -169,15 +169,11 @@ def main(argv: list[str]) -> int:
     add("--klee", type=suite.executable, metavar="PATH", help="a KLEE to measure side by side")
     add("--klee-tools", type=Path, metavar="DIR", help="Coreutils 9.1 as NAME.bc for that KLEE")
     options = parser.parse_args(argv)
-    for folder, command in [(TOOLS, "./x coreutils"), (gcov.BUILD / "bin", "./x coreutils --gcov")]:
-        for tool in options.tools or ["echo"]:
-            if not (folder / tool).is_file():
-                raise BenchError(f"{folder / tool} does not exist: run `{command}`")
+    tools = gcov.built_tools(options.tools)
     if options.klee:
         print(beside_klee(options, Klee(options.klee, options.klee_tools, 10 * options.timeout)))
         return 0
 
-    tools = options.tools or sorted(it.name for it in TOOLS.iterdir())
     pairs = [(tool, kind) for kind in KINDS for tool in tools]
     runs = suite.each(lambda pair: cover(options, pair[0], KINDS[pair[1]]), pairs, options.jobs)
     found: dict[str, dict[str, Covered]] = {tool: {} for tool in tools}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import suite
+from cases import TOOLS
 from process import BenchError, Command, measure
 
 BUILD = suite.TARGET / "coreutils-gcov"
@@ -23,6 +24,15 @@ class Lines:
     @property
     def percent(self) -> float:
         return 100 * len(self.covered) / (len(self.covered) + len(self.missed))
+
+
+def built_tools(chosen: list[str]) -> list[str]:
+    """The chosen tools, or else all. Each needs both of its builds."""
+    for folder, command in [(TOOLS, "./x coreutils"), (BUILD / "bin", "./x coreutils --gcov")]:
+        for tool in chosen or ["echo"]:
+            if not (folder / tool).is_file():
+                raise BenchError(f"{folder / tool} does not exist: run `{command}`")
+    return chosen or sorted(it.name for it in TOOLS.iterdir())
 
 
 def lines_of(engine: Path, tool: str, results: Path) -> Lines:

@@ -29,9 +29,27 @@ def main(argv: list[str]) -> int:
         broken = explore(options.engine, [*program, "-DBROKEN=1", "--stop-on-bug"], 600).summary
         if right["bugs"] or not right["complete"] or not broken["bugs"]:
             raise BenchError(f"{name}.c has a wrong verdict at size {size}")
-        figures = [text for it in (right, broken) for text in (f"{it['paths']:,}", f"{it['seconds']['explore']:.2f}")]
+        figures = [
+            text
+            for it in (right, broken)
+            for text in (f"{it['paths']:,}", f"{it['seconds']['explore']:.2f}")
+        ]
         return [name, str(size), *figures, broken["bugs"][0]["kind"]]
 
-    header = ["Program", "Size", "Right: schedules", "Seconds", "Broken: schedules", "Seconds", "Bug"]
-    print(table("Schedules", header, [row(name, size) for name, sizes in SIZES.items() for size in sizes]))
+    header = [
+        "Program",
+        "Size",
+        "Right: schedules",
+        "Seconds",
+        "Broken: schedules",
+        "Seconds",
+        "Bug",
+    ]
+    print(
+        table(
+            "Schedules",
+            header,
+            [row(name, size) for name, sizes in SIZES.items() for size in sizes],
+        )
+    )
     return 0

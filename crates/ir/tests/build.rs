@@ -113,6 +113,7 @@ fn build(blocks: &[Block], registers: Registers) -> (Program, Body) {
         signature,
         body: Some(body),
         user: true,
+        library: None,
         returns_float: false,
         exempt: Vec::new(),
     });

@@ -179,6 +179,7 @@ mod tests {
                 signature: SignatureId::new(0),
                 body,
                 user: true,
+                library: None,
                 returns_float: false,
                 exempt: Vec::new(),
             });

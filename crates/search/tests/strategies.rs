@@ -32,7 +32,6 @@ fn place(pc: usize, depth: u32) -> Place {
         context: 0,
         function: anabranch_ir::FuncId::new(0),
         depth,
-        deviations: 0,
         script: None,
     }
 }

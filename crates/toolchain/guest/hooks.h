@@ -50,6 +50,13 @@ void __anabranch_one_schedule(const char *what);
 int __anabranch_await(long action, const void *object, const int *blocker, const void *deadline, long clock);
 void __anabranch_uses_variables(void);
 
+// Runs the cleanups on the stack and then `then`, and returns only if there are none. It does nothing natively.
+struct ending {
+  long unused[2], no_handler;
+  void (*then)(void);
+};
+void __anabranch_unwind_thread(const struct ending *ending, const void *c_handlers);
+
 // A copy of `argv` that is an object of its own.
 char **__anabranch_argument_vector(char **vector, size_t size);
 // The address from which the running thread's stack grows down, and how far it may.

@@ -33,11 +33,10 @@ const NEEDLESS: &str = "libc= posix-runtime libcxx optimize disable-inlining sim
     sym-stdout";
 
 /// Leaving one of these out would explore something else than was asked for.
-const REFUSED: [(&str, &str); 7] = [
+const REFUSED: [(&str, &str); 6] = [
     ("max-depth", "bound the run with --max-time, or loops with --mode bmc --unwind N"),
     ("max-forks", "bound the run with --max-time"),
     ("max-tests", "bound the run with --max-time"),
-    ("max-fail", "system calls never fail at random here"),
     ("env-file", "give each variable with --env NAME=VALUE"),
     ("replay-ktest-file", "use --corpus FILE --keep-concrete 0-"),
     ("replay-ktest-dir", "use --corpus DIR --keep-concrete 0-"),

@@ -155,7 +155,7 @@ impl Kernel<'_, '_> {
             |entry: &Entry, mask| (mask | if self.is_folder(entry.inode) { IN_ISDIR } else { 0 }, entry.name.clone());
         // An entry that a rename replaces has no event of its own.
         let gone =
-            old.iter().filter(|it| !new.contains(it) && !(is_rename && new.iter().any(|now| now.name == it.name)));
+            old.iter().filter(|it| !(new.contains(it) || is_rename && new.iter().any(|now| now.name == it.name)));
         let mut events: Vec<_> = gone.map(|it| about(it, if is_rename { IN_MOVED_FROM } else { IN_DELETE })).collect();
         events.extend(
             new.iter()

@@ -48,29 +48,37 @@ impl Machine<'_> {
         let [words @ .., start] = self.saved_words::<{ WORDS + 1 }>(&context.offset(&REGISTERS.into()))?;
         let kept = self.thread.suspended.iter().position(|stack| stack.start == start);
         let other = match kept {
-            _ if *function != Value::ZERO => {
-                let (function, body) = self.defined(function)?;
-                let mut stack = Stack::new(function, body);
-                let starts = self.thread.suspended.iter().chain([&self.thread.stack]).map(|it| it.start);
-                stack.start = starts.min().unwrap_or(0) - COROUTINE_ROOM;
-                stack.top.context = scramble(stack.start);
-                stack.set_limit(size);
-                self.pass_words(&mut stack, std::slice::from_ref(context));
-                Some(stack)
-            }
+            _ if *function != Value::ZERO => Some(self.new_stack(function, size, context)?),
             Some(index) => Some(self.thread.suspended.remove(index)),
             None if start == self.thread.stack.start => None,
             None => return Err(Stop::unsupported("a switch to a context of another thread, or to one that has ended")),
         };
         if let Some(other) = other {
-            if let Some((_, edge)) = self.current_call() {
-                self.pass(edge);
-            }
-            self.note_effect();
-            let former = std::mem::replace(&mut self.thread.stack, other);
+            let former = self.change_stack(other);
             self.thread.suspended.extend((!ends).then_some(former));
         }
         if *function == Value::ZERO { self.jump(words, Value::ZERO) } else { Ok(()) }
+    }
+
+    /// Another stack for the running thread, on which `function` is about to start.
+    pub(super) fn new_stack(&mut self, function: &Value, size: u64, argument: &Value) -> Result<Stack, Stop> {
+        let (function, body) = self.defined(function)?;
+        let mut stack = Stack::new(function, body);
+        let starts = self.thread.suspended.iter().chain([&self.thread.stack]).map(|it| it.start);
+        stack.start = starts.min().unwrap_or(0) - COROUTINE_ROOM;
+        stack.top.context = scramble(stack.start);
+        stack.set_limit(size);
+        self.pass_words(&mut stack, std::slice::from_ref(argument));
+        Ok(stack)
+    }
+
+    /// Goes on with `other`, and returns the stack that it replaces.
+    pub(super) fn change_stack(&mut self, other: Stack) -> Stack {
+        if let Some((_, edge)) = self.current_call() {
+            self.pass(edge);
+        }
+        self.note_effect();
+        std::mem::replace(&mut self.thread.stack, other)
     }
 
     fn saved_words<const N: usize>(&mut self, buffer: &Value) -> Result<[u64; N], Stop> {

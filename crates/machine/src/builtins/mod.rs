@@ -46,6 +46,7 @@ pub enum Builtin {
     StackSize,
     NextHandler,
     Unwind,
+    UnwindThread,
     Abort,
     AssertFail,
     Check(Check),
@@ -118,6 +119,7 @@ impl Builtin {
             "longjmp" | "_longjmp" | "siglongjmp" => Self::LongJump,
             "__anabranch_next_handler" => Self::NextHandler,
             "_Unwind_Resume" => Self::Unwind,
+            "__anabranch_unwind_thread" => Self::UnwindThread,
             "__anabranch_abort" => Self::Fail(BugKind::Abort),
             "abort" => Self::Abort,
             "__assert_fail" => Self::AssertFail,
@@ -197,6 +199,10 @@ impl Machine<'_> {
             Builtin::SetContext => return self.set_context(a, (b, c), d),
             Builtin::NextHandler => self.next_handler(a, b)?,
             Builtin::Unwind => return self.unwind(a),
+            Builtin::UnwindThread => match self.unwind_thread(a, *b != Value::ZERO)? {
+                true => Value::ZERO,
+                false => return Ok(()),
+            },
             Builtin::Abort => return Err(self.fail(&[], |_| Bug::new(BugKind::Abort, "the program calls abort()"))),
             Builtin::AssertFail => {
                 return Err(self.fail_with_text(BugKind::Assertion, a, |text| format!("`{text}` is false")));

@@ -7,6 +7,9 @@ use anabranch_ir::{Bits, Landing};
 /// Where an `_Unwind_Exception` has its two words for the unwinder: the handler's depth, and its selector.
 const PRIVATE_WORDS: [u64; 2] = [16, 24];
 
+/// The stack for what a thread runs after its last cleanup, such as the destructors of its thread-local variables.
+const LAST_STACK_SIZE: u64 = 1 << 20;
+
 impl<'a> Machine<'a> {
     /// The calls on the stack at which an exception can land, innermost first, each with the depth of its frame.
     fn landings(&self) -> impl Iterator<Item = (u64, &'a Landing)> {
@@ -27,6 +30,20 @@ impl<'a> Machine<'a> {
         Ok(depth.into())
     }
 
+    /// Runs the cleanups of a thread that ends early, as glibc does. The exception has no handler, and its selector is
+    /// the function that ends the thread. Returns whether there is nothing to unwind.
+    pub(super) fn unwind_thread(&mut self, exception: &Value, has_handlers: bool) -> Result<bool, Stop> {
+        if self.landings().next().is_none() {
+            return Ok(true);
+        }
+        if has_handlers || self.landings().any(|(_, landing)| landing.catching.clauses.is_some()) {
+            return Err(Stop::unsupported(
+                "a thread that exits or is cancelled inside a `try`, or with both destructors and C cleanup handlers to run",
+            ));
+        }
+        self.unwind(exception).map(|()| false)
+    }
+
     /// Leaves frames up to the next cleanup, which ends by calling this again, or else up to the handler.
     pub(super) fn unwind(&mut self, exception: &Value) -> Result<(), Stop> {
         let mut words = [0; 2];
@@ -36,6 +53,11 @@ impl<'a> Machine<'a> {
         }
         let [handler, selector] = words;
         let stop = self.landings().find(|&(depth, landing)| depth <= handler || landing.catching.cleanup);
+        if handler == 0 && stop.is_none() {
+            let last = self.new_stack(&selector.into(), LAST_STACK_SIZE, exception)?;
+            self.change_stack(last);
+            return Ok(());
+        }
         let Some((depth, landing)) = stop.filter(|&(depth, _)| depth >= handler) else {
             return Err(Stop::unsupported("an exception whose handler has left the stack"));
         };

@@ -69,6 +69,7 @@ void __anabranch_one_order(const char *what) {}
 void __anabranch_one_schedule(const char *what) {}
 void __anabranch_real_buffer(void) {}
 void __anabranch_uses_variables(void) {}
+void __anabranch_unwind_thread(const struct ending *ending, const void *c_handlers) {}
 
 // sanitizer/ has the versions that check.
 REPLACEABLE void __anabranch_check_read(const void *address, size_t size) {}
