@@ -4,7 +4,7 @@ use crate::render::count;
 use anabranch_explore::Target;
 use anabranch_results::BugKind;
 
-pub const NO_INPUT: &str = "one run, without symbolic input";
+pub const NO_INPUT: &str = "no symbolic input";
 
 /// `call` is the function under test with its parameters, if there is one.
 pub fn of_input(target: Target, arguments: &[[usize; 3]], call: Option<String>, has_harness: bool) -> Vec<String> {

@@ -161,7 +161,7 @@ fn judge(program: &Path, options: &str, has_snapshot: bool) -> Result<(), Failed
     let is_covered = summary.coverage.lines == summary.coverage.lines_total;
     require(is_covered || directive(&source, "lines") != Some("all"), "every line to be covered", &run)?;
     if let Some(paths) = paths {
-        let inputs = |test: &Test| format!("{:?}", (&test.inputs, &test.args, &test.stdin, &test.files));
+        let inputs = |test: &Test| format!("{:?}", (&test.inputs, &test.args, &test.stdin, &test.files, &test.world));
         let distinct = tests.iter().map(inputs).collect::<BTreeSet<_>>().len() as u64;
         let counted = summary.high_level_paths.unwrap_or(summary.paths);
         require([counted, distinct] == [paths; 2], &format!("{paths} paths, each with its own test"), &run)?;

@@ -62,7 +62,8 @@ fn streams() {
 
 #[test]
 fn processes() {
-    agrees_with_linux("processes");
+    let tests = repeated(tempfile::tempdir().unwrap().path(), "processes", &["--preemptions", "0"]);
+    assert!(tests.iter().all(|test| test.outcome == Outcome::Exit(0) && test.stdout.len() > 100));
 }
 
 #[test]

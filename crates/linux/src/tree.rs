@@ -33,9 +33,10 @@ const SYMLINKS: [(&str, &str); 6] = [
     ("/dev/stderr", "/proc/self/fd/2"),
 ];
 
-const TEXTS: [(&str, &str); 3] = [
+const TEXTS: [(&str, &str); 4] = [
     ("/etc/passwd", "root:x:0:0:root:/:/bin/sh\nuser:x:1000:1000:user:/tmp/work:/bin/sh\n"),
     ("/etc/group", "root:x:0:\nuser:x:1000:\n"),
+    ("/etc/hosts", "127.0.0.1 localhost anabranch\n::1 localhost\n"),
     ("/etc/mtab", "tmpfs / tmpfs rw 0 0\n"),
 ];
 

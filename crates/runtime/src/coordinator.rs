@@ -5,7 +5,7 @@ use crate::checkpoint::{Checkpointer, Snapshot};
 use crate::corpus::Progress;
 use crate::error::Error;
 use crate::job::ExecutorId;
-use crate::memory::{Gauge, TICK};
+use crate::memory::{Gauge, TICK, resident_memory};
 use crate::pool::End;
 use crate::shared::Shared;
 use crate::statistics::Statistics;
@@ -19,6 +19,9 @@ use std::time::{Duration, Instant};
 /// Unless the user names an interval, a checkpoint is written so often, and in at most one part in so many of the time.
 const SAVE_INTERVAL: Duration = Duration::from_secs(30);
 const SAVING_COST: u32 = 50;
+/// What one thread takes to save the states that fill a GiB, and how long after its time a run may end.
+const SAVING_PER_GIB: Duration = Duration::from_millis(2200);
+const LATENESS: Duration = Duration::from_millis(500);
 /// Only what a thread uses of its stack is resident.
 const STACK: usize = 64 << 20;
 
@@ -93,7 +96,8 @@ impl Coordinator<'_, '_, '_> {
             next_tick = now + TICK;
             if limits.interrupt.load(Ordering::Relaxed) {
                 shared.end(End::Stopped(Reason::Interrupted));
-            } else if shared.deadline.time.is_some_and(|deadline| now >= deadline) {
+            } else if shared.deadline.time.is_some_and(|deadline| now + self.time_for_saving(now - started) >= deadline)
+            {
                 shared.end(End::Stopped(Reason::MaxTime));
             } else if slice_end.is_some_and(|end| now >= end) {
                 shared.end_after_steps(End::TimeSliceOver);
@@ -114,6 +118,15 @@ impl Coordinator<'_, '_, '_> {
             }
             shared.notify_busy();
         }
+    }
+
+    /// How long before its deadline the run must stop, so as to have saved its states by then.
+    fn time_for_saving(&self, elapsed: Duration) -> Duration {
+        if self.checkpointer.is_none() {
+            return Duration::ZERO;
+        }
+        let share = resident_memory() as f64 / f64::from(1 << 30) / self.shared.pool().workers.len() as f64;
+        SAVING_PER_GIB.mul_f64(share).saturating_sub(LATENESS).min(elapsed / 4)
     }
 
     /// Begins a checkpoint, or writes the pending one if it is whole. Returns whether it has written one.

@@ -23,6 +23,10 @@ fn figure(file: &str, name: &str) -> Option<u64> {
     Some(kib << 10)
 }
 
+pub fn resident_memory() -> u64 {
+    figure("/proc/self/status", "VmRSS:").unwrap_or(0)
+}
+
 /// The least of what the machine has, and what each control group around this process allows.
 pub fn available_memory() -> Option<u64> {
     let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
@@ -72,7 +76,7 @@ impl Gauge {
     }
 
     pub fn read(&mut self) -> Pressure {
-        let share = figure("/proc/self/status", "VmRSS:").unwrap_or(0) as f64 / self.limit as f64;
+        let share = resident_memory() as f64 / self.limit as f64;
         self.last_alarm = self.last_alarm.min(share);
         if share >= ALARM.max(self.last_alarm + STEP) {
             (self.last_alarm, self.alarms) = (share, self.alarms + 1);

@@ -1,5 +1,4 @@
 // A symbolic byte goes to a child through a pipe, and comes back as its exit status.
-// incomplete: thread-schedules
 #include <assert.h>
 #include <klee/klee.h>
 #include <sys/wait.h>

@@ -1,5 +1,4 @@
 // Either process may be the first to make the file.
-// incomplete: thread-schedules
 #include <assert.h>
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -10,6 +9,6 @@ int main(void) {
   int fd = open("lock", O_CREAT | O_EXCL | O_WRONLY, 0600);
   if (child) {
     wait(0);
-    assert(fd >= 0);
+    assert(fd >= 0); // BUG: assertion
   }
 }

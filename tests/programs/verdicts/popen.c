@@ -1,5 +1,4 @@
-// A real machine has a shell, so what follows its absence is no bug.
-// incomplete: unsupported, thread-schedules
+// The shell runs, so there is a line to read under every schedule.
 #include <stdio.h>
 #include <string.h>
 

@@ -1,5 +1,4 @@
 // The handler may run between the test and the division.
-// incomplete: thread-schedules
 #include <signal.h>
 #include <unistd.h>
 
@@ -9,5 +8,5 @@ static void ring(int number) { divisor = 0; }
 int main(void) {
   signal(SIGALRM, ring);
   alarm(1);
-  return divisor ? 10 / divisor : 0;
+  return divisor ? 10 / divisor : 0; // BUG: division-by-zero
 }

@@ -3,12 +3,15 @@
 
 use super::Kernel;
 use crate::files::InodeId;
-use anabranch_machine::{Reason, Value};
+use anabranch_machine::{Fixed, Reason, Value};
 
 /// These exist everywhere, with much inside them.
 const FULL_FOLDERS: [&str; 7] = ["/bin", "/dev", "/proc", "/sbin", "/sys", "/usr/bin", "/usr/sbin"];
 /// These exist everywhere, and what is inside them differs from machine to machine.
 const FOLDERS: [&str; 5] = ["/lib", "/usr", "/usr/lib", "/var", "/var/tmp"];
+
+/// A machine without control groups lacks these too. Runtimes look there for how many processors they may use.
+const CONTROL_GROUPS: [&str; 2] = ["/proc/self/cgroup", "/sys/fs/cgroup"];
 
 /// A name that does not depend on the input.
 pub fn text_of(name: &[Value]) -> Option<String> {
@@ -30,7 +33,9 @@ impl Kernel<'_, '_> {
         let path = std::path::Path::new(&above).join(rest);
         let is_everywhere = FULL_FOLDERS.iter().any(|it| path.starts_with(it)) && !path.starts_with("/dev/shm")
             || FOLDERS.iter().any(|it| path == std::path::Path::new(it));
-        if is_everywhere {
+        if CONTROL_GROUPS.iter().any(|it| path.starts_with(it)) {
+            self.machine.rely_on(Fixed::Machine);
+        } else if is_everywhere {
             self.leave_model(format!("a use of {}, which the engine's machine lacks", path.display()));
         }
     }

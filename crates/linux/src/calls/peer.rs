@@ -13,8 +13,15 @@ use linux_raw_sys::net::AF_UNIX;
 const FIRST_PORT: u32 = 20_000;
 
 impl Kernel<'_, '_> {
+    /// How much a new peer would send. The C library's own sockets, such as its resolver's, get none: another library has
+    /// other ones.
+    pub(super) fn peer_bytes(&self) -> Option<u32> {
+        let is_the_programs = |call| matches!(call, "bind" | "connect" | "listen" | "syscall");
+        self.machine.world().peer_bytes.filter(|_| self.machine.library_call().is_none_or(is_the_programs))
+    }
+
     pub(super) fn new_peer(&mut self) -> Result<Option<usize>> {
-        let Some(most) = self.machine.world().peer_bytes else {
+        let Some(most) = self.peer_bytes() else {
             self.machine.rely_on(Fixed::Clients);
             return Ok(None);
         };

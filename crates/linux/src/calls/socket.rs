@@ -336,8 +336,7 @@ impl Kernel<'_, '_> {
 
     pub(super) fn connect(&mut self, fd: &Value, address: &Value, length: &Value) -> Result<u64> {
         let (open, mut socket) = self.socket_of(fd)?;
-        let (named, has_peers) =
-            (self.address(socket.family, address, length)?, self.machine.world().peer_bytes.is_some());
+        let (named, has_peers) = (self.address(socket.family, address, length)?, self.peer_bytes().is_some());
         let destination = self.destination(socket.family, address, length)?;
         require(!socket.is_stream || socket.remote.is_none() && socket.phase == Phase::Unconnected, Errno::EISCONN)?;
         let (receiver, local) = (destination.as_ref().and_then(|it| self.receiver(&socket, it)), self.source(&socket));
@@ -377,6 +376,8 @@ impl Kernel<'_, '_> {
                 socket.peer = if socket.peer.is_some() { socket.peer } else { self.new_peer()? };
                 socket.remote = Some(named);
             }
+            // Nothing is sent yet.
+            (None, remote @ Some(_)) if !socket.is_stream => socket.remote = remote,
             (None, remote) => {
                 self.leave_model("a connection to a server that the program is not; --sym-socket makes one");
                 require(remote.is_some(), Errno::ENETUNREACH)?;

@@ -45,6 +45,13 @@ __attribute__((constructor(102))) static void start(int argc, char **argv, char 
   // A server is seen to be idle only if it really waits.
   if (plan->flags & IS_IDLE && !plan->steps)
     __anabranch_free_clock();
+  // A pool of threads must be as large as on the engine's machine, which has one processor.
+  unsigned long processors[16] = {0};
+  unsigned own;
+  if (plan->steps && !LINUX(getcpu, &own, 0, 0) && own < 8 * sizeof processors) {
+    processors[own / 64] = 1ul << own % 64;
+    LINUX(sched_setaffinity, 0, sizeof processors, processors);
+  }
   __anabranch_start_schedule();
   __anabranch_start_transfers();
   __anabranch_start_calls();

@@ -74,6 +74,7 @@ static void make_tree(void) {
   }, texts[] = {
     {"/etc/passwd", "root:x:0:0:root:/:/bin/sh\nuser:x:1000:1000:user:/tmp/work:/bin/sh\n"},
     {"/etc/group", "root:x:0:\nuser:x:1000:\n"},
+    {"/etc/hosts", "127.0.0.1 localhost anabranch\n::1 localhost\n"},
     {"/etc/mtab", "tmpfs / tmpfs rw 0 0\n"},
   };
   // A dynamic program has the real /proc, where the first two links exist already.
