@@ -31,7 +31,7 @@ fn traces() {
 
 #[test]
 fn jobs() {
-    survives(anabranch_fuzz::job, body(&sample("saved-4/out/saved/2.job")));
+    survives(anabranch_fuzz::job, body(&sample("saved-5/out/saved/2.job")));
 }
 
 #[test]

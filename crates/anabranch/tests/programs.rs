@@ -190,7 +190,17 @@ fn judge(program: &Path, options: &str, has_snapshot: bool) -> Result<(), Failed
 fn messages(stdout: &str, any_numbers: bool) -> String {
     let mask =
         |line: &str| if any_numbers && line.starts_with("bug[") { without_numbers(line) } else { line.to_owned() };
-    let stable = |line: &&str| !["= input: ", "= repeat it: "].iter().any(|start| line.trim_start().starts_with(start));
+    let inputs = [
+        "= input: ",
+        "= repeat it: ",
+        "= schedule:",
+        "thread ",
+        "= clock: ",
+        "= peer sends: ",
+        "= random bytes: ",
+        "= variable: ",
+    ];
+    let stable = |line: &&str| !inputs.iter().any(|start| line.trim_start().starts_with(start));
     let blocks = stdout.split("\n\n").filter(|block| block.starts_with("bug["));
     let mut blocks: Vec<String> =
         blocks.map(|block| block.lines().filter(stable).map(|line| mask(line) + "\n").collect()).collect();

@@ -10,6 +10,6 @@ fn the_sample_of_this_version_reads_and_writes_unchanged() {
     assert_eq!(program.encode().unwrap(), bytes);
     assert!(program.bindings.iter().any(|binding| program.texts[binding.name] == "count"));
     let display = program.to_string();
-    assert!(display.contains("lands at @6"), "{display}");
-    assert!(display.contains("allocate `word` escaping 6"), "{display}");
+    assert!(display.contains("lands at @7"), "{display}");
+    assert!(display.contains("allocate `word` escaping 4"), "{display}");
 }

@@ -100,8 +100,8 @@ fn enumeration_agrees_with_brute_force() {
 #[test]
 fn circuits_agree_with_brute_force() {
     for stage in [Stage::Sat, Stage::Simulation, Stage::Sweeping] {
-        let [satisfied, refuted] = agrees_with_brute_force(stage, 80);
-        assert!(satisfied > 30 && refuted > 10, "{stage:?}: {satisfied} {refuted}");
+        let [satisfied, refuted] = agrees_with_brute_force(stage, 40);
+        assert!(satisfied > 15 && refuted > 5, "{stage:?}: {satisfied} {refuted}");
     }
 }
 

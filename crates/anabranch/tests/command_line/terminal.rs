@@ -70,8 +70,8 @@ fn help_completions_and_manual_pages() {
     for command in ["", "run", "export"] {
         project.anabranch(&format!("{command} --help")).exits(0).says("Examples:");
     }
-    let complete = r#"source <($ANABRANCH completions bash); COMP_WORDS=(anabranch run --sym-s); COMP_CWORD=2
-        _anabranch anabranch --sym-s run; echo "${COMPREPLY[@]}""#;
+    let complete = r#"source <($ANABRANCH completions bash); COMP_WORDS=(anabranch run --sym-st); COMP_CWORD=2
+        _anabranch anabranch --sym-st run; echo "${COMPREPLY[@]}""#;
     project.write("complete.sh", complete);
     assert_eq!(project.shell("bash complete.sh").exits(0).stdout, "--sym-stdin\n");
     project.anabranch("completions zsh").exits(0).says("#compdef anabranch");

@@ -17,6 +17,8 @@ pub(crate) struct Role {
     layer: Layer,
     is_thread_library: bool,
     is_inside_lock: bool,
+    /// Whether it belongs to one of Rust's primitives, whose futexes only follow an atomic operation on the same word.
+    is_primitive: bool,
     /// For Rust's own mutex and for the clone of an `Arc`.
     action: Option<Action>,
 }
@@ -44,6 +46,7 @@ impl Role {
                 layer: if is_rust { Layer::of(name) } else { Layer::Program },
                 is_thread_library: is_libc && THREAD_LIBRARY.iter().any(|start| public_name(name).starts_with(start)),
                 is_inside_lock: is_rust && (is_clone || INSIDE_LOCKS.iter().any(|part| plain.contains(part))),
+                is_primitive: is_rust && plain.starts_with("std::sys::sync::"),
                 action: [("::lock", Action::Lock), ("::unlock", Action::Unlock), ("Drop::drop", Action::Unlock)]
                     .into_iter()
                     .find(|it| is_of_mutex && plain.ends_with(it.0))
@@ -121,10 +124,10 @@ impl<'a> Machine<'a> {
         (layer, roles().take_while(|it| it.layer == Layer::Generic))
     }
 
-    /// Whether a futex is used by Rust's runtime or by the inside of one of its locks.
+    /// Whether a futex is used by the thread library, by Rust's runtime or by the inside of one of its locks.
     pub fn is_inside_lock(&self) -> bool {
         let (layer, mut inner) = self.layers();
-        layer == Layer::Runtime || inner.any(|it| it.is_inside_lock || it.action.is_some())
+        self.is_in_thread_library() || layer == Layer::Runtime || inner.any(|it| it.is_inside_lock || it.is_primitive)
     }
 
     pub(super) fn classify_atomic(&self, operation: Operation) -> Operation {

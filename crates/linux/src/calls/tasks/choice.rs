@@ -64,6 +64,10 @@ impl Task {
         self.intent.as_ref().is_some_and(|it| matches!(it.status, Status::Ready))
     }
 
+    fn is_waiting(&self) -> bool {
+        self.intent.as_ref().is_some_and(|it| self.wait.has_blocked || matches!(it.status, Status::Blocked))
+    }
+
     fn sleeps(&self) -> bool {
         matches!(self.intent.as_ref().map(|it| it.operation.action), Some(Action::Call(number)) if is_sleep(Sysno::from(number)))
     }
@@ -152,14 +156,18 @@ impl Kernel<'_, '_> {
     pub(super) fn choose_thread(&mut self) -> Result<()> {
         self.machine.solver.need_model()?;
         self.refresh()?;
+        let cancelled = self.system.tasks.threads().find(|task| task.is_cancelled && task.is_waiting()).map(|it| it.id);
+        if let Some(id) = cancelled {
+            self.stop_forcing();
+            self.admit(id, Admission::Interrupted);
+            let task = &mut self.tasks_mut().task;
+            (task.is_cancelled, task.wait.is_cancelled) = (false, true);
+            return Ok(());
+        }
         let receivers = self.receivers_of_signals();
         if !receivers.is_empty() {
             let id = receivers[self.choose(receivers.len())?];
-            let is_waiting = self
-                .system
-                .tasks
-                .thread(id)
-                .is_some_and(|it| matches!(it.intent, Some(Intent { status: Status::Blocked, .. })));
+            let is_waiting = self.system.tasks.thread(id).is_some_and(Task::is_waiting);
             self.stop_forcing();
             self.admit(id, if is_waiting { Admission::Interrupted } else { Admission::Signalled });
             return Ok(());

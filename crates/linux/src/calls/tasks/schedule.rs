@@ -294,6 +294,11 @@ impl Kernel<'_, '_> {
 
     /// The call cannot finish yet. It is made again once it is admitted again, unless a signal interrupts it.
     fn wait_in(&mut self, call: Sysno) -> Result<()> {
+        if self.system.tasks.task.wait.is_cancelled {
+            self.machine.answer(returned(Errno::EINTR));
+            self.end_wait();
+            return Ok(());
+        }
         if let Some(restarts) = self.next_handler_restarts() {
             if !restarts || !is_restarted(call) {
                 self.machine.answer(returned(Errno::EINTR));
@@ -315,7 +320,7 @@ impl Kernel<'_, '_> {
         (intent.status, intent.readiness) = (Status::Blocked, None);
         // Whoever wakes a futex has put the two in order.
         intent.operation.is_point &= call != Sysno::futex || tasks.task.wait.until.is_some();
-        tasks.scheduling.must_choose = true;
+        (tasks.scheduling.must_choose, tasks.task.wait.has_blocked) = (true, true);
         let target = intent.target;
         // An `open` of a FIFO and a long write do a part of their work before they wait.
         if std::mem::take(&mut tasks.task.wait.has_progressed) {

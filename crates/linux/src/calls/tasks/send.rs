@@ -9,6 +9,9 @@ use crate::errno::{Errno, Result, require, unsupported};
 use anabranch_expr::Width;
 use anabranch_machine::{Value, word};
 
+/// The C library keeps this signal for `pthread_cancel`. It has nothing to do but to end a wait.
+const SIGCANCEL: u8 = 33;
+
 impl Kernel<'_, '_> {
     pub(super) fn kill(&mut self, target: &Value, number: &Value) -> Result<u64> {
         // All ids that name nothing make one path.
@@ -38,7 +41,7 @@ impl Kernel<'_, '_> {
         require(self.system.tasks.threads().any(|task| task.id == id), Errno::ESRCH)?;
         let signal = Signal::from_process(self.signal(number)?, SI_TKILL, self.system.tasks.process.id);
         if let Some(task) = self.tasks_mut().threads_mut().find(|task| task.id == id && signal.number != 0) {
-            task.pending.add(signal);
+            if signal.number == SIGCANCEL { task.is_cancelled = true } else { task.pending.add(signal) }
         }
         Ok(0)
     }

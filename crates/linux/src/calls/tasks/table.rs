@@ -41,6 +41,8 @@ pub(super) struct Task {
     pub intent: Option<Intent>,
     /// Whether it would rather that another ran next.
     pub has_yielded: bool,
+    /// Whether another thread has cancelled it, which interrupts its next wait.
+    pub is_cancelled: bool,
 
     /// The signals that were sent to this very thread.
     pub pending: Pending,
@@ -65,6 +67,9 @@ pub(super) struct Wait {
     pub most: Option<u64>,
     /// Whether the last attempt has changed something.
     pub has_progressed: bool,
+    /// Whether an attempt has found that it must wait, and whether a cancellation ends that.
+    pub has_blocked: bool,
+    pub is_cancelled: bool,
     /// The mask that `sigsuspend` replaced.
     pub mask: Option<u64>,
 }
