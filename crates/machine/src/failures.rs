@@ -25,6 +25,7 @@ impl Machine<'_> {
         }
         let is_users = self.thread.stack.frames().any(|(frame, _)| self.image.program.functions[frame.function].user);
         let chosen = self.choose(1 + if is_users { ways.len() } else { 0 })?;
+        let choice = self.solver.path.input_bytes().saturating_sub(1);
         let (site, history) = (self.user_pc(), self.solver.path.history_mut());
         let count = is_counted.then(|| history.calls.entry(call.to_owned()).or_default());
         let number = count.map_or(0, |count| {
@@ -35,6 +36,7 @@ impl Machine<'_> {
         let Some(way) = chosen.checked_sub(1).map(|index| &ways[index]) else { return Ok(None) };
         let failure = Failure { call: call.to_owned(), number, ..way.clone() };
         history.failures.push((failure.clone(), site));
+        history.first_failure.get_or_insert(choice);
         if !is_counted && failure.transfer.is_none() {
             self.solver.path.fixed.insert(Fixed::UnforcedFailure);
         }

@@ -5,7 +5,7 @@
 
 use crate::concurrency::Step;
 use crate::{Bytes, Input, Machine, Path, Reason, Stop};
-use anabranch_expr::{BinaryOp, Expr, Width};
+use anabranch_expr::{BinaryOp, Expr, Model, Width};
 use anabranch_ir::Pc;
 use anabranch_pack::Pack;
 use anabranch_persistent::List;
@@ -22,6 +22,8 @@ pub struct History {
     pub steps: List<Step>,
     /// Each with the place of the user's call.
     pub failures: Vec<(Failure, Pc)>,
+    /// The number of the byte that chose the first of them.
+    pub first_failure: Option<u32>,
     /// While a call may still fail: how often each of the C library's functions was called.
     pub calls: BTreeMap<String, u32>,
     /// How many bytes have been read from each descriptor, and written to it.
@@ -64,6 +66,14 @@ impl Path {
             }
             (a, b) => a.is_none() && b.is_none(),
         }
+    }
+
+    /// The path's input, but with the plain choice from its first failing call on. There is none if no call has failed.
+    pub fn model_without_failures(&self) -> Option<Model> {
+        let (first, mut model) = (self.history.as_ref()?.first_failure?, self.model.clone());
+        let hidden = self.inputs.oldest_first().filter(|input| input.is_hidden()).flat_map(|input| input.bytes.clone());
+        hidden.filter(|&number| number >= first).for_each(|number| model.set(number, 0));
+        Some(model)
     }
 
     /// The inputs that the harness has asked for.

@@ -89,3 +89,21 @@ fn replay_keeps_the_counts_of_a_coverage_build() {
     ir.says("2:    2:  if").says("1:    3:    return 3").says("1:    4:  return 0");
     project.anabranch("replay out --binary counting --counts counts").exits(2).complains("is not empty");
 }
+
+#[test]
+fn a_test_has_a_failing_call_only_where_it_needs_one() {
+    let project = Project::new(
+        r#"#include <stdio.h>
+        #include <stdlib.h>
+        int main(void) {
+          free(malloc(1));
+          fputs("a warning", stderr);
+          if (getchar() == 'x') return 1;
+          if (!malloc(1)) return 2;
+        }"#,
+    );
+    project.anabranch("run main.c -o out --sym-stdin 1 --max-fail 1 --search bfs").exits(0);
+    let tests = project.tests("out");
+    assert_eq!(tests.len(), 3);
+    assert!(tests.iter().all(|test| test.world.failures.is_empty() != (test.outcome == Outcome::Exit(2))));
+}

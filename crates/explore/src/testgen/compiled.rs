@@ -2,12 +2,12 @@
 
 use super::driver;
 use super::subject::{Subject, Tools, Written};
-use super::writer::Request;
+use super::writer::{Request, reached};
 use crate::execution::{diagnostics, lines};
 use anabranch_expr::{BinaryOp, Expr, Model, Op};
 use anabranch_ir::{EdgeId, Pc};
 use anabranch_linux::State;
-use anabranch_machine::{Bug, BugKind, Outcome};
+use anabranch_machine::{Bug, BugKind, Outcome, Path};
 use anabranch_results as results;
 use anabranch_runtime::{Error, Statistics};
 use rustc_hash::FxHashSet;
@@ -16,6 +16,8 @@ use rustc_hash::FxHashSet;
 const FIRST_QUERY_BUDGET: u64 = 2_000; // Time at 1/4: 0.97 (worst 1.0); at 4x: 0.97 (worst 1.1); 7 runs.
 
 const DEEP_GUARD: u32 = 256;
+/// The work for running an input again without its failing calls, which may be all that had ended it.
+const RERUN_WORK: u64 = 20_000_000;
 
 #[derive(Default)]
 pub struct CompiledProgram {
@@ -90,10 +92,10 @@ impl CompiledProgram {
             Outcome::Misuse(what) => return Err(Error::Input(what)),
             Outcome::Fault(what) => return Err(Error::Fault(what)),
             Outcome::Exit(status) => {
-                return cover(tools, state, request, |model| results::Outcome::Exit(status.eval(model) as u8));
+                return cover(tools, state, request, &|model| results::Outcome::Exit(status.eval(model) as u8));
             }
-            Outcome::Signal(signal) => return cover(tools, state, request, |_| results::Outcome::Signal(signal)),
-            Outcome::Idle => return cover(tools, state, request, |_| results::Outcome::Idle),
+            Outcome::Signal(signal) => return cover(tools, state, request, &|_| results::Outcome::Signal(signal)),
+            Outcome::Idle => return cover(tools, state, request, &|_| results::Outcome::Idle),
             Outcome::Abandoned(_) | Outcome::Discarded | Outcome::SilentExit => Vec::new(),
             Outcome::Bug(bug) => vec![bug],
             Outcome::Leaks(bugs) => bugs,
@@ -145,12 +147,29 @@ fn simplest_case(guard: &Expr) -> Option<Expr> {
     }
 }
 
+/// Lets the same input cover what it can with no call failing, so that a test has a failure only where it needs one.
+/// Returns whether it has tried.
+fn cover_without_failures(tools: &mut Tools, path: &Path, request: Request) -> Result<bool, Error> {
+    let Some(model) = path.model_without_failures().filter(|_| !request.always && request.stdin.is_none()) else {
+        return Ok(false);
+    };
+    let (mut plain, end) = (tools.initial.with_input(request.initial, model), tools.runner.work() + RERUN_WORK);
+    let outcome = tools.runner.run_aside(&mut plain, |it| it.work() < end && !it.deadline.is_due());
+    let outcome = outcome.map(|it| driver::interpret(tools.runner.engine.image.program, &plain.state, it));
+    if let (Some(Outcome::Exit(status)), None) = (outcome, plain.state.path.model_without_failures()) {
+        let conditions = std::mem::take(&mut tools.writer.conditions);
+        cover(tools, &plain.state, request, &|model| results::Outcome::Exit(status.eval(model) as u8))?;
+        tools.writer.conditions = conditions;
+    }
+    Ok(true)
+}
+
 /// Writes tests until every edge that the state has taken is tested. A merged state may need several.
 fn cover(
     tools: &mut Tools,
     state: &State,
     request: Request,
-    outcome: impl Fn(&Model) -> results::Outcome,
+    outcome: &dyn Fn(&Model) -> results::Outcome,
 ) -> Result<bool, Error> {
     let mut is_whole = true;
     let (mut is_due, mut next) =
@@ -172,9 +191,20 @@ fn cover(
             }
         }
         solver.fix_input(&[]);
+        if cover_without_failures(tools, &path, request)?
+            && !is_due
+            && reached(&tools.runner.engine.hooks.coverage, &path).is_empty()
+        {
+            continue;
+        }
         let request = Request { always: request.always && is_due, ..request };
-        let mut candidate =
-            tools.writer.candidate(engine, tools.initial, (&path, &state.output), outcome(&path.model), request);
+        let mut candidate = tools.writer.candidate(
+            &tools.runner.engine,
+            tools.initial,
+            (&path, &state.output),
+            outcome(&path.model),
+            request,
+        );
         driver::observe(tools, request.initial, path.model, &mut candidate);
         tools.writer.offer(&mut tools.runner.engine, candidate)?;
         is_due = false;
