@@ -12,6 +12,8 @@ const ALTERNATE: u8 = 8;
 const ZEROS: u8 = 16;
 /// The caller says that it does not use the length.
 const LENGTH_UNUSED: u8 = 32;
+/// The nodes of a number that are looked at to learn how large it can be.
+const FACTS_FUEL: u32 = 16;
 /// Wider fields are left to the C library.
 const MAX_FIELD: i32 = 4096;
 
@@ -121,13 +123,15 @@ impl NumberFormat {
 
     /// The length of an integer's text. It changes only at the powers of the radix.
     fn integer_length(self, number: &Expr) -> Expr {
+        let greatest = number.facts_given(&|_| None, &mut { FACTS_FUEL }).max;
         let by_magnitude = |magnitude: &Expr, sign: u64| {
             let length = |at: u64| word(self.render(at.wrapping_mul(sign)).len() as u64);
             let powers = std::iter::successors(Some(1u64), |power| power.checked_mul(self.radix()));
-            let powers = powers.filter(|&power| !self.is_signed() || power < 1 << 63);
+            let powers =
+                powers.filter(|&power| u128::from(power) <= greatest && (!self.is_signed() || power < 1 << 63));
             powers.fold(length(0), |shorter, power| Expr::ite(&magnitude.ult(&word(power)), &shorter, &length(power)))
         };
-        if !self.is_signed() {
+        if !self.is_signed() || greatest < 1 << 63 {
             return by_magnitude(number, 1);
         }
         let negative = Expr::compare(Predicate::Slt, number, &word(0));

@@ -40,6 +40,7 @@ fn definitions() -> String {
         let system_call = SYSTEM_CALLS.iter().find(|it| it.0 == name).map(|it| it.1);
         let flags = match (name, system_call) {
             ("fopen" | "opendir", _) => "IS_POINT | IS_FALLIBLE | RETURNS_POINTER",
+            ("getcwd", _) => "IS_FALLIBLE | RETURNS_POINTER",
             (_, Some(_)) => "IS_POINT | IS_FALLIBLE",
             _ if ALLOCATING_CALLS.contains(&name) => "ALLOCATES",
             _ => "IS_FALLIBLE",

@@ -62,7 +62,7 @@ pub const SYSTEM_CALLS: &[(&str, &str)] = &[
 pub const ALLOCATING_CALLS: &[&str] =
     &["malloc", "calloc", "realloc", "reallocarray", "aligned_alloc", "posix_memalign", "strdup", "strndup", "fdopen"];
 
-/// The further calls that make one system call which may fail, and then return -1.
+/// The further calls that make one system call which may fail, and then return -1 or null.
 pub const FALLIBLE_CALLS: &[&str] = &[
     "fstat",
     "fstatat",
@@ -73,6 +73,7 @@ pub const FALLIBLE_CALLS: &[&str] = &[
     "readlinkat",
     "chdir",
     "fchdir",
+    "getcwd",
     "chmod",
     "fchmod",
     "fchmodat",

@@ -31,6 +31,7 @@ fn error_of(call: Sysno) -> Option<Errno> {
         statfs | access | pread64 | pwrite64 => Errno::EIO,
         stat | lstat | fstat | newfstatat | statx | mmap | epoll_ctl | poll | select => Errno::ENOMEM,
         fork | clone => Errno::EAGAIN,
+        getcwd => Errno::ENOENT,
         bind => Errno::EADDRINUSE,
         connect => Errno::ETIMEDOUT,
         epoll_wait | epoll_pwait => Errno::EINTR,
@@ -55,7 +56,14 @@ impl Kernel<'_, '_> {
     }
 
     /// Fails if the call is to fail.
-    pub(super) fn inject_failure(&mut self, call: Sysno, [fd, _, length, ..]: &[Value; 6]) -> Result<()> {
+    pub(super) fn inject_failure(&mut self, call: Sysno, [fd, data, length, ..]: &[Value; 6]) -> Result<()> {
+        // Our C library flushes a stream with a call that writes nothing, where another makes no call.
+        if call == Sysno::writev
+            && self.counts_transfers()
+            && self.vectors(data, length)?.iter().all(|part| part.1 == Value::ZERO)
+        {
+            return Ok(());
+        }
         if let Some(is_write) = direction(call) {
             let is_plain = matches!(call, Sysno::read | Sysno::write | Sysno::recvfrom | Sysno::sendto);
             return self.fail_transfer(call, (fd, is_write), length.as_concrete().filter(|_| is_plain));
@@ -92,7 +100,12 @@ impl Kernel<'_, '_> {
         Ok(())
     }
 
-    fn fail_transfer(&mut self, call: Sysno, (fd, is_write): (&Value, bool), length: Option<u64>) -> Result<()> {
+    pub(super) fn fail_transfer(
+        &mut self,
+        call: Sysno,
+        (fd, is_write): (&Value, bool),
+        length: Option<u64>,
+    ) -> Result<()> {
         if !self.counts_transfers() {
             return Ok(());
         }
@@ -138,7 +151,7 @@ impl Kernel<'_, '_> {
     }
 
     /// The end of a file counts as one byte, so that a read after it has a place of its own.
-    pub(super) fn count_transfer(&mut self, call: Sysno, [fd, ..]: &[Value; 6], result: &Value) {
+    pub(super) fn count_transfer(&mut self, call: Sysno, fd: &Value, result: &Value) {
         if let Some(is_write) = direction(call).filter(|_| self.machine.may_fail()) {
             let [descriptor, moved] = [fd, result].map(|value| self.machine.solver.example(value));
             let offsets = &mut self.machine.solver.path.history_mut().offsets;

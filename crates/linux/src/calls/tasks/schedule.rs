@@ -207,7 +207,7 @@ impl Kernel<'_, '_> {
             _ => serve(self),
         };
         if let Ok(result) = &served {
-            self.count_transfer(call, arguments, result);
+            self.count_transfer(call, &arguments[0], result);
             before.into_iter().for_each(|before| self.report_to_watchers(&before, (call, result), &arguments[0]));
             if has_shared_mappings {
                 self.read_in();
