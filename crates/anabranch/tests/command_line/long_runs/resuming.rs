@@ -140,7 +140,7 @@ fn damaged_states_are_explored_again() {
 /// One whose states are of another build starts again.
 #[test]
 fn the_samples_of_saved_runs_go_on() {
-    for version in [1, 2, 4] {
+    for version in [1, 2, 5] {
         let (project, sample) =
             (Project::new(""), format!("{}/tests/samples/saved-{version}", env!("CARGO_MANIFEST_DIR")));
         project.shell(&format!("cp -r {sample}/. . && sed -i \"s|/srv|$(pwd -P)|\" out/run.json")).exits(0);
