@@ -13,6 +13,8 @@ static int join(pthread_t thread, void **result, long flags, struct deadline dea
   while ((error = await_once(AWAIT_JOIN | flags, thread, &thread->detach_state, deadline)) == EINTR);
   if (error)
     return error;
+  // Natively, the thread is on its stack until the kernel has released the list of threads for it.
+  __tl_sync(thread);
   if (result)
     *result = thread->result;
   if (thread->map_base)
