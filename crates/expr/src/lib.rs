@@ -28,7 +28,7 @@ pub use work::work;
 pub use eval::{Evaluator, KnownValues};
 pub use facts::Facts;
 pub use fingerprint::Fingerprint;
-pub use float::{Conversion, FloatOp, Format};
+pub use float::{Conversion, Direction, FloatOp, Format, Inexact};
 pub use integer::{BinaryOp, Predicate, UnaryOp, sign_extend, sign_extend64};
 pub use model::Model;
 pub use node::{Expr, Op};

@@ -5,7 +5,9 @@ mod terms;
 use std::fmt::Write;
 use std::process::Command;
 
-use anabranch_expr::{BinaryOp, Conversion, FloatOp, Format, Predicate, UnaryOp, Width, sign_extend, sign_extend64};
+use anabranch_expr::{
+    BinaryOp, Conversion, FloatOp, Format, Inexact, Predicate, UnaryOp, Width, sign_extend, sign_extend64,
+};
 use fastrand::Rng;
 use terms::floats::{FORMATS, operands, operations};
 use terms::{BINARY, PREDICATES, UNARY, awkward, seeds};
@@ -21,6 +23,7 @@ fn integer_type(signed: bool, width: Width) -> String {
 
 /// The operand type, the result type and the expression, in C.
 fn in_c(op: FloatOp) -> (String, String, String) {
+    let op = op.undirected().0;
     let float = float_type(op.format()).to_owned();
     let call = |name: &str| format!("__builtin_{name}{}(a)", ["f", "f", "", "l", "f128"][op.format() as usize]);
     let expression = match op {
@@ -33,7 +36,7 @@ fn in_c(op: FloatOp) -> (String, String, String) {
         FloatOp::Ceil(_) => call("ceil"),
         FloatOp::Trunc(_) => call("trunc"),
         FloatOp::Round(_) => call("round"),
-        FloatOp::RoundEven(_) => call("rint"),
+        FloatOp::RoundEven(_) | FloatOp::Directed(..) => call("rint"),
         FloatOp::Compare { orderings, .. } => {
             return (float, "_Bool".to_owned(), format!("{orderings} & (a == b ? 1 : a > b ? 2 : a < b ? 4 : 8)"));
         }
@@ -49,6 +52,9 @@ fn has_one_answer(op: FloatOp, a: u128) -> bool {
     let format = op.format();
     let malformed = format == Format::Extended && (a >> 64 & 0x7fff != 0) != (a >> 63 & 1 == 1);
     match op {
+        // Compiled code makes these of several instructions, or of a library's routine.
+        FloatOp::Directed(Inexact::FromInt { signed, from }, ..) => signed && from.bits() <= 64,
+        FloatOp::Directed(Inexact::Resize(Format::Half), ..) => false,
         FloatOp::ToInt { signed, to: Width::W128, .. } => {
             let Conversion { below, above, .. } = Conversion::new(signed, format, Width::W128);
             let failed = [below, above].contains(&op.apply(a, a));
@@ -64,13 +70,14 @@ fn has_one_answer(op: FloatOp, a: u128) -> bool {
 #[cfg(target_arch = "x86_64")]
 fn floats_match_compiled_c_bit_for_bit() {
     let all: Vec<_> = FORMATS.into_iter().flat_map(operations).collect();
-    let mut source = "#include <stdio.h>\n#include <string.h>\nint main(void) {\n".to_owned();
+    let mut source = "#include <fenv.h>\n#include <stdio.h>\n#include <string.h>\nint main(void) {\n".to_owned();
     source +=
         "for (unsigned __int128 in[3], out; out = 0, fread(in, sizeof in, 1, stdin); fwrite(&out, 16, 1, stdout))\n";
     source += "switch ((int)in[0]) {\n";
     for (number, &op) in all.iter().enumerate() {
         let (operand, result, expression) = in_c(op);
-        let load = "memcpy(&a, in + 1, sizeof a); memcpy(&b, in + 2, sizeof b);";
+        let mode = op.undirected().1.map_or("TONEAREST", |it| ["DOWNWARD", "UPWARD", "TOWARDZERO"][it as usize]);
+        let load = format!("fesetround(FE_{mode}); memcpy(&a, in + 1, sizeof a); memcpy(&b, in + 2, sizeof b);");
         let store = "memcpy(&out, &r, sizeof r); break;";
         writeln!(source, "case {number}: {{ {operand} a, b; {load} {result} r = {expression}; {store} }}").unwrap();
     }

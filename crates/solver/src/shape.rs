@@ -96,7 +96,9 @@ impl<'q> Shape<'q> {
             }
         }
         for term in terms {
-            if let (Op::Float(op), false) = (term.op(), matches!(term.op(), Op::Float(FloatOp::FromInt { .. }))) {
+            if let (Op::Float(op), false) =
+                (term.op(), matches!(term.op(), Op::Float(op) if matches!(op.undirected().0, FloatOp::FromInt { .. })))
+            {
                 let words = term.operands().iter().filter_map(|operand| shape.wholes.get(operand));
                 words.for_each(|&word| shape.words[word].format = Some(op.format()));
             }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use rustc_apfloat::ieee::{Double, Half, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float, FloatConvert, Round};
 
-use super::{Conversion, FloatOp, Format};
+use super::{Conversion, Direction, FloatOp, Format};
 use crate::Width;
 
 /// Evaluates `$body` with `$soft` naming the software type of `$format`.
@@ -63,38 +63,49 @@ impl FloatOp {
             Format::Double => native!(self, a, b, f64),
             _ => None,
         };
-        quick.unwrap_or_else(|| self.apply_in_software(a, if self.is_unary() { a } else { b }))
+        quick.unwrap_or_else(|| {
+            self.undirected().0.apply_in_software(self.round(), a, if self.is_unary() { a } else { b })
+        })
+    }
+
+    fn round(self) -> Round {
+        match self.undirected().1 {
+            None => Round::NearestTiesToEven,
+            Some(Direction::Down) => Round::TowardNegative,
+            Some(Direction::Up) => Round::TowardPositive,
+            Some(Direction::Zero) => Round::TowardZero,
+        }
     }
 
     #[inline(never)]
-    fn apply_in_software(self, a: u128, b: u128) -> u128 {
+    fn apply_in_software(self, round: Round, a: u128, b: u128) -> u128 {
         let format = self.format();
         match self {
             FloatOp::FromInt { signed: true, from, .. } => {
-                with_type!(format, F => F::from_i128(from.signed(a)).value.to_bits())
+                with_type!(format, F => F::from_i128_r(from.signed(a), round).value.to_bits())
             }
-            FloatOp::FromInt { .. } => with_type!(format, F => F::from_u128(a).value.to_bits()),
+            FloatOp::FromInt { .. } => with_type!(format, F => F::from_u128_r(a, round).value.to_bits()),
             FloatOp::ToInt { signed, to, .. } => to_integer(format, a, Conversion::new(signed, format, to)) & to.mask(),
             FloatOp::Resize { from, to } if from == to => a,
-            FloatOp::Resize { from, to } => resize(from, to, a),
+            FloatOp::Resize { from, to } => resize(from, to, round, a),
             FloatOp::Compare { orderings, .. } if format.is_nan(a) || format.is_nan(b) => is_among(None, orderings),
             FloatOp::Compare { orderings, .. } => {
                 is_among(with_type!(format, F => format.load::<F>(a).partial_cmp(&format.load(b))), orderings)
             }
             _ if format.is_nan(a) || format.is_nan(b) => self.propagate_nan(a, b),
-            _ => with_type!(format, F => self.arithmetic::<F>(a, b)),
+            _ => with_type!(format, F => self.arithmetic::<F>(round, a, b)),
         }
     }
 
-    fn arithmetic<F: Float>(self, a: u128, b: u128) -> u128 {
+    fn arithmetic<F: Float>(self, round: Round, a: u128, b: u128) -> u128 {
         let format = self.format();
         let (x, y) = (format.load::<F>(a), format.load::<F>(b));
         let result = match self {
-            FloatOp::Add(_) => (x + y).value,
-            FloatOp::Sub(_) => (x - y).value,
-            FloatOp::Mul(_) => (x * y).value,
-            FloatOp::Div(_) => (x / y).value,
-            FloatOp::Sqrt(_) => square_root(format, x),
+            FloatOp::Add(_) => x.add_r(y, round).value,
+            FloatOp::Sub(_) => x.sub_r(y, round).value,
+            FloatOp::Mul(_) => x.mul_r(y, round).value,
+            FloatOp::Div(_) => x.div_r(y, round).value,
+            FloatOp::Sqrt(_) => square_root(format, round, x),
             FloatOp::Floor(_) => x.round_to_integral(Round::TowardNegative).value,
             FloatOp::Ceil(_) => x.round_to_integral(Round::TowardPositive).value,
             FloatOp::Trunc(_) => x.round_to_integral(Round::TowardZero).value,
@@ -156,7 +167,7 @@ fn is_among(order: Option<Ordering>, orderings: u8) -> u128 {
     (orderings & bit != 0).into()
 }
 
-fn resize(from: Format, to: Format, a: u128) -> u128 {
+fn resize(from: Format, to: Format, round: Round, a: u128) -> u128 {
     if from.is_unsupported(a) {
         return to.default_nan();
     }
@@ -167,7 +178,7 @@ fn resize(from: Format, to: Format, a: u128) -> u128 {
     }
     // Every value is exact as a quad, so this rounds once.
     let exact: Quad = with_type!(from, F => from.load::<F>(a).convert(&mut false).value);
-    with_type!(to, F => FloatConvert::<F>::convert(exact, &mut false).value.to_bits())
+    with_type!(to, F => FloatConvert::<F>::convert_r(exact, round, &mut false).value.to_bits())
 }
 
 fn to_integer(format: Format, a: u128, conversion: Conversion) -> u128 {
@@ -190,7 +201,7 @@ fn to_integer(format: Format, a: u128, conversion: Conversion) -> u128 {
 }
 
 /// Digit by digit, to one bit more than the precision and a sticky bit.
-fn square_root<F: Float>(format: Format, x: F) -> F {
+fn square_root<F: Float>(format: Format, round: Round, x: F) -> F {
     if x.is_zero() || x.is_pos_infinity() {
         return x;
     }
@@ -213,5 +224,5 @@ fn square_root<F: Float>(format: Format, x: F) -> F {
             root |= 1;
         }
     }
-    F::from_u128(root << 1 | u128::from(rest != 0)).value.scalbn((exponent >> 1) - precision - 1)
+    F::from_u128_r(root << 1 | u128::from(rest != 0), round).value.scalbn((exponent >> 1) - precision - 1)
 }

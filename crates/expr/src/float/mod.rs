@@ -69,7 +69,27 @@ impl Format {
     }
 }
 
-/// Arithmetic rounds to nearest, ties to even.
+/// The rounding modes other than that to nearest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Direction {
+    Down,
+    Up,
+    Zero,
+}
+
+/// An operation whose result depends on the rounding mode, without its [format](FloatOp::format).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Inexact {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Sqrt,
+    Resize(Format),
+    FromInt { signed: bool, from: Width },
+}
+
+/// Arithmetic rounds to nearest, ties to even, unless it is `Directed`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FloatOp {
     Add(Format),
@@ -102,6 +122,7 @@ pub enum FloatOp {
         from: Width,
         to: Format,
     },
+    Directed(Inexact, Format, Direction),
 }
 
 impl FloatOp {
@@ -110,6 +131,36 @@ impl FloatOp {
     pub const LESS: u8 = 4;
     pub const UNORDERED: u8 = 8;
 
+    /// The same operation in another rounding mode, or `None` if its result is always exact.
+    pub fn directed(self, direction: Direction) -> Option<Self> {
+        let op = match self {
+            Self::Add(_) => Inexact::Add,
+            Self::Sub(_) => Inexact::Sub,
+            Self::Mul(_) => Inexact::Mul,
+            Self::Div(_) => Inexact::Div,
+            Self::Sqrt(_) => Inexact::Sqrt,
+            Self::Resize { from, to } if to.precision() < from.precision() => Inexact::Resize(to),
+            Self::FromInt { signed, from, .. } => Inexact::FromInt { signed, from },
+            _ => return None,
+        };
+        Some(Self::Directed(op, self.format(), direction))
+    }
+
+    /// The same operation as it rounds to nearest, and the direction that this one has.
+    pub const fn undirected(self) -> (Self, Option<Direction>) {
+        let Self::Directed(op, format, direction) = self else { return (self, None) };
+        let op = match op {
+            Inexact::Add => Self::Add(format),
+            Inexact::Sub => Self::Sub(format),
+            Inexact::Mul => Self::Mul(format),
+            Inexact::Div => Self::Div(format),
+            Inexact::Sqrt => Self::Sqrt(format),
+            Inexact::Resize(to) => Self::Resize { from: format, to },
+            Inexact::FromInt { signed, from } => Self::FromInt { signed, from, to: format },
+        };
+        (op, Some(direction))
+    }
+
     /// The format of the operands or, when they are integers, of the result.
     pub const fn format(self) -> Format {
         use FloatOp::*;
@@ -117,19 +168,19 @@ impl FloatOp {
             Add(format) | Sub(format) | Mul(format) | Div(format) | Sqrt(format) => format,
             Floor(format) | Ceil(format) | Trunc(format) | Round(format) | RoundEven(format) => format,
             Compare { format, .. } | Resize { from: format, .. } => format,
-            ToInt { from: format, .. } | FromInt { to: format, .. } => format,
+            ToInt { from: format, .. } | FromInt { to: format, .. } | Directed(_, format, _) => format,
         }
     }
 
     pub const fn operand_width(self) -> Width {
-        match self {
+        match self.undirected().0 {
             FloatOp::FromInt { from, .. } => from,
             _ => self.format().width(),
         }
     }
 
     pub const fn result_width(self) -> Width {
-        match self {
+        match self.undirected().0 {
             FloatOp::Compare { .. } => Width::BOOL,
             FloatOp::Resize { to, .. } => to.width(),
             FloatOp::ToInt { to, .. } => to,
@@ -139,13 +190,14 @@ impl FloatOp {
 
     pub const fn is_unary(self) -> bool {
         use FloatOp::*;
-        !matches!(self, Add(_) | Sub(_) | Mul(_) | Div(_) | Compare { .. })
+        !matches!(self.undirected().0, Add(_) | Sub(_) | Mul(_) | Div(_) | Compare { .. })
     }
 
     /// A number that no other operation has.
     pub(crate) fn code(self) -> u64 {
         use FloatOp::*;
         let (variant, detail) = match self {
+            Directed(.., direction) => return self.undirected().0.code() | (1 + direction as u64) << 21,
             Add(_) => (0, 0),
             Sub(_) => (1, 0),
             Mul(_) => (2, 0),

@@ -1,6 +1,6 @@
 //! Every float operation, and operands that are likely to be at its edges.
 
-use anabranch_expr::{FloatOp, Format, Width};
+use anabranch_expr::{Direction, FloatOp, Format, Width};
 use fastrand::Rng;
 
 use super::awkward;
@@ -17,11 +17,19 @@ pub fn operations(format: Format) -> Vec<FloatOp> {
             all.extend([ToInt { signed, from: format, to: width }, FromInt { signed, from: width, to: format }]);
         }
     }
-    all
+    // One direction for each, so that the list does not grow fourfold.
+    let directions = [Direction::Down, Direction::Up, Direction::Zero].into_iter().cycle().skip(format as usize);
+    let directed = all
+        .iter()
+        .filter(|op| !matches!(op, FromInt { from, .. } if from.bits() != 64))
+        .zip(directions)
+        .filter_map(|(op, it)| op.directed(it));
+    let directed: Vec<_> = directed.filter(|_| !matches!(format, Format::Half | Format::Quad)).collect();
+    [all, directed].concat()
 }
 
 pub fn operands(rng: &mut Rng, op: FloatOp) -> (u128, u128) {
-    if let FloatOp::FromInt { from, .. } = op {
+    if let FloatOp::FromInt { from, .. } = op.undirected().0 {
         let value = awkward(rng, from) ^ if rng.bool() { awkward(rng, from) } else { 0 };
         return (value, value);
     }

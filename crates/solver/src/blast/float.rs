@@ -1,6 +1,6 @@
 //! Circuits for float operations. They give the same bits as `FloatOp::apply`.
 
-use anabranch_expr::{Conversion, FloatOp, Format};
+use anabranch_expr::{Conversion, Direction, FloatOp, Format};
 
 use super::words::{Word, constant, not, resized, top, top_aligned};
 use super::{Bit, Circuit};
@@ -29,6 +29,7 @@ struct Operand<'a> {
 struct Builder<'c> {
     circuit: &'c mut Circuit,
     format: Format,
+    direction: Option<Direction>,
 }
 
 fn exponent(value: i32) -> Word {
@@ -36,7 +37,8 @@ fn exponent(value: i32) -> Word {
 }
 
 pub(super) fn operation(circuit: &mut Circuit, op: FloatOp, a: &[Bit], b: &[Bit]) -> Word {
-    let mut builder = Builder { circuit, format: op.format() };
+    let (op, direction) = op.undirected();
+    let mut builder = Builder { circuit, format: op.format(), direction };
     if let FloatOp::FromInt { signed, .. } = op {
         let magnitude = if signed { builder.circuit.magnitude(a) } else { a.to_vec() };
         return builder.integer(if signed { top(a) } else { Bit::FALSE }, magnitude);
@@ -110,7 +112,7 @@ impl Builder<'_> {
         word
     }
 
-    /// The nearest float to a normalized number, ties to even.
+    /// A normalized number as a float: the nearest, ties to even, or the next in the direction.
     fn round(&mut self, number: &Number) -> Word {
         let (precision, field_bits) = (self.precision(), self.format.exponent_bits() as usize);
         let mut significand = top_aligned(&number.significand, precision + 2);
@@ -126,7 +128,13 @@ impl Builder<'_> {
         let c = &mut *self.circuit;
         let field = c.select(top(&significand), &number.exponent[..field_bits], &constant(0, field_bits));
         let odd_or_more = c.or(significand[0], significand[2]);
-        let up = c.and(significand[1], odd_or_more);
+        let away = self.direction.map(|it| match it {
+            Direction::Down => number.sign,
+            Direction::Up => !number.sign,
+            Direction::Zero => Bit::FALSE,
+        });
+        let inexact = away.map(|_| c.or(significand[0], significand[1]));
+        let up = c.and(inexact.unwrap_or(significand[1]), away.unwrap_or(odd_or_more));
         let mut bits = c.increment_if(up, &[&significand[2..precision + 1], &field].concat());
         if self.format == Format::Extended {
             let leading = c.any(&bits[precision - 1..]);
@@ -135,7 +143,10 @@ impl Builder<'_> {
         let fits = c.signed_less(&number.exponent, &exponent((1 << field_bits) - 1));
         let overflows = c.and(!fits, top(&number.significand));
         bits.push(number.sign);
-        self.override_with(overflows, self.format.infinity(), number.sign, &bits)
+        let stays_finite = c.and(overflows, !away.unwrap_or(Bit::TRUE));
+        let bits = self.override_with(overflows, self.format.infinity(), number.sign, &bits);
+        let greatest = (self.format.width().mask() >> 1) - (1 << self.format.stored_bits());
+        self.override_with(stays_finite, greatest, number.sign, &bits)
     }
 
     fn override_with(&mut self, condition: Bit, magnitude: u128, sign: Bit, otherwise: &[Bit]) -> Word {
@@ -208,8 +219,10 @@ impl Builder<'_> {
         let opposite = c.xor(x.sign, y.sign);
         let addend: Word = aligned.iter().map(|&bit| c.xor(bit, opposite)).collect();
         let significand = c.add_with_carry(&widened(&large), &addend, opposite).0;
-        let (nonzero, both_negative) = (c.any(&significand), c.and(x.sign, y.sign));
-        let sign = c.choose(nonzero, large.sign, both_negative);
+        let sign_of_zero =
+            if self.direction == Some(Direction::Down) { c.or(x.sign, y.sign) } else { c.and(x.sign, y.sign) };
+        let nonzero = c.any(&significand);
+        let sign = c.choose(nonzero, large.sign, sign_of_zero);
         let mut sum = Number { sign, exponent: c.increment_if(Bit::TRUE, &large.exponent), significand };
         let (infinite, invalid) = (c.or(a.infinite, b.infinite), c.all(&[a.infinite, b.infinite, opposite]));
         self.normalize(&mut sum, len - 1);

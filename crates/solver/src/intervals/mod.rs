@@ -152,7 +152,7 @@ impl<'q> Intervals<'q> {
             .iter()
             .find_map(|&at| if let Value::Float(format, _) = self.values[at] { Some(format) } else { None });
         match (term.op(), format) {
-            (Op::Float(op), _) if !is_supported(op.format()) => unknown,
+            (Op::Float(op), _) if !is_supported(op.format()) || op.undirected().1.is_some() => unknown,
             (Op::Float(FloatOp::Compare { format, orderings }), _) => {
                 match float(0, format).orderings(float(1, format)) {
                     possible if possible & orderings == 0 => Value::Bits(Facts::truth(false)),

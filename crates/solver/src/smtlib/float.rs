@@ -1,6 +1,6 @@
 //! Float operations in SMT-LIB. Its theory has one NaN and no failed conversions, so those are spelled out on the bits.
 
-use anabranch_expr::{Conversion, FloatOp, Format, Width};
+use anabranch_expr::{Conversion, Direction, FloatOp, Format, Width};
 
 use super::{Script, literal, slice};
 
@@ -25,10 +25,16 @@ fn pattern(format: Format, bits: u128) -> String {
 impl Script {
     pub(super) fn float(&mut self, op: FloatOp, a: &str, b: &str) -> String {
         self.has_floats = true;
-        let format = op.format();
+        let ((op, direction), format) = (op.undirected(), op.format());
+        let mode = match direction {
+            None => "RNE",
+            Some(Direction::Down) => "RTN",
+            Some(Direction::Up) => "RTP",
+            Some(Direction::Zero) => "RTZ",
+        };
         if let FloatOp::FromInt { signed, .. } = op {
             let convert = if signed { "to_fp" } else { "to_fp_unsigned" };
-            return self.bits_of(format, &format!("((_ {convert} {}) RNE {a})", indices(format)));
+            return self.bits_of(format, &format!("((_ {convert} {}) {mode} {a})", indices(format)));
         }
         let (a, b) = (self.operand(format, a), self.operand(format, b));
         let (x, y) = (&a.value, &b.value);
@@ -37,12 +43,12 @@ impl Script {
             FloatOp::ToInt { signed, to, .. } => {
                 return self.integer_part(format, &a, Conversion::new(signed, format, to), to);
             }
-            FloatOp::Resize { to, .. } => return self.resize(format, to, &a),
-            FloatOp::Add(_) => format!("(fp.add RNE {x} {y})"),
-            FloatOp::Sub(_) => format!("(fp.sub RNE {x} {y})"),
-            FloatOp::Mul(_) => format!("(fp.mul RNE {x} {y})"),
-            FloatOp::Div(_) => format!("(fp.div RNE {x} {y})"),
-            FloatOp::Sqrt(_) => format!("(fp.sqrt RNE {x})"),
+            FloatOp::Resize { to, .. } => return self.resize(format, to, mode, &a),
+            FloatOp::Add(_) => format!("(fp.add {mode} {x} {y})"),
+            FloatOp::Sub(_) => format!("(fp.sub {mode} {x} {y})"),
+            FloatOp::Mul(_) => format!("(fp.mul {mode} {x} {y})"),
+            FloatOp::Div(_) => format!("(fp.div {mode} {x} {y})"),
+            FloatOp::Sqrt(_) => format!("(fp.sqrt {mode} {x})"),
             FloatOp::Floor(_) => format!("(fp.roundToIntegral RTN {x})"),
             FloatOp::Ceil(_) => format!("(fp.roundToIntegral RTP {x})"),
             FloatOp::Trunc(_) => format!("(fp.roundToIntegral RTZ {x})"),
@@ -96,8 +102,8 @@ impl Script {
         format!("(ite (fp.isNaN {value}) {} {bits})", pattern(format, format.default_nan()))
     }
 
-    fn resize(&mut self, from: Format, to: Format, a: &Operand) -> String {
-        let number = self.bits_of(to, &format!("((_ to_fp {}) RNE {})", indices(to), a.value));
+    fn resize(&mut self, from: Format, to: Format, mode: &str, a: &Operand) -> String {
+        let number = self.bits_of(to, &format!("((_ to_fp {}) {mode} {})", indices(to), a.value));
         let kept = to.precision() - 1;
         let payload = slice(&format!("(concat {} {})", a.fraction, literal(0, kept)), from.precision() - 1, kept);
         let nan = format!("(concat {} ((_ zero_extend {}) {payload}))", a.sign, to.width().bits() - 1 - kept);
