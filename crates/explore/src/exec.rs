@@ -29,7 +29,7 @@ pub fn execute(
     stderr: &mut dyn Write,
 ) -> Result<Ending, Error> {
     let images = target.images();
-    let invocation = Invocation { interactive: true, ..invocations::invocations(target.options)?.swap_remove(0) };
+    let invocation = Invocation { interactive: true, ..invocations::invocations(target)?.swap_remove(0) };
     let mut state = ExecutionState::unwatched(invocations::start(target, &images[0], &invocation)?.0, 0);
     state.state.path.follow_model();
     let mut runner = Runner::new(target, &images, Deadline::default())?;

@@ -187,7 +187,11 @@ pub fn explore(target: Target, limits: &Limits, host: Host) -> Result<(Summary, 
         high_level_paths: options.script.as_ref().map(|_| corpus.high_level_paths),
         unwind: options.merging.unwind,
         doublings,
-        coverage: Coverage { lines: corpus.lines.names.len() as u64, lines_total },
+        coverage: Coverage {
+            lines: corpus.lines.names.len() as u64,
+            lines_total,
+            counts_blocks: lines::are_blocks(target.program),
+        },
         tests: corpus.tests,
         bugs: corpus.bugs,
         ..statistics.figures

@@ -9,7 +9,7 @@ impl Display for Program {
             self.write_global(f, id, global)?;
         }
         for function in self.functions.values() {
-            let Signature { parameters, results, variadic } = &self.signatures[function.signature];
+            let Signature { parameters, results, variadic, .. } = &self.signatures[function.signature];
             let widths = |widths: &[Bits]| list(widths.iter().map(|bits| bits.0.to_string()));
             let (owner, rest) = (if function.user { "user " } else { "" }, if *variadic { " ..." } else { "" });
             let name = &self.texts[function.name];

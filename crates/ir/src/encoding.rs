@@ -3,7 +3,7 @@
 use crate::Program;
 
 /// Changes whenever the encoding or the meaning of a program does. It is part of every cache key.
-pub const FORMAT: u32 = 5;
+pub const FORMAT: u32 = 6;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the translated program is damaged or of another version")]

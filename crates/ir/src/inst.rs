@@ -19,6 +19,9 @@ pub enum BinaryOp {
     Shl,
     LShr,
     AShr,
+    /// The upper half of the product of two words.
+    UMulHigh,
+    SMulHigh,
 }
 
 /// A question about two integers.
@@ -75,6 +78,9 @@ pub enum FloatUnaryOp {
     Round,
     /// To the nearest integer, with ties to even.
     RoundEven,
+    /// To an integer in the thread's rounding mode. The second raises no flag for an inexact result.
+    Rint,
+    NearbyInt,
 }
 
 /// The orderings of two floats for which a comparison is true: a union of the four constants.

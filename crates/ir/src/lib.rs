@@ -13,6 +13,8 @@ mod flow;
 pub mod graph;
 mod ids;
 mod inst;
+mod machine_code;
+pub mod names;
 mod program;
 mod validate;
 
@@ -20,5 +22,6 @@ pub use debug::*;
 pub use encoding::*;
 pub use ids::*;
 pub use inst::*;
+pub use machine_code::*;
 pub use program::*;
 pub use validate::*;

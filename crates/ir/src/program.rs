@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Program {
-    /// The code of all functions, each of them contiguous, in the order of `functions`.
+    /// The code of all functions, each of them contiguous.
     pub code: PrimaryMap<Pc, Inst>,
     /// Where each instruction of `code` comes from.
     pub code_locations: PrimaryMap<Pc, Option<LocationId>>,
@@ -28,6 +28,7 @@ pub struct Program {
     pub texts: PrimaryMap<TextId, String>,
     /// Where a process starts. It takes the address of `argc`, which `argv`, `envp` and `auxv` follow.
     pub entry: Option<FuncId>,
+    pub machine_code: Option<MachineCode>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -70,6 +71,20 @@ pub struct Signature {
     pub parameters: Vec<Bits>,
     pub results: Vec<Bits>,
     pub variadic: bool,
+    /// Where machine code has each parameter, and then each result.
+    pub passing: Vec<Passing>,
+}
+
+impl Signature {
+    pub fn of_words(parameters: usize, results: usize) -> Self {
+        let passing = vec![Passing::Integer; parameters + results];
+        Self {
+            parameters: vec![Bits::ADDRESS; parameters],
+            results: vec![Bits::ADDRESS; results],
+            variadic: false,
+            passing,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -111,10 +126,12 @@ pub struct Argument {
 }
 
 /// How x86-64 passes an argument, which decides where `va_arg` looks for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Passing {
     /// In general registers, while they last.
     Integer,
+    /// The same, extended with its sign. Only a signature tells this from the last.
+    Signed,
     /// In an SSE register, while they last. `size` is that of the whole float or vector, in bytes.
     Sse { size: u8 },
     /// A further lane of the vector that the last `Sse` began.
@@ -166,6 +183,36 @@ pub struct Global {
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,
     pub declared: Option<LocationId>,
+    /// Only the image of machine code has a fixed one.
+    pub address: Option<u64>,
+}
+
+impl Global {
+    /// One that a front end makes for itself. It is writable, and holds zeros.
+    pub fn of_size(name: Option<TextId>, size: u64) -> Self {
+        let (bytes, relocations, declared, address) = Default::default();
+        let (read_only, thread_local, has_restricted_values) = Default::default();
+        Self {
+            name,
+            size,
+            align: 8,
+            read_only,
+            thread_local,
+            defined: true,
+            has_restricted_values,
+            bytes,
+            relocations,
+            declared,
+            address,
+        }
+    }
+}
+
+impl Function {
+    /// One without a body, which is not the user's.
+    pub fn declared(name: TextId, signature: SignatureId) -> Self {
+        Self { name, signature, body: None, user: false, library: None, returns_float: false, exempt: Vec::new() }
+    }
 }
 
 /// Bytes of a global that depend on addresses: `symbol + addend - relative_to`, truncated to `bits`.

@@ -30,18 +30,24 @@ fn each<K: std::fmt::Debug, V>(
 impl Program {
     pub fn validate(&self) -> Result<(), InvalidProgram> {
         self.validate_tables()?;
-        let mut next = 0;
+        let mut bodies = Vec::new();
         each(self.functions.iter(), |_, function| {
             self.valid_text(Some(function.name))?;
             let signature = self.signatures.get(function.signature).ok_or("signature")?;
             let Some(body) = function.body else { return Ok(()) };
-            require(body.start.index() == next && body.start < body.end, "start")?;
-            next = body.end.index();
-            require(next <= self.code.len() && self.code[Pc::new(next - 1)].is_terminator(), "end")?;
+            require(body.start < body.end, "start")?;
+            bodies.push(body);
+            require(
+                body.end.index() <= self.code.len() && self.code[Pc::new(body.end.index() - 1)].is_terminator(),
+                "end",
+            )?;
             require(signature.parameters.len() <= body.registers as usize && body.registers < 1 << 31, "frame size")
         })?;
+        bodies.sort_by_key(|body| body.start);
         each([("program", ())].into_iter(), |_, ()| {
-            require(next == self.code.len() && next == self.code_locations.len(), "length of code")?;
+            let end = bodies.iter().try_fold(0, |next, body| (body.start.index() == next).then(|| body.end.index()));
+            require(end == Some(self.code.len()) && end == Some(self.code_locations.len()), "length of code")?;
+            require(self.machine_code.as_ref().is_none_or(|code| code.is_valid(self)), "description of machine code")?;
             require(self.entry.is_none_or(|entry| self.functions.is_valid(entry)), "entry")
         })?;
         for function in self.functions.values() {
@@ -58,6 +64,7 @@ impl Program {
     fn validate_tables(&self) -> Result<(), InvalidProgram> {
         each(self.bindings.iter().map(|binding| (binding.pc, binding.name)), |_, name| self.valid_text(Some(name)))?;
         each(self.signatures.iter(), |_, signature| {
+            require(signature.passing.len() == signature.parameters.len() + signature.results.len(), "passing")?;
             signature.parameters.iter().chain(&signature.results).copied().try_for_each(width)
         })?;
         each(self.constants.iter(), |_, constant| match *constant {
@@ -176,7 +183,7 @@ impl Program {
         require(reads, "operand").and(require(writes, "result register")).and(require(stays, "jump target"))
     }
 
-    fn valid_symbol(&self, symbol: Symbol) -> Verdict {
+    pub(crate) fn valid_symbol(&self, symbol: Symbol) -> Verdict {
         match symbol {
             Symbol::Function(function) => require(self.functions.is_valid(function), "function"),
             Symbol::Global(global) => require(self.globals.is_valid(global), "global"),

@@ -106,7 +106,7 @@ fn build(blocks: &[Block], registers: Registers) -> (Program, Body) {
         }
     }
     let body = b.finish(registers, 0);
-    let signature = b.signature(Signature { parameters: vec![WORD; PARAMETERS], results: vec![], variadic: false });
+    let signature = b.signature(Signature { parameters: vec![WORD; PARAMETERS], ..Signature::of_words(PARAMETERS, 0) });
     let name = b.text("f");
     b.program.functions.push(Function {
         name,

@@ -12,6 +12,7 @@ pub struct Mapping {
     /// An anonymous one has none.
     pub file: Option<InodeId>,
     pub is_shared: bool,
+    pub is_stack: bool,
     /// Whether it may be made writable.
     pub may_write: bool,
     /// Whether it is shared, and has ever allowed writes.

@@ -3,6 +3,7 @@
 //! The replay sandbox makes the same files in the same order, so listings and inode numbers agree.
 
 use crate::files::{Device, Entry, Files, InodeId, Kind, Volume, name};
+use anabranch_ir::Executable;
 use anabranch_machine::Bytes;
 use std::io::{self, Read};
 use std::os::unix::{ffi::OsStrExt, fs::PermissionsExt};
@@ -100,6 +101,21 @@ impl Tree {
         let folder = self.folder(path);
         self.files.get_mut(folder).unread = Some(path.into());
         self.files.read_in(folder);
+    }
+
+    /// Puts a program of machine code at its own path, with what its loader and its libraries look at.
+    pub fn add_executable(&mut self, executable: &Executable) {
+        for view in executable.views.iter().map(Path::new) {
+            match fs::read(view) {
+                Ok(bytes) => _ = self.place(view, Kind::File(Bytes::from(bytes).into()), 0o444),
+                Err(_) if view.is_dir() => self.add_view(view),
+                Err(_) => {}
+            }
+        }
+        let (path, bytes) = (&executable.path, Bytes::from(executable.bytes.clone()));
+        self.files.program = self.place(Path::new(path), Kind::File(bytes.into()), 0o755);
+        self.place(Path::new("/proc/self/exe"), Kind::Symlink(name(path.as_bytes())), 0o777);
+        self.place(Path::new("/proc/filesystems"), Kind::File(Bytes::from(b"nodev\ttmpfs\n".to_vec()).into()), 0o444);
     }
 
     /// Puts a file into the working folder.

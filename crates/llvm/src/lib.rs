@@ -9,14 +9,13 @@ mod declarations;
 mod escape;
 mod initializer;
 mod lower;
-mod names;
 mod promote;
 mod shape;
 mod source;
 mod stack_marks;
 mod unit;
 
-use anabranch_ir::Program;
+use anabranch_ir::{Program, Snippet};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -58,15 +57,15 @@ pub fn main() -> ExitCode {
             );
         }
     };
-    let program = match translate(input, options) {
-        Ok(program) => program,
+    let (program, snippets) = match load(input).map(|module| unit::translate(module, options)) {
+        Ok(translated) => translated,
         Err(message) => return fail(BAD_INPUT, &message),
     };
     if let Err(error) = program.validate() {
         return fail(OUR_FAULT, &format!("Anabranch made a fault in translating {}: {error}", input.display()));
     }
     let written = match output {
-        Some(path) => program.encode().map_err(std::io::Error::other).and_then(|bytes| std::fs::write(path, bytes)),
+        Some(path) => write(path, &program, &snippets),
         None => std::io::stdout().write_all(program.to_string().as_bytes()),
     };
     match written {
@@ -78,10 +77,18 @@ pub fn main() -> ExitCode {
     }
 }
 
+/// The snippets go beside the program, if it has any.
+fn write(path: &Path, program: &Program, snippets: &[Snippet]) -> std::io::Result<()> {
+    if !snippets.is_empty() {
+        std::fs::write(path.with_extension("snippets"), serde_json::to_vec(snippets)?)?;
+    }
+    std::fs::write(path, program.encode().map_err(std::io::Error::other)?)
+}
+
 /// Translates bitcode or textual IR, or says in a sentence why not. On input that LLVM itself gives up on, the
 /// process prints such a sentence and exits.
 pub fn translate(input: &Path, options: Options) -> Result<Program, String> {
-    load(input).map(|module| unit::translate(module, options))
+    load(input).map(|module| unit::translate(module, options).0)
 }
 
 /// Prints the user's functions and their types as JSON. The named one is among them even without debug information.

@@ -2,7 +2,7 @@
 
 use crate::api::{Form, Module, Type, Value};
 use crate::{Supported, unsupported};
-use anabranch_ir::{Bits, FloatType, Signature};
+use anabranch_ir::{Bits, FloatType, Passing, Signature};
 
 /// No compiler keeps a larger value out of memory.
 const MOST_REGISTERS: usize = 1 << 14;
@@ -81,10 +81,18 @@ impl Type {
         Ok(shape)
     }
 
-    pub fn signature(self) -> Supported<Signature> {
-        let (result, parameters, variadic) = self.prototype();
-        let parameters = parameters.into_iter().map(Type::shape).collect::<Supported<Vec<_>>>()?.concat();
-        Ok(Signature { parameters, results: result.shape()?, variadic })
+    /// How x86-64 passes each register of a value.
+    pub fn passings(self, module: Module) -> Supported<Vec<Passing>> {
+        let sse = || Passing::Sse { size: module.size_of(self).min(64) as u8 };
+        Ok(match self.form() {
+            Form::Float(FloatType::Extended) => vec![Passing::Stack],
+            Form::Float(_) | Form::BrainFloat => vec![sse()],
+            Form::Vector(..) => (0..self.shape()?.len()).map(|i| if i == 0 { sse() } else { Passing::Lane }).collect(),
+            Form::Struct(count) | Form::Array(_, count) => {
+                (0..count).map(|index| self.member(index).passings(module)).collect::<Supported<Vec<_>>>()?.concat()
+            }
+            _ => vec![Passing::Integer; self.shape()?.len()],
+        })
     }
 }
 
@@ -95,6 +103,31 @@ pub struct Steps {
 }
 
 impl Module {
+    /// The size and alignment of a function's parameter, or a call's argument, that is a structure on the stack.
+    pub fn by_value(self, holder: Value, index: u32) -> Option<(u64, u32)> {
+        let ty = holder.attribute(Some(index), "byval")?.ty()?;
+        let stated = holder.attribute(Some(index), "align").and_then(|align| u32::try_from(align.number()).ok());
+        Some((self.size_of(ty), stated.unwrap_or_else(|| self.align_of(ty))))
+    }
+
+    /// That of a function or of a call, which has this type.
+    pub fn signature(self, holder: Value, ty: Type) -> Supported<Signature> {
+        let (result, types, variadic) = ty.prototype();
+        let (mut parameters, mut passing, results) = (Vec::new(), Vec::new(), result.shape()?);
+        for (index, ty) in (0..).zip(types) {
+            parameters.extend(ty.shape()?);
+            passing.extend(match ty.form() {
+                Form::Pointer if let Some((size, align)) = self.by_value(holder, index) => {
+                    vec![Passing::ByValue { size: size as u32, align }]
+                }
+                Form::Int(..32) if holder.attribute(Some(index), "signext").is_some() => vec![Passing::Signed],
+                _ => ty.passings(self)?,
+            });
+        }
+        passing.extend(result.passings(self)?);
+        Ok(Signature { parameters, results, variadic, passing })
+    }
+
     pub fn steps(self, gep: Value) -> Supported<Steps> {
         let mut steps = Steps { offset: 0, scaled: Vec::new() };
         let mut ty = gep.indexed_type();

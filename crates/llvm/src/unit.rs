@@ -3,10 +3,10 @@
 use crate::api::{Block, Form, Kind, Module, Value};
 use crate::initializer::Image;
 use crate::lower::lower;
-use crate::names::demangle;
 use crate::source::Sources;
 use crate::{Options, Supported, unsupported};
 use anabranch_ir::build::Builder;
+use anabranch_ir::names::demangle;
 use anabranch_ir::*;
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -25,6 +25,8 @@ pub struct Unit {
     pub module: Module,
     pub options: Options,
     pub sources: Sources,
+    /// What LLVM must compile, since its meaning is that of its machine code.
+    pub snippets: Vec<Snippet>,
     symbols: FxHashMap<Value, Symbol>,
     /// Names that the module does not define, but that have a meaning all the same.
     supplied: FxHashMap<String, Constant>,
@@ -37,11 +39,22 @@ pub struct Unit {
     pending: VecDeque<(Symbol, Value)>,
 }
 
-pub fn translate(module: Module, options: Options) -> Program {
+pub fn translate(module: Module, options: Options) -> (Program, Vec<Snippet>) {
     let (symbols, supplied, block_addresses, twins, selectors, tables, pending) = Default::default();
     let sources = Sources::new(module);
-    let mut unit =
-        Unit { module, options, sources, symbols, supplied, block_addresses, twins, selectors, tables, pending };
+    let mut unit = Unit {
+        module,
+        options,
+        sources,
+        snippets: Vec::new(),
+        symbols,
+        supplied,
+        block_addresses,
+        twins,
+        selectors,
+        tables,
+        pending,
+    };
     let mut builder = Builder::default();
     let b = &mut builder;
     let entry = module.function(ENTRY).and_then(|entry| unit.evaluate(b, entry).ok()?.constant());
@@ -62,23 +75,12 @@ pub fn translate(module: Module, options: Options) -> Program {
             Symbol::Global(id) => unit.initialize(b, id, value.initializer().map(|content| (0, content))),
         }
     }
-    builder.program
+    unit.snippets.extend(crate::lower::of_module(module));
+    (builder.program, unit.snippets)
 }
 
 fn read_only(name: Option<TextId>, size: u64) -> Global {
-    let (bytes, relocations) = Default::default();
-    Global {
-        name,
-        size,
-        align: 8,
-        read_only: true,
-        thread_local: false,
-        defined: true,
-        has_restricted_values: false,
-        bytes,
-        relocations,
-        declared: None,
-    }
+    Global { read_only: true, ..Global::of_size(name, size) }
 }
 
 fn library_of(function: Value) -> Option<Library> {
@@ -157,15 +159,7 @@ impl Unit {
         let own = self.module.function(name).and_then(|function| self.evaluate(b, function).ok()?.constant());
         let address = own.unwrap_or_else(|| {
             *self.supplied.entry(name.into()).or_insert_with(|| {
-                let function = Function {
-                    name: b.text(name),
-                    signature,
-                    body: None,
-                    user: false,
-                    library: None,
-                    returns_float: false,
-                    exempt: Vec::new(),
-                };
+                let function = Function::declared(b.text(name), signature);
                 Constant::Address { symbol: Symbol::Function(b.program.functions.push(function)), offset: 0 }
             })
         });
@@ -209,8 +203,8 @@ impl Unit {
             return symbol;
         }
         let symbol = if global.kind() == Kind::Function {
-            let opaque = Signature { parameters: Vec::new(), results: Vec::new(), variadic: true };
-            let signature = b.signature(global.content_type().signature().unwrap_or(opaque));
+            let opaque = Signature { variadic: true, ..Signature::of_words(0, 0) };
+            let signature = b.signature(self.module.signature(global, global.content_type()).unwrap_or(opaque));
             let user = self.is_users(b, global);
             let returns_float = matches!(global.content_type().prototype().0.form(), Form::Float(_) | Form::Vector(..));
             let exempt = exemptions(global, "address")
@@ -252,6 +246,7 @@ impl Unit {
             has_restricted_values: variable.is_some_and(|variable| self.module.has_restricted_values(variable)),
             bytes: Vec::new(),
             relocations: Vec::new(),
+            address: None,
             declared: variable.and_then(|variable| self.sources.variable_location(b, variable)),
         }
     }

@@ -27,6 +27,8 @@ pub enum Fixed {
     UnforcedFailure,
     Terminals,
     Shell,
+    /// The verdict names this one too.
+    Processor,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, Pack)]
@@ -65,6 +67,7 @@ impl FixedSet {
             UnforcedFailure,
             Terminals,
             Shell,
+            Processor,
         ];
         all.into_iter().filter(move |&part| self.0 >> part as u8 & 1 != 0)
     }

@@ -7,7 +7,7 @@ use crate::flow::Flow;
 use anabranch_expr::Width;
 use anabranch_ir::{Bits, Constant, FuncId, GlobalId, Program, Symbol};
 use anabranch_memory::address::{MAX_OBJECT, Region, SizeClass, Window, function_address};
-use anabranch_memory::{Blank, Bytes, Memory, Object, Offset, Origin, width_of};
+use anabranch_memory::{Blank, Bytes, Memory, Object, Offset, Origin, Restriction, width_of};
 use cranelift_entity::{EntityRef, PrimaryMap};
 use std::sync::OnceLock;
 
@@ -20,8 +20,9 @@ pub struct Image<'p> {
     pub(crate) flows: PrimaryMap<FuncId, Flow>,
     /// An interpreter has none.
     pub(crate) has_user_code: bool,
-    /// A program that was built by an earlier release has no such marks.
+    /// Machine code has no such marks, and nor has a program that an earlier release has built.
     pub(crate) has_marked_libc: bool,
+    pub(crate) reads_float_flags: bool,
     roles: OnceLock<Vec<Role>>,
     pub(crate) tries_locks: OnceLock<bool>,
     pub(crate) no_stack: triomphe::Arc<Vec<anabranch_ir::Pc>>,
@@ -41,6 +42,9 @@ impl Addresses {
         // The first window of each class is taken, or near null.
         let mut last = [Window::SCRATCH.0, 0, 0];
         let places = program.globals.values().map(|global| {
+            if let Some(address) = global.address {
+                return (address, global.size);
+            }
             let (mut size, align) = (if global.defined { global.size } else { 0 }, global.align.into());
             let mut class = SizeClass::of(size, align);
             if size > MAX_OBJECT || last[class as usize] + 1 == class.count(Region::Static) {
@@ -66,6 +70,12 @@ fn load_global(program: &Program, addresses: &Addresses, id: GlobalId) -> Object
         Object { read_only: global.read_only, ..Object::new(base, size, Origin::Global(id), Blank::Zeros) };
     if global.bytes.len() as u64 <= size {
         object.contents.splice(&Offset::Known(0), &Bytes::from(global.bytes.clone()));
+    }
+    if global.address.is_some() {
+        object.contents.is_segment = true;
+        for code in program.machine_code.iter().flat_map(|it| &it.code) {
+            object.zones.set(code.start - base..code.end - base, Some(Restriction::ReadOnly));
+        }
     }
     for relocation in global.relocations.iter().filter(|it| it.offset.saturating_add(it.bits.bytes()) <= size) {
         let from = relocation.relative_to.map_or(0, |symbol| addresses.of(symbol));
@@ -93,11 +103,14 @@ impl<'p> Image<'p> {
         for id in (0..program.globals.len()).map(GlobalId::new) {
             memory.insert(load_global(program, &addresses, id));
         }
+        if let Some(machine_code) = program.machine_code.as_ref().filter(|it| it.executable.is_none()) {
+            memory.executable = machine_code.code.clone().into();
+        }
         let flows = program.functions.keys().map(|_| Flow::default()).collect();
         let has_user_code = program.functions.values().any(|function| function.user);
         let (constants, builtins) = (constants.collect(), builtins.collect());
-        let has_marked_libc =
-            program.functions.values().any(|function| function.library == Some(anabranch_ir::Library::C));
+        let has_marked_libc = program.executable().is_none()
+            && program.functions.values().any(|function| function.library == Some(anabranch_ir::Library::C));
         let (roles, tries_locks, no_stack) = Default::default();
         Self {
             program,
@@ -108,6 +121,7 @@ impl<'p> Image<'p> {
             flows,
             has_user_code,
             has_marked_libc,
+            reads_float_flags: crate::float_environment::reads_flags(program),
             roles,
             tries_locks,
             no_stack,
@@ -116,6 +130,10 @@ impl<'p> Image<'p> {
 
     pub(crate) fn roles(&self) -> &[Role] {
         self.roles.get_or_init(|| Role::of_all(self.program))
+    }
+
+    pub(crate) fn address_of(&self, symbol: Symbol) -> u64 {
+        self.addresses.of(symbol)
     }
 
     pub fn global_address(&self, global: GlobalId) -> u64 {

@@ -3,6 +3,7 @@
 use crate::BugKind;
 use crate::compiled::Tier;
 use crate::image::width;
+use crate::machine_code::SingleInstructions;
 use crate::process::Thread;
 use crate::{
     Bug, Concretization, ExecutionMode, Fixed, Foreign, Image, Incompleteness, Path, PathSolver, Process, SourceSite,
@@ -72,6 +73,7 @@ pub struct Engine<'i> {
     /// What calls the functions that the program lacks.
     pub foreign: Option<Box<dyn Foreign>>,
     storage: SpaceStorage,
+    instructions: SingleInstructions,
     /// The code that records edges, and the code that counts them.
     tiers: [Option<Box<Tier>>; 2],
 }
@@ -93,6 +95,7 @@ impl<'i> Engine<'i> {
             mode,
             foreign,
             storage: SpaceStorage::default(),
+            instructions: SingleInstructions::default(),
             tiers: Default::default(),
         }
     }
@@ -115,6 +118,7 @@ impl<'i> Engine<'i> {
             && process.is_under_test()
             && instructions >= SHORTEST_COMPILED_SLICE
             && !is_watched
+            && process.thread.floats.is_plain(self.image)
             && self.hooks.comparisons.is_none();
         // An interpreter has no edges to count, so one tier serves it throughout.
         let tier = &mut self.tiers[usize::from(self.hooks.coverage.hits().is_some() && self.image.has_user_code)];
@@ -140,6 +144,7 @@ impl<'i> Engine<'i> {
             request: None,
             offered: None,
             foreign: &mut self.foreign,
+            single_instructions: &mut self.instructions,
         }
     }
 }
@@ -186,6 +191,7 @@ pub struct Machine<'a> {
     /// The suppression, and its place, under which the running instruction may use uninitialised values.
     pub(crate) offered: Option<(usize, Pc)>,
     pub(crate) foreign: &'a mut Option<Box<dyn Foreign>>,
+    pub(crate) single_instructions: &'a mut SingleInstructions,
     /// There is none if only the interpreter may run.
     pub(crate) tier: Option<&'a mut Tier>,
     /// Where the user's code stands while the machine works for compiled code, whose frames are not on the stack.
@@ -382,6 +388,6 @@ impl Machine<'_> {
             return stop;
         }
         self.solver.fix_input(soft_constraints);
-        describe(self).into()
+        self.hide_in_machine_code(describe(self)).into()
     }
 }

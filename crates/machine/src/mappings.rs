@@ -1,6 +1,7 @@
 //! The objects behind the kernel's memory maps. The kernel keeps the table of them, and says which pages allow what.
 
 use crate::{Machine, Stop, Value};
+use anabranch_ir::Module;
 use anabranch_memory::address::{PAGE, Region, SizeClass, Window};
 use anabranch_memory::{Blank, Bytes, Object, Offset, Origin, Restriction};
 use std::ops::Range;
@@ -12,8 +13,35 @@ impl Machine<'_> {
             return Ok(None);
         }
         let base = self.new_window(Region::Mapped, SizeClass::of(size, PAGE), self.context())?.base(PAGE);
-        self.space.insert(Object::new(base, size, Origin::Mapping(self.thread.user_pc(self.image)), Blank::Zeros));
+        self.map_at(base, size);
         Ok(Some(base))
+    }
+
+    pub(crate) fn map_at(&mut self, base: u64, size: u64) {
+        let mut object = Object::new(base, size, Origin::Mapping(self.thread.user_pc(self.image)), Blank::Zeros);
+        object.contents.is_segment = self.image.program.executable().is_some();
+        self.space.insert(object);
+    }
+
+    /// Maps zeros at the address that a file's code was lifted for, if this is the first mapping of all its segments.
+    pub fn map_module(&mut self, size: u64, file_size: u64, file: impl Fn() -> Bytes) -> Option<u64> {
+        let modules = self.image.program.executable()?.modules.iter();
+        let mut fitting = modules.filter(|it| {
+            (it.size, it.file_size) == (size, file_size) && self.space.object(Window::of(it.start)).is_none()
+        });
+        let start = fitting.find(|it| it.digest == Module::digest(&file().eval(&self.solver.path.model)))?.start;
+        self.map_at(start, size);
+        Some(start)
+    }
+
+    /// Whether any of these pages hold code that was lifted.
+    pub fn holds_lifted_code(&self, pages: &Range<u64>) -> bool {
+        self.image
+            .program
+            .machine_code
+            .iter()
+            .flat_map(|it| &it.code)
+            .any(|code| code.start < pages.end && pages.start < code.end)
     }
 
     /// The addresses of the object that one call of [`Self::map`] has made, if this one is among them.
@@ -72,8 +100,7 @@ impl Machine<'_> {
         }
     }
 
-    /// From now on, a call into a mapping is no bug.
-    pub fn allow_generated_code(&mut self) {
-        self.space.allow_generated_code();
+    pub fn set_executable(&mut self, pages: Range<u64>, is_executable: bool) {
+        self.space.set_executable(pages, is_executable);
     }
 }

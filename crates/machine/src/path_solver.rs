@@ -270,6 +270,23 @@ impl<'a> PathSolver<'a> {
         (lower, upper)
     }
 
+    /// The least and the greatest value of a word in `low..=high`, each rounded down to a multiple of `step`. The search starts
+    /// from the model, and its result does not depend on that.
+    pub(crate) fn extremes(&mut self, expr: &Expr, step: u64, (low, high): (u64, u64)) -> (u64, u64) {
+        let start = (self.eval(expr) as u64).clamp(low, high) / step;
+        let mut distance = |most: u64, is_within: &dyn Fn(u64) -> Expr| {
+            let (mut least, mut enough, mut leap) = (0, most, 0);
+            while least < enough {
+                let guess = (least + leap).min(least + (enough - least) / 2);
+                if self.surely(&is_within(guess)) { enough = guess } else { (least, leap) = (guess + 1, 4 * leap + 3) }
+            }
+            enough
+        };
+        let below = distance(start - low / step, &|steps| word((start - steps) * step).ule(expr));
+        let above = distance(high / step - start, &|steps| expr.ult(&word((start + steps + 1) * step)));
+        ((start - below) * step, (start + above) * step)
+    }
+
     /// Asks that tests of this path meet the condition where they can.
     pub(crate) fn prefer(&mut self, condition: Expr) {
         let condition = uninit::as_zeros(&condition);

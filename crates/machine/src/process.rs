@@ -1,11 +1,12 @@
 //! A process: its memory and its running thread, and how both look when a program starts.
 
 use crate::concurrency::{Participant, Sharing};
+use crate::float_environment::FloatEnvironment;
 use crate::signals::Handling;
 use crate::stack::Stack;
 use crate::{Image, Value};
 use anabranch_ir::{FuncId, GlobalId, Pc};
-use anabranch_memory::address::{Region, SizeClass, Window};
+use anabranch_memory::address::{PAGE, Region, SizeClass, Window};
 use anabranch_memory::{Bytes, Limit, Memory, Object, Origin};
 use anabranch_pack::Pack;
 use triomphe::Arc;
@@ -34,6 +35,9 @@ pub struct Thread {
     pub(crate) participant: Option<Box<Participant>>,
     /// Whether it is settled that the call which it stands at does not fail on request.
     pub(crate) is_spared: bool,
+    pub(crate) floats: FloatEnvironment,
+    /// What `rdtsc` has last read.
+    pub(crate) timestamp: u64,
 }
 
 impl Process {
@@ -44,16 +48,22 @@ impl Process {
         let mut stack = Stack::new(entry, image.program.functions[entry].body.as_ref()?);
         let mut memory = image.memory.clone();
         let strings = Arc::new([arguments, environment].concat());
+        // Machine code reads whole vectors around a string, as far as its page goes.
+        let is_paged = image.program.executable().is_some();
+        let align = if is_paged { PAGE } else { 16 };
         let place =
             |index: usize, size: usize| Window::within(Region::Stack, SizeClass::of(size as u64, 16), index as u32);
-        let base = |index: usize| place(index, strings[index - 1].len() + 1).base(16);
+        let size = |string: &Bytes| (string.len() + 1).next_multiple_of(if is_paged { PAGE as usize } else { 1 });
+        let base = |index: usize| place(index, size(&strings[index - 1])).base(align);
         for (index, string) in strings.iter().enumerate() {
             let mut terminated = string.clone();
-            terminated.resize(string.len() + 1);
+            terminated.resize(size(string));
             let mut object = Object::holding(base(1 + index), &terminated, Origin::StartUp);
-            let surely_not_nul = |&at: &usize| string.read(at, 1).as_concrete().is_some_and(|byte| byte != 0);
-            object.size = 1 + (0..string.len()).take_while(surely_not_nul).count() as u64;
-            object.limit = Some(Limit::Argument { strings: strings.clone(), index });
+            if !is_paged {
+                let surely_not_nul = |&at: &usize| string.read(at, 1).as_concrete().is_some_and(|byte| byte != 0);
+                object.size = 1 + (0..string.len()).take_while(surely_not_nul).count() as u64;
+                object.limit = Some(Limit::Argument { strings: strings.clone(), index });
+            }
             memory.insert(object);
         }
 
@@ -65,10 +75,22 @@ impl Process {
         let vectors = place(0, bytes.len()).base(16);
         memory.insert(Object::holding(vectors, &bytes.into(), Origin::StartUp));
         *stack.registers_mut().first_mut()? = Value::from(vectors);
-        let (pointer, copies, signal_mask, handlers, suspended, participant, is_spared) = Default::default();
+        let (pointer, copies, signal_mask, handlers, suspended, participant, is_spared, floats, timestamp) =
+            Default::default();
         Some(Self {
             memory,
-            thread: Thread { stack, pointer, copies, signal_mask, handlers, suspended, participant, is_spared },
+            thread: Thread {
+                stack,
+                pointer,
+                copies,
+                signal_mask,
+                handlers,
+                suspended,
+                participant,
+                is_spared,
+                floats,
+                timestamp,
+            },
             sharing: None,
         })
     }

@@ -11,6 +11,7 @@ impl Thread {
         if (now.pc, now.depth, self.pointer, self.signal_mask)
             != (then.pc, then.depth, earlier.pointer, earlier.signal_mask)
             || !self.suspended.is_empty()
+            || (&self.floats, self.timestamp) != (&earlier.floats, earlier.timestamp)
         {
             return Expr::bool(false);
         }

@@ -45,7 +45,15 @@ impl Machine<'_> {
     /// Calls `handler(signal, &information, &context)` before the next instruction.
     pub fn interrupt(&mut self, interruption: Interruption) -> Result<(), Stop> {
         let Interruption { handler, signal, mut information, masks: (during, after), fault } = interruption;
-        let (function, body) = self.defined(&handler.into())?;
+        let adapter = self
+            .image
+            .program
+            .machine_code
+            .as_ref()
+            .filter(|_| self.is_executable(handler))
+            .map(|it| it.signal_adapter);
+        let (function, body) =
+            self.defined(&adapter.map_or(handler, anabranch_memory::address::function_address).into())?;
         self.reserve_stack(Usage::of_frame(body))?;
         let context = information.len() as u64;
         information.resize(information.len() + CONTEXT_SIZE);
@@ -55,7 +63,7 @@ impl Machine<'_> {
         let registers = context..context + CONTEXT_SIZE as u64;
         let address = self.keep_extra_arguments(window, &information, &[(registers, Restriction::Unmodelled)]);
         let mut stack = self.thread.stack.clone();
-        self.pass_words(&mut stack, &[u64::from(signal), address, address + context].map(Value::from));
+        self.pass_words(&mut stack, &[u64::from(signal), address, address + context, handler].map(Value::from));
         self.thread.stack = stack;
         self.thread.signal_mask = during;
         self.thread.handlers.push(Handling { mask: after, fault: fault.map(Box::new) });

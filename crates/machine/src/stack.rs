@@ -109,6 +109,14 @@ impl Stack {
         self.active.frames.last().filter(|_| !self.top.interrupts).map(|frame| frame.function)
     }
 
+    /// The registers of the [plain caller](Self::plain_caller), and those of the top frame.
+    pub fn last_two_frames(&mut self) -> (&mut [Value], &[Value]) {
+        let Segment { frames, registers, .. } = &mut self.active;
+        let base = registers.len() - self.top.registers as usize;
+        let (callers, own) = registers.split_at_mut(base);
+        (&mut callers[base - frames.last().map_or(0, |it| it.registers as usize)..], own)
+    }
+
     pub fn push_local(&mut self, window: Window, usage: Usage) {
         self.active.locals.push((window, usage));
         self.top.locals += 1;

@@ -74,6 +74,11 @@ impl<'a> Machine<'a> {
         self.space.caught_signals != 0
     }
 
+    /// Whether all of the running program is machine code.
+    pub fn runs_executable(&self) -> bool {
+        self.image.program.executable().is_some()
+    }
+
     pub fn runs_program_under_test(&self) -> bool {
         self.space.program == 0
     }

@@ -182,6 +182,12 @@ impl Window {
         Expr::constant(Width::W32, self.0.into())
     }
 
+    /// Where the module of machine code with this number starts, unless it has a fixed address.
+    pub fn module_start(number: u32, size: u64) -> u64 {
+        let class = SizeClass::of(size, 1 << 22);
+        Self::within(Region::Static, class, class.count(Region::Static) - 1 - number).base(1 << 22)
+    }
+
     /// Where this window's object starts. The offset is a hash, since hash tables use the low bits of addresses.
     #[inline]
     pub fn base(self, align: u64) -> u64 {

@@ -103,12 +103,15 @@ pub struct Contents {
     pub(crate) log: Vec<Update>,
     /// The most bytes that the object can have.
     pub(crate) capacity: u64,
+    /// Whether it holds many variables, as the stack of machine code does. A log would slow down every access to them, so a
+    /// short write is applied to the pages at once.
+    pub is_segment: bool,
 }
 
 impl Contents {
     #[inline]
     pub fn new(capacity: u64, blank: Blank) -> Self {
-        Self { pages: Pages::new(capacity, blank), log: Vec::new(), capacity }
+        Self { pages: Pages::new(capacity, blank), log: Vec::new(), capacity, is_segment: false }
     }
 
     #[inline]
@@ -268,7 +271,7 @@ impl Contents {
             (Offset::Known(0), &Offset::Known(length))
                 if length == self.capacity && length > PAGE && *byte == Value::ZERO =>
             {
-                *self = Self::new(length, Blank::Zeros);
+                *self = Self { is_segment: self.is_segment, ..Self::new(length, Blank::Zeros) };
             }
             (&Offset::Known(start), &Offset::Known(length)) => {
                 self.overwrite(start..start + length);
@@ -326,7 +329,22 @@ impl Contents {
 
     fn record(&mut self, offset: &Offset, length: &Offset, data: Data) {
         let reach = offset.reach(length.bounds().1);
-        self.log.push(Update::new(offset.clone(), length.clone(), data, reach.start..reach.end.min(self.capacity)));
+        let reach = reach.start..reach.end.min(self.capacity);
+        self.log.push(Update::new(offset.clone(), length.clone(), data, reach.clone()));
+        if self.is_segment && reach.end - reach.start <= PAGE {
+            let (size, step) = match *length {
+                Offset::Known(size @ (2 | 4 | 8))
+                    if offset.stride().0 >= size && reach.start % offset.stride().0 == offset.stride().1 =>
+                {
+                    (size, offset.stride().0)
+                }
+                _ => (1, 1),
+            };
+            let places = (reach.start..=reach.end.saturating_sub(size)).step_by(step as usize).map(Offset::Known);
+            let values: Vec<_> = places.map(|place| (self.read(&place, size as usize), place)).collect();
+            self.log.pop();
+            values.into_iter().for_each(|(value, place)| self.write(&place, size as usize, value));
+        }
     }
 
     /// Takes bytes that are about to get a known place in the pages away from the log.

@@ -8,6 +8,7 @@ use anabranch_ir::Pc;
 use anabranch_pack::Pack;
 use anabranch_persistent::{List, Trie};
 use std::convert::Infallible;
+use std::ops::Range;
 use triomphe::Arc;
 
 /// At least this many ended objects are remembered, and at most twice as many.
@@ -28,8 +29,8 @@ pub struct Memory {
     vacancies: Trie<u32>,
     /// The signals that the process has handlers for.
     pub caught_signals: u64,
-    /// Whether any mapping was ever made executable.
-    pub has_generated_code: bool,
+    /// The addresses that may be executed.
+    pub executable: Arc<Vec<Range<u64>>>,
     recently_freed: List<FreedObject>,
     earlier_freed: List<FreedObject>,
     recent_count: u32,
@@ -101,7 +102,7 @@ impl Memory {
         take_greater(&mut self.counters, &other.counters);
         take_greater(&mut self.vacated, &other.vacated);
         take_greater(&mut self.vacancies, &other.vacancies);
-        self.has_generated_code |= other.has_generated_code;
+
         self.recently_freed.unite(&other.recently_freed);
         self.earlier_freed.unite(&other.earlier_freed);
         self.recent_count = self.recent_count.max(other.recent_count);

@@ -294,8 +294,13 @@ impl<'a> Space<'a> {
         self.memory.caught_signals = signals;
     }
 
-    pub fn allow_generated_code(&mut self) {
-        self.memory.has_generated_code = true;
+    pub fn set_executable(&mut self, pages: Range<u64>, is_executable: bool) {
+        let old = &self.memory.executable;
+        if is_executable || old.iter().any(|it| it.start < pages.end && pages.start < it.end) {
+            let rests = old.iter().flat_map(|it| [it.start..it.end.min(pages.start), it.start.max(pages.end)..it.end]);
+            let all = rests.chain(is_executable.then(|| pages.clone())).filter(|it| !it.is_empty());
+            self.memory.executable = Arc::new(all.collect());
+        }
     }
 
     /// Adds an object, in a window that must be free.

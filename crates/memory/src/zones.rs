@@ -8,6 +8,8 @@ use triomphe::Arc;
 pub enum Restriction {
     ReadOnly,
     NoAccess,
+    /// The pages below a stack.
+    Guard,
     Unmapped,
     /// The pages of a mapping that lie past the end of its file.
     PastFile,

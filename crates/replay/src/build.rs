@@ -176,11 +176,19 @@ impl Builder {
     /// The very module that was explored, musl and all, through LLVM's AddressSanitizer pass.
     fn rebuild(&self, check_memory: bool, scratch: &Path, output: &Path) -> Result<Harness> {
         let (built, runtime, module) = (&self.inputs[0], CLibrary::get()?, scratch.join("module.bc"));
-        let (harness, _) = prepare::build_module(&self.sources, &self.inputs, scratch, &module)?;
+        let prepare::Built { harness, parts, .. } =
+            prepare::build_module(&self.sources, &self.inputs, scratch, &module)?;
         if !check_memory && harness.is_empty() && self.hooks.is_none() {
             return fs::copy(&built.path, output).map(|_| harness).at(&built.name);
         }
         let mut items = vec![Item::File(module.clone())];
+        for (index, part) in parts.iter().enumerate() {
+            let object = scratch.join(format!("part-{index}.o"));
+            anabranch_toolchain::files::write(&object, &part.bytes)?;
+            items.push(Item::File(object));
+        }
+        // The module's constructor for them, whose work a native linker does.
+        items.extend((!parts.is_empty()).then(|| Item::Flag("--defsym=__anabranch_construct=getpid".into())));
         if let Some(hooks) = &self.hooks {
             let mut ir = TextualIr::of_bitcode(&module)?;
             forcing::hook_atomics(&mut ir);
@@ -224,7 +232,7 @@ impl Native<'_> {
             clang.arg("-Wl,--wrap=main");
         }
         let needs_cxx = |input: &Input| match input.kind {
-            Kind::Bitcode | Kind::Assembly => cxx::is_needed_by(&input.bytes),
+            Kind::Bitcode | Kind::Assembly | Kind::Object => cxx::is_needed_by(&input.bytes),
             kind => kind == Kind::Cxx,
         };
         if inputs.iter().any(needs_cxx) {
@@ -236,6 +244,9 @@ impl Native<'_> {
         clang.args(["-lm", "-o"]).arg(output).args(support.harness_objects(self.sanitizer)).args(units.files);
         // The program may have a function of its own under one of the hooks' names.
         clang.args(hooks.iter().flat_map(|it| [it.object(), "-Wl,--allow-multiple-definition".into()]));
+        for folder in inputs.iter().filter(|it| it.kind == Kind::Object).filter_map(|it| it.path.parent()) {
+            clang.args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
+        }
         for library in &sources.libraries {
             match library.parent().filter(|_| library.is_absolute()) {
                 Some(folder) => clang.arg(library).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder),

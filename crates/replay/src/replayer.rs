@@ -10,6 +10,7 @@ use anabranch_results::{BugKind, Dependence, Test};
 use anabranch_toolchain::{
     checks,
     error::{At, Error, Result},
+    input::{Input, Kind},
 };
 use std::{
     fs,
@@ -52,6 +53,10 @@ impl Replayer {
         };
         let others =
             programs.iter().map(|(name, sources)| Ok((name.clone(), builder(sources)?))).collect::<Result<_>>()?;
+        let is_executable =
+            || Input::read_all(&sources.folder, &sources.inputs).is_ok_and(|it| it[0].kind == Kind::Executable);
+        let user_binary = user_binary
+            .or_else(|| (script.is_none() && is_executable()).then(|| sources.folder.join(&sources.inputs[0])));
         let (program, reads_test) = match (script, user_binary) {
             (Some(_), Some(_)) => {
                 return Err(Error::Harness("--binary is not for a script; ANABRANCH_PYTHON names a Python".into()));

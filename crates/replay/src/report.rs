@@ -40,6 +40,7 @@ const FINDINGS: &[(&str, &[BugKind])] = &[
 ];
 
 const SIGILL: i32 = 4;
+const SIGTRAP: i32 = 5;
 const SIGABRT: i32 = 6;
 const SIGBUS: i32 = 7;
 const SIGFPE: i32 = 8;
@@ -52,7 +53,9 @@ const SIGNALS: [(&str, i32); 5] =
 /// The kinds of bug that can end a program with `signal`.
 pub(crate) fn kinds_of_signal(signal: i32) -> &'static [BugKind] {
     match signal {
-        SIGABRT => &[Abort, Assertion, Panic, Exception],
+        // glibc aborts if it sees a damaged heap or canary.
+        SIGABRT => &[Abort, Assertion, Panic, Exception, OutOfBounds, DoubleFree, InvalidFree],
+        SIGTRAP => &[Abort],
         SIGFPE => &[DivisionByZero, SignedOverflow],
         // `__builtin_trap`, or a call into data.
         SIGILL => &[Abort, Unreachable, InvalidCall],

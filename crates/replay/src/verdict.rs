@@ -157,7 +157,7 @@ fn confirms(bug: &Bug, places: &[Place], run: &Run) -> bool {
     match bug.kind {
         BugKind::Assertion if !run.stderr.contains("Assertion") => false,
         _ if !has_its_words(bug, &run.stderr) => false,
-        _ if bug.file.is_empty() || bug.line == 0 => true,
+        _ if bug.file.is_empty() || bug.line == 0 || bug.instruction().is_some() => true,
         BugKind::Leak => places.iter().any(at_line),
         // A panic that cannot unwind aborts some frames further out.
         BugKind::Panic if run.stderr.contains(&format!("{}:{}:", bug.file, bug.line)) => true,

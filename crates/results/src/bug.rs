@@ -97,13 +97,24 @@ pub struct Frame {
     pub file: Option<String>,
     pub line: u32,
     pub column: u32,
+    /// In machine code that has no source, the disassembly of the instruction. `line` is then its address in `file`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instruction: Option<String>,
+}
+
+impl Frame {
+    /// As `file:line`, or as `file+0x...` in machine code.
+    pub fn place(&self) -> Option<String> {
+        let (file, line) = (self.file.as_ref()?, self.line);
+        Some(if self.instruction.is_some() { format!("{file}+{line:#x}") } else { format!("{file}:{line}") })
+    }
 }
 
 impl fmt::Display for Frame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.file, self.function.as_str()) {
-            (Some(file), "") => write!(f, "{file}:{}", self.line),
-            (Some(file), function) => write!(f, "{function} at {file}:{}", self.line),
+        match (self.place(), self.function.as_str()) {
+            (Some(place), "") => f.write_str(&place),
+            (Some(place), function) => write!(f, "{function} at {place}"),
             (None, function) => f.write_str(function),
         }
     }
@@ -140,6 +151,11 @@ pub struct Bug {
 }
 
 impl Bug {
+    /// The faulty instruction, if the place is in machine code that has no source.
+    pub fn instruction(&self) -> Option<&str> {
+        self.stack.iter().find(|it| it.file.is_some())?.instruction.as_deref()
+    }
+
     pub fn new(kind: BugKind, file: String, line: u32, message: String) -> Self {
         Self {
             kind,

@@ -211,6 +211,9 @@ impl Jobs {
 pub struct Coverage {
     pub lines: u64,
     pub lines_total: u64,
+    /// Whether these count basic blocks, as they do in a binary without debug information.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub counts_blocks: bool,
 }
 
 /// A bug in brief. Its test has the rest.

@@ -13,8 +13,12 @@ pub enum Error {
     Missing(PathBuf),
     #[error("{} is empty", .0.display())]
     Empty(PathBuf),
-    #[error("{} is not a .c, .cpp, .rs, .py, .lua, .bc or .ll file, a Cargo package, or a program built by `anabranch cc`", .0.display())]
+    #[error("{} is not a .c, .cpp, .rs, .py, .lua, .s, .bc or .ll file, a Cargo package, or a program, library or object for x86-64 Linux", .0.display())]
     UnknownInput(PathBuf),
+    #[error("{} is a script for `{interpreter}`; Anabranch runs scripts whose names end in .py or .lua", path.display())]
+    OtherScript { path: PathBuf, interpreter: String },
+    #[error(transparent)]
+    MachineCode(#[from] anabranch_elf::Error),
     #[error("{} is truncated or damaged; build it again", .0.display())]
     Damaged(PathBuf),
     #[error("{} was made by a newer LLVM than 22; compile it with clang 22 or older", .0.display())]

@@ -6,6 +6,7 @@ use crate::{
     error::{At, Error, Result},
     tools::{self, LLVM_VERSION, Tool},
 };
+use anabranch_elf::Form;
 use anabranch_results::BugKind;
 use std::{
     fs, io,
@@ -27,10 +28,21 @@ pub enum Kind {
     Assembly,
     /// A program built by `anabranch cc`.
     Program,
+    /// A program that has no bitcode.
+    Executable,
+    /// An object, an archive of them or a shared library.
+    Object,
+    /// The source of machine code.
+    MachineAssembly,
 }
 
 impl Kind {
-    /// Whether clang compiles it.
+    /// Whether it is a part of a program that may have no bitcode.
+    pub fn is_machine_code(self) -> bool {
+        matches!(self, Self::Object | Self::MachineAssembly)
+    }
+
+    /// Whether clang compiles it to bitcode.
     pub fn is_source(self) -> bool {
         matches!(self, Self::C | Self::Cxx)
     }
@@ -60,7 +72,7 @@ impl Input {
                 "{name} is a second Rust input; name only the root, and rustc finds its modules"
             )));
         }
-        match of_kind(Kind::Program).next() {
+        match of_kind(Kind::Program).chain(of_kind(Kind::Executable)).next() {
             Some(program) if inputs.len() > 1 => Err(Error::NotAlone(program.name.clone())),
             _ if inputs.is_empty() => Err(Error::NoInput),
             _ => Ok(inputs),
@@ -73,7 +85,7 @@ impl Input {
         clang(library, flags, disabled)
     }
 
-    fn read(folder: &Path, name: &Path) -> Result<Self> {
+    pub(crate) fn read(folder: &Path, name: &Path) -> Result<Self> {
         let name = if folder.join(name).join(MANIFEST).is_file() { name.join(MANIFEST) } else { name.to_owned() };
         let path = folder.join(&name);
         let bytes = match fs::metadata(&path) {
@@ -84,13 +96,32 @@ impl Input {
         let kind = match name.extension().and_then(|extension| extension.to_str()) {
             _ if bytes.trim_ascii().is_empty() => return Err(Error::Empty(name)),
             _ if BITCODE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) => Kind::Bitcode,
-            _ if bytes.starts_with(b"\x7fELF") => embedded::module(&name, &bytes).map(|_| Kind::Program)?,
+            _ if bytes.starts_with(b"\x7fELF") => {
+                match (anabranch_elf::form(&name, &bytes)?, embedded::module(&name, &bytes)) {
+                    (Form::Executable, Err(Error::NoModule(_))) => Kind::Executable,
+                    (Form::Executable, module) => module.map(|_| Kind::Program)?,
+                    _ => Kind::Object,
+                }
+            }
+            _ if bytes.starts_with(b"!<arch>\n") => Kind::Object,
+            Some("s" | "S") => Kind::MachineAssembly,
             Some("c" | "i") => Kind::C,
             _ if cxx::is_source(&name) => Kind::Cxx,
             Some("rs") => Kind::Rust,
             _ if name.ends_with(MANIFEST) => Kind::Rust,
             Some("ll") => Kind::Assembly,
-            Some("bc") => return Err(Error::Damaged(name)),
+            Some("bc" | "o" | "a" | "so") if anabranch_elf::foreign_format(&bytes).is_none() => {
+                return Err(Error::Damaged(name));
+            }
+            _ if let Some(what) = anabranch_elf::foreign_format(&bytes) => {
+                return Err(anabranch_elf::Error::Foreign { path: name, what: what.into() }.into());
+            }
+            _ if let Some(line) = bytes.strip_prefix(b"#!").and_then(|it| it.split(|&it| it == b'\n').next()) => {
+                return Err(Error::OtherScript {
+                    path: name,
+                    interpreter: String::from_utf8_lossy(line).trim().to_owned(),
+                });
+            }
             _ => return Err(Error::UnknownInput(name)),
         };
         Ok(Self { name, path, kind, bytes, warnings: Vec::new(), calls: None })

@@ -22,6 +22,7 @@ mod libcxx;
 mod libm;
 pub mod link;
 mod linker_flags;
+mod machine_code;
 mod makefile;
 pub mod musl;
 pub mod prepare;

@@ -136,7 +136,7 @@ pub fn object_name(source: &Path) -> String {
     source.with_extension("o").to_string_lossy().replace('/', ".")
 }
 
-/// With the pragma, clang writes all arithmetic as constrained intrinsics. The engine only rounds to nearest.
+/// With the pragma, clang writes all arithmetic as constrained intrinsics. Plain arithmetic follows the engine's rounding mode too.
 fn remove_fenv_pragma(path: &Path) -> Result<()> {
     const PRAGMA: &str = "#pragma STDC FENV_ACCESS ON";
     match fs::read_to_string(path) {

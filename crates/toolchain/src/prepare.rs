@@ -5,13 +5,14 @@ use crate::cache::CacheArea;
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::input::{Input, Kind};
-use crate::link::{self, Item};
+use crate::link::Item;
 use crate::rust::{self, RustOptions};
 use crate::sources::Sources;
 use crate::tools::{self, Tool};
 use crate::units::{self, Target};
-use crate::{embedded, exemptions, harness};
+use crate::{embedded, exemptions, harness, machine_code};
 use anabranch_drivers::{Calling, Description, Harness};
+use anabranch_elf::Part;
 use anabranch_ir::{Pc, Program};
 use anabranch_results::BugKind;
 use serde::{Deserialize, Serialize};
@@ -84,7 +85,7 @@ pub fn prepare(request: &Request) -> Result<Prepared> {
     let entry = CacheArea::PROGRAMS.entry(key, |entry| {
         let scratch = tempfile::tempdir_in(entry).at(entry)?;
         let module = scratch.path().join("module.bc");
-        let (harness, warnings) = build_module(&sources, &inputs, scratch.path(), &module)?;
+        let Built { harness, warnings, parts } = build_module(&sources, &inputs, scratch.path(), &module)?;
         files::write(&entry.join("warnings"), warnings)?;
         let stored = serde_json::to_vec(&harness).map_err(|error| Error::fault("storing the harness", error))?;
         files::write(&entry.join("harness"), stored)?;
@@ -94,20 +95,25 @@ pub fn prepare(request: &Request) -> Result<Prepared> {
             Err(_) if inputs[0].kind == Kind::Program && !is_sound(&module)? => {
                 Err(Error::Damaged(inputs[0].name.clone()))
             }
-            result => result.map(drop),
+            result => result.and_then(|_| machine_code::add(&entry.join("ir"), &inputs[0], &parts, scratch.path())),
         }
     })?;
     let damaged = |error: &dyn ToString| Error::fault(format!("reading {}", entry.display()), error.to_string());
     let read = |name| fs::read(entry.join(name)).at(&entry);
     let mut program = Program::decode(&read("ir")?).map_err(|error| damaged(&error))?;
     sources.harness = serde_json::from_slice(&read("harness")?).map_err(|error| damaged(&error))?;
-    if !program.functions.values().any(|function| function.body.is_some() && program.texts[function.name] == "main") {
+    let is_main = |function: &anabranch_ir::Function| function.body.is_some() && program.texts[function.name] == "main";
+    if program.executable().is_none() && !program.functions.values().any(is_main) {
         return Err(Error::NoMain);
     }
     if inputs.iter().any(|input| input.kind == Kind::Rust) {
         disown_shims(&mut program);
     }
-    for file in program.files.values_mut().filter(|file| file.user && Path::new(&file.name).is_relative()) {
+    for file in program
+        .files
+        .values_mut()
+        .filter(|file| file.user && (Path::new(&file.name).is_relative() || file.folder.is_empty()))
+    {
         // A name is shown as the user would type it here, wherever the compiler took it to be relative to.
         let path = Path::new(&file.folder).join(&file.name);
         file.name = path.strip_prefix(&sources.folder).unwrap_or(&path).to_string_lossy().into_owned();
@@ -126,7 +132,7 @@ pub fn is_built_program(path: &Path) -> bool {
 pub fn link_module(request: &Request, output: &Path) -> Result<Sources> {
     let (sources, inputs) = examine(request)?;
     let scratch = tempfile::tempdir().at(env::temp_dir())?;
-    build_module(&sources, &inputs, scratch.path(), output).map(|(harness, _)| Sources { harness, ..sources })
+    build_module(&sources, &inputs, scratch.path(), output).map(|Built { harness, .. }| Sources { harness, ..sources })
 }
 
 /// The calls of a run's functions in C or C++, as its sources are now.
@@ -186,19 +192,50 @@ impl Target for ForEngine<'_> {
     }
 }
 
-/// Returns the harness, and the compiler's warnings.
-pub fn build_module(sources: &Sources, inputs: &[Input], scratch: &Path, module: &Path) -> Result<(Harness, String)> {
+/// What goes with a module.
+#[derive(Default)]
+pub struct Built {
+    pub harness: Harness,
+    /// The compiler's.
+    pub warnings: String,
+    /// The machine code that it is to be linked with.
+    pub parts: Vec<Part>,
+}
+
+pub fn build_module(sources: &Sources, inputs: &[Input], scratch: &Path, module: &Path) -> Result<Built> {
+    match inputs {
+        [program @ Input { kind: Kind::Executable, .. }]
+            if sources.wanted().has_calls() || !sources.params.is_empty() =>
+        {
+            let name = program.name.display();
+            return Err(Error::Harness(format!(
+                "{name} is a program without bitcode, so it runs as a whole; --function takes a symbol of a shared library or an object"
+            )));
+        }
+        [Input { kind: Kind::Executable, .. }] => {
+            return machine_code::build_runtime(scratch, module).map(|()| Built::default());
+        }
+        _ => {}
+    }
+    let mut parts =
+        inputs.iter().filter(|it| it.kind == Kind::Program).flat_map(|it| embedded::parts(&it.bytes)).collect();
     if let [program @ Input { kind: Kind::Program, .. }] = inputs
         && !harness::may_be_needed(sources, inputs)
     {
         files::write(module, embedded::module(&program.name, &program.bytes)?)?;
-        return Ok((Harness::default(), embedded::warning(&program.name, &program.bytes)));
+        return Ok(Built { warnings: embedded::warning(&program.name, &program.bytes), parts, ..Built::default() });
     }
     let runtime = CLibrary::get()?;
     let mut units = units::compile(sources, inputs, &ForEngine { sources, runtime: &runtime }, scratch)?;
     if let Some(index) = inputs.iter().position(|input| input.kind == Kind::Rust) {
         units.files.push(rust::fit_for_engine(&sources.folder, &sources.compiler_flags, &units.files[index])?);
     }
-    link::module(&runtime, &units.files.into_iter().map(Item::File).collect::<Vec<_>>(), module)?;
-    Ok((units.harness, units.warnings))
+    let names = inputs
+        .iter()
+        .zip(&units.files)
+        .filter(|it| it.0.kind.is_machine_code())
+        .map(|(input, file)| (file.clone(), input.name.clone()));
+    let items: Vec<_> = units.files.iter().cloned().map(Item::File).collect();
+    Vec::extend(&mut parts, machine_code::link_module(&runtime, &items, &names.collect(), module)?);
+    Ok(Built { harness: units.harness, warnings: units.warnings, parts })
 }

@@ -5,7 +5,7 @@ use crate::cache::{self, Key};
 use crate::error::{At, Error, Result};
 use crate::input::{Input, Kind};
 use crate::rust::{self, RustOptions};
-use crate::{makefile::prerequisites, tools};
+use crate::{machine_code, makefile::prerequisites, tools};
 use anabranch_drivers::{Calling, Description, Harness, Wanted};
 use anabranch_results::BugKind;
 use serde::{Deserialize, Serialize};
@@ -85,6 +85,12 @@ impl Sources {
     pub fn read_inputs(&mut self) -> Result<Vec<Input>> {
         let mut inputs = Input::read_all(&self.folder, &self.inputs)?;
         self.files = inputs.iter().map(|input| (input.path.clone(), cache::sha256(&input.bytes))).collect();
+        for library in inputs.iter().map(machine_code::libraries).collect::<Result<Vec<_>>>()?.concat() {
+            self.files.insert(library.path, cache::sha256(&library.bytes));
+        }
+        if let Some(function) = self.function.as_ref().filter(|_| inputs.iter().all(|it| it.kind.is_machine_code())) {
+            inputs.push(machine_code::caller(function, &self.params, &inputs)?);
+        }
         match inputs.iter_mut().find(|input| input.kind == Kind::Rust) {
             Some(input) => {
                 let compiled =

@@ -145,6 +145,9 @@ impl Compiler<'_> {
     /// A source is listed before any pass has run, so that each runs once, after the edits. `addition` is
     /// compiled as if it stood at the end of a source in C++.
     fn list(&self, unit: &Unit, flags: &[&str], addition: Option<&String>) -> Result<(TextualIr, Vec<u8>)> {
+        if unit.input.kind.is_machine_code() {
+            return Ok((TextualIr::new(b""), Vec::new()));
+        }
         if !unit.input.kind.is_source() {
             return Ok((TextualIr::of_bitcode(&unit.bitcode(&[])?)?, Vec::new()));
         }
@@ -167,6 +170,14 @@ impl Compiler<'_> {
             clang.args(["-c", "-o"]).arg(&object).arg("--").arg(ir.map_or(&unit.input.name, |_| &text));
             warnings.extend(tools::run_on_input(&mut clang)?.stderr);
             object
+        } else if unit.input.kind == Kind::MachineAssembly {
+            let (mut clang, object) = (self.target.clang(unit.input)?, unit.file("o"));
+            tools::run_on_input(
+                clang.current_dir(self.folder).args(["-c", "-g0", "-o"]).arg(&object).arg("--").arg(&unit.input.name),
+            )?;
+            object
+        } else if unit.input.kind == Kind::Object {
+            unit.input.path.clone()
         } else if ir.is_some() {
             let (mut opt, bitcode) = (Tool::Optimizer.command()?, unit.file("bc"));
             tools::run_step("editing the program", opt.args(self.target.passes()).arg(text).arg("-o").arg(&bitcode))?;

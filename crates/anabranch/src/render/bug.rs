@@ -62,7 +62,11 @@ impl Renderer {
 
     /// The title, the place, and the faulty line if the source is at hand.
     fn heading(&self, bug: &Bug, function: &str) -> Vec<String> {
-        let text = source_line(&Path::new(&self.run.folder).join(&bug.file), bug.line as usize);
+        let text = bug
+            .instruction()
+            .is_none()
+            .then(|| source_line(&Path::new(&self.run.folder).join(&bug.file), bug.line as usize))
+            .flatten();
         let excerpt = text.as_deref().map(|text| {
             let start = match bug.column {
                 0 => text.len() - text.trim_start().len(),
@@ -81,8 +85,13 @@ impl Renderer {
             let arrow = self.paint(DEFAULT_LINE_NUM_STYLE, "-->");
             let column = if bug.column > 0 { format!(":{}", bug.column) } else { String::new() };
             let function = if function.is_empty() { String::new() } else { format!(" in {function}") };
-            let place = format!("{}:{}{column}{function}", bug.file, bug.line).replace(char::is_control, "?");
+            let line = if bug.instruction().is_some() { format!("+{:#x}", bug.line) } else { format!(":{}", bug.line) };
+            let place = format!("{}{line}{column}{function}", bug.file).replace(char::is_control, "?");
             lines.insert(1, format!("{}{arrow} {place}", gutter(bug)));
+            let bar = self.paint(DEFAULT_LINE_NUM_STYLE, "|");
+            lines.extend(
+                bug.instruction().map(|it| format!("{} {bar} {}", gutter(bug), it.replace(char::is_control, "?"))),
+            );
         }
         lines
     }
@@ -90,7 +99,7 @@ impl Renderer {
 
 /// Blanks as wide as the line's number.
 fn gutter(bug: &Bug) -> String {
-    " ".repeat(bug.line.to_string().len())
+    " ".repeat(if bug.instruction().is_some() { 2 } else { bug.line.to_string().len() })
 }
 
 fn source_line(path: &Path, line: usize) -> Option<String> {
@@ -140,7 +149,7 @@ mod tests {
     use anabranch_results::{BugKind, Input, Outcome, Run};
 
     fn frame(function: &str, line: u32) -> Frame {
-        Frame { function: function.into(), file: (line > 0).then(|| "first_word.c".into()), line, column: 0 }
+        Frame { function: function.into(), file: (line > 0).then(|| "first_word.c".into()), line, ..Frame::default() }
     }
 
     fn render(source: &[u8], column: u32, stack: Vec<Frame>) -> String {

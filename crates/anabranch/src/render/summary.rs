@@ -110,7 +110,8 @@ impl Renderer {
         };
         let mut figures = format!("{paths} in {:.2} s", summary.seconds.explore);
         if summary.coverage.lines_total > 0 {
-            let (lines, total) = (grouped(summary.coverage.lines), count(summary.coverage.lines_total, "line"));
+            let unit = if summary.coverage.counts_blocks { "block" } else { "line" };
+            let (lines, total) = (grouped(summary.coverage.lines), count(summary.coverage.lines_total, unit));
             figures += &format!(", {lines} of {total} covered");
         }
         let confirmed =

@@ -41,6 +41,11 @@ impl Session {
         }
         .map_err(Error::toolchain)?;
         let Prepared { program, name, sources, warnings, folder } = prepared;
+        if program.executable().is_some() && options.world.failures > 0 {
+            return Err(Error::input(
+                "--max-fail needs a program with bitcode; build it with `anabranch cc`, or name its sources",
+            ));
+        }
         let mut origin = Origin { sources, script, programs: Vec::new() };
         let may_grow = options.fuzzing != Fuzzing::Off && options.kept.is_empty() && origin.script.is_none();
         if may_grow && config.request.params.is_empty() {

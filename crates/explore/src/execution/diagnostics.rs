@@ -1,11 +1,18 @@
 //! A bug as a user reads it: places in the source instead of positions in the code.
 
-use anabranch_ir::{FuncId, LocationId, Pc, Program};
+use anabranch_ir::{FuncId, Location, LocationId, Pc, Program};
 use anabranch_machine::{self as machine, Process, Site};
 use anabranch_results::{Bug, Frame, Note};
 
 /// The most frames of a stack that are kept.
 const MAX_FRAMES: usize = 64;
+
+fn instruction_at(program: &Program, location: &Location) -> Option<String> {
+    let listing = program.machine_code.as_ref()?.listings.get(&location.file)?;
+    let bytes = listing.bytes.get(location.line.checked_sub(listing.start)? as usize..)?;
+    Some(anabranch_x86::disassemble(&anabranch_x86::decode(bytes, location.line.into())?))
+}
+
 /// The frames of a location: the inlined ones, and then the function's own.
 fn frames_at(program: &Program, location: LocationId) -> impl Iterator<Item = Frame> {
     let chain =
@@ -13,7 +20,13 @@ fn frames_at(program: &Program, location: LocationId) -> impl Iterator<Item = Fr
     chain.take(MAX_FRAMES).map(|location| {
         let (file, function) = (&program.files[location.file], program.texts[location.function].clone());
         match file.user {
-            true => Frame { function, file: Some(file.name.clone()), line: location.line, column: location.column },
+            true => Frame {
+                function,
+                file: Some(file.name.clone()),
+                line: location.line,
+                column: location.column,
+                instruction: instruction_at(program, &location),
+            },
             false => Frame { function, ..Frame::default() },
         }
     })
@@ -24,7 +37,10 @@ fn frames(program: &Program, function: FuncId, pc: Pc) -> Vec<Frame> {
     // Code that the compiler made up has no line of its own, and is charged to the line before it.
     let start = function.body.map_or(pc, |body| body.start).as_u32();
     let mut locations = (start..=pc.as_u32()).rev().filter_map(|pc| program.code_locations[Pc::from_u32(pc)]);
-    match locations.find(|&location| program.locations[location].line != 0).filter(|_| function.user) {
+    match locations
+        .find(|&it| program.locations[it].line != 0 || instruction_at(program, &program.locations[it]).is_some())
+        .filter(|_| function.user)
+    {
         Some(location) => frames_at(program, location).collect(),
         None => vec![Frame { function: program.texts[function.name].clone(), ..Frame::default() }],
     }
@@ -42,19 +58,15 @@ fn stack(program: &Program, process: &Process) -> Vec<Frame> {
 /// Where in the user's code a process stands, as `file:line`.
 pub fn whereabouts(program: &Program, process: &Process) -> Option<String> {
     let (function, pc) = process.backtrace().find(|&(function, _)| program.functions[function].user)?;
-    place_in(program, function, pc).map(|(file, line)| format!("{file}:{line}"))
+    frames(program, function, pc).iter().find_map(Frame::place)
 }
 
 pub fn line_at(program: &Program, pc: Pc) -> Option<String> {
-    place_at(program, pc).map(|(file, line)| format!("{file}:{line}"))
+    frames(program, program.function_at(pc)?, pc).iter().find_map(Frame::place)
 }
 
 pub fn place_at(program: &Program, pc: Pc) -> Option<(String, u32)> {
-    place_in(program, program.function_at(pc)?, pc)
-}
-
-fn place_in(program: &Program, function: FuncId, pc: Pc) -> Option<(String, u32)> {
-    frames(program, function, pc).into_iter().find_map(|frame| Some((frame.file?, frame.line)))
+    frames(program, program.function_at(pc)?, pc).into_iter().find_map(|frame| Some((frame.file?, frame.line)))
 }
 
 pub fn describe(program: &Program, process: &Process, bug: machine::Bug) -> Bug {

@@ -8,6 +8,11 @@ pub fn line_name(file: &str, line: u32) -> u64 {
     stable_hash(file.bytes().chain(line.to_le_bytes()))
 }
 
+/// In a binary without debug information, each block stands for a line.
+pub fn are_blocks(program: &Program) -> bool {
+    program.machine_code.as_ref().is_some_and(|it| it.executable.is_some() && !it.listings.is_empty())
+}
+
 pub fn lines_total(program: &Program) -> u64 {
     let lines = program.edges.values().filter(|edge| edge.user).flat_map(|edge| &edge.lines);
     names(program, lines.collect::<FxHashSet<_>>()).collect::<FxHashSet<_>>().len() as u64

@@ -50,7 +50,8 @@ impl<'a> Runner<'a> {
             external: options.external_solver.clone(),
         });
         let is_interpreter = options.script.is_some();
-        let checks = |kind| !is_interpreter && !options.disabled.contains(&kind);
+        let checks =
+            |kind| !is_interpreter && target.program.executable().is_none() && !options.disabled.contains(&kind);
         let settings = Settings {
             disabled: options.disabled.clone(),
             suppressions: if is_interpreter { Vec::new() } else { options.suppressions.clone() },

@@ -1,6 +1,6 @@
 //! The ways in which a program may be started: one for each choice of the numbers of symbolic arguments.
 
-use crate::options::{Argument, Options, Target};
+use crate::options::{Argument, Target};
 use anabranch_linux::{Invocation, Layout, StartError, State, Text, Tree};
 use anabranch_machine::{Image, Path};
 use anabranch_runtime::Error;
@@ -38,7 +38,7 @@ fn check_size(arguments: &[Argument]) -> Result<(), Error> {
     }
 }
 
-pub fn invocations(options: &Options) -> Result<Vec<Invocation>, Error> {
+pub fn invocations(target @ Target { options, .. }: Target) -> Result<Vec<Invocation>, Error> {
     let too_many = || Error::Input("--sym-args allows too many different command lines; narrow its MIN and MAX".into());
     check_size(&options.arguments)?;
     let mut lines = vec![vec![Text::Concrete(options.name.clone().into_bytes())]];
@@ -61,6 +61,7 @@ pub fn invocations(options: &Options) -> Result<Vec<Invocation>, Error> {
     let files: Vec<_> = (0..count).map(|index| (file_name(index), size)).collect();
     let (environment, stdin) = (&options.environment, options.stdin);
     let mut tree = Tree::with_mounts(&options.mounts).map_err(Error::Input)?;
+    target.program.executable().into_iter().for_each(|it| tree.add_executable(it));
     options.script.iter().flat_map(|script| &script.views).for_each(|folder| tree.add_view(folder));
     // Each symbolic variable may also be unset.
     if lines.len() << options.variables.len().min(32) > MAX_INVOCATIONS {

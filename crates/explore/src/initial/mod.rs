@@ -25,7 +25,7 @@ pub struct InitialStates {
 
 impl InitialStates {
     pub fn new(target: Target, image: &Image) -> Result<Self, Error> {
-        let (declared, seeds) = (invocations::invocations(target.options)?, &target.resources.seeds);
+        let (declared, seeds) = (invocations::invocations(target)?, &target.resources.seeds);
         let (mut all, mut shapes) = (Self::default(), Vec::<(Invocation, u32)>::new());
         let seeded = seeds.iter().map(|seed| (seeds::invocation_for(seed, &declared), Some(seed)));
         // With bytes kept, the seeds alone are the bounds.

@@ -25,6 +25,7 @@ pub fn bounds(used: FixedSet, world: World) -> impl Iterator<Item = (usize, Stri
                 "no thread is held up for more than a second, and one wait at most ends early or for no reason"
             }
             Fixed::MemoryModel => "atomics are ordered as on x86-64, and the compiler does not move them",
+            Fixed::Processor => "the processor is x86-64-v2, with SSE 4.2 and no AVX",
             Fixed::RustAllocations => "Rust's allocations never fail",
             Fixed::Order
             | Fixed::AcceptedBug
@@ -52,7 +53,7 @@ pub fn dependences(used: FixedSet) -> Vec<Dependence> {
         Fixed::Shell => Some(Dependence::Shell),
         // The sandbox has these as the engine does.
         Fixed::Allocations | Fixed::Calls | Fixed::Streams | Fixed::Files | Fixed::Variables | Fixed::Clients => None,
-        Fixed::Peers | Fixed::Delays | Fixed::MemoryModel | Fixed::RustAllocations => None,
+        Fixed::Peers | Fixed::Delays | Fixed::MemoryModel | Fixed::RustAllocations | Fixed::Processor => None,
     };
     used.iter().filter_map(dependence).collect()
 }

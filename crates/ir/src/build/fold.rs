@@ -17,7 +17,7 @@ fn evaluate(op: BinaryOp, bits: Bits, a: u128, b: u128) -> Option<u128> {
         Xor => a ^ b,
         UDiv => a.checked_div(b)?,
         URem => a.checked_rem(b)?,
-        SDiv | SRem => return None,
+        SDiv | SRem | UMulHigh | SMulHigh => return None,
         Shl | LShr | AShr if b >= bits.0.into() => return None,
         Shl => a << b,
         LShr => a >> b,

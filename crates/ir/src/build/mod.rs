@@ -35,11 +35,33 @@ pub struct Builder {
     signatures: FxHashMap<Signature, SignatureId>,
     texts: FxHashMap<String, TextId>,
     locations: FxHashMap<Location, LocationId>,
+    externals: FxHashMap<&'static str, FuncId>,
     draft: Draft,
     steps: Vec<Step>,
 }
 
 impl Builder {
+    /// Goes on with a program that another front end has made.
+    pub fn extending(program: Program) -> Self {
+        let signatures = program.signatures.iter().map(|(id, it)| (it.clone(), id)).collect();
+        Self { program, signatures, ..Self::default() }
+    }
+
+    /// Declares a function that the engine is, once.
+    pub fn external(&mut self, name: &'static str, signature: Signature) -> FuncId {
+        if let Some(&function) = self.externals.get(name) {
+            return function;
+        }
+        let function = self.declare(name, signature);
+        self.externals.insert(name, function);
+        function
+    }
+
+    pub fn declare(&mut self, name: &str, signature: Signature) -> FuncId {
+        let function = Function::declared(self.text(name), self.signature(signature));
+        self.program.functions.push(function)
+    }
+
     pub fn constant(&mut self, constant: Constant) -> Operand {
         (*self.constants.entry(constant).or_insert_with(|| self.program.constants.push(constant))).into()
     }

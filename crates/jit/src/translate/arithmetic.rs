@@ -155,6 +155,8 @@ impl Translator<'_, '_> {
             Or => return ins.bor(a, b),
             Xor => return ins.bxor(a, b),
             LShr => return ins.ushr(a, b),
+            UMulHigh => return ins.umulhi(a, b),
+            SMulHigh => return ins.smulhi(a, b),
             UDiv => return ins.udiv(a, b),
             URem => return ins.urem(a, b),
             Add => ins.iadd(a, b),

@@ -10,8 +10,8 @@ const FULL_FOLDERS: [&str; 7] = ["/bin", "/dev", "/proc", "/sbin", "/sys", "/usr
 /// These exist everywhere, and what is inside them differs from machine to machine.
 const FOLDERS: [&str; 5] = ["/lib", "/usr", "/usr/lib", "/var", "/var/tmp"];
 
-/// A machine without control groups lacks these too. Runtimes look there for how many processors they may use.
-const CONTROL_GROUPS: [&str; 2] = ["/proc/self/cgroup", "/sys/fs/cgroup"];
+/// A machine without control groups or SELinux lacks these too. Libraries look there as they start.
+const OPTIONAL: [&str; 3] = ["/proc/self/cgroup", "/sys/fs/cgroup", "/sys/fs/selinux"];
 
 /// A name that does not depend on the input.
 pub fn text_of(name: &[Value]) -> Option<String> {
@@ -33,7 +33,7 @@ impl Kernel<'_, '_> {
         let path = std::path::Path::new(&above).join(rest);
         let is_everywhere = FULL_FOLDERS.iter().any(|it| path.starts_with(it)) && !path.starts_with("/dev/shm")
             || FOLDERS.iter().any(|it| path == std::path::Path::new(it));
-        if CONTROL_GROUPS.iter().any(|it| path.starts_with(it)) {
+        if OPTIONAL.iter().any(|it| path.starts_with(it)) {
             self.machine.rely_on(Fixed::Machine);
         } else if is_everywhere {
             self.leave_model(format!("a use of {}, which the engine's machine lacks", path.display()));

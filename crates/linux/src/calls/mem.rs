@@ -9,7 +9,7 @@ use crate::files::{Device, Kind};
 use crate::mappings::Mapping;
 use anabranch_expr::Width;
 use anabranch_machine::{Bytes, Restriction, Value, word};
-use linux_raw_sys::general::{MAP_ANONYMOUS, MAP_FIXED, MAP_PRIVATE, MAP_SHARED, PROT_EXEC, PROT_WRITE};
+use linux_raw_sys::general::{MAP_ANONYMOUS, MAP_FIXED, MAP_PRIVATE, MAP_SHARED, MAP_STACK, PROT_EXEC, PROT_WRITE};
 use std::ops::Range;
 
 /// `MAP_32BIT`, `MAP_GROWSDOWN`, `MAP_LOCKED`, `MAP_HUGETLB`, `MAP_SYNC` and `MAP_FIXED_NOREPLACE`.
@@ -44,6 +44,7 @@ impl Kernel<'_, '_> {
     fn protect(&mut self, mapping: &Mapping, protection: u32) {
         let Range { start, end } = mapping.pages;
         let restriction = match protection {
+            0 if mapping.is_stack => Some(Restriction::Guard),
             0 => Some(Restriction::NoAccess),
             _ => (protection & PROT_WRITE == 0).then_some(Restriction::ReadOnly),
         };
@@ -51,14 +52,13 @@ impl Kernel<'_, '_> {
         if protection != 0 {
             self.machine.restrict(mapping.file_end.clamp(start, end)..end, Some(Restriction::PastFile));
         }
-        if protection & PROT_EXEC != 0 {
-            self.machine.allow_generated_code();
-        }
+        self.machine.set_executable(start..end, protection & PROT_EXEC != 0);
     }
 
     pub(super) fn mmap(&mut self, arguments: &[Value; 6]) -> Result<u64> {
         let [address, length, protection, flags, fd, offset] = arguments;
-        let flags = self.bits(flags, MAP_SHARED | MAP_PRIVATE | MAP_FIXED | MAP_ANONYMOUS | UNMODELLED_FLAGS)?;
+        let flags =
+            self.bits(flags, MAP_SHARED | MAP_PRIVATE | MAP_FIXED | MAP_ANONYMOUS | MAP_STACK | UNMODELLED_FLAGS)?;
         let is_empty = self.is_below(length, 1)?;
         let (length, protection, offset) = (self.whole_pages(length)?, self.bits(protection, 7)?, self.long(offset)?);
         require(offset.is_multiple_of(PAGE), Errno::EINVAL)?;
@@ -68,10 +68,10 @@ impl Kernel<'_, '_> {
         if flags & UNMODELLED_FLAGS != 0 {
             return unsupported("mmap with a flag for low, growing, locked or huge pages, or MAP_FIXED_NOREPLACE");
         }
-        let is_shared = flags & MAP_SHARED != 0;
+        let (is_shared, is_stack) = (flags & MAP_SHARED != 0, flags & MAP_STACK != 0);
         let may_write = !is_shared || open.as_ref().is_none_or(|open| open.writes());
         let was_writable = is_shared && protection & PROT_WRITE != 0;
-        let (mut bytes, mut file, mut backed) = (Bytes::default(), None, length);
+        let (mut bytes, mut file, mut backed, mut module) = (Bytes::default(), None, length, None);
         if let Some(open) = &open {
             require(open.reads() && (may_write || protection & PROT_WRITE == 0), Errno::EACCES)?;
             match self.system.files.get(open.inode).kind.clone() {
@@ -82,6 +82,7 @@ impl Kernel<'_, '_> {
                             pages: offset..offset + length,
                             file: Some(open.inode),
                             is_shared,
+                            is_stack,
                             may_write,
                             was_writable,
                             origin: 0,
@@ -92,12 +93,21 @@ impl Kernel<'_, '_> {
                     backed = self.whole_pages(&least(&excess(&contents.size, &offset.into()), &length.into()))?;
                     let written = transferable(contents.extent().saturating_sub(offset).min(length))?;
                     (bytes, file) = (contents.read(offset..offset + written), Some(open.inode));
+                    if offset == 0 && !is_shared {
+                        module = Some(contents);
+                    }
                 }
                 Kind::Device(Device::Zero) => {}
                 _ => return Err(Errno::ENODEV.into()),
             }
         }
+        let module = module.filter(|_| flags & MAP_FIXED == 0);
         let start = match flags & MAP_FIXED {
+            _ if let Some(start) =
+                module.and_then(|it| self.machine.map_module(length, it.extent(), || it.read(0..it.extent()))) =>
+            {
+                start
+            }
             0 => self.machine.map(length)?.ok_or(Errno::ENOMEM)?,
             _ => self.reserved(address, length)?,
         };
@@ -109,6 +119,7 @@ impl Kernel<'_, '_> {
             pages: pages.clone(),
             file,
             is_shared,
+            is_stack,
             may_write,
             was_writable,
             origin: start.wrapping_sub(offset),
@@ -139,6 +150,7 @@ impl Kernel<'_, '_> {
         }
         self.write_back();
         for part in self.system.attributes.mappings.within(&pages) {
+            self.machine.set_executable(part.pages.clone(), false);
             self.machine.restrict(part.pages, Some(Restriction::Unmapped));
         }
         self.system_mut().attributes.mappings.replace(&pages, None);
@@ -184,6 +196,9 @@ impl Kernel<'_, '_> {
     pub(super) fn mprotect(&mut self, address: &Value, length: &Value, protection: &Value) -> Result<u64> {
         let (protection, pages) = (self.flags(protection, 7)?, self.pages(address, length)?);
         let parts = self.mapped(&pages, "mprotect")?;
+        if protection & PROT_WRITE != 0 && self.machine.holds_lifted_code(&pages) {
+            return unsupported("a program that makes its own code writable");
+        }
         for part in parts.iter().filter(|_| protection & PROT_WRITE != 0) {
             require(part.may_write, Errno::EACCES)?;
             if part.is_shared && part.file.is_some() {

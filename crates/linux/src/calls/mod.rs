@@ -67,7 +67,13 @@ impl Kernel<'_, '_> {
 
     fn serve(&mut self, call: Sysno, arguments: &[Value; 6]) -> Result<Value> {
         let [a, b, c, ..] = arguments;
-        fixed::part_behind(call).into_iter().for_each(|part| self.machine.rely_on(part));
+        // glibc asks for the size of the stack as it starts, and gets the usual one.
+        if call != Sysno::prlimit64
+            || *b != Value::from(crate::attributes::RLIMIT_STACK as u64)
+            || !self.machine.runs_executable()
+        {
+            fixed::part_behind(call).into_iter().for_each(|part| self.machine.rely_on(part));
+        }
         // These few give back what may be symbolic.
         match call {
             Sysno::lseek => self.lseek(a, b, c),

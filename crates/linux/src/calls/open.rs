@@ -78,7 +78,9 @@ impl Kernel<'_, '_> {
         match self.system.files.get(inode).kind {
             // The process has no controlling terminal.
             Kind::Socket(_) | Kind::Special(_) | Kind::Device(Device::Tty) => Err(Errno::ENXIO.into()),
-            Kind::File(_) if inode == self.system.files.program => unsupported("reading the program's own file"),
+            Kind::File(_) if inode == self.system.files.program && (writes || !self.machine.runs_executable()) => {
+                unsupported("opening the program's own file")
+            }
             Kind::File(_) if flags & O_TRUNC != 0 => self.resize(inode, &Value::ZERO).map(drop),
             Kind::File(_) => Ok(()),
             _ if flags & O_DIRECT != 0 => Err(Errno::EINVAL.into()),

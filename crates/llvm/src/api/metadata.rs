@@ -194,7 +194,7 @@ impl Module {
         loop {
             match ffi!(LLVMGetMetadataKind(node)) {
                 LLVMDISubprogramMetadataKind => {
-                    let qualified = self.string_field(node, 3).and_then(|name| crate::names::demangle(&name));
+                    let qualified = self.string_field(node, 3).and_then(|name| anabranch_ir::names::demangle(&name));
                     return qualified.or_else(|| self.string_field(node, 2));
                 }
                 LLVMDILexicalBlockMetadataKind | LLVMDILexicalBlockFileMetadataKind => {

@@ -91,6 +91,11 @@ impl Module {
         terminated(ffi!(LLVMGetTarget(self.0)))
     }
 
+    /// The assembly outside its functions.
+    pub fn assembly(self) -> String {
+        counted(|length| ffi!(LLVMGetModuleInlineAsm(self.0, length)))
+    }
+
     /// Whether it is little-endian, with pointers of 64 bits.
     pub fn is_lp64(self) -> bool {
         ffi!(LLVMPointerSize(self.layout()) == 8 && LLVMByteOrder(self.layout()) == LLVMByteOrdering::LLVMLittleEndian)

@@ -192,6 +192,13 @@ impl Value {
     }
 }
 
+/// As LLVM's text has it, with its type.
+impl std::fmt::Display for Value {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&owned(ffi!(LLVMPrintValueToString(self.0))))
+    }
+}
+
 /// Functions and global variables.
 impl Value {
     fn global(self) -> LLVMValueRef {

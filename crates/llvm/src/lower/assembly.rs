@@ -1,4 +1,4 @@
-//! Inline assembly that does nothing, as programs write it to keep the optimiser away.
+//! Inline assembly. That which does nothing, as programs write it to keep the optimiser away, needs no machine code.
 
 use super::*;
 
@@ -17,7 +17,7 @@ impl Lowering<'_> {
         let is_comment =
             |line: &str| line.starts_with('#') || line.starts_with("/*") && line.find("*/") == Some(line.len() - 2);
         if let Some(line) = text.lines().map(str::trim).find(|line| !IDLE.contains(line) && !is_comment(line)) {
-            return unsupported(format!("inline assembly (`{}`)", line.replace('\t', " ")));
+            return self.compiled(call, format!("inline assembly (`{}`)", line.replace('\t', " ")));
         }
 
         if text.contains("mfence") {

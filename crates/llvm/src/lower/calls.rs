@@ -1,7 +1,7 @@
 //! Calls, and how x86-64 passes their arguments.
 
 use super::*;
-use crate::api::{Form, Kind};
+use crate::api::Kind;
 
 impl Lowering<'_> {
     pub(super) fn call(&mut self, inst: Value) -> Supported<Parts> {
@@ -12,7 +12,7 @@ impl Lowering<'_> {
         if callee.is_intrinsic() {
             return self.intrinsic(inst, &callee.name());
         }
-        let signature = inst.called_type().signature()?;
+        let signature = self.module.signature(inst, inst.called_type())?;
         let pad = exceptions::pad_of(inst);
         if pad.is_none()
             && let Some(result) = self.memory_function(inst, &signature)?
@@ -22,12 +22,12 @@ impl Lowering<'_> {
         let mut arguments = Vec::new();
         for (index, argument) in (0..).zip(inst.arguments()) {
             let (ty, parts) = (argument.ty(), self.parts(argument)?);
-            let passings = match self.by_value(inst, index) {
+            let passings = match self.module.by_value(inst, index) {
                 Some((size, align)) => match u32::try_from(size) {
                     Ok(size) => vec![Passing::ByValue { size, align }],
                     Err(_) => return unsupported("an argument of 4 GiB or more"),
                 },
-                None => self.passings(ty)?,
+                None => ty.passings(self.module)?,
             };
             let described = parts.into_iter().zip(ty.shape()?).zip(passings);
             arguments.extend(described.map(|((value, bits), passing)| Argument { value, bits, passing }));
@@ -45,33 +45,13 @@ impl Lowering<'_> {
         Ok(results)
     }
 
-    /// Calls a function of the C library that takes scalars and returns one.
+    /// Calls a function of the C library that takes scalars, and returns one that is passed as its first argument is.
     pub(super) fn call_library(&mut self, name: &str, result: Bits, arguments: Vec<Argument>) -> Operand {
         let parameters = arguments.iter().map(|argument| argument.bits).collect();
-        let signature = self.b.signature(Signature { parameters, results: vec![result], variadic: false });
+        let passing = arguments.iter().chain(arguments.first()).map(|argument| argument.passing).collect();
+        let signature = self.b.signature(Signature { parameters, results: vec![result], variadic: false, passing });
         let callee = self.unit.library_function(self.b, name, signature);
         self.b.call(callee, signature, arguments)[0]
-    }
-
-    /// The size and alignment of a function's parameter, or a call's argument, that is a structure on the stack.
-    pub(super) fn by_value(&self, holder: Value, index: u32) -> Option<(u64, u32)> {
-        let ty = holder.attribute(Some(index), "byval")?.ty()?;
-        let stated = holder.attribute(Some(index), "align").and_then(|align| u32::try_from(align.number()).ok());
-        Some((self.module.size_of(ty), stated.unwrap_or_else(|| self.module.align_of(ty))))
-    }
-
-    /// One for each part of the type.
-    pub(super) fn passings(&self, ty: Type) -> Supported<Vec<Passing>> {
-        let sse = || Passing::Sse { size: self.module.size_of(ty).min(64) as u8 };
-        Ok(match ty.form() {
-            Form::Float(FloatType::Extended) => vec![Passing::Stack],
-            Form::Float(_) | Form::BrainFloat => vec![sse()],
-            Form::Vector(..) => (0..ty.shape()?.len()).map(|i| if i == 0 { sse() } else { Passing::Lane }).collect(),
-            Form::Struct(count) | Form::Array(_, count) => {
-                (0..count).map(|index| self.passings(ty.member(index))).collect::<Supported<Vec<_>>>()?.concat()
-            }
-            _ => vec![Passing::Integer; ty.shape()?.len()],
-        })
     }
 
     /// A call of the engine's own `memcpy`, `memmove` or `memset` is one instruction.

@@ -28,7 +28,9 @@ fn rounding(name: &str) -> Option<FloatUnaryOp> {
         "ceil" => FloatUnaryOp::Ceil,
         "trunc" => FloatUnaryOp::Trunc,
         "round" | "lround" | "llround" => FloatUnaryOp::Round,
-        "roundeven" | "rint" | "nearbyint" | "lrint" | "llrint" => FloatUnaryOp::RoundEven,
+        "roundeven" => FloatUnaryOp::RoundEven,
+        "rint" | "lrint" | "llrint" => FloatUnaryOp::Rint,
+        "nearbyint" => FloatUnaryOp::NearbyInt,
         _ => return None,
     })
 }
@@ -108,6 +110,40 @@ impl Lowering<'_> {
             "ldexp" if call.operand(1).ty().width()? == 32 => self.math_function::<2>(call, name),
             "fma" => self.math_function::<3>(call, name),
             _ => return Ok(None),
+        };
+        parts.map(Some)
+    }
+
+    /// What `#pragma STDC FENV_ACCESS` makes of an operation. The plain one follows the rounding mode and raises the flags too.
+    pub(super) fn constrained(&mut self, call: Value, name: &str) -> Supported<Option<Parts>> {
+        let (from, to) = (call.operand(0).ty(), call.ty());
+        let parts = match name {
+            "fadd" => self.float_arithmetic(call, FloatBinaryOp::Add),
+            "fsub" => self.float_arithmetic(call, FloatBinaryOp::Sub),
+            "fmul" => self.float_arithmetic(call, FloatBinaryOp::Mul),
+            "fdiv" => self.float_arithmetic(call, FloatBinaryOp::Div),
+            "frem" => self.math_function::<2>(call, "fmod"),
+            "fpext" | "fptrunc" => {
+                let (from, to) = (from.float()?, to.float()?);
+                self.lanes(call, |this, [a]| this.float_resize(from, to, a))
+            }
+            "fptosi" | "fptoui" => {
+                let (signed, from, to) = (name == "fptosi", from.float()?, to.bits()?);
+                self.lanes(call, |this, [a]| this.b.define(|dst| Inst::FloatToInt { signed, from, to, dst, a }))
+            }
+            "sitofp" | "uitofp" => {
+                let (signed, from, to) = (name == "sitofp", from.bits()?, to.float()?);
+                self.lanes(call, |this, [a]| this.b.define(|dst| Inst::IntToFloat { signed, from, to, dst, a }))
+            }
+            "fcmp" | "fcmps" => {
+                // In the order in which they are the numbers of their orderings.
+                const PREDICATES: [&str; 14] =
+                    ["oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une"];
+                let (text, ty) = (call.operand(2).to_string(), from.float()?);
+                let Some(index) = PREDICATES.iter().position(|it| text.contains(it)) else { return Ok(None) };
+                self.lanes(call, |this, [a, b]| this.float_compare(1 + index as u8, ty, a, b))
+            }
+            _ => return self.float_intrinsic(call, name),
         };
         parts.map(Some)
     }

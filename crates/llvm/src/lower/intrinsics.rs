@@ -85,7 +85,29 @@ impl Lowering<'_> {
             "returnaddress" if call.operand(0).small_int() == Some(0) => {
                 return Ok(vec![self.b.define(|dst| Inst::ReturnAddress { dst })]);
             }
-            "allow.runtime.check" | "allow.ubsan.check" | "get.rounding" => {
+            "get.rounding" => {
+                // The control word counts nearest, down, up and zero. C counts zero, nearest, up and down.
+                let zero = self.b.int(Bits::ADDRESS, 0);
+                let word = self.call_library(
+                    Service::GetFloatEnvironment.name(),
+                    Bits::ADDRESS,
+                    vec![integer(zero, Bits::ADDRESS)],
+                );
+                let (shifted, table) = (
+                    self.b.binary_int(BinaryOp::LShr, Bits::ADDRESS, word, 25),
+                    self.b.int(Bits::ADDRESS, 0b00_10_11_01),
+                );
+                let place = self.b.binary_int(BinaryOp::And, Bits::ADDRESS, shifted, 6);
+                let entry = self.b.binary(BinaryOp::LShr, Bits::ADDRESS, table, place);
+                let mode = self.b.binary_int(BinaryOp::And, Bits::ADDRESS, entry, 3);
+                return Ok(vec![self.b.resize(false, Bits::ADDRESS, call.ty().bits()?, mode)]);
+            }
+            _ if let Some(name) = name.strip_prefix("experimental.constrained.") => {
+                return self
+                    .constrained(call, name)?
+                    .map_or_else(|| unsupported(format!("the intrinsic `{full_name}`")), Ok);
+            }
+            "allow.runtime.check" | "allow.ubsan.check" => {
                 return Ok(vec![self.b.int(call.ty().bits()?, 1)]);
             }
             "objectsize" => {
@@ -118,7 +140,12 @@ impl Lowering<'_> {
                         return Ok(parts);
                     }
                 }
-                return unsupported(format!("the intrinsic `{full_name}`"));
+                let what = format!("the intrinsic `{full_name}`");
+                return if compiled::has_machine_code(call, name) {
+                    self.compiled(call, what)
+                } else {
+                    unsupported(what)
+                };
             }
         }
         Ok(Vec::new())

@@ -4,6 +4,7 @@ mod assembly;
 mod atomics;
 mod calls;
 mod checks;
+mod compiled;
 mod constants;
 mod control;
 mod exceptions;
@@ -14,6 +15,8 @@ mod memory;
 mod operations;
 mod vectors;
 mod wide;
+
+pub use compiled::of_module;
 
 use crate::api::{Block, Module, Opcode, Position, Type, Value, Variable};
 use crate::promote::{Promotion, calls_setjmp, is_lifetime_marker, promote};
@@ -127,11 +130,11 @@ impl Lowering<'_> {
     }
 
     fn prologue(&mut self, function: Value, entry: Block) -> Supported<()> {
-        function.content_type().signature()?;
+        self.module.signature(function, function.content_type())?;
         for (index, parameter) in (0..).zip(function.parameters()) {
             let mut parts: Parts =
                 parameter.ty().shape()?.iter().map(|_| self.b.parameter(self.graph.id(entry))).collect();
-            if let Some((size, align)) = self.by_value(function, index) {
+            if let Some((size, align)) = self.module.by_value(function, index) {
                 let (one, length) = (self.b.int(Bits::ADDRESS, 1), self.b.int(Bits::ADDRESS, size.into()));
                 let copy = self.allocate(Some(parameter), size, align, one);
                 self.b.push(Inst::Copy { may_overlap: false, to: copy, from: parts[0], length });

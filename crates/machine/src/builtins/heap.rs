@@ -77,6 +77,8 @@ impl Machine<'_> {
         self.rely_on(Fixed::Allocations);
         self.note_effect();
         let (origin, blank) = (Origin::Heap(self.user_pc()), blank.unwrap_or(self.fresh_blank(window)));
+        // glibc rounds the address of a string down to 64 bytes, and reads from there.
+        let align = if self.image.program.executable().is_some() { align.max(64) } else { align };
         Some(self.make_object(window, &size, align, origin, blank))
     }
 

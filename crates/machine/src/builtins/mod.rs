@@ -18,12 +18,13 @@ pub use lengths::{Growth, Length};
 
 use crate::{Bug, BugKind, Machine, Outcome, Reason, Request, Stop, Value};
 use anabranch_expr::Width;
-use anabranch_ir::{Bits, CallSite};
+use anabranch_ir::{Bits, CallSite, Service};
 use checks::Check;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {
     Driver(driver::Hook),
+    Service(Service),
     Malloc,
     Calloc,
     Realloc,
@@ -151,6 +152,7 @@ impl Builtin {
             "__anabranch_check_read" => Self::CheckRead,
             "__anabranch_check_overlap" => Self::CheckOverlap,
             "__anabranch_print_number" => Self::PrintNumber,
+            _ if let Some(service) = Service::named(name) => Self::Service(service),
             _ => driver::Hook::named(name).map(Self::Driver).or_else(|| Hook::named(name).map(Self::Interpreter))?,
         })
     }
@@ -158,6 +160,9 @@ impl Builtin {
 
 impl Machine<'_> {
     pub(crate) fn call_builtin(&mut self, builtin: Builtin, site: &CallSite) -> Result<(), Stop> {
+        if builtin == Builtin::Service(Service::Step) {
+            return self.interpret(site);
+        }
         if !matches!(builtin, Builtin::Copy { .. } | Builtin::Fill) {
             self.solver.need_model()?;
         }
@@ -197,6 +202,9 @@ impl Machine<'_> {
             Builtin::LongJump => return self.long_jump(a, &b.resize(Width::W64, Width::W32)),
             Builtin::GetContext => nothing(self.get_context(a)?),
             Builtin::SetContext => return self.set_context(a, (b, c), d),
+            Builtin::NextHandler | Builtin::UnwindThread if self.has_lifted_frame() => {
+                return Err(Stop::unsupported("an exception or the end of a thread under a call from machine code"));
+            }
             Builtin::NextHandler => self.next_handler(a, b)?,
             Builtin::Unwind => return self.unwind(a),
             Builtin::UnwindThread => match self.unwind_thread(a, *b != Value::ZERO)? {
@@ -252,6 +260,8 @@ impl Machine<'_> {
             Builtin::CheckInitialized => Value::ZERO,
             Builtin::CheckRead => nothing(self.check_read(a, b)?),
             Builtin::CheckOverlap => nothing(self.check_overlap((a, b), (c, d), false)?),
+            Builtin::Service(service) => self.serve(service, a, b)?,
+            Builtin::PrintNumber if !self.has_plain_floats() => u64::MAX.into(),
             Builtin::PrintNumber => {
                 self.request = Some(Request::Print(arguments));
                 return Err(Stop::Request);

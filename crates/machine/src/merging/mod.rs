@@ -128,6 +128,8 @@ impl Process {
         let (ours, theirs) = (&self.thread, &other.thread);
         let same_thread = (ours.pointer, &ours.copies, ours.signal_mask)
             == (theirs.pointer, &theirs.copies, theirs.signal_mask)
+            && ours.floats == theirs.floats
+            && self.memory.executable == other.memory.executable
             && ours.suspended.is_empty()
             && theirs.suspended.is_empty();
         if !same_thread || self.memory.program != other.memory.program || !ours.stack.has_shape_of(&theirs.stack) {

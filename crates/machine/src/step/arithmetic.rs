@@ -2,7 +2,7 @@
 
 use crate::image::width;
 use crate::{Bug, BugKind, Machine, Stop, Value};
-use anabranch_expr::{BinaryOp, Expr, FloatOp, Format, Predicate, UnaryOp};
+use anabranch_expr::{BinaryOp, Expr, FloatOp, Format, Predicate, UnaryOp, Width};
 use anabranch_ir::{self as ir, Bits, FloatBinaryOp, FloatType, FloatUnaryOp, Inst, Operand};
 
 /// Defines a function that takes each variant of one enum to its namesake in another.
@@ -15,7 +15,27 @@ macro_rules! namesakes {
     };
 }
 
-namesakes!(binary_of: ir::BinaryOp => BinaryOp { Add Sub Mul UDiv SDiv URem SRem And Or Xor Shl LShr AShr });
+/// The upper half of a product has no namesake, and is worked out from the whole.
+#[inline(always)]
+fn binary_of(op: ir::BinaryOp) -> BinaryOp {
+    use ir::BinaryOp::*;
+    match op {
+        Add => BinaryOp::Add,
+        Sub => BinaryOp::Sub,
+        Mul | UMulHigh | SMulHigh => BinaryOp::Mul,
+        UDiv => BinaryOp::UDiv,
+        SDiv => BinaryOp::SDiv,
+        URem => BinaryOp::URem,
+        SRem => BinaryOp::SRem,
+        And => BinaryOp::And,
+        Or => BinaryOp::Or,
+        Xor => BinaryOp::Xor,
+        Shl => BinaryOp::Shl,
+        LShr => BinaryOp::LShr,
+        AShr => BinaryOp::AShr,
+    }
+}
+
 namesakes!(unary_of: ir::UnaryOp => UnaryOp { CountOnes LeadingZeros TrailingZeros SwapBytes ReverseBits });
 namesakes!(float_format: FloatType => Format { Half Single Double Extended Quad });
 namesakes!(predicate_of: ir::Predicate => Predicate {
@@ -41,11 +61,11 @@ fn float_unary(op: FloatUnaryOp, ty: FloatType) -> FloatOp {
         FloatUnaryOp::Ceil => FloatOp::Ceil(format),
         FloatUnaryOp::Trunc => FloatOp::Trunc(format),
         FloatUnaryOp::Round => FloatOp::Round(format),
-        FloatUnaryOp::RoundEven => FloatOp::RoundEven(format),
+        FloatUnaryOp::RoundEven | FloatUnaryOp::Rint | FloatUnaryOp::NearbyInt => FloatOp::RoundEven(format),
     }
 }
 
-/// The operation of an instruction on floats.
+/// The operation of an instruction on floats, where they round to nearest.
 #[inline(always)]
 pub fn float_op(inst: &Inst) -> Option<FloatOp> {
     Some(match *inst {
@@ -82,6 +102,8 @@ pub fn concrete_binary(op: ir::BinaryOp, bits: Bits, a: u64, b: u64) -> Option<u
         UDiv | URem | SDiv | SRem if b == 0 => return None,
         SDiv | SRem if b == width.mask() as u64 => return None,
         Shl | LShr | AShr => b & count_mask(bits),
+        UMulHigh => return Some(((u128::from(a) * u128::from(b)) >> 64) as u64),
+        SMulHigh => return Some(((i128::from(a as i64) * i128::from(b as i64)) >> 64) as u64),
         _ => b,
     };
     Some(binary_of(op).apply64(width, a, b))
@@ -94,6 +116,11 @@ impl Machine<'_> {
         match op {
             UDiv | URem | SDiv | SRem => self.check_division(&a, &b, matches!(op, SDiv | SRem))?,
             Shl | LShr | AShr => b = b.and(&Expr::constant(width, u128::from(count_mask(bits)) & width.mask())),
+            UMulHigh | SMulHigh => {
+                let [a, b] = [a, b]
+                    .map(|it| if op == SMulHigh { it.sign_extend(Width::W128) } else { it.zero_extend(Width::W128) });
+                return Ok(Expr::binary(BinaryOp::Mul, &a, &b).extract(64, width).into());
+            }
             _ => {}
         }
         Ok(Expr::binary(binary_of(op), &a, &b).into())
@@ -116,12 +143,15 @@ impl Machine<'_> {
     }
 
     /// For an instruction on floats. One with a single operand has it as both.
-    pub(super) fn float(&self, inst: &Inst, a: Operand, b: Operand) -> Value {
+    pub(super) fn float(&mut self, inst: &Inst, a: Operand, b: Operand) -> Result<Value, Stop> {
         let Some(op) = float_op(inst) else { unreachable!("the instruction is one on floats") };
         let (a, b, operands) = (self.value(a), self.value(b), op.operand_width());
-        match (a.as_constant(), b.as_constant()) {
+        if !self.has_plain_floats() {
+            return self.float_in_environment(inst, op, [a.expr(operands), b.expr(operands)]);
+        }
+        Ok(match (a.as_constant(), b.as_constant()) {
             (Some(a), Some(b)) => Value::constant(op.result_width(), op.apply(a, b)),
             _ => Expr::float(op, &a.expr(operands), &b.expr(operands)).into(),
-        }
+        })
     }
 }

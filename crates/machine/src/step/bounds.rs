@@ -1,6 +1,7 @@
 //! From a pointer to a place in one object, with the checks that the access is legal.
 
 use crate::Hooks;
+use crate::suppression::Acceptance;
 use crate::{BugKind, Machine, Stop, Value};
 use anabranch_expr::{Expr, Width};
 use anabranch_memory::address::{STACKS, Window};
@@ -9,6 +10,10 @@ use anabranch_memory::{Limit, Offset, Origin, Restriction};
 
 /// The largest object that a path forks over the offsets of.
 const SMALL: u64 = 512; // Time at 1/4: 1.04 (worst 1.0); at 4x: 1.08 (worst 1.1); 1 runs.
+
+/// A read of a segment with fewer places than a table for all bytes has is not narrowed, and any other to so many places.
+const FEW_PLACES: u64 = 257;
+const READ_SLACK: u64 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -194,7 +199,13 @@ impl Machine<'_> {
             if self.solver.decide(&count.equals(&word(0)))? {
                 return Ok(None);
             }
+            if access == Access::Read && self.is_wide_read(window, &count) {
+                return self.stray_place(window, (&offset, &count), access, Acceptance::Chosen).map(Some);
+            }
             return match self.accept(BugKind::OutOfBounds)? {
+                None if window.is_null() && self.solver.decide(&offset.ult(&word(capacity)).not())? => {
+                    Err(self.forbidden(window, pointer, length, access))
+                }
                 None => Err(self.out_of_bounds(window, &offset, &count, access)),
                 Some(_) if is_argument => {
                     self.extend_argument(window)?;
@@ -225,7 +236,26 @@ impl Machine<'_> {
         }
         let offset = Offset::new(offset, 0, capacity - length.bounds().0);
         let length = Offset::new(length.expr(), 0, capacity - offset.bounds().0);
+        let (offset, length) = match self.space.object(window).is_some_and(|it| it.contents.is_segment) {
+            true => (self.narrowed(offset, access)?, self.narrowed(length, access)?),
+            false => (offset, length),
+        };
         Ok((length.bounds().1 > 0).then_some(Place { window, offset, length }))
+    }
+
+    /// A segment holds many variables, so only the solver can tell which an access may reach. The bounds of a write are exact, or
+    /// its neighbours would become symbolic.
+    fn narrowed(&mut self, offset: Offset, access: Access) -> Result<Offset, Stop> {
+        let Offset::Within { expr, low, high } = &offset else { return Ok(offset) };
+        let (stride, phase) = offset.stride();
+        if expr.constant_leaves() > 0 || access == Access::Read && (high - low) / stride < FEW_PLACES {
+            return Ok(offset);
+        }
+        self.solver.need_model()?;
+        let step = if access == Access::Read { READ_SLACK * stride } else { stride };
+        let (first, last) =
+            self.solver.extremes(&expr.sub(&word(phase)), step, (low.saturating_sub(phase), high - phase));
+        Ok(Offset::new(expr.clone(), (first + phase).max(*low), (last + phase + step - stride).min(*high)))
     }
 
     /// For an access that lies within its object.

@@ -4,7 +4,7 @@ use crate::image::width;
 use crate::{Bug, BugKind, Machine, Request, Stop, Value};
 use anabranch_expr::Width;
 use anabranch_ir::{Bits, CallId, CallSite, EdgeId, FuncId, Inst, Operand};
-use anabranch_memory::Origin;
+
 use anabranch_memory::Usage;
 use anabranch_memory::address::{Window, function_at, is_function};
 use smallvec::SmallVec;
@@ -22,8 +22,7 @@ impl<'a> Machine<'a> {
         if self.may_be_foreign(pointer) {
             return Err(Stop::unsupported("a call through a pointer from a native library"));
         }
-        let target = self.space.object(Window::of(self.solver.example(pointer)));
-        if self.space.has_generated_code && target.is_some_and(|object| matches!(object.origin, Origin::Mapping(_))) {
+        if self.is_executable(self.solver.example(pointer)) {
             return Err(Stop::unsupported("a call of machine code that the program has generated"));
         }
         Err(self.fail(&[], |it| {
@@ -47,6 +46,9 @@ impl<'a> Machine<'a> {
                 None => self.call_foreign(callee, site),
             };
         };
+        if !self.thread.stack.has_room(Usage::of_frame(body)) && program.is_lifted(site.signature) {
+            return self.call_without_frames(callee, site, edge);
+        }
         self.reserve_stack(Usage::of_frame(body))?;
         let signature = &program.signatures[function.signature];
         let extra = match signature.variadic {

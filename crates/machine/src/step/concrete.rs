@@ -16,6 +16,7 @@ use cranelift_entity::EntityRef;
 struct Operands<'a> {
     registers: &'a mut [Value],
     constants: &'a [Value],
+    has_plain_floats: bool,
 }
 
 #[inline(always)]
@@ -79,7 +80,7 @@ impl Operands<'_> {
 
     #[inline(always)]
     fn float(&self, inst: &Inst, a: Operand, b: Operand) -> Option<u64> {
-        let (op, a, b) = (float_op(inst)?, self.get(a)?, self.get(b)?);
+        let (op, a, b) = (float_op(inst).filter(|_| self.has_plain_floats)?, self.get(a)?, self.get(b)?);
         (op.result_width().bits() <= 64).then(|| op.apply(a.into(), b.into()) as u64)
     }
 
@@ -241,6 +242,7 @@ impl<'a> Machine<'a> {
                     .and_then(|(callee, decoded)| self.plain_call(callee, decoded, arguments(first, count), edge))
                     .or_else(|| self.beyond_frame().map(|()| decoded)),
                 Op::Return { value, edge } => self.plain_return(decoded, value, edge),
+                Op::ReturnAll { first, edge } => self.plain_return_of_several(decoded, first, edge),
                 Op::BeyondFrame => self.beyond_frame().map(|()| decoded),
                 _ if executed >= limit => continue,
                 _ => None,
@@ -263,7 +265,12 @@ impl<'a> Machine<'a> {
         barrier: Option<(&Graph, Rank)>,
     ) -> Option<Arrival> {
         let (program, settings, ops) = (self.image.program, self.settings, &decoded.ops[..]);
-        let mut frame = Operands { registers: self.thread.stack.registers_mut(), constants: &self.image.constants };
+        let has_plain_floats = self.has_plain_floats();
+        let mut frame = Operands {
+            registers: self.thread.stack.registers_mut(),
+            constants: &self.image.constants,
+            has_plain_floats,
+        };
         let (space, hooks, path) = (&mut self.space, &mut *self.hooks, &mut *self.solver.path);
         macro_rules! jump {
             ($to:expr, $edge:expr) => {{
@@ -376,7 +383,11 @@ impl<'a> Machine<'a> {
                     let (to, edge) = decoded.successors[first as usize + index as usize];
                     jump!(to, edge)
                 }
-                Op::Call { .. } | Op::CallIndirect { .. } | Op::Return { .. } | Op::BeyondFrame => return None,
+                Op::Call { .. }
+                | Op::CallIndirect { .. }
+                | Op::Return { .. }
+                | Op::ReturnAll { .. }
+                | Op::BeyondFrame => return None,
                 Op::Other => match &program.code[decoded.pc(*at)] {
                     &Inst::Switch { value, table, .. } => {
                         let successor = super::control::edge_for(&program.switches[table], frame.get(value)?.into());
@@ -384,7 +395,8 @@ impl<'a> Machine<'a> {
                     }
                     inst => {
                         // A frame of its own, so that this one can stay in the processor's registers.
-                        let mut frame = Operands { registers: &mut *frame.registers, constants: frame.constants };
+                        let mut frame =
+                            Operands { registers: &mut *frame.registers, constants: frame.constants, has_plain_floats };
                         frame.other(inst, space)?
                     }
                 },

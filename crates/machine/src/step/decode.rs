@@ -232,6 +232,12 @@ pub enum Op {
         edge: EdgeId,
     },
 
+    /// Of several values, which start here among those that the program returns.
+    ReturnAll {
+        first: u32,
+        edge: EdgeId,
+    },
+
     /// An instruction that needs more of the machine than its registers and the bytes of its objects.
     BeyondFrame,
     /// The instruction itself says what to do.
@@ -418,20 +424,21 @@ impl DecodedFunction {
                 let (signature, first, count, result) = self.call(program, site)?;
                 Op::CallIndirect { callee: register(callee)?, signature, first, count, result, edge }
             }
-            Inst::Allocate { .. } | Inst::Scope { .. } => Op::BeyondFrame,
+            Inst::Allocate { .. } | Inst::Scope { .. } | Inst::ThreadLocal { .. } => Op::BeyondFrame,
             Inst::Return { first, count: count @ ..=1, edge } => {
                 Op::Return { value: (count == 1).then(|| program.returned[first as usize]), edge }
             }
+            Inst::Return { first, edge, .. } => Op::ReturnAll { first, edge },
             _ => return None,
         })
     }
 
-    /// The parts of a call that has no extra arguments and at most one result.
+    /// The parts of a call that has no extra arguments, with its first result.
     fn call(&mut self, program: &Program, site: CallId) -> Option<(SignatureId, u32, u16, PackedOption<Reg>)> {
         let CallSite { signature, ref arguments, ref results, .. } = program.calls[site];
         let (first, count) = (self.arguments.len() as u32, arguments.len().try_into().ok()?);
         self.arguments.extend(arguments.iter().map(|argument| argument.value));
-        let is_plain = !program.signatures[signature].variadic && results.len() <= 1;
+        let is_plain = !program.signatures[signature].variadic;
         is_plain.then(|| (signature, first, count, results.first().copied().into()))
     }
 

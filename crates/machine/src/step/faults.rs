@@ -5,7 +5,7 @@ use crate::{Bug, BugKind, Machine, Reason, Request, Site, Stop, Value};
 use anabranch_expr::{Expr, Width};
 use anabranch_memory::address::{MAX_OBJECT, PAGE, Region, Window};
 use anabranch_memory::word;
-use anabranch_memory::{Form, Limit, Origin, Restriction};
+use anabranch_memory::{Form, Limit, Object, Origin, Restriction};
 
 pub fn bytes(count: u64) -> String {
     if count == 1 { "1 byte".to_owned() } else { format!("{count} bytes") }
@@ -70,7 +70,10 @@ impl Machine<'_> {
             return Stop::unsupported("an access to memory that a native library owns");
         }
         let (address, count) = (pointer.expr(Width::W64), length.expr(Width::W64));
-        let (object, freed) = (self.space.object(window), self.space.freed(window).copied());
+        // A program at a fixed address shares its window with null.
+        let is_inside =
+            |it: &&Object| !window.is_null() || self.solver.example(pointer).wrapping_sub(it.base) < it.size;
+        let (object, freed) = (self.space.object(window).filter(is_inside), self.space.freed(window).copied());
         let known = object.map(|object| (object.base, object.origin)).or(freed.map(|freed| (freed.base, freed.origin)));
         let base = known.map_or(0, |(base, _)| base);
         let (kind, what) = match (object, known) {
@@ -123,6 +126,7 @@ impl Machine<'_> {
         let (kind, what, fault) = match restriction {
             Restriction::ReadOnly => (BugKind::ReadOnlyWrite, "which is read-only", Some((SIGSEGV, 2))),
             Restriction::NoAccess => (BugKind::OutOfBounds, "which allows no access", Some((SIGSEGV, 2))),
+            Restriction::Guard => (BugKind::StackOverflow, "", Some((SIGSEGV, 2))),
             Restriction::Unmapped => (BugKind::UseAfterFree, "where it was unmapped", Some((SIGSEGV, 1))),
             Restriction::PastFile => (BugKind::OutOfBounds, "past the end of its file", Some((SIGBUS, 2))),
             Restriction::NoElement => (BugKind::OutOfBounds, "where its container has no element", None),
@@ -137,6 +141,9 @@ impl Machine<'_> {
         let describe = |it: &Self| {
             let [offset, length] = [offset, length].map(|expr| expr.eval(&it.solver.path.model) as u64);
             let message = format!("{} at offset {offset} of {}, {what}", attempt(access, length), it.name_of(origin));
+            if restriction == Restriction::Guard {
+                return Bug::new(kind, "the stack overflows into its guard page");
+            }
             let bug = it.about_object(window, Bug::new(kind, message));
             if restriction == Restriction::Unmapped {
                 bug.hidden("a native run may have other memory at that address")

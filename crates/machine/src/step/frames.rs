@@ -101,4 +101,36 @@ impl<'a> Machine<'a> {
         }
         Some(caller)
     }
+
+    /// The same for several values, as a lifted function returns its registers.
+    #[inline(never)]
+    pub(super) fn plain_return_of_several(
+        &mut self,
+        decoded: &DecodedFunction,
+        first: u32,
+        edge: EdgeId,
+    ) -> Option<&'a DecodedFunction> {
+        let (program, stack) = (self.image.program, &self.thread.stack);
+        let caller = self.image.known_decoded(stack.plain_caller()?)?;
+        let (Inst::Call { site, .. } | Inst::CallIndirect { site, .. }) = program.code[stack.top.call] else {
+            return None;
+        };
+        let site =
+            Some(&program.calls[site]).filter(|it| it.signature == decoded.signature && !self.space.is_watched())?;
+        self.pass(edge);
+        if self.thread.stack.top.locals > 0 {
+            self.end_locals(0);
+        }
+        let stack = &mut self.thread.stack;
+        let (callers, own) = stack.last_two_frames();
+        for (dst, &operand) in site.results.iter().zip(&program.returned[first as usize..]) {
+            match read(own, &self.image.constants, operand) {
+                &Value::Concrete(value) => assign(&mut callers[dst.index()], value),
+                value => replace(&mut callers[dst.index()], value.clone()),
+            }
+        }
+        stack.pop();
+        stack.pc = stack.pc.next();
+        Some(caller)
+    }
 }

@@ -26,7 +26,11 @@ impl Machine<'_> {
     }
 
     /// Checks that a native stack has room for more. If that depends on the compiler, the path goes on with a doubt.
+    /// A program of machine code has its stack in memory.
     pub(crate) fn reserve_stack(&mut self, more: Usage) -> Result<(), Stop> {
+        if self.runs_executable() {
+            return Ok(());
+        }
         let stack = &self.thread.stack;
         if u64::from(stack.top.usage.least) + u64::from(more.least) > stack.limit() {
             return Err(self.stack_overflow(&[]));

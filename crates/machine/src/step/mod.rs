@@ -17,6 +17,7 @@ mod stray;
 mod validity;
 mod variadic;
 
+pub(crate) use arithmetic::predicate_of;
 pub(crate) use concrete::assign;
 pub use control::leads_to;
 pub use decode::DecodedFunction;
@@ -28,12 +29,17 @@ use anabranch_expr::{self as expr, Expr, Width};
 use anabranch_ir::{Bits, Inst, Operand};
 use anabranch_memory::address::return_address;
 use anabranch_memory::uninit;
-use arithmetic::{predicate_of, unary_of};
+use arithmetic::unary_of;
 
 impl Machine<'_> {
     pub(crate) fn step(&mut self) -> Result<(), Stop> {
+        self.execute(self.image.program.code[self.thread.stack.pc])
+    }
+
+    /// Executes an instruction as if it stood where the running frame does.
+    pub(crate) fn execute(&mut self, inst: Inst) -> Result<(), Stop> {
         let program = self.image.program;
-        let (dst, value) = match program.code[self.thread.stack.pc] {
+        let (dst, value) = match inst {
             Inst::Move { dst, src } => (dst, self.value(src)),
             Inst::Uninit { bits, dst } => (dst, self.uninit_register(0, bits)),
             Inst::Freeze { dst, a, .. } => (dst, self.value(a).map(uninit::as_zeros)),
@@ -53,12 +59,12 @@ impl Machine<'_> {
             ),
 
             ref inst @ (Inst::FloatBinary { dst, a, b, .. } | Inst::FloatCompare { dst, a, b, .. }) => {
-                (dst, self.float(inst, a, b))
+                (dst, self.float(inst, a, b)?)
             }
             ref inst @ (Inst::FloatUnary { dst, a, .. }
             | Inst::FloatResize { dst, a, .. }
             | Inst::FloatToInt { dst, a, .. }
-            | Inst::IntToFloat { dst, a, .. }) => (dst, self.float(inst, a, a)),
+            | Inst::IntToFloat { dst, a, .. }) => (dst, self.float(inst, a, a)?),
 
             Inst::Offset { dst, base, offset } => (dst, self.pointer(base, offset)),
             Inst::Index { bits, dst, base, index, scale, offset } => {
@@ -123,7 +129,11 @@ impl Machine<'_> {
             }
             Inst::Call { callee, site, edge } => return self.call(callee, site, edge),
             Inst::CallIndirect { callee, site, edge } => {
-                let callee = self.callee(&self.value(callee))?;
+                let pointer = self.value(callee);
+                if self.is_machine_code(&pointer)? {
+                    return self.call_machine_code(pointer, site, edge);
+                }
+                let callee = self.callee(&pointer)?;
                 return self.call(callee, site, edge);
             }
             Inst::Return { first, count, edge } => {

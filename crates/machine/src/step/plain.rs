@@ -28,6 +28,11 @@ impl Builtin {
                 | CheckRead
                 | CheckOverlap
                 | Pinned
+                | Service(
+                    anabranch_ir::Service::Resolve
+                        | anabranch_ir::Service::GetFloatEnvironment
+                        | anabranch_ir::Service::CheckQuotient
+                )
                 | Interpreter(Hook::Step | Hook::Meet)
         )
     }
@@ -96,6 +101,7 @@ impl Machine<'_> {
                 Some(self.hooks.coverage.step_script(&mut self.solver.path.coverage, pc, opcode as u32, depth).into())
             }
             (Builtin::IsSymbolic, _) => Some(0),
+            (Builtin::Service(service), &[argument]) => self.plain_service(service, argument),
             (Builtin::Calloc, &[count, size]) => self.plain_malloc(count.checked_mul(size)?, Some(Blank::Zeros)),
             (Builtin::Realloc, &[address, size]) => self.plain_realloc(address, size),
             (Builtin::Claim, &[a, b, c]) => nothing(self.plain_claim([a, b, c])),

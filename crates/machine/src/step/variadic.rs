@@ -45,8 +45,10 @@ impl Places {
         };
         let start = match argument.passing {
             Passing::Lane => self.last_end,
-            Passing::Integer if self.general + size <= GENERAL_END => bump(&mut self.general, size.next_multiple_of(8)),
-            Passing::Integer => on_stack(size, size.next_power_of_two()),
+            Passing::Integer | Passing::Signed if self.general + size <= GENERAL_END => {
+                bump(&mut self.general, size.next_multiple_of(8))
+            }
+            Passing::Integer | Passing::Signed => on_stack(size, size.next_power_of_two()),
             Passing::Sse { size: ..=16 } if self.sse < SSE_END => bump(&mut self.sse, 16),
             Passing::Sse { size } => on_stack(size.into(), size.into()),
             Passing::Stack => on_stack(16, 16),

@@ -2,7 +2,9 @@
 
 use super::counts::{Cell, Count, Counts, Root};
 use super::{Entries, TRIPS};
-use anabranch_ir::{BinaryOp, CallSite, Constant, FuncId, Inst, Operand, OperandKind, Pc, Program, Reg, Symbol};
+use anabranch_ir::{
+    BinaryOp, CallSite, Constant, FuncId, Inst, MachineCode, Operand, OperandKind, Pc, Program, Reg, Symbol,
+};
 
 /// What is assumed of each argument of a function that is not known.
 const UNKNOWN_USE: Count = Count { branches: 1.0, addresses: 1.0, returned: 1.0 };
@@ -78,7 +80,12 @@ impl Transfer<'_> {
 
     pub fn step_back(&self, pc: Pc, counts: &mut Counts) {
         let (program, inst, mut uses) = (self.program, self.program.code[pc], Uses::default());
+        let preserved = self.take_preserved(inst, counts);
         program.definitions(pc, |register| take_result(counts, register, &mut uses));
+        for (argument, uses) in preserved {
+            self.value(counts, argument, uses.value);
+            self.cells(counts, argument, Some(0), &uses);
+        }
         if !matches!(inst, Inst::Call { .. } | Inst::CallIndirect { .. }) {
             program.operands(pc, |operand| self.value(counts, operand, uses.value));
         }
@@ -127,6 +134,21 @@ impl Transfer<'_> {
             }
             _ => {}
         }
+    }
+
+    /// For a call of lifted code, the uses of each register that the callee only hands back, with its argument.
+    fn take_preserved(&self, inst: Inst, counts: &mut Counts) -> Vec<(Operand, Uses)> {
+        let (Inst::Call { site, .. } | Inst::CallIndirect { site, .. }) = inst else { return Vec::new() };
+        let site = &self.program.calls[site];
+        let numbers = MachineCode::PRESERVED
+            .into_iter()
+            .filter(|_| !site.results.is_empty() && self.program.is_lifted(site.signature));
+        let take = |number: usize| {
+            let mut uses = Uses::default();
+            take_result(counts, site.results[number], &mut uses);
+            (site.arguments[number].value, uses)
+        };
+        numbers.map(take).collect()
     }
 
     /// Hands the counts of the cell, and of what lies behind a pointer in it, to the stored value.

@@ -71,7 +71,8 @@ fn sources(details: &Details, changed: &[PathBuf]) -> Vec<Value> {
     let read = |path: &PathBuf| {
         let (file, mut bytes) = (fs::File::open(Some(path).filter(|it| it.is_file())?).ok()?, Vec::new());
         file.take(LONGEST_SOURCE).read_to_end(&mut bytes).ok()?;
-        Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+        let is_text = !bytes.starts_with(b"\x7fELF");
+        is_text.then(|| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
     };
     details
         .files

@@ -92,8 +92,9 @@ function overview() {
   const figures = [[grouped(data.testCount), "tests"]];
   if (summary) {
     const { lines, lines_total: total } = summary.coverage;
+    const unit = summary.coverage.counts_blocks ? "block" : "line";
     figures.unshift([grouped(summary.high_level_paths ?? summary.paths), "paths"]);
-    if (total) figures.push([`${Math.floor((100 * lines) / total)}%`, `${grouped(lines)} of ${count(total, "line")}`]);
+    if (total) figures.push([`${Math.floor((100 * lines) / total)}%`, `${grouped(lines)} of ${count(total, unit)}`]);
     figures.push([grouped(summary.merges), "merges"], [grouped(summary.queries), "queries"]);
     figures.push([`${summary.seconds.explore.toFixed(2)} s`, "exploring"]);
     for (const { name, tests, lines } of summary.executors ?? []) {
@@ -127,7 +128,7 @@ function source(index, chosen) {
     h("h2", {}, file.name, h("span", { class: "faint" }, ` ${grouped(file.covered)} of ${count(file.lines.length, "line")}`)),
     key(["covered", "covered: click it for a test"], ["missed", "not covered"], ["faulty", "bug"]),
     file.changed && h("p", { class: "warn" }, "This file has changed since the run, so the colours may be on other lines."),
-    file.rows ? listing(file, 1, Infinity, chosen) : faint(`${file.path} cannot be read.`),
+    file.rows ? listing(file, 1, Infinity, chosen) : faint(`${file.path} cannot be read as source.`),
   ];
 }
 

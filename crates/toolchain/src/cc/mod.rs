@@ -10,7 +10,7 @@ use crate::{
     error::{At, Error, Result},
     exemptions,
     link::{self, Item},
-    linker_flags, makefile, tools,
+    linker_flags, machine_code, makefile, tools,
 };
 use arguments::{Arguments, Part};
 use std::{env, ffi::OsString, path::Path, process::Command};
@@ -66,12 +66,13 @@ fn run(words: &[OsString], as_cxx: bool) -> Result<()> {
     }
     linker_flags::redirections(&items)?;
     let (executable, module) = (scratch.path().join("executable"), scratch.path().join("module"));
-    let warnings = tools::in_parallel(&[true, false], |&native| match native {
-        true => link::executable(&runtime, &items, &executable),
-        false => link::module(&runtime, &items, &module).map(|()| String::new()),
+    let linked = tools::in_parallel(&[true, false], |&native| match native {
+        true => link::executable(&runtime, &items, &executable).map(|warnings| (warnings, Vec::new())),
+        false => machine_code::link_module(&runtime, &items, &Default::default(), &module)
+            .map(|parts| (String::new(), parts)),
     })?;
-    warnings.iter().filter(|text| !text.is_empty()).for_each(|text| eprintln!("{text}"));
-    embedded::embed(&executable, &module, arguments.output.as_deref().unwrap_or(Path::new("a.out")))
+    linked.iter().filter(|it| !it.0.is_empty()).for_each(|it| eprintln!("{}", it.0));
+    embedded::embed(&executable, &module, &linked[1].1, arguments.output.as_deref().unwrap_or(Path::new("a.out")))
 }
 
 /// The flags that mark the functions with `no_sanitize`, for a compilation with these words.

@@ -14,7 +14,7 @@ impl Kernel<'_, '_> {
         let is_thread = may_be_thread
             && !self.machine.library_call().is_some_and(|it| it.contains("spawn") || matches!(it, "system" | "popen"));
         if is_thread && !self.machine.can_watch() && self.explores() {
-            let detail = "threads ran under one schedule, as they do in a script and in a program that an earlier release has built";
+            let detail = "threads ran under one schedule, as they do in a script, in machine code and in a program that an earlier release has built";
             self.machine.solver.leave_out(Reason::ThreadSchedules, detail);
             self.tasks_mut().scheduling.has_one_schedule = true;
         }
