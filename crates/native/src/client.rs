@@ -1,10 +1,10 @@
 //! The engine's side: it starts the helper, and starts another when one has crashed or hung.
 
-use crate::{Reply, receive, send};
+use crate::{Reply, receive, sandbox, send};
 use anabranch_machine::{Foreign, ForeignCall, ForeignReturn};
-use std::os::unix::process::ExitStatusExt;
+
 use std::path::PathBuf;
-use std::process::{Child, ChildStdin, Command, Stdio};
+use std::process::{Child, ChildStdin, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
@@ -35,12 +35,20 @@ impl Helper {
         self.replies.recv_timeout(PATIENCE).map_err(|error| {
             let status = (error == RecvTimeoutError::Disconnected).then(|| {
                 // One that has only closed its pipe must not be waited for.
-                std::thread::sleep(Duration::from_millis(20));
+                for _ in 0..100 {
+                    if let Some(status) = self.child.try_wait()? {
+                        return Ok(status);
+                    }
+                    std::thread::sleep(Duration::from_millis(10));
+                }
                 self.child.kill().and_then(|()| self.child.wait())
             });
             match status {
                 None => format!("did not return within {} s", PATIENCE.as_secs()),
-                Some(Ok(status)) if let Some(signal) = status.signal() => format!("crashed with signal {signal}"),
+                // Bubblewrap reports a signal as a shell does.
+                Some(Ok(status)) if let Some(code @ 129..=192) = status.code() => {
+                    format!("crashed with signal {}", code - 128)
+                }
                 Some(Ok(status)) => format!("ended the process with status {}", status.code().unwrap_or_default()),
                 Some(Err(error)) => format!("was lost: {error}"),
             }
@@ -57,14 +65,17 @@ impl Libraries {
     }
 
     fn start(&self) -> Result<Helper, String> {
-        let mut command = Command::new(&self.program);
-        command.args(&self.paths).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut command = sandbox::command(&self.program, &self.paths)?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().map_err(|error| format!("cannot start {}: {error}", self.program.display()))?;
         let (requests, mut pipe) = child.stdin.take().zip(child.stdout.take()).ok_or("the helper has no pipes")?;
         let (sender, replies) = mpsc::channel();
         std::thread::spawn(move || while receive(&mut pipe).is_ok_and(|reply| sender.send(reply).is_ok()) {});
         let mut helper = Helper { child, requests, replies };
-        match helper.reply().map_err(|what| format!("loading the libraries {what}"))? {
+        match helper
+            .reply()
+            .map_err(|what| format!("loading the libraries {what}; `anabranch doctor` tries the sandbox"))?
+        {
             Reply::CannotLoad(why) => Err(why),
             _ => Ok(helper),
         }

@@ -5,6 +5,7 @@
 
 mod client;
 mod helper;
+mod sandbox;
 
 pub use client::Libraries;
 pub use helper::serve;

@@ -12,6 +12,7 @@ char *longest(struct list *list, char *out) {
   return out + 1;
 }
 const char *version(void) { return "1.0"; }
+int can_open(const char *path, const char *mode) { return fopen(path, mode) != 0; }
 int misbehave(int how) {
   puts("noise");
   fflush(stdout);
@@ -77,4 +78,17 @@ fn without_a_library_the_message_names_the_function_and_the_option() {
     project.anabranch("run main.c -o out --native ./absent.so").exits(2).complains("absent.so does not exist");
     project.anabranch("run main.c -o out --native library.c").exits(2).complains("library.c");
     assert!(!project.path("out").exists());
+}
+
+#[test]
+fn the_library_neither_reads_nor_writes_the_users_files() {
+    let project = project("");
+    let [source, new] = ["library.c", "new"].map(|name| project.path(name));
+    let calls = format!("can_open({source:?}, \"r\") + 2 * can_open(\"/tmp/own\", \"w\")");
+    let main = format!(
+        "int can_open(const char *, const char *);\nint main(void) {{ can_open({new:?}, \"w\"); return {calls}; }}"
+    );
+    project.write("main.c", &main);
+    project.anabranch("exec main.c --native libdemo.so").exits(2);
+    assert!(!new.exists());
 }
