@@ -46,6 +46,7 @@ class Group(Enum):
     AGREES = "Agrees"
     UNDEFINED = "Undefined behaviour"
     ASSEMBLY = "Assembly"
+    INCOMPLETE = "Incomplete"
     DIFFERS = "Differs"
 
 

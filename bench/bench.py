@@ -5,9 +5,9 @@ Exit status: 0 if everything was measured (even if a target was missed), 1 if a 
 incomplete, 2 for wrong usage.
 
 The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
-coreutils, csmith, differential, install, interpreters, libc or torture. So have the other
-measurements: corpus, coverage, crosshair, failures, growth, merging, queries, race, scaling,
-scripts, threads, tuning and uninitialized.
+coreutils, csmith, differential, install, interpreters, libc, machine_torture or torture. So have the
+other measurements: corpus, coverage, crosshair, failures, growth, machine_coreutils,
+machine_workloads, merging, queries, race, scaling, scripts, threads, tuning and uninitialized.
 """
 
 import argparse
@@ -43,6 +43,9 @@ SUITES = [
     "install",
     "interpreters",
     "libc",
+    "machine_coreutils",
+    "machine_torture",
+    "machine_workloads",
     "merging",
     "race",
     "queries",
