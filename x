@@ -132,16 +132,20 @@ check_python() {
 test_all() {
   cd "$root"
   need_compilers
-  need z3 cmake make gcc
-  need_consumers
-  need_ray
   need_component fmt rustfmt
   need_component clippy clippy
   cargo fmt --all --check
-  check_python
+  # A first build is quicker without the incremental cache, and so is its code.
+  [[ -d $target/debug ]] || export CARGO_INCREMENTAL=0
+  # These wait for downloads, and so go beside the compiler.
+  (need z3 cmake make gcc; need_consumers; need_ray; check_python) &
+  local installer=$!
   cargo clippy --workspace --all-targets --locked -- -D warnings
   # Tests of other crates run the translator. With all targets at once, each crate is compiled with one set of features.
   cargo build --workspace --all-targets --locked
+  wait "$installer"
+  need_consumers
+  need_ray
   ANABRANCH_HELPERS=$target/debug cargo test --workspace --locked --no-fail-fast
 }
 
