@@ -1,10 +1,10 @@
 //! Calls between bitcode and machine code, by the System V convention.
 
 use crate::frame::{ARGUMENTS, RAX, RDX, RSP, Runtime, operands};
-use crate::stubs::{begin, call_in, on_stack};
+use crate::stubs::{begin, call_in, on_stack, set_thread_pointer};
 use anabranch_ir::build::Exit;
 use anabranch_ir::*;
-use anabranch_x86::register_file::{DIRECTION, FS_BASE, SIZE, THREAD_BLOCK};
+use anabranch_x86::register_file::{DIRECTION, SIZE};
 use anabranch_x86::{Lifter, Term, relane};
 use std::ops::Range;
 
@@ -175,8 +175,7 @@ pub fn inward(runtime: Runtime, signature: &Signature, callee: Callee) {
     };
     let stack = top.offset(-((parameters.stack + 8 * EXTRA_WORDS + 63) & !63));
     let mut lifter = on_stack(runtime, block, stack);
-    let file = lifter.register_file();
-    file.store(FS_BASE, file.offset(THREAD_BLOCK));
+    set_thread_pointer(&mut lifter);
     parameters.put(&mut lifter, &values, &ARGUMENTS, Some(stack));
     call_in(runtime, &mut lifter, function, target);
     let returned = results.take(&mut lifter, &signature.results, &[RAX, RDX], None);

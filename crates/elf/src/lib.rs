@@ -17,6 +17,7 @@ mod objects;
 mod places;
 mod stubs;
 mod tables;
+mod thread_locals;
 mod translation;
 mod unwind;
 

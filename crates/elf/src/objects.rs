@@ -107,8 +107,7 @@ fn construct(translation: &mut Translation, function: FuncId, constructors: &[u6
     let (block, _) = stubs::begin(runtime, 1);
     let stack = code.ask(Service::NewStack, code.word(0)).offset(-4096);
     let mut lifter = stubs::on_stack(runtime, block, stack);
-    let file = lifter.register_file();
-    file.store(anabranch_x86::register_file::FS_BASE, file.offset(anabranch_x86::register_file::THREAD_BLOCK));
+    stubs::set_thread_pointer(&mut lifter);
     constructors.iter().for_each(|&it| stubs::call_in(runtime, &mut lifter, None, code.word(it)));
     code.ask(Service::FreeStack, stack);
     code.builder().exit(block, Exit::Return(Vec::new()), Vec::new());
@@ -152,6 +151,7 @@ pub fn link_objects(
     let system_call = builder.borrow_mut().external("__anabranch_syscall", Signature::of_words(7, 1));
     let mut translation = Translation::new(&builder, &modules, &image.references, system_call);
     let (code, mut bound) = (translation.runtime.code, Vec::new());
+    image.add_thread_locals(&mut code.builder().program.globals[translation.runtime.context.register_file]);
     for (name, &address) in &image.definitions {
         match named(name) {
             Some(Symbol::Global(id)) if !code.builder().program.globals[id].defined => {

@@ -3,6 +3,7 @@
 use crate::frame::{ARGUMENTS, RAX, RSP, Runtime, operands, to};
 use anabranch_ir::build::{BlockId, Exit, Target};
 use anabranch_ir::{Bits, FuncId, Inst, MachineCode, Service, Signature};
+use anabranch_x86::register_file::{FS_BASE, THREAD_BLOCK};
 use anabranch_x86::single::Action;
 use anabranch_x86::{FLAGS, Lifter, State, Term};
 
@@ -19,6 +20,12 @@ pub fn on_stack<'b>(runtime: Runtime<'b>, block: BlockId, top: Term<'b>) -> Lift
     let mut state = State::new(&[top.like(0); REGISTERS]);
     state.set_general(RSP, top);
     Lifter::new(runtime.code, runtime.context, block, state)
+}
+
+/// For a program with our own C library. The block that FS points to starts with its own address.
+pub fn set_thread_pointer(lifter: &mut Lifter) {
+    let file = lifter.register_file();
+    [FS_BASE, THREAD_BLOCK].into_iter().for_each(|at| file.store(at, file.offset(THREAD_BLOCK)));
 }
 
 /// Calls machine code from bitcode.

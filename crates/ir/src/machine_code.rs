@@ -160,7 +160,7 @@ services! {
     FreeStack "free_stack",
     /// Executes one instruction. It takes the parameters of a lifted function, a word that says which flags are known, and the six
     /// flags. It returns the registers, the flags, what is left to do and its address, that word, and the next instruction's address.
-    Step "step",
+    Step "interpret_instruction",
 }
 
 /// A function in LLVM's text around one piece of inline assembly or one intrinsic. It takes the address of a block of memory

@@ -114,7 +114,7 @@ fn plan(
     let name = wanted.function.unwrap_or_default();
     let read = |modules: &[TextualIr]| {
         let mut all = Declarations::default();
-        for (unit, ir) in modules.iter().enumerate() {
+        for (unit, ir) in modules.iter().enumerate().filter(|it| !inputs[it.0].kind.is_machine_code()) {
             all.append(declarations(is_cxx[unit].then(|| whole(unit)).flatten().as_ref().unwrap_or(ir), name)?, unit);
         }
         Ok::<_, Error>(all)

@@ -112,8 +112,8 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<Config, Error> {
     Ok(config)
 }
 
-/// The options that promise certain paths, tests or orders leave the fuzzer out. So does `--native`, whose libraries run
-/// without a sandbox.
+/// The options that promise certain paths, tests or orders leave the fuzzer out. So does `--native`, whose libraries
+/// share their state among all paths.
 fn fuzzing(arguments: &Run) -> Result<Fuzzing, Error> {
     let is_script = Config::new(arguments.program.inputs.clone()).script_input().is_some();
     let in_the_way = [

@@ -152,7 +152,7 @@ pub enum Command {
 /// What `run` and `exec` share.
 #[derive(Args)]
 pub struct Program {
-    /// .c, .cpp, .bc and .ll files, a .rs file or a Cargo package, one .py or .lua script, or one program built by `anabranch cc`
+    /// .c, .cpp, .s, .bc and .ll files, objects and libraries, a .rs file or a Cargo package, one .py or .lua script, or one executable
     #[arg(value_name = "INPUT", required = true)]
     pub inputs: Vec<PathBuf>,
     /// The program's arguments. They come before any symbolic ones
@@ -164,7 +164,7 @@ pub struct Program {
     /// Show a file or folder of this machine to the program, whose writes never reach it
     #[arg(long, value_name = "PATH")]
     pub mount: Vec<PathBuf>,
-    /// Call the functions that the program lacks in this shared library. Its code runs for real, with no sandbox
+    /// Call the functions that the program lacks in this shared library. Its code runs natively, in the sandbox
     #[arg(long, value_name = "LIB")]
     pub native: Vec<PathBuf>,
 

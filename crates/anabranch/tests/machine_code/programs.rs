@@ -99,6 +99,19 @@ fn bitcode_calls_a_library_without_any_and_is_called_back() {
 }
 
 #[test]
+fn each_thread_has_its_own_variables_of_a_library() {
+    let folder = built(
+        "gcc -O2 -c $SOURCES/counter.c -o fixed.o && gcc -O2 -fPIC -c $SOURCES/counter.c && gcc -shared -Wl,-z,pack-relative-relocs counter.o -o libit.so",
+    );
+    for library in ["fixed.o", "counter.o", "libit.so"] {
+        assert_eq!(
+            exits(folder.path(), &format!("anabranch exec $SOURCES/counting.c {library}"), 0),
+            "b8 c10 b8 d12\n"
+        );
+    }
+}
+
+#[test]
 fn a_foreign_or_truncated_file_is_named() {
     let folder =
         built("head -c 2000 /bin/true >cut; printf '#!/bin/sh\\n' >script; (printf MZ; head -c 200 /dev/zero) >pe");

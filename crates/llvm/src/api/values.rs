@@ -299,7 +299,7 @@ impl Value {
     }
 
     fn call(self) -> LLVMValueRef {
-        assert!(self.is_call());
+        assert!(self.is_call() || self.is(LLVMCallBr));
         self.0
     }
 

@@ -50,6 +50,21 @@ pub fn of_module(module: Module) -> Option<Snippet> {
     Some(Snippet { function: String::new(), description: String::new(), definition, declarations: Vec::new() })
 }
 
+/// Makes the call, stores its result at `offset` in the block, and returns the number of the successor.
+fn body(ty: Type, call: &str, offset: u64, successors: usize) -> String {
+    let (name, store) = match ty.form() {
+        Form::Void => ("", String::new()),
+        _ => ("%r = ", format!("store {ty} %r, ptr %result, align 1\n")),
+    };
+    let labels: Vec<_> = (1..successors).map(|it| format!("label %exit{it}")).collect();
+    let call = match successors {
+        1 => format!("call {call}\nbr label %exit0"),
+        _ => format!("callbr {call} to label %exit0 [{}]", labels.join(", ")),
+    };
+    let exits: String = (0..successors).map(|it| format!("exit{it}:\n{store}ret i64 {it}\n")).collect();
+    format!("%result = getelementptr i8, ptr %block, i64 {offset}\n{name}{call}\n{exits}")
+}
+
 /// A snippet while it is written.
 #[derive(Default)]
 struct Draft {
@@ -93,6 +108,15 @@ impl Lowering<'_> {
     }
 
     pub(super) fn compiled(&mut self, call: Value, description: String) -> Supported<Parts> {
+        self.call_snippet(call, description, 1).map(|it| it.0)
+    }
+
+    /// For `asm goto`. Returns its results, and the number of the successor that it goes to.
+    pub(super) fn jumping_assembly(&mut self, call: Value, successors: usize) -> Supported<(Parts, Operand)> {
+        self.call_snippet(call, "inline assembly that jumps".into(), successors)
+    }
+
+    fn call_snippet(&mut self, call: Value, description: String, successors: usize) -> Supported<(Parts, Operand)> {
         let (callee, ty, mut draft) = (call.callee(), call.ty(), Draft::default());
         let is_assembly = callee.kind() == Kind::Assembly;
         let is_wide = |ty: Type| matches!(ty.form(), Form::Vector(..)) && self.module.size_of(ty) > 16;
@@ -113,21 +137,15 @@ impl Lowering<'_> {
                 format!("@{}", callee.name())
             }
         };
-        let invocation = format!("call {ty} {name}({})", arguments.join(", "));
-        let body = match ty.form() {
-            Form::Void => invocation,
-            _ => format!(
-                "%r = {invocation}\n%result = getelementptr i8, ptr %block, i64 {size}\nstore {ty} %r, ptr %result, align 1"
-            ),
-        };
-        let rest = format!("(ptr %block) {ATTRIBUTES} {{\n{loads}{body}\nret void\n}}");
+        let body = body(ty, &format!("{ty} {name}({})", arguments.join(", ")), size, successors);
+        let rest = format!("(ptr %block) {ATTRIBUTES} {{\n{loads}{body}}}");
         let snippets = &mut self.unit.snippets;
         let function =
             snippets.iter().find(|it| it.definition.ends_with(&rest)).map(|it| it.function.clone()).unwrap_or_else(
                 || {
                     let function = format!("{}{}", Snippet::PREFIX, snippets.len());
                     snippets.push(Snippet {
-                        definition: format!("define void @{function}{rest}"),
+                        definition: format!("define i64 @{function}{rest}"),
                         function: function.clone(),
                         description,
                         declarations,
@@ -143,12 +161,16 @@ impl Lowering<'_> {
             let (parts, address) = (self.parts(argument)?, self.b.offset(block, offset as i64));
             self.store(argument.ty(), &parts, address)?;
         }
-        let signature = self.b.signature(Signature::of_words(1, 0));
+        let signature = self.b.signature(Signature::of_words(1, 1));
         let callee = self.unit.library_function(self.b, &function, signature);
-        self.b.call(callee, signature, vec![Argument { value: block, bits: Bits::ADDRESS, passing: Passing::Integer }]);
+        let successor = self.b.call(
+            callee,
+            signature,
+            vec![Argument { value: block, bits: Bits::ADDRESS, passing: Passing::Integer }],
+        )[0];
         let address = self.b.offset(block, size as i64);
         let results = if ty.form() == Form::Void { Vec::new() } else { self.load(ty, address)? };
         self.b.push(Inst::StackRestore { mark });
-        Ok(results)
+        Ok((results, successor))
     }
 }

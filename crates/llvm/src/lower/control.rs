@@ -147,7 +147,15 @@ impl Lowering<'_> {
                 return self.switch(block, inst.operand(0), None, cases.into_iter().zip(&blocks));
             }
             Some(LLVMUnreachable) => Exit::Unreachable,
-            Some(LLVMCallBr) => return unsupported("inline assembly that jumps"),
+            Some(LLVMCallBr) => {
+                let (results, value) = self.jumping_assembly(inst, blocks.len())?;
+                self.values.insert(inst, results);
+                Exit::Switch {
+                    bits: Bits::ADDRESS,
+                    value,
+                    cases: (1..blocks.len()).map(|it| (it as u128, it)).collect(),
+                }
+            }
             _ => return unsupported("exceptions of another platform"),
         };
         let targets = blocks.into_iter().map(|target| self.target(block, target)).collect::<Supported<_>>()?;

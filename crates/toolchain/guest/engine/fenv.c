@@ -1,8 +1,9 @@
 // The rounding modes and the flags, over the word in which the engine keeps the registers of both units.
 #include "hooks.h"
+#undef fetestexcept
 #include <fenv.h>
 
-enum { SSE_MODE_SHIFT = 3, CONTROL_SHIFT = 16, X87_FLAGS_SHIFT = 32,  DEFAULT = 0x037f1f80 };
+enum { SSE_MODE_SHIFT = 3, CONTROL_SHIFT = 16, X87_FLAGS_SHIFT = 32, DEFAULT = 0x037f1f80 };
 
 uint64_t __anabranch_float_environment(long unused);
 uint64_t __anabranch_set_float_environment(uint64_t word);

@@ -1,2 +1,4 @@
-// What libm is told when it asks for the floating-point flags, which it does only to restore them.
-int __fetestexcept(int flags) { return 0; }
+// musl's mathematical functions ask for the flags by this name.
+#undef fetestexcept
+int fetestexcept(int flags);
+int __fetestexcept(int flags) { return fetestexcept(flags); }

@@ -20,6 +20,10 @@ use std::path::{Path, PathBuf};
 /// Our own C library takes the place of these for a shared library that is linked with bitcode.
 const GLIBC: [&str; 7] = ["libc.so", "libm.so", "libpthread.so", "libdl.so", "librt.so", "libgcc_s.so", "ld-linux"];
 
+/// What `__tls_get_addr` does for the words that the front end has linked.
+const THREAD_LOCAL_ADDRESS: &str =
+    r#"(long *words) { long own; __asm__("mov %%fs:0, %0" : "=r"(own)); return own + words[0] + words[1]; }"#;
+
 fn is_shared(part: &Part) -> bool {
     anabranch_elf::form(&part.path, &part.bytes).is_ok_and(|it| it == Form::SharedLibrary)
 }
@@ -94,8 +98,9 @@ pub fn link_module(
     }
     if !parts.is_empty() {
         let imports = anabranch_elf::imports(&parts);
-        let declare = |(index, name): (usize, &String)| {
-            format!("long s{index}(long, long, long, long, long, long) __asm__({name:?});\n")
+        let declare = |(index, name): (usize, &String)| match name.as_str() {
+            "__tls_get_addr" => format!("static long s{index}{THREAD_LOCAL_ADDRESS}\n"),
+            _ => format!("long s{index}(long, long, long, long, long, long) __asm__({name:?});\n"),
         };
         let table: String = (0..imports.len()).map(|index| format!("s{index}, ")).collect();
         let text = format!(

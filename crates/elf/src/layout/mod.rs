@@ -1,13 +1,15 @@
 //! Links objects and shared libraries into one image, whose undefined symbols are those of a program in bitcode.
 
-use crate::identify::{self, File, Form, dynamic, loaded};
+mod relocations;
+
+use crate::identify::{self, File, Form, loaded};
+use crate::thread_locals::ThreadLocals;
 use crate::{Error, Result};
-use anabranch_ir::{Bits, References, Relocation, Symbol};
+use anabranch_ir::{Global, References, Relocation, Symbol};
 use object::read::archive::ArchiveFile;
 use object::read::elf::{ElfSymbol64, ProgramHeader};
 use object::{
-    LittleEndian as LE, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationFlags, RelocationTarget,
-    SectionFlags, SectionIndex, elf,
+    LittleEndian as LE, Object, ObjectSection, ObjectSymbol, RelocationFlags, SectionFlags, SectionIndex, elf,
 };
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -17,8 +19,6 @@ use std::path::PathBuf;
 const LARGEST: u64 = 1024;
 /// The section that has an object's bitcode, if it has any.
 const BITCODE: &str = ".llvm.lto";
-
-const DT_RELR: u32 = 36;
 
 /// An object or a shared library.
 #[derive(Clone)]
@@ -68,18 +68,13 @@ pub fn imports(parts: &[Part]) -> Vec<String> {
     is_needed.into_iter().filter(|it| it.1 && it.0 != "_GLOBAL_OFFSET_TABLE_").map(|it| it.0.to_owned()).collect()
 }
 
-/// What a symbol stands for.
-#[derive(Clone, Copy, PartialEq)]
-enum Target {
-    Address(u64),
-    Bitcode(Symbol),
-    Missing,
-}
-
 /// Where one part lies. A shared library has no sections here, since it is placed as a whole.
 pub(crate) struct Placement {
     pub start: u64,
     pub sections: BTreeMap<usize, (Range<u64>, bool)>,
+    /// The offsets from the thread pointer of all its thread-local variables, and of each section that has some.
+    thread_start: u64,
+    thread_sections: BTreeMap<usize, u64>,
 }
 
 #[derive(Default)]
@@ -91,9 +86,17 @@ pub(crate) struct Image {
     pub relocations: Vec<Relocation>,
     pub references: References,
     pub constructors: Vec<u64>,
+    pub thread_locals: ThreadLocals,
+    thread_definitions: BTreeMap<String, u64>,
 }
 
 impl Placement {
+    fn thread_offset_of(&self, symbol: &ElfSymbol64<LE>) -> Option<u64> {
+        let section = self.thread_sections.get(&symbol.section_index()?.0).copied();
+        let start = section.or((symbol.elf_symbol().st_type() == elf::STT_TLS).then_some(self.thread_start))?;
+        Some(start.wrapping_add(symbol.address()))
+    }
+
     pub fn address_of(&self, symbol: &ElfSymbol64<LE>) -> Option<u64> {
         match symbol.section_index() {
             _ if symbol.is_undefined() || symbol.elf_symbol().st_type() == elf::STT_TLS => None,
@@ -134,19 +137,30 @@ impl Image {
     }
 
     fn place(&mut self, file: &File) -> Result<()> {
-        let mut placement = Placement { start: self.append(&[], 0, 4096)?.start, sections: BTreeMap::new() };
+        let (start, thread_start) = (self.append(&[], 0, 4096)?.start, self.thread_locals.next());
+        let mut placement =
+            Placement { start, sections: BTreeMap::new(), thread_start, thread_sections: BTreeMap::new() };
+        for segment in file.elf_program_headers().iter().filter(|it| it.p_type(LE) == elf::PT_TLS) {
+            let template = start.wrapping_add(segment.p_vaddr(LE));
+            self.thread_locals.add(template..template.saturating_add(segment.p_filesz(LE)), segment.p_memsz(LE));
+        }
         for segment in loaded(file) {
             let gap = (placement.start + segment.p_vaddr(LE)).saturating_sub(self.start + self.bytes.len() as u64);
             self.append(&[], gap, 1)?;
             self.append(segment.data(LE, file.data()).unwrap_or_default(), segment.p_memsz(LE), 1)?;
         }
-        for section in file
-            .sections()
-            .filter(|it| loaded(file).next().is_none() && flags(it) & (elf::SHF_ALLOC | elf::SHF_TLS) == elf::SHF_ALLOC)
-        {
+        for section in file.sections().filter(|it| loaded(file).next().is_none() && flags(it) & elf::SHF_ALLOC != 0) {
             let is_code = flags(&section) & (elf::SHF_EXECINSTR | elf::SHF_WRITE) == elf::SHF_EXECINSTR;
             let addresses = self.append(section.data().unwrap_or_default(), section.size(), section.align())?;
+            if flags(&section) & elf::SHF_TLS != 0 {
+                placement
+                    .thread_sections
+                    .insert(section.index().0, self.thread_locals.add(addresses.clone(), section.size()));
+            }
             placement.sections.insert(section.index().0, (addresses, is_code));
+        }
+        if self.thread_locals.end() > LARGEST << 20 {
+            return Err(Error::TooLarge(LARGEST));
         }
         for symbol in public(file) {
             let address = if symbol.is_common() {
@@ -155,6 +169,9 @@ impl Image {
                 placement.address_of(&symbol)
             };
             let name = symbol.name().unwrap_or_default();
+            if let Some(offset) = placement.thread_offset_of(&symbol) {
+                self.thread_definitions.entry(name.to_owned()).or_insert(offset);
+            }
             if let Some(address) = address
                 .filter(|_| !self.definitions.contains_key(name) || !symbol.is_weak() && !placement.sections.is_empty())
             {
@@ -163,116 +180,6 @@ impl Image {
         }
         self.placements.push(placement);
         Ok(())
-    }
-
-    fn target(&self, part: usize, symbol: &ElfSymbol64<LE>, bitcode: &dyn Fn(&str) -> Option<Symbol>) -> Target {
-        let name = symbol.name().unwrap_or_default();
-        let shared = self.definitions.get(name).copied().filter(|_| symbol.is_global());
-        let own = shared.or_else(|| self.placements[part].address_of(symbol)).map(Target::Address);
-        let other = || bitcode(name).map(Target::Bitcode).or(symbol.is_weak().then_some(Target::Address(0)));
-        own.or_else(|| other().filter(|_| symbol.is_undefined())).unwrap_or(Target::Missing)
-    }
-
-    fn set_word(&mut self, address: u64, target: Target, addend: i64) -> Option<()> {
-        let value = if let Target::Address(it) = target { it.wrapping_add_signed(addend) } else { 0 };
-        self.field(address, 8)?.copy_from_slice(&value.to_le_bytes());
-        if let Target::Bitcode(symbol) = target {
-            self.relocations.push(Relocation {
-                offset: address - self.start,
-                bits: Bits::ADDRESS,
-                symbol,
-                addend,
-                relative_to: None,
-            });
-        }
-        Some(())
-    }
-
-    /// `None` if it cannot be applied.
-    fn relocate(&mut self, (address, is_code): (u64, bool), kind: u32, target: Target, addend: i64) -> Option<()> {
-        let value = match (kind, target) {
-            (elf::R_X86_64_NONE, _) => return Some(()),
-            (
-                elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX,
-                Target::Address(_) | Target::Bitcode(_),
-            ) => {
-                let slot = self.append(&[], 8, 8).ok()?.start;
-                self.set_word(slot, target, 0)?;
-                slot.wrapping_sub(address)
-            }
-            (elf::R_X86_64_PC32 | elf::R_X86_64_PLT32, Target::Address(it)) if it != 0 || self.start < 1 << 31 => {
-                it.wrapping_sub(address)
-            }
-            (elf::R_X86_64_32 | elf::R_X86_64_32S, Target::Address(it)) => it,
-            (
-                elf::R_X86_64_PC32 | elf::R_X86_64_PLT32 | elf::R_X86_64_32 | elf::R_X86_64_32S | elf::R_X86_64_64,
-                Target::Bitcode(symbol),
-            ) if is_code => {
-                self.references.insert(address, Some((symbol, addend)));
-                return Some(());
-            }
-            (elf::R_X86_64_64, Target::Address(_) | Target::Bitcode(_)) => {
-                return self.set_word(address, target, addend);
-            }
-            (elf::R_X86_64_GLOB_DAT | elf::R_X86_64_JUMP_SLOT, Target::Address(_) | Target::Bitcode(_)) => {
-                return self.set_word(address, target, 0);
-            }
-            _ => return is_code.then(|| _ = self.references.insert(address, None)),
-        };
-        self.field(address, 4)?.copy_from_slice(&(value.wrapping_add_signed(addend) as u32).to_le_bytes());
-        Some(())
-    }
-
-    /// Returns what it cannot link, if anything.
-    fn relocate_part(&mut self, part: usize, file: &File, bitcode: &dyn Fn(&str) -> Option<Symbol>) -> Option<String> {
-        let (start, mut all) = (self.placements[part].start, Vec::new());
-        if dynamic(file, DT_RELR).next().is_some() {
-            return Some("packed relocations".into());
-        }
-        all.extend(
-            file.dynamic_relocations()
-                .into_iter()
-                .flatten()
-                .map(|(offset, it)| ((start.wrapping_add(offset), false), it)),
-        );
-        // Nothing unwinds machine code here, so its tables for that are left as they are.
-        for section in file
-            .sections()
-            .filter(|it| !it.name().is_ok_and(|it| it.starts_with(".eh_frame") || it.starts_with(".gcc_except")))
-        {
-            let Some((addresses, is_code)) = self.placements[part].sections.get(&section.index().0) else { continue };
-            all.extend(
-                section.relocations().map(|(offset, it)| ((addresses.start.wrapping_add(offset), *is_code), it)),
-            );
-        }
-        let symbols = if loaded(file).next().is_some() { file.dynamic_symbol_table() } else { file.symbol_table() };
-        for (place, relocation) in all {
-            let RelocationFlags::Elf { r_type } = relocation.flags() else { continue };
-            let symbol = if let RelocationTarget::Symbol(index) = relocation.target() {
-                symbols.and_then(|it| it.symbol_by_index(index).ok())
-            } else {
-                None
-            };
-            let (kind, target) = match r_type {
-                elf::R_X86_64_RELATIVE => (elf::R_X86_64_64, Target::Address(start)),
-                _ if symbol.is_some_and(|it| it.elf_symbol().st_type() == elf::STT_GNU_IFUNC) => {
-                    (r_type, Target::Missing)
-                }
-                _ => (r_type, symbol.map_or(Target::Missing, |it| self.target(part, &it, bitcode))),
-            };
-            if self.relocate(place, kind, target, relocation.addend()).is_none() {
-                return Some(match r_type {
-                    elf::R_X86_64_DTPMOD64..=elf::R_X86_64_TPOFF32 | elf::R_X86_64_TLSDESC => {
-                        "thread-local variables".into()
-                    }
-                    _ => format!(
-                        "a relocation of type {r_type} for `{}`",
-                        symbol.and_then(|it| it.name().ok()).unwrap_or_default()
-                    ),
-                });
-            }
-        }
-        None
     }
 
     fn gather_constructors(&mut self, part: usize, file: &File) {
@@ -290,6 +197,19 @@ impl Image {
             .filter_map(|slot| Some(u64::from_le_bytes(*self.field(slot, 8)?.first_chunk()?)))
             .collect();
         self.constructors.extend(words);
+    }
+
+    /// Gives the register file the room and the first values of the thread-local variables.
+    pub fn add_thread_locals(&self, file: &mut Global) {
+        (file.size, file.align) = (self.thread_locals.end(), crate::thread_locals::ALIGN as _);
+        for (template, to) in self.thread_locals.templates() {
+            let offsets = template.start.wrapping_sub(self.start)..template.end.wrapping_sub(self.start);
+            file.bytes.resize(*to as usize, 0);
+            file.bytes.extend(self.bytes.get(offsets.start as usize..offsets.end as usize).unwrap_or_default());
+            let inside = self.relocations.iter().filter(|it| offsets.contains(&it.offset));
+            file.relocations.extend(inside.map(|it| Relocation { offset: it.offset - offsets.start + to, ..*it }));
+        }
+        file.bytes.truncate(file.size as usize);
     }
 
     /// `bitcode` gives the symbol of the program that has a name.
