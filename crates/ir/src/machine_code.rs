@@ -96,6 +96,9 @@ impl MachineCode {
     pub const NO_RETURN: u64 = 0xa5a5_5a5a_a5a5_5a5a;
     /// The registers that a function keeps for its caller: RBX, RSP, RBP, and R12 to R15.
     pub const PRESERVED: [usize; 7] = [3, 4, 5, 12, 13, 14, 15];
+    /// The register of a function's result, and those of the arguments that most functions have.
+    pub const RESULT: usize = 0;
+    pub const FIRST_ARGUMENTS: [usize; 3] = [7, 6, 2];
 
     pub fn signature() -> Signature {
         Signature::of_words(Self::REGISTERS + 2, Self::REGISTERS)

@@ -3,7 +3,7 @@
 use crate::Position;
 use crate::estimate::{Cell, Count, Counts, Estimates, Root};
 use crate::hot::{HotVariable, HotVariables};
-use anabranch_ir::{Inst, Reg};
+use anabranch_ir::{Inst, MachineCode, Reg};
 use anabranch_linux::State;
 use anabranch_machine::{
     Difference, Engine, FrameView, Image, Obstacle, Origin, Process, StateDiff, Value, ValueLocation,
@@ -71,7 +71,11 @@ impl<'s> StateCounts<'s> {
                 _ => (frame.pc, &[][..]),
             };
             let counts = estimates.at(image, frame.function, pc);
-            let callee = results.iter().fold(Count::default(), |sum, &it| sum.plus(counts.of_register(it)));
+            let is_lifted =
+                above > 0 && image.program.is_lifted(image.program.functions[views[above - 1].function].signature);
+            let returned =
+                results.get(MachineCode::RESULT..=MachineCode::RESULT).filter(|_| is_lifted).unwrap_or(results);
+            let callee = returned.iter().fold(Count::default(), |sum, &it| sum.plus(counts.of_register(it)));
             total += counts.total;
             frames.push(FrameCounts { frame, counts, results, result });
             result = callee.seen_by_caller(result);
@@ -84,9 +88,11 @@ impl<'s> StateCounts<'s> {
     }
 
     fn of_memory(&mut self, bytes: Range<u64>) -> Count {
+        // Some part of a stack or a segment is most likely another variable.
+        let is_variable = !self.process.is_segment(bytes.start);
         let overlaps = |start: u64, cell: Cell| match cell.offset.map(|it| start.wrapping_add_signed(it.into())) {
             Some(first) => first < bytes.end && bytes.start < first.saturating_add(cell.size.into()),
-            None => Process::is_same_object(start, bytes.start),
+            None => is_variable && Process::is_same_object(start, bytes.start),
         };
         let mut sum = Count::default();
         if let Some((base, Origin::Global(global))) = self.process.object_at(bytes.start) {
@@ -137,8 +143,15 @@ impl<'s> StateCounts<'s> {
             ValueLocation::Register { depth, register } => {
                 let is_pointer = |it: &&Value| it.as_concrete().is_some_and(|it| self.process.object_at(it).is_some());
                 // The analysis loses sight of a pointer that is stored, or passed to a variadic function.
-                let unseen = Count::ADDRESS.times(if values.iter().any(is_pointer) { UNSEEN_USES } else { 0.0 });
-                self.of_register(depth as usize, register).plus(unseen)
+                // Machine code passes on every register, also one that nothing will read.
+                let (seen, program) = (self.of_register(depth as usize, register), self.image.program);
+                let is_left_over = seen == Count::default()
+                    && program.is_lifted(program.functions[self.frames[depth as usize].frame.function].signature);
+                seen.plus(Count::ADDRESS.times(if !is_left_over && values.iter().any(is_pointer) {
+                    UNSEEN_USES
+                } else {
+                    0.0
+                }))
             }
             ValueLocation::Memory { address, size } => self.of_memory(address..address + u64::from(size)),
         };

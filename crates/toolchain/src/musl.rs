@@ -37,7 +37,7 @@ const LIBRARY_FLAGS: &[&str] = &[
     "-fno-optimize-sibling-calls",
     "-fno-ident",
     "-D_XOPEN_SOURCE=700",
-    // The engine has no floating-point flags. libm may find them clear, but a program that asks must not be told so.
+    // libm asks for the floating-point flags through `libc/fenv.c`, and so not of the stub that musl has.
     "-Dfetestexcept=__fetestexcept",
     // An exception may pass through a function that calls back, such as `qsort`.
     "-funwind-tables",

@@ -213,7 +213,7 @@ pub fn build_module(sources: &Sources, inputs: &[Input], scratch: &Path, module:
             )));
         }
         [Input { kind: Kind::Executable, .. }] => {
-            return machine_code::build_runtime(scratch, module).map(|()| Built::default());
+            return machine_code::build_runtime(module).map(|()| Built::default());
         }
         _ => {}
     }

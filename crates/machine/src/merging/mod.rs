@@ -113,6 +113,11 @@ impl Process {
         is_meeting.then(|| ValueLocation::Register { depth: self.depth(), register })
     }
 
+    /// Whether an address lies in an object of many variables, as the stack of machine code is.
+    pub fn is_segment(&self, address: u64) -> bool {
+        self.memory.object(Window::of(address)).is_some_and(|object| object.contents.is_segment)
+    }
+
     /// Whether two addresses belong to one object.
     pub fn is_same_object(a: u64, b: u64) -> bool {
         Window::of(a) == Window::of(b)

@@ -20,7 +20,7 @@ use std::rc::Rc;
 use transfer::Transfer;
 
 /// Changes whenever the analysis or its encoding does.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 /// The iterations of a loop whose bound is not known, and the depth of a recursion.
 const TRIPS: f32 = 10.0;
 /// The cells that a function's callers hear of.
@@ -49,9 +49,10 @@ fn callees(program: &Program, function: FuncId) -> impl Iterator<Item = FuncId> 
     })
 }
 
+/// The libraries of a binary are large, and are called through pointers. So they are left out, and count as unknown functions.
 fn callees_first(program: &Program) -> Vec<FuncId> {
     let (mut order, mut seen) = (Vec::new(), EntitySet::new());
-    for root in program.functions.keys() {
+    for root in program.functions.keys().filter(|&it| program.executable().is_none() || program.functions[it].user) {
         let mut way: Vec<_> = seen.insert(root).then(|| (root, callees(program, root))).into_iter().collect();
         while let Some((function, rest)) = way.last_mut() {
             match rest.find(|&callee| seen.insert(callee)) {
@@ -69,7 +70,7 @@ fn callees_first(program: &Program) -> Vec<FuncId> {
 impl Entries {
     fn new(image: &Image) -> Self {
         let (program, functions) = (image.program, callees_first(image.program));
-        let mut entries = Self { counts: vec![None; functions.len()], order: vec![0; functions.len()] };
+        let mut entries = Self { counts: vec![None; program.functions.len()], order: vec![0; program.functions.len()] };
         (0..).zip(&functions).for_each(|(place, function)| entries.order[function.index()] = place);
         // A function that recurses is analysed twice, and the first time the recursive calls are of unknown functions.
         let recurses = |function: FuncId| callees(program, function).any(|it| entries.is_recursive_call(function, it));

@@ -126,7 +126,16 @@ impl Transfer<'_> {
                 counts.add_total(1.0);
                 program.operands(pc, |operand| self.value(counts, operand, Count::BRANCH));
             }
-            Inst::Return { .. } => program.operands(pc, |operand| self.value(counts, operand, Count::RETURNED)),
+            Inst::Return { .. } => {
+                let mut is_result = (0..).map(|it| {
+                    it == MachineCode::RESULT || !program.is_lifted(program.functions[self.function].signature)
+                });
+                program.operands(pc, |operand| {
+                    if is_result.next() == Some(true) {
+                        self.value(counts, operand, Count::RETURNED)
+                    }
+                });
+            }
             Inst::Call { callee, site, .. } => self.call(counts, Some(callee), &program.calls[site], uses.value),
             Inst::CallIndirect { callee, site, .. } => {
                 self.query(counts, callee, Count::ADDRESS.times(TRIPS));
@@ -136,19 +145,20 @@ impl Transfer<'_> {
         }
     }
 
-    /// For a call of lifted code, the uses of each register that the callee only hands back, with its argument.
+    /// A call of lifted code sets all registers, of which one is its result. This removes the others' uses, and returns those of each
+    /// register that the callee only hands back, with its argument.
     fn take_preserved(&self, inst: Inst, counts: &mut Counts) -> Vec<(Operand, Uses)> {
         let (Inst::Call { site, .. } | Inst::CallIndirect { site, .. }) = inst else { return Vec::new() };
         let site = &self.program.calls[site];
-        let numbers = MachineCode::PRESERVED
-            .into_iter()
-            .filter(|_| !site.results.is_empty() && self.program.is_lifted(site.signature));
+        if site.results.is_empty() || !self.program.is_lifted(site.signature) {
+            return Vec::new();
+        }
         let take = |number: usize| {
             let mut uses = Uses::default();
             take_result(counts, site.results[number], &mut uses);
-            (site.arguments[number].value, uses)
+            MachineCode::PRESERVED.contains(&number).then(|| (site.arguments[number].value, uses))
         };
-        numbers.map(take).collect()
+        (0..site.results.len()).filter(|&it| it != MachineCode::RESULT).filter_map(take).collect()
     }
 
     /// Hands the counts of the cell, and of what lies behind a pointer in it, to the stored value.
@@ -178,7 +188,13 @@ impl Transfer<'_> {
             let exits = name == "__anabranch_syscall" && arguments().next().is_some_and(|number| self.is_exit(number));
             if !exits && !name.starts_with("__ubsan_handle_") {
                 counts.add_total(1.0);
-                arguments().for_each(|argument| self.value(counts, argument, UNKNOWN_USE.seen_by_caller(result)));
+                let is_passed = |it: &(usize, _)| {
+                    MachineCode::FIRST_ARGUMENTS.contains(&it.0) || !self.program.is_lifted(site.signature)
+                };
+                arguments()
+                    .enumerate()
+                    .filter(is_passed)
+                    .for_each(|it| self.value(counts, it.1, UNKNOWN_USE.seen_by_caller(result)));
             }
             return;
         };

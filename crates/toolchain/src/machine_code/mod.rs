@@ -6,6 +6,7 @@ mod snippets;
 pub use caller::caller;
 
 use crate::c_library::CLibrary;
+use crate::cache::CacheArea;
 use crate::error::{At, Error, Result};
 use crate::input::{Input, Kind};
 use crate::link::{self, Item};
@@ -64,12 +65,17 @@ fn compile(runtime: &CLibrary, text: &str, source: &Path) -> Result<PathBuf> {
 }
 
 /// The module that loads a whole program, and serves it.
-pub fn build_runtime(scratch: &Path, module: &Path) -> Result<()> {
-    let (runtime, text) = (
-        CLibrary::get()?,
-        [include_str!("process.c"), include_str!("replacements.c"), include_str!("loader.c")].concat(),
-    );
-    link::module(&runtime, &[Item::File(compile(&runtime, &text, &scratch.join("runtime.c"))?)], module)
+pub fn build_runtime(module: &Path) -> Result<()> {
+    let text = [include_str!("process.c"), include_str!("replacements.c"), include_str!("loader.c")].concat();
+    let entry = CacheArea::RUNTIMES.entry(CLibrary::key()?.bytes(&text), |entry| {
+        let runtime = CLibrary::get()?;
+        link::module(
+            &runtime,
+            &[Item::File(compile(&runtime, &text, &entry.join("runtime.c"))?)],
+            &entry.join("module"),
+        )
+    })?;
+    fs::copy(entry.join("module"), module).map(drop).at(module)
 }
 
 /// Links a module that has all which the items without bitcode need of it, and returns those. `names` has what a file is called,
