@@ -63,6 +63,8 @@ impl<'s> StateCounts<'s> {
     fn new(estimates: &mut Estimates, process: &'s Process, image: &'s Image<'s>) -> Self {
         let views: SmallVec<[FrameView; 16]> = process.frames().collect();
         let (mut frames, mut result, mut total) = (SmallVec::new(), Count::default(), 0.0);
+        let is_user = |frame: &FrameView| image.program.functions[frame.function].user;
+        let innermost_user = image.program.executable().map(|_| views.iter().position(is_user).unwrap_or(0));
         for (above, &frame) in views.iter().enumerate().rev() {
             let (pc, results) = match image.program.code[frame.pc] {
                 Inst::Call { site, .. } | Inst::CallIndirect { site, .. } if above > 0 => {
@@ -70,7 +72,9 @@ impl<'s> StateCounts<'s> {
                 }
                 _ => (frame.pc, &[][..]),
             };
-            let counts = estimates.at(image, frame.function, pc);
+            // A binary's libraries are costly to analyse. Their frames count only above the user's code, and at the top.
+            let is_skipped = innermost_user.is_some_and(|it| above > it) && !is_user(&frame);
+            let counts = if is_skipped { Rc::default() } else { estimates.at(image, frame.function, pc) };
             let is_lifted =
                 above > 0 && image.program.is_lifted(image.program.functions[views[above - 1].function].signature);
             let returned =

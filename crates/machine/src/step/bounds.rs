@@ -14,6 +14,8 @@ const SMALL: u64 = 512; // Time at 1/4: 1.04 (worst 1.0); at 4x: 1.08 (worst 1.1
 /// A read of a segment with fewer places than a table for all bytes has is not narrowed, and any other to so many places.
 const FEW_PLACES: u64 = 257;
 const READ_SLACK: u64 = 16;
+/// A write at one of so many constant offsets is taken to reach them all.
+const FEW_CHOICES: u8 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -248,7 +250,11 @@ impl Machine<'_> {
     fn narrowed(&mut self, offset: Offset, access: Access) -> Result<Offset, Stop> {
         let Offset::Within { expr, low, high } = &offset else { return Ok(offset) };
         let (stride, phase) = offset.stride();
-        if expr.constant_leaves() > 0 || access == Access::Read && (high - low) / stride < FEW_PLACES {
+        let is_narrow = match access {
+            Access::Read => expr.constant_leaves() > 0 || (high - low) / stride < FEW_PLACES,
+            _ => (1..=FEW_CHOICES).contains(&expr.constant_leaves()),
+        };
+        if is_narrow {
             return Ok(offset);
         }
         self.solver.need_model()?;

@@ -182,6 +182,10 @@ impl Transfer<'_> {
     }
 
     fn call(&self, counts: &mut Counts, callee: Option<FuncId>, site: &CallSite, result: Count) {
+        // Each return and computed jump may lead to the interpreter of machine code, and hardly any does.
+        if self.program.machine_code.as_ref().is_some_and(|it| Some(it.interpreter) == callee) {
+            return;
+        }
         let arguments = || site.arguments.iter().map(|argument| argument.value);
         let Some((callee, entry)) = callee.and_then(|callee| Some((callee, self.entries.of(callee)?))) else {
             let name = callee.map_or("", |callee| &self.program.texts[self.program.functions[callee].name]);
