@@ -74,7 +74,8 @@ fn name(program: &Program, home: Home) -> Option<(String, Option<String>)> {
             (program.texts[local.name?].clone(), local.declared.and_then(function_at))
         }
         Home::Heap(site) => {
-            let location = program.code_locations[site]?;
+            let location = program.code_locations[site]
+                .filter(|_| program.machine_code.iter().all(|it| it.listings.is_empty()))?;
             (format!("the block allocated on line {}", program.locations[location].line), function_at(location))
         }
     })

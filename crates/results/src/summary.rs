@@ -216,6 +216,18 @@ pub struct Coverage {
     pub counts_blocks: bool,
 }
 
+impl Coverage {
+    /// What is counted.
+    pub fn unit(self) -> &'static str {
+        if self.counts_blocks { "block" } else { "line" }
+    }
+
+    /// As `file:line`, or as `file+0x...` where addresses stand for lines.
+    pub fn place(self, file: &str, line: u32) -> String {
+        if self.counts_blocks { format!("{file}+{line:#x}") } else { format!("{file}:{line}") }
+    }
+}
+
 /// A bug in brief. Its test has the rest.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BugEntry {

@@ -29,7 +29,7 @@ fn hot_spots(summary: &Summary) -> Vec<String> {
     let ranking = |title: &str, least: f64, cost: fn(&Spot) -> f64, spell: fn(f64) -> String| {
         let mut spots: Vec<_> = summary.hot_spots.iter().filter(|spot| cost(spot) >= least).collect();
         spots.sort_by(|a, b| cost(b).total_cmp(&cost(a)));
-        let name = |spot: &&Spot| format!("{}:{} ({})", spot.file, spot.line, spell(cost(spot)));
+        let name = |spot: &&Spot| format!("{} ({})", summary.coverage.place(&spot.file, spot.line), spell(cost(spot)));
         let names: Vec<_> = spots.iter().take(MOST_HOT_SPOTS).map(name).collect();
         (!names.is_empty()).then(|| format!("{title}: {}", names.join(", ")))
     };
@@ -66,7 +66,13 @@ fn contributions(summary: &Summary) -> Option<String> {
     let describe = |it: &Contribution| {
         let runs = (it.runs > 0).then(|| format!(" in {}", count(it.runs, "run")));
         let bugs = (it.bugs > 0).then(|| format!(" and {}", count(it.bugs, "bug")));
-        format!("{} {}{}{}", it.name, count(it.lines, "line"), bugs.unwrap_or_default(), runs.unwrap_or_default())
+        format!(
+            "{} {}{}{}",
+            it.name,
+            count(it.lines, summary.coverage.unit()),
+            bugs.unwrap_or_default(),
+            runs.unwrap_or_default()
+        )
     };
     let all: Vec<_> = summary.executors.iter().map(describe).collect();
     (!all.is_empty()).then(|| format!("Found first by: {}", all.join(", ")))
@@ -110,7 +116,7 @@ impl Renderer {
         };
         let mut figures = format!("{paths} in {:.2} s", summary.seconds.explore);
         if summary.coverage.lines_total > 0 {
-            let unit = if summary.coverage.counts_blocks { "block" } else { "line" };
+            let unit = summary.coverage.unit();
             let (lines, total) = (grouped(summary.coverage.lines), count(summary.coverage.lines_total, unit));
             figures += &format!(", {lines} of {total} covered");
         }

@@ -36,7 +36,8 @@ const key = (...pairs) => h("p", { class: "key" }, pairs.map(([style, text]) => 
 
 function placeLink(name, line) {
   const file = fileNamed.get(name);
-  return file ? h("a", { href: `#source/${file.index}/${line}` }, `${name}:${line}`) : `${name}:${line}`;
+  const text = summary?.coverage.counts_blocks ? `${name}+0x${line.toString(16)}` : `${name}:${line}`;
+  return file ? h("a", { href: `#source/${file.index}/${line}` }, text) : text;
 }
 
 /** A heading that starts with `#` is over a column of numbers. */
