@@ -1,8 +1,8 @@
 """Explores the system's own binaries of 20 Coreutils, beside the same tools as bitcode.
 
 The tests of each binary are replayed on that binary. Those of both sides are also replayed on a build
-with gcov. Exit status: 0 if no bug is unconfirmed, each test repeats and the binaries cover 90% as many
-lines, 1 if not, 2 for wrong usage.
+with gcov. Exit status: 0 if each test repeats and the binaries cover 90% of the same lines, 1 if
+not, 2 for wrong usage.
 """
 
 import argparse

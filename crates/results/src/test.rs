@@ -139,6 +139,9 @@ impl fmt::Display for Outcome {
             Self::Return(repr) => format!("returns {repr}"),
             Self::Raise { message, .. } => format!("raises the allowed `{message}`"),
             Self::Bug(bug) if bug.file.is_empty() => format!("has a bug[{}]", bug.kind),
+            Self::Bug(bug) if bug.instruction().is_some() => {
+                format!("has a bug[{}] at {}+{:#x}", bug.kind, bug.file, bug.line)
+            }
             Self::Bug(bug) => format!("has a bug[{}] at {}:{}", bug.kind, bug.file, bug.line),
         };
         f.write_str(&text.replace(char::is_control, "?"))
