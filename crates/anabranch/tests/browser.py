@@ -39,7 +39,8 @@ def divide(page):
 
 def endless(page):
     expect(page.locator("main li")).to_contain_text(["the time ran out"])
-    go(page, "Hot spots")
+    expect(page.locator("main")).to_contain_text("anabranch resume out")
+    page.get_by_role("link", name="the lines that cost most").click()
     expect(page.locator(".list").first).to_contain_text("if (next == 'x') count++;")
     go(page, "Forks and merges")
     page.locator(".tree .merged").first.click()
@@ -70,6 +71,59 @@ def large(page):
     page.get_by_role("searchbox").fill("n99999n")
     page.get_by_role("link", name="99999").click()
     expect(page.locator("main")).to_contain_text("anabranch replay out 99999")
+
+
+def project(page):
+    go(page, "Source")
+    page.get_by_role("button", name="Per cent").click()
+    expect(page.locator(".list tr").nth(1)).to_contain_text("main.c")
+    page.get_by_role("button", name="Per cent").click()
+    expect(page.locator(".list tr").nth(1)).to_contain_text("100%")
+
+    go(page, "Overview")
+    page.locator(".bug p a").first.click()
+    expect(page.locator(".chosen")).to_be_in_viewport()
+    expect(page.locator(".file h2")).to_be_in_viewport()
+    page.keyboard.press("Tab")
+    expect(page.locator(".chosen a").last).to_be_focused()
+    page.get_by_text("int first(").scroll_into_view_if_needed()
+    page.get_by_text("return x + 1").click()
+    expect(page.locator("h2").first).to_contain_text("Test ")
+    page.go_back()
+    expect(page.get_by_text("int first(")).to_be_in_viewport()
+    page.get_by_role("button", name="Next uncovered line").click()
+    expect(page.locator(".chosen")).to_contain_text("int never(")
+    page.get_by_text("3 functions").click()
+    expect(page.locator("details tr", has_text="never")).to_contain_text("0%")
+    page.locator(".source").get_by_role("link", name="4", exact=True).click()
+    expect(page.locator(".chosen td").first).to_have_text("4")
+    page.locator(".source tr").nth(0).locator("td").nth(1).dblclick(position={"x": 40, "y": 8})
+    assert page.evaluate("getSelection().toString()") == "include"
+
+    go(page, "Tests")
+    for text, found in [("limit", "1 to 1 of 1"), ("test 2", "1 to 1 of 1"), ("absent", "None")]:
+        page.get_by_role("searchbox").fill(text)
+        expect(page.locator(".tools")).to_contain_text(found)
+    page.get_by_role("searchbox").fill("limit")
+    page.get_by_role("link", name="and more").click()
+    expect(page.locator("main")).to_contain_text("LIMIT")
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    for tab in TABS:
+        go(page, tab)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390, tab
+    go(page, "Hot spots")
+    assert page.locator(".list code").first.bounding_box()["width"] > 100
+    go(page, "Forks and merges")
+    clipped = "all => all.filter(it => it.text && it.scrollWidth > it.clientWidth).length"
+    assert page.locator(".tree a").evaluate_all(clipped) == 0
+    expect(page.locator(".tree .above-bug").first).to_be_visible()
+
+
+def changed(page):
+    expect(page.locator(".bug")).to_contain_text("has changed since the run")
+    go(page, "Source")
+    expect(page.locator(".source .faulty, .source .covered")).to_have_count(0)
 
 
 def main():

@@ -22,6 +22,9 @@ pub struct SourceFile {
     pub path: PathBuf,
     /// Those that have code, in order.
     pub lines: Vec<Line>,
+    /// The first line with code of each function, in order. A script has none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub functions: Vec<(u32, String)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,7 +79,11 @@ impl Details {
     /// Adds a file without its lines, unless it is there.
     pub(crate) fn mention(&mut self, name: &str, run: &Run) {
         if self.files.iter().all(|file| file.name != name) {
-            self.files.push(SourceFile { name: name.to_owned(), path: self.locate(name, run), lines: Vec::new() });
+            self.files.push(SourceFile {
+                name: name.to_owned(),
+                path: self.locate(name, run),
+                ..SourceFile::default()
+            });
         }
     }
 }

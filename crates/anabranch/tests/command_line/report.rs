@@ -18,6 +18,20 @@ fn a_line_leads_to_a_test_that_reaches_it() {
 }
 
 #[test]
+fn a_project_is_easy_to_find_ones_way_in() {
+    let gap = "\n".repeat(200);
+    let project = Project::new(&format!("#include <anabranch.h>\n#include <stdio.h>\nint other(int);\nint first(int x) {{\n  return x + 1;\n}}{gap}int never(void) {{ return 0; }}{gap}int main(void) {{
+  int x = first(anabranch_range(0, 99, \"a_rather_long_name_for_an_input_that_does_not_fit_on_a_phone\"));
+  if (x < 10) return printf(\"%900s\", \"LIMIT\") < 0;
+  return 100 / (other(x) - 42) > 200;\n}}\n"));
+    project.write("a.c", "int other(int x) { return x; }\n");
+    project.anabranch("run main.c a.c -o out --merge none").exits(1);
+    browse(&project, "project");
+    project.shell("sed -i 1,9d main.c").exits(0);
+    browse(&project, "changed");
+}
+
+#[test]
 fn merges_and_hot_spots_are_shown() {
     let project = Project::new(ENDLESS);
     project.anabranch("run main.c -o out --max-time 500ms").exits(0);

@@ -30,7 +30,7 @@ pub fn locator(options: &Options) -> Box<dyn Locator> {
 
 fn source_file(name: String, path: &Path, lines: &BTreeSet<u32>) -> SourceFile {
     let lines = lines.iter().map(|&line| Line { line, reached: None }).collect();
-    SourceFile { name, path: path.components().collect(), lines }
+    SourceFile { name, path: path.components().collect(), lines, functions: Vec::new() }
 }
 
 struct CompiledLocator;
@@ -54,8 +54,18 @@ impl Locator for CompiledLocator {
             let file = &program.files[file];
             files.entry(&file.name).or_insert((&file.folder, BTreeSet::new())).1.insert(line);
         }
+        let mut starts = BTreeMap::new();
+        for it in program.locations.values().filter(|it| it.line > 0 && program.files[it.file].user) {
+            let first = starts.entry((&program.files[it.file].name, &program.texts[it.function])).or_insert(it.line);
+            *first = it.line.min(*first);
+        }
+        let mut functions: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for ((file, function), line) in starts.into_iter().filter(|it| !it.0.1.is_empty()) {
+            functions.entry(file).or_default().insert((line, function.clone()));
+        }
         let file = |(name, (folder, lines)): (&String, (&str, _))| {
-            (name.clone(), source_file(name.clone(), &Path::new(folder).join(name), &lines))
+            let functions = functions.remove(name).into_iter().flatten().collect();
+            (name.clone(), SourceFile { functions, ..source_file(name.clone(), &Path::new(folder).join(name), &lines) })
         };
         files.into_iter().map(file).collect()
     }

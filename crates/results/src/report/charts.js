@@ -29,6 +29,8 @@ function timeline() {
 }
 
 const ROW = 24;
+/** The most pixels that a letter of a label takes. */
+const LETTER = 7.3;
 /** Deeper and narrower nodes show once the view has zoomed in. */
 const MOST_ROWS = 28;
 const NARROWEST = 0.1;
@@ -53,15 +55,17 @@ function nodeBox(node, left, width, row) {
   const mark = (on) => () => document.getElementById(`node-${node.merged_into}`)?.classList.toggle("chosen", on);
   const attributes = {
     id: `node-${node.id}`,
-    class: style,
+    class: bugs && !isLeaf ? `${style} above-bug` : style,
     href: `#tree/${node.id}`,
     title: `${isLeaf ? "Since" : "Forks at"} ${(isLeaf ? node.from : fork) || "library code"}: ${description}`,
     style: `left: ${left}%; width: ${width}%; top: ${row * ROW}px`,
     onmouseenter: mark(true),
     onmouseleave: mark(false),
   };
-  const name = node.parent == null ? `${node.from}: ${label}` : width < 14 ? label.replace(/^.*:/, ":") : label;
-  return h("a", attributes, width > 2 && name);
+  // A label that is cut would read as another line, so a box has the longest one that fits, or none.
+  const room = ((width / 100) * document.querySelector("main").clientWidth * 0.9 - 6) / LETTER;
+  const names = [node.parent == null && `${node.from}: ${label}`, label, label.replace(/^.*\//, ""), label.replace(/^.*:/, ":")];
+  return h("a", attributes, names.find((it) => it && it.length <= room));
 }
 
 function tree(id) {
@@ -82,12 +86,15 @@ function tree(id) {
       left += share;
     }
   }
+  const faulty = nodes.filter((node) => node.bugs > 0 && !node.children.length).slice(0, 20);
+  const bugLink = (node, at) => [at ? ", " : "Bugs after ", h("a", { href: `#tree/${node.parent ?? node.id}` }, node.from || "library code")];
   lay(top ? [top] : nodes.filter((node) => node.parent == null), 0, 100, 0);
   const place = (top?.children[0] ?? top)?.from.match(/^(.*):(\d+)$/);
   const link = (target, text) => [h("a", { href: `#tree${target == null ? "" : `/${target}`}` }, text), " · "];
   return [
-    key(["forked", "forks at this line"], ["covered", "ends"], ["faulty", "bug"], ["merged", "merges into another"], ["open", "open or dropped"]),
+    key(["forked", "forks at this line"], ["covered", "ends"], ["faulty", "bug"], ["forked above-bug", "leads to a bug"], ["merged", "merges into another"], ["open", "open or dropped"]),
     faint("A box is a state, and those below it are the sides of its fork. Click one to zoom in. Point at a merged one to see the state that it joined. Where the run forked more than the tree holds, a last box stands for all that followed."),
+    faulty.length > 0 && h("p", {}, faulty.map(bugLink)),
     top && h("p", {}, link(null, "Whole tree"), link(top.parent, "Up"), top.merged_into != null && link(top.merged_into, "The state that it joined"), place && placeLink(place[1], place[2])),
     h("div", { class: "tree", style: `height: ${rows * ROW}px` }, boxes),
   ];

@@ -10,8 +10,9 @@ use std::{fs, io::Read};
 
 /// The page has this many tests, and beyond them those that are the first of a bug or a line.
 const MOST_TESTS: u64 = 200_000;
-/// What it shows of a test's output, and of a source file.
-const LONGEST_OUTPUT: usize = 400;
+/// It has whole outputs up to so many bytes in all, and beyond that the start of each.
+const ALL_OUTPUT: usize = 32 << 20;
+const START_OF_OUTPUT: usize = 400;
 const LONGEST_SOURCE: u64 = 16 << 20;
 
 /// `changed` has the sources that are no longer what the run explored.
@@ -20,6 +21,7 @@ pub fn report(reader: &Reader, describe: Describe, changed: &[PathBuf]) -> Resul
     let firsts = details.files.iter().flat_map(|file| &file.lines).filter_map(|line| Some(line.reached?.test));
     let firsts: HashSet<u64> = firsts.collect();
     let (mut seen, mut bugs, mut rows) = (Summary::default(), Vec::new(), Vec::new());
+    let mut room = ALL_OUTPUT;
     for test in reader.tests()? {
         let test = test?;
         seen.tests += 1;
@@ -29,7 +31,9 @@ pub fn report(reader: &Reader, describe: Describe, changed: &[PathBuf]) -> Resul
             bug.stack.iter().filter_map(|it| it.file.as_deref()).for_each(|file| details.mention(file, run));
         }
         if seen.tests <= MOST_TESTS || bug.is_some() || firsts.contains(&test.id) {
-            rows.push(row(&test, describe));
+            let longest = if test.stdout.len() <= room / 8 { test.stdout.len() } else { START_OF_OUTPUT };
+            room = room.saturating_sub(longest);
+            rows.push(row(&test, describe, longest));
         }
     }
     let command: Vec<_> = run.command.iter().map(|word| own_word(word.as_bytes())).collect();
@@ -38,6 +42,7 @@ pub fn report(reader: &Reader, describe: Describe, changed: &[PathBuf]) -> Resul
         "command": command.join(" "),
         "folder": own_word(reader.folder().as_os_str().as_encoded_bytes()),
         "version": run.version,
+    "savesStates": run.saves_states(),
         "shortfalls": Summary::shortfalls(summary.as_ref()),
         "summary": summary,
         "testCount": seen.tests,
@@ -48,22 +53,23 @@ pub fn report(reader: &Reader, describe: Describe, changed: &[PathBuf]) -> Resul
     });
     // Without a `<`, nothing in the data can end its element.
     let data = data.to_string().replace('<', "\\u003c");
-    let (style, scripts) = (include_str!("style.css"), [include_str!("page.js"), include_str!("charts.js")].concat());
+    let (style, scripts) = (
+        include_str!("style.css"),
+        [include_str!("page.js"), include_str!("source.js"), include_str!("charts.js")].concat(),
+    );
     Ok(format!(include_str!("page.html"), style = style, data = data, scripts = scripts))
 }
 
-fn row(test: &Test, describe: Describe) -> Value {
-    let output = match test.stdout.split_at_checked(LONGEST_OUTPUT) {
-        Some((start, [_, ..])) => format!("{}...", c_string(start)),
-        _ if test.stdout.is_empty() => String::new(),
-        _ => c_string(&test.stdout),
-    };
+fn row(test: &Test, describe: Describe, longest: usize) -> Value {
+    let (shown, cut) = test.stdout.split_at(longest.min(test.stdout.len()));
+    let output = if shown.is_empty() { String::new() } else { c_string(shown) };
     json!([
         test.id,
         u8::from(test.outcome.bug().is_some()),
         test.outcome.to_string(),
         describe(test).join("\n"),
-        output
+        output,
+        cut.len()
     ])
 }
 

@@ -5,6 +5,8 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const { summary, details } = data;
 const PAGE = 100;
+/** The characters of an output that the list of tests shows. */
+const LISTED = 400;
 const testsById = new Map(data.tests.map((row) => [row[0], row]));
 const files = details.files.map((file, index) => ({
   ...file,
@@ -40,34 +42,23 @@ function placeLink(name, line) {
   return file ? h("a", { href: `#source/${file.index}/${line}` }, text) : text;
 }
 
-/** A heading that starts with `#` is over a column of numbers. */
-function list(headings, rows) {
+/** A heading that starts with `#` is over a column of numbers. `title` makes what a heading shows. */
+function list(headings, rows, title = (text) => text) {
   const style = (at) => ({ class: headings[at].startsWith("#") ? "number" : null });
-  const head = h("tr", {}, headings.map((text, at) => h("th", style(at), text.replace(/^#/, ""))));
-  return h("table", { class: "list" }, head, rows.map((row) => h("tr", {}, row.map((it, at) => h("td", style(at), it)))));
+  const head = h("tr", {}, headings.map((text, at) => h("th", style(at), title(text.replace(/^#/, ""), at))));
+  const cell = (it, at) => h("td", { ...style(at), "data-name": headings[at].replace(/^#/, "") || null }, it);
+  return h("table", { class: "list" }, head, rows.map((row) => h("tr", {}, row.map(cell))));
 }
 
 function facts(pairs) {
   return h("dl", {}, pairs.filter(([, value]) => value).map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
 }
 
-function listing(file, first, last, chosen) {
-  const rows = file.rows.slice(first - 1, last).map((text, offset) => {
-    const number = first + offset;
-    const [line, bug] = [file.byLine.get(number), faultyLines.get(`${file.name}:${number}`)];
-    const test = bug ?? line?.test;
-    const style = bug ? "faulty" : test ? "covered" : line ? "missed" : "";
-    const shown = test ? h("a", { class: "line", href: `#test/${test}`, tabindex: -1 }, text) : text;
-    const cells = [number, shown, test && testLink(test)].map((cell) => h("td", {}, cell));
-    return h("tr", { class: number === chosen ? `${style} chosen` : style }, cells);
-  });
-  return h("table", { class: "source" }, rows);
-}
-
 function testFacts(id) {
-  const [, , , input, output] = testsById.get(id);
+  const [, , , input, output, cut] = testsById.get(id);
+  const rest = cut > 0 && faint(`The page lacks the last ${count(cut, "byte")}. To see all: `, code(`anabranch show ${data.folder} ${id}`));
   const replay = `anabranch replay ${data.folder} ${id}`;
-  return [["Input", input && code(input)], ["Output", output && code(output)], ["Repeat it", code(replay)]];
+  return [["Input", input && code(input)], ["Output", output && [code(output), rest]], ["Repeat it", code(replay)]];
 }
 
 function bugCard({ bug, test }) {
@@ -79,13 +70,19 @@ function bugCard({ bug, test }) {
     { class: "card bug" },
     h("h3", {}, h("span", { class: "bad" }, bug.kind), ": ", bug.message),
     h("p", {}, bug.file && [placeLink(bug.file, bug.line), ", "], testLink(test)),
-    file?.rows && listing(file, Math.max(1, bug.line - 3), bug.line + 2),
+    file?.changed ? changeWarning() : file?.rows && listing(file, Math.max(1, bug.line - 3), bug.line + 2),
     facts([
       ["Stack", bug.stack.length && bug.stack.map((it) => h("div", {}, frame(it)))],
       ["Notes", notes.length && notes],
       ...testFacts(test),
     ]),
   );
+}
+
+function nextSteps() {
+  const resume = (summary?.resumable ?? data.savesStates) && h("p", {}, "To go on: ", code(`anabranch resume ${data.folder}`));
+  const hot = details.spots.length > 0 && h("p", {}, "To get further, bound or simplify ", h("a", { href: "#spots" }, "the lines that cost most"), ".");
+  return [resume, hot];
 }
 
 function overview() {
@@ -108,28 +105,11 @@ function overview() {
   return [
     h("h2", {}, h("span", { class: bugs ? "bad" : "good" }, `${bugs ? count(bugs, "bug") : "No bug"} found. `), verdict),
     shortfalls.length > 0 && h("ul", {}, shortfalls.map((text) => h("li", {}, text))),
+    shortfalls.length > 0 && nextSteps(),
     faint(code(data.command)),
     h("div", { class: "card figures" }, figures.map(([value, name]) => h("div", {}, h("b", {}, value), name))),
     data.bugs.map(bugCard),
     files.some((file) => file.covered) && [h("h2", {}, "Lines covered over time"), h("div", { class: "card" }, timeline())],
-  ];
-}
-
-function source(index, chosen) {
-  const file = files[files.length === 1 ? 0 : index];
-  if (!file) {
-    const row = ({ name, index, covered, lines }) => [
-      h("a", { href: `#source/${index}` }, name),
-      `${grouped(covered)} of ${grouped(lines.length)}`,
-      h("meter", { value: covered, max: lines.length }),
-    ];
-    return files.length ? list(["File", "#Lines covered", ""], files.map(row)) : faint("The run names no source.");
-  }
-  return [
-    h("h2", {}, file.name, h("span", { class: "faint" }, ` ${grouped(file.covered)} of ${count(file.lines.length, "line")}`)),
-    key(["covered", "covered: click it for a test"], ["missed", "not covered"], ["faulty", "bug"]),
-    file.changed && h("p", { class: "warn" }, "This file has changed since the run, so the colours may be on other lines."),
-    file.rows ? listing(file, 1, Infinity, chosen) : faint(`${file.path} cannot be read as source.`),
   ];
 }
 
@@ -141,13 +121,16 @@ function tests() {
   const [previous, next] = [turn(-1, "Previous"), turn(1, "Next")];
   function update(change) {
     const { text, onlyBugs, page } = Object.assign(filter, { page: 0 }, change);
-    const has = ([, isBug, ...texts]) => (isBug || !onlyBugs) && texts.some((it) => it.includes(text));
+    const wanted = text.trim().toLowerCase();
+    const matches = ([id, , ...texts]) =>
+      wanted.replace(/^(test |#)/, "") === `${id}` || texts.slice(0, 3).some((it) => it.toLowerCase().includes(wanted));
+    const has = (row) => (row[1] || !onlyBugs) && matches(row);
     const [found, first] = [data.tests.filter(has), page * PAGE];
-    const row = ([id, isBug, outcome, input, output]) => [
+    const row = ([id, isBug, outcome, input, output, cut]) => [
       h("a", { href: `#test/${id}` }, id),
       code(input),
       h("span", { class: isBug ? "bad" : null }, outcome),
-      code(output),
+      [code(output.slice(0, LISTED)), (cut > 0 || output.length > LISTED) && [" ", h("a", { href: `#test/${id}` }, "and more")]],
     ];
     table.replaceChildren(list(["#Test", "Input", "The program", "Output"], found.slice(first, first + PAGE).map(row)));
     const last = Math.min(first + PAGE, found.length);
@@ -155,7 +138,7 @@ function tests() {
     [previous.disabled, next.disabled] = [page === 0, last === found.length];
   }
   update({ page: filter.page });
-  const hint = "Search inputs, outcomes and outputs";
+  const hint = "Search numbers, inputs, outcomes and outputs";
   const search = h("input", { type: "search", value: filter.text, placeholder: hint, "aria-label": hint });
   const box = h("input", { type: "checkbox", checked: filter.onlyBugs ? "" : null });
   search.oninput = box.onchange = () => update({ text: search.value, onlyBugs: box.checked });
@@ -182,11 +165,12 @@ function test(id) {
 }
 
 function spots() {
+  const textAt = (file, line) => (file?.changed ? "" : (file?.rows?.[line - 1]?.trim() ?? ""));
   const ranking = (title, field, spell) => {
     const top = details.spots.filter((it) => it[field] > 0).sort((a, b) => b[field] - a[field]).slice(0, 30);
     const row = (it) => [
       placeLink(it.file, it.line),
-      code(fileNamed.get(it.file)?.rows?.[it.line - 1]?.trim() ?? ""),
+      code(textAt(fileNamed.get(it.file), it.line)),
       spell(it[field]),
       h("meter", { value: it[field], max: top[0][field] }),
     ];
@@ -210,9 +194,21 @@ function show() {
   document.querySelector("h1").textContent = data.name;
   document.querySelector("nav").replaceChildren(...Object.entries(tabs).map(tab));
   document.querySelector("main").replaceChildren(h("div", {}, views[name](...numbers.map(Number))));
+  document.documentElement.style.setProperty("--header", `${document.querySelector("header").offsetHeight}px`);
   const chosen = document.querySelector(".chosen");
-  if (chosen) chosen.scrollIntoView({ block: "center" });
+  chosen?.querySelector("a").focus({ preventScroll: true });
+  history.replaceState({ visit: history.state?.visit ?? Math.random() }, "");
+  visit = history.state.visit;
+  if (scrolls.has(visit)) scrollTo(0, scrolls.get(visit));
+  else if (chosen) chosen.scrollIntoView({ block: "center" });
   else scrollTo(0, 0);
 }
 
-addEventListener("hashchange", show);
+// Each entry of the history has a number, under which its place is kept for the back button.
+const scrolls = new Map();
+let visit;
+history.scrollRestoration = "manual";
+addEventListener("hashchange", () => {
+  scrolls.set(visit, scrollY);
+  show();
+});
