@@ -68,14 +68,20 @@ need() {
   say "installing ${missing[*]}${as_root:+ (with sudo)}"
   "${as_root[@]}" apt-get update -qq >&2 || say "some of apt's lists are not up to date"
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2 ||
-    die "apt cannot install ${missing[*]}. If it has no LLVM 22, install that and set ANABRANCH_LLVM to its prefix"
+    die "apt cannot install ${missing[*]}$([[ ${missing[*]} != *-22* ]] || echo ". If it has no LLVM 22, install that and set ANABRANCH_LLVM to its prefix")"
 }
 
 need_compilers() {
   have cargo || PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
   have cargo || die "Rust is not installed; get it from https://rustup.rs"
-  need g++ clang-22 lld-22 llvm-22 llvm-22-dev libclang-rt-22-dev libc++1-19 libffi-dev bubblewrap xz-utils bzip2 \
-    python3.11 lua5.4
+  need g++ clang-22 lld-22 llvm-22 llvm-22-dev libclang-rt-22-dev libc++1-19 libffi-dev bubblewrap xz-utils bzip2
+  # Only scripts need these, and not every system has this Python.
+  (need lua5.4) || say "going on without Lua"
+  if installed python3.11 || apt-cache show python3.11 >/dev/null 2>&1; then
+    (need python3.11) || say "going on without Python"
+  else
+    say "this system has no Python 3.11. For scripts in Python, install one and set ANABRANCH_PYTHON to it"
+  fi
   [[ -z ${ANABRANCH_LLVM:-} ]] || export LLVM_SYS_221_PREFIX=$ANABRANCH_LLVM
 }
 

@@ -1,13 +1,12 @@
 //! The helper runs under bubblewrap: no network, no capabilities, its own process ids, and of the host only libraries, read-only.
 
 use anabranch_elf::SYSTEM_LIBRARIES;
-use anabranch_toolchain::tools::Tool;
+use anabranch_toolchain::tools::{self, Tool};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
 const SEARCH_PATH: &str = "LD_LIBRARY_PATH";
-const DISK_BYTES: usize = 256 << 20;
 
 /// A file, and each library that it needs.
 fn with_libraries(path: &Path) -> Vec<PathBuf> {
@@ -18,7 +17,7 @@ fn with_libraries(path: &Path) -> Vec<PathBuf> {
 pub fn command(helper: &Path, libraries: &[PathBuf]) -> Result<Command, String> {
     let mut bwrap = Tool::Sandbox.command().map_err(|error| error.to_string())?;
     bwrap.env_clear().args(["--unshare-all", "--unshare-user", "--new-session", "--die-with-parent"]);
-    bwrap.args(["--cap-drop", "ALL", "--size", &DISK_BYTES.to_string(), "--tmpfs", "/"]);
+    bwrap.args(["--cap-drop", "ALL"]).args(tools::throwaway_root());
     bwrap.args(["--dev", "/dev", "--dir", "/tmp", "--chdir", "/tmp"]);
     let folders = env::var_os(SEARCH_PATH).unwrap_or_default();
     bwrap.env(SEARCH_PATH, &folders);

@@ -241,7 +241,10 @@ impl Native<'_> {
         if inputs.iter().any(|input| input.kind == Kind::Rust) {
             clang.args(["-mllvm", "-asan-instrumentation-with-call-threshold=0"]);
         }
-        clang.args(["-lm", "-o"]).arg(output).args(support.harness_objects(self.sanitizer)).args(units.files);
+        clang.args(["-lm", "-o"]).arg(output).args(support.harness_objects(self.sanitizer));
+        for item in units.items(scratch)? {
+            clang.args(matches!(item, Item::Flag(_)).then_some("-Xlinker")).arg(item);
+        }
         // The program may have a function of its own under one of the hooks' names.
         clang.args(hooks.iter().flat_map(|it| [it.object(), "-Wl,--allow-multiple-definition".into()]));
         for folder in inputs.iter().filter(|it| it.kind == Kind::Object).filter_map(|it| it.path.parent()) {
@@ -261,7 +264,7 @@ impl Target for Native<'_> {
     fn clang(&self, source: &Input) -> Result<Command> {
         let Sources { compiler_flags, disabled_checks, .. } = &self.builder.sources;
         let clang = if source.kind == Kind::Cxx { cxx::clang_for_replay } else { compile::clang };
-        Ok(self.checked(clang(compiler_flags, disabled_checks)?))
+        Ok(self.checked(clang(&source.flags(compiler_flags), disabled_checks)?))
     }
 
     /// clang's passes check only the functions that are marked.

@@ -8,7 +8,7 @@ use anabranch_results::{BugKind, Dependence, Outcome, Test, World};
 use anabranch_toolchain::files;
 use anabranch_toolchain::{
     error::{At, Error, Result},
-    tools::Tool,
+    tools::{self, Tool},
 };
 use std::{
     env,
@@ -46,8 +46,7 @@ const NO_UNBUFFERING: u64 = 1 << 29;
 const USER: &str = "1000";
 const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
 
-/// How much the program may write to files, and how much of the end of its stderr is kept.
-const DISK_BYTES: usize = 256 << 20;
+/// How much of the end of the program's stderr is kept.
 const STDERR_BYTES: usize = 1 << 20;
 
 #[derive(Clone)]
@@ -184,7 +183,7 @@ impl Sandbox {
         // The launcher needs this one over the sandbox's own mounts, and drops it.
         bwrap.args(["--cap-drop", "ALL", "--cap-add", "CAP_SYS_ADMIN"]);
         // Files are made in the order that gives them the engine's inode numbers.
-        bwrap.args(["--size", &DISK_BYTES.to_string(), "--tmpfs", "/", "--dir", "/dev"]);
+        bwrap.args(tools::throwaway_root()).args(["--dir", "/dev"]);
         bwrap.args(DEVICES.into_iter().flat_map(|device| ["--dev-bind", device, device]));
         bwrap.args(["--perms", "0111", "--tmpfs", "/run", "--perms", "0111", "--dir", OWN_FOLDER]);
         bwrap.arg("--ro-bind").arg(folder).arg(TEST_FOLDER).arg("--ro-bind").arg(&self.launcher).arg(LAUNCHER);

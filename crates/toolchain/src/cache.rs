@@ -2,6 +2,7 @@
 
 use crate::{
     error::{At, Error, Result},
+    manifest,
     tools::Tool,
 };
 use sha2::{Digest, Sha256};
@@ -85,7 +86,7 @@ impl CacheArea {
         Ok(folder)
     }
 
-    /// The entry for `key`. If there is none, `build` fills an empty folder, which then moves into place.
+    /// The entry for `key`. If there is none or it is damaged, `build` fills an empty folder, which then moves into place.
     pub fn entry(self, key: Key, build: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
         entry_in(&self.folder()?, self.capacity, key, build)
     }
@@ -101,20 +102,31 @@ pub fn lock(path: &Path) -> Result<File> {
 fn entry_in(area: &Path, capacity: u64, key: Key, build: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let name = key.name();
     let entry = area.join(&name);
-    if let Ok(folder) = File::open(&entry) {
+    if let Ok(folder) = File::open(&entry)
+        && manifest::is_whole(&entry)
+    {
         // The time only orders evictions, so a cache that is read-only still serves.
         folder.set_modified(SystemTime::now()).ok();
         return Ok(entry);
     }
     // Keys share 256 locks, so that lock files neither pile up nor need deleting while they are waited for.
     let _lock = lock(&area.join(format!("{}.lock", &name[..2])))?;
-    if !entry.exists() {
+    if !manifest::is_whole(&entry) {
         let draft = tempfile::Builder::new().prefix("draft-").tempdir_in(area).at(area)?;
         build(draft.path())?;
+        manifest::write(draft.path())?;
+        discard(area, &entry);
         fs::rename(draft.path(), &entry).at(&entry)?;
         evict(area, capacity);
     }
     Ok(entry)
+}
+
+/// It moves first, so that nobody finds half of it.
+fn discard(area: &Path, entry: &Path) {
+    if let Ok(bin) = tempfile::Builder::new().prefix("draft-").tempdir_in(area) {
+        fs::rename(entry, bin.path().join("entry")).ok();
+    }
 }
 
 fn size(path: &Path) -> u64 {
@@ -141,10 +153,7 @@ fn evict(area: &Path, capacity: u64) {
         total += size(&path).max(capacity / MOST_ENTRIES);
         let draft = path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"draft-"));
         if age >= GRACE && (draft || total > capacity) {
-            // It moves first, so that nobody finds half of it.
-            if let Ok(bin) = tempfile::Builder::new().prefix("draft-").tempdir_in(area) {
-                fs::rename(&path, bin.path()).ok();
-            }
+            discard(area, &path);
         }
     }
 }
@@ -153,6 +162,25 @@ fn evict(area: &Path, capacity: u64) {
 mod tests {
     use super::*;
     use std::sync::atomic::{AtomicU32, Ordering};
+
+    #[test]
+    fn a_damaged_entry_is_built_again() {
+        let area = tempfile::tempdir().unwrap();
+        let get = || entry_in(area.path(), MIB, Key::default(), fill).unwrap();
+        let write = |name: &str, bytes: &[u8]| {
+            fs::write(get().join(name), bytes).unwrap();
+        };
+        for damage in [&[0; 99][..], &[1; 100]] {
+            let file = get().join("file");
+            write("file", damage);
+            File::open(&file).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+            assert_eq!(fs::read(get().join("file")).unwrap(), [0; 100]);
+        }
+        fs::remove_file(get().join("file")).unwrap();
+        assert!(get().join("file").exists());
+        write("manifest.json", b"[{");
+        assert!(manifest::is_whole(&get()));
+    }
 
     fn fill(folder: &Path) -> Result<()> {
         fs::write(folder.join("file"), [0; 100]).at(folder)

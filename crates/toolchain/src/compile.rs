@@ -35,6 +35,9 @@ pub fn clang(flags: &[impl AsRef<OsStr>], disabled: &[BugKind]) -> Result<Comman
 pub fn clang_as_told(flags: &[OsString], disabled: &[BugKind]) -> Result<Command> {
     let mut clang = Tool::Clang.command()?;
     clang.args(OLD_C).args(flags).args(TARGET_FLAGS).args(checks::flags(disabled));
+    // With these the language defines what an overflow gives.
+    let wraps = flags.iter().any(|it| it == "-fwrapv" || it == "-fno-strict-overflow");
+    clang.args(wraps.then_some("-fno-sanitize=signed-integer-overflow"));
     clang.args(["-g", "-fno-omit-frame-pointer", "-fno-vectorize", "-fno-slp-vectorize", "-Qunused-arguments"]);
     Ok(clang)
 }

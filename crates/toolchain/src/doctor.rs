@@ -3,7 +3,7 @@
 use crate::error::{At, Error, Result};
 
 use crate::tools::{self, Tool};
-use crate::{c_library, cache::cache_folder, cxx, rust};
+use crate::{c_library, cache::cache_folder, cxx, installed, rust};
 use std::path::PathBuf;
 use std::{fs, process::Command};
 
@@ -32,7 +32,7 @@ pub fn prerequisites() -> Vec<Prerequisite> {
                 .and(Tool::Optimizer.path()),
         ),
         need("anabranch-llvm", None, translator()),
-        need("Linux's headers", None, file("/usr/include/linux/types.h", "linux-libc-dev")),
+        need("Linux's headers", None, installed::header("linux/types.h", "linux-libc-dev")),
         need("tar", None, program("tar", "tar")),
         need("the cache", None, cache()),
         need(
@@ -42,15 +42,11 @@ pub fn prerequisites() -> Vec<Prerequisite> {
         ),
         need("xz", Some("C++ and Python"), program("xz", "xz-utils")),
         need("bubblewrap", Some("replay"), sandbox()),
-        need("glibc's headers", Some("replay"), file("/usr/include/stdio.h", "libc6-dev")),
+        need("glibc's headers", Some("replay"), installed::header("stdio.h", "libc6-dev")),
         need("libc++", Some("replay of C++"), cxx::system_libraries().map(|mut all| all.swap_remove(0))),
         need("Rust", Some("Rust"), rust::compiler()),
         need("anabranch-native", Some("--native"), tools::own_program("anabranch-native")),
     ]
-}
-
-fn file(path: &str, package: &str) -> Result<PathBuf> {
-    Some(PathBuf::from(path)).filter(|it| it.exists()).ok_or_else(|| tools::not_installed(path, package))
 }
 
 /// It says how it is used, unless the loader cannot find LLVM's library.

@@ -56,7 +56,7 @@ pub enum Error {
     #[error("there is no folder for the cache; set HOME, XDG_CACHE_HOME or ANABRANCH_CACHE")]
     NoCache,
     #[error(
-        "replay runs only in a sandbox, and bubblewrap cannot make one here: {0}. It needs user namespaces: see `sysctl user.max_user_namespaces`, or your container's settings"
+        "replay runs only in a sandbox, and bubblewrap cannot make one here: {0}. It needs user namespaces. On Ubuntu, allow them with `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0` or an AppArmor profile for bwrap. Elsewhere see `sysctl user.max_user_namespaces`, or your container's settings"
     )]
     Sandbox(String),
     #[error("cannot use {}: {source}", path.display())]

@@ -15,7 +15,7 @@ use std::{collections::BTreeMap, fs};
 const ERROR_FUNCTIONS: [&str; 2] = ["reach_error", "__VERIFIER_error"];
 const ASSUMING_ABORT: &str = "assume_abort_if_not";
 /// The name of the program's own `main`, once the harness has taken its place.
-const OWN_MAIN: &str = "__anabranch_main";
+pub const OWN_MAIN: &str = "__anabranch_main";
 
 /// A quick look at the files' bytes, which spares most programs textual IR. Bitcode has its names in plain bytes.
 pub fn may_be_needed(sources: &Sources, inputs: &[Input]) -> bool {

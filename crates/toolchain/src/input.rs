@@ -2,8 +2,9 @@
 
 use crate::{
     c_library::CLibrary,
-    compile, cxx, embedded,
+    compile, cxx, database, embedded,
     error::{At, Error, Result},
+    installed,
     tools::{self, LLVM_VERSION, Tool},
 };
 use anabranch_elf::Form;
@@ -60,11 +61,17 @@ pub struct Input {
     pub warnings: Vec<u8>,
     /// For Rust, the calls that were added to it, and the C of a `main` that makes one of them.
     pub calls: Option<(anabranch_drivers::Harness, String)>,
+    /// Those that a compilation database gives it.
+    pub own_flags: Vec<String>,
+    /// Whether only such a database names it.
+    pub is_listed: bool,
 }
 
 impl Input {
     pub fn read_all(folder: &Path, names: &[PathBuf]) -> Result<Vec<Self>> {
-        let inputs: Vec<_> = names.iter().map(|name| Self::read(folder, name)).collect::<Result<_>>()?;
+        let (databases, others): (Vec<_>, Vec<_>) = names.iter().partition(|name| name.ends_with(database::NAME));
+        let mut inputs: Vec<_> = others.into_iter().map(|name| Self::read(folder, name)).collect::<Result<_>>()?;
+        databases.into_iter().try_for_each(|name| Self::add_listed(folder, name, &mut inputs))?;
         let of_kind = |kind| inputs.iter().filter(move |input| input.kind == kind);
         if let Some(second) = of_kind(Kind::Rust).nth(1) {
             let name = second.name.display();
@@ -79,10 +86,33 @@ impl Input {
         }
     }
 
+    fn add_listed(folder: &Path, name: &Path, inputs: &mut Vec<Self>) -> Result<()> {
+        let (file, here) = (folder.join(name), folder.canonicalize().at(folder)?);
+        let named: Vec<_> = inputs.iter().map(|it| it.path.canonicalize().unwrap_or_default()).collect();
+        for database::Source { path, flags } in database::read(name, &file, &fs::read(&file).at(name)?)? {
+            match named.iter().position(|it| *it == path) {
+                Some(index) => inputs[index].own_flags = flags,
+                None => match Self::read(folder, path.strip_prefix(&here).unwrap_or(&path)) {
+                    Err(Error::Empty(_)) => {}
+                    input => inputs.push(Self { own_flags: flags, is_listed: true, ..input? }),
+                },
+            }
+        }
+        Ok(())
+    }
+
+    /// Its own flags, and then those of the run, which win.
+    pub fn flags(&self, of_run: &[String]) -> Vec<String> {
+        [&self.own_flags, of_run].concat()
+    }
+
     /// clang for this source in the engine's build, with all flags but those for its files.
     pub fn clang_for_engine(&self, library: &CLibrary, flags: &[String], disabled: &[BugKind]) -> Result<Command> {
         let clang = if self.kind == Kind::Cxx { cxx::clang_for_engine } else { compile::clang_for_engine };
-        clang(library, flags, disabled)
+        let (mut clang, headers) = (clang(library, &self.flags(flags), disabled)?, installed::library_headers()?);
+        clang.arg(format!("-ffile-prefix-map={}={}", headers.display(), compile::HEADERS_IN_DEBUG_INFO));
+        clang.arg("-idirafter").arg(headers);
+        Ok(clang)
     }
 
     pub(crate) fn read(folder: &Path, name: &Path) -> Result<Self> {
@@ -124,7 +154,7 @@ impl Input {
             }
             _ => return Err(Error::UnknownInput(name)),
         };
-        Ok(Self { name, path, kind, bytes, warnings: Vec::new(), calls: None })
+        Ok(Self { name, path, kind, bytes, warnings: Vec::new(), calls: None, own_flags: Vec::new(), is_listed: false })
     }
 
     /// Verifies a `.bc` or `.ll` file, and writes it as bitcode of our LLVM. `passes` are further flags for `opt`.

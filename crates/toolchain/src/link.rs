@@ -8,6 +8,7 @@ use crate::{
     textual_ir::TextualIr,
     tools::{self, Tool},
 };
+use anabranch_drivers::FUZZ_TARGET;
 use std::{fs, io::Write, path::Path};
 
 pub use linker_flags::Item;
@@ -15,7 +16,8 @@ pub use linker_flags::Item;
 const ENGINE_ENTRY: &str = "_start_c";
 
 /// Links without optimising. All functions of the objects stay, since they count for coverage. Of the archives, only
-/// what is reachable does. A symbol that nothing defines stays a declaration.
+/// what is reachable does. A symbol that nothing defines stays a declaration. A fuzz target without a `main` gets no libraries yet,
+/// since a run links it again with a harness.
 pub fn module(runtime: &CLibrary, items: &[Item], output: &Path) -> Result<()> {
     let redirections = linker_flags::redirections(items)?;
     let mut linker = Tool::Linker.command()?;
@@ -23,7 +25,10 @@ pub fn module(runtime: &CLibrary, items: &[Item], output: &Path) -> Result<()> {
     linker.args(["-pie", "-Bstatic", "--export-dynamic", "--exclude-libs=ALL", "--threads=1"]);
     let mut roots = tempfile::NamedTempFile::new().at(std::env::temp_dir())?;
     // lld keeps all of libm, in case an intrinsic needs it. The objects' machine code tells which parts are needed.
-    if let Some(mut names) = files(items).map(symbols::mentioned).collect::<Option<Vec<_>>>() {
+    let mentioned = files(items).map(symbols::mentioned).collect::<Option<Vec<_>>>();
+    let has = |name: &str| mentioned.iter().flatten().flatten().any(|it| it == name);
+    let lacks_main = has(FUZZ_TARGET) && !has("main");
+    if let Some(mut names) = mentioned {
         names.push(redirections.values().cloned().collect());
         write!(roots, "{ENGINE_ENTRY}\n{}", names.concat().join("\n")).at(roots.path())?;
         linker.args(["--lto-newpm-passes=internalize,globaldce", "-mllvm"]);
@@ -31,11 +36,11 @@ pub fn module(runtime: &CLibrary, items: &[Item], output: &Path) -> Result<()> {
     } else {
         linker.arg("--lto-newpm-passes=globaldce");
     }
-    linker
-        .args(items)
-        .arg("--no-whole-archive")
-        .args(cxx_libraries(items)?.iter().flat_map(cxx::Libraries::for_engine));
-    tools::run_on_input(linker.arg(runtime.engine_library()).arg("-o").arg(output))?;
+    linker.args(items).arg("--no-whole-archive");
+    if !lacks_main {
+        linker.args(cxx_libraries(items)?.iter().flat_map(cxx::Libraries::for_engine)).arg(runtime.engine_library());
+    }
+    tools::run_on_input(linker.arg("-o").arg(output))?;
     if !redirections.is_empty() {
         let mut ir = TextualIr::of_bitcode(output)?;
         ir.redirect(&redirections);

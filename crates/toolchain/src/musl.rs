@@ -10,6 +10,7 @@ use crate::{
     upstream,
 };
 
+use crate::installed;
 use std::{
     fs,
     os::unix::fs::symlink,
@@ -146,11 +147,12 @@ fn remove_fenv_pragma(path: &Path) -> Result<()> {
 }
 
 /// The kernel's headers, which belong to no C library.
-const KERNEL_HEADERS: [&str; 3] =
-    ["/usr/include/linux", "/usr/include/asm-generic", "/usr/include/x86_64-linux-gnu/asm"];
+const KERNEL_HEADERS: [&str; 3] = ["linux/types.h", "asm-generic/types.h", "asm/types.h"];
 
 pub fn link_kernel_headers(headers: &Path) -> Result<()> {
     fs::create_dir_all(headers).at(headers)?;
-    let link = |folder: &Path| symlink(folder, headers.join(folder.file_name().unwrap_or_default())).at(headers);
-    KERNEL_HEADERS.iter().map(Path::new).try_for_each(link)
+    KERNEL_HEADERS.into_iter().try_for_each(|header| {
+        let folder = installed::header(header, "linux-libc-dev")?.with_file_name("");
+        symlink(&folder, headers.join(folder.file_name().unwrap_or_default())).at(headers)
+    })
 }

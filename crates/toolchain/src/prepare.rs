@@ -5,7 +5,7 @@ use crate::cache::CacheArea;
 use crate::error::{At, Error, Result};
 use crate::files;
 use crate::input::{Input, Kind};
-use crate::link::Item;
+
 use crate::rust::{self, RustOptions};
 use crate::sources::Sources;
 use crate::tools::{self, Tool};
@@ -235,7 +235,7 @@ pub fn build_module(sources: &Sources, inputs: &[Input], scratch: &Path, module:
         .zip(&units.files)
         .filter(|it| it.0.kind.is_machine_code())
         .map(|(input, file)| (file.clone(), input.name.clone()));
-    let items: Vec<_> = units.files.iter().cloned().map(Item::File).collect();
+    let items = units.items(scratch)?;
     Vec::extend(&mut parts, machine_code::link_module(&runtime, &items, &names.collect(), module)?);
     Ok(Built { harness: units.harness, warnings: units.warnings, parts })
 }

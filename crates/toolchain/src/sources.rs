@@ -5,7 +5,7 @@ use crate::cache::{self, Key};
 use crate::error::{At, Error, Result};
 use crate::input::{Input, Kind};
 use crate::rust::{self, RustOptions};
-use crate::{machine_code, makefile::prerequisites, tools};
+use crate::{database, installed, machine_code, makefile::prerequisites, tools};
 use anabranch_drivers::{Calling, Description, Harness, Wanted};
 use anabranch_results::BugKind;
 use serde::{Deserialize, Serialize};
@@ -69,10 +69,14 @@ impl Sources {
         Some((name.clone(), self.files.get(&self.folder.join(name))?))
     }
 
+    /// Whether a file of the program is no longer what it was.
+    pub fn has_changed(&self, path: &Path) -> bool {
+        self.files.get(path).is_some_and(|digest| !fs::read(path).is_ok_and(|bytes| cache::sha256(&bytes) == *digest))
+    }
+
     /// The files that are gone, or no longer what they were when the program was prepared.
     pub fn changed_files(&self) -> Vec<PathBuf> {
-        let same = |path: &Path, digest: &str| fs::read(path).is_ok_and(|bytes| cache::sha256(&bytes) == digest);
-        self.files.iter().filter(|(path, digest)| !same(path, digest)).map(|(path, _)| path.clone()).collect()
+        self.files.keys().filter(|path| self.has_changed(path)).cloned().collect()
     }
 
     /// What makes the program that is prepared now another than this one, as a phrase.
@@ -85,6 +89,9 @@ impl Sources {
     pub fn read_inputs(&mut self) -> Result<Vec<Input>> {
         let mut inputs = Input::read_all(&self.folder, &self.inputs)?;
         self.files = inputs.iter().map(|input| (input.path.clone(), cache::sha256(&input.bytes))).collect();
+        for database in self.inputs.clone().into_iter().filter(|it| it.ends_with(database::NAME)) {
+            self.record(self.folder.join(database))?;
+        }
         for library in inputs.iter().map(machine_code::libraries).collect::<Result<Vec<_>>>()?.concat() {
             self.files.insert(library.path, cache::sha256(&library.bytes));
         }
@@ -124,14 +131,16 @@ impl Sources {
         if sources.is_empty() {
             return Ok(());
         }
-        let runtime = CLibrary::get()?;
+        let (runtime, links) = (CLibrary::get()?, installed::library_headers()?);
         let rules = tools::in_parallel(&sources, |source| {
             let mut clang = source.clang_for_engine(&runtime, &self.compiler_flags, &self.disabled_checks)?;
             tools::run_on_input(clang.current_dir(&self.folder).args(["-M", "-MT", "_", "--"]).arg(&source.name))
         })?;
         for header in rules.iter().flat_map(|rule| prerequisites(&rule.stdout)) {
             let path = self.folder.join(header);
-            if !runtime.holds(&path) {
+            if path.starts_with(&links) {
+                self.record(path.canonicalize().at(&path)?)?;
+            } else if !runtime.holds(&path) {
                 self.record(path)?;
             }
         }

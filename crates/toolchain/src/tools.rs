@@ -7,6 +7,7 @@ use std::{
     env,
     path::{Path, PathBuf},
     process::{Command, Output, Stdio},
+    sync::LazyLock,
 };
 
 pub const LLVM_VERSION: u32 = 22;
@@ -49,6 +50,16 @@ impl Tool {
     pub fn command(self) -> Result<Command> {
         Ok(Command::new(self.path()?))
     }
+}
+
+/// The flags of bubblewrap for a root folder in memory. Before its version 0.7 the size cannot be chosen, and is half of all memory.
+pub fn throwaway_root() -> &'static [&'static str] {
+    const FLAGS: [&str; 4] = ["--size", "268435456", "--tmpfs", "/"];
+    static TAKES_SIZE: LazyLock<bool> = LazyLock::new(|| {
+        let help = Tool::Sandbox.command().and_then(|mut bwrap| output(bwrap.arg("--help")));
+        help.is_ok_and(|it| String::from_utf8_lossy(&it.stdout).contains(FLAGS[0]))
+    });
+    if *TAKES_SIZE { &FLAGS } else { &FLAGS[2..] }
 }
 
 pub fn not_installed(name: &str, package: &str) -> Error {

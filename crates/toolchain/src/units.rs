@@ -7,7 +7,10 @@ use crate::{
     error::{Error, Result},
     flags, harness,
     input::{Input, Kind},
+    link::Item,
+    shared,
     sources::Sources,
+    symbols,
     textual_ir::TextualIr,
     tools::{self, Tool},
 };
@@ -41,6 +44,13 @@ pub struct Units {
     pub plan: Option<anabranch_drivers::c::Plan>,
     /// What the compilers warned of.
     pub warnings: String,
+}
+
+impl Units {
+    /// What a linker is given for them.
+    pub fn items(&self, scratch: &Path) -> Result<Vec<Item>> {
+        shared::expand(&self.files.iter().cloned().map(Item::File).collect::<Vec<_>>(), scratch)
+    }
 }
 
 struct Compiler<'a> {
@@ -101,8 +111,35 @@ pub fn compile(sources: &Sources, inputs: &[Input], target: &dyn Target, scratch
     let built = tools::in_parallel(&indices, |&index| compiler.finish(&units[index], modules.get(index)))?;
     let (mut files, warnings): (Vec<_>, Vec<_>) = built.into_iter().unzip();
     let harness::Fitted { harness, main, plan, .. } = fitted;
+    set_programs_aside(inputs, &mut files, main.is_some())?;
     files.extend(main.map(|source| compiler.harness(&source)).transpose()?);
     Ok(Units { files, harness, plan, warnings: String::from_utf8_lossy(&warnings.concat()).trim_end().to_owned() })
+}
+
+/// A compilation database may list several programs. The file with the entry of each becomes an archive, which is linked only if
+/// something needs it.
+fn set_programs_aside(inputs: &[Input], files: &mut [PathBuf], has_harness: bool) -> Result<()> {
+    if inputs.iter().all(|it| !it.is_listed) {
+        return Ok(());
+    }
+    let is_entry = |name: &String| ["main", harness::OWN_MAIN, anabranch_drivers::FUZZ_TARGET].contains(&name.as_str());
+    let has_entry = |file: &Path| symbols::defined_functions(file).is_ok_and(|names| names.iter().any(is_entry));
+    let entries: Vec<_> = (0..inputs.len()).filter(|&it| has_entry(&files[it])).collect();
+    if entries.len() < 2 {
+        return Ok(());
+    }
+    if !has_harness && entries.iter().all(|&it| inputs[it].is_listed) {
+        let names: Vec<_> = entries.iter().map(|&it| inputs[it].name.to_string_lossy()).collect();
+        return Err(Error::Harness(format!(
+            "the build has several programs; also name one of these files: {}",
+            names.join(", ")
+        )));
+    }
+    for index in entries.into_iter().filter(|&it| inputs[it].is_listed) {
+        let archive = files[index].with_extension("a");
+        tools::archive(&archive, &[std::mem::replace(&mut files[index], archive.clone())])?;
+    }
+    Ok(())
 }
 
 /// The source compiles by itself, so the error is in what was added to it.

@@ -3,6 +3,7 @@
 use crate::{
     cxx,
     error::{At, Error, Result},
+    installed,
     link::Item,
 };
 use std::{
@@ -42,12 +43,6 @@ const WITH_VALUE: &[&str] = &[
     "--sysroot",
 ];
 
-/// Libraries that are parts of the C library, the C++ library or the compiler's.
-const BUILT_IN: &[&str] = &[
-    "c", "m", "rt", "pthread", "crypt", "util", "xnet", "resolv", "dl", "gcc", "gcc_s", "gcc_eh", "stdc++", "stdc++fs",
-    "supc++", "c++", "c++abi", "unwind",
-];
-
 const SOURCE_EXTENSIONS: &[&str] = &["c", "i", "s", "S", "ll"];
 
 #[derive(Debug, PartialEq, Eq)]
@@ -64,6 +59,8 @@ pub(super) struct Arguments {
     pub links: bool,
     /// Whether a file's name or `-x` says that there is C++ to compile.
     pub has_cxx: bool,
+    /// Whether the output is a shared library.
+    pub is_shared: bool,
     pub flags: Vec<OsString>,
     pub parts: Vec<Part>,
     pub library_folders: Vec<PathBuf>,
@@ -91,9 +88,11 @@ impl Arguments {
             };
             let for_linker = |flag: OsString| Part::Ready(Item::Flag(flag));
             match text.as_str() {
-                "-shared" | "-r" => {
-                    let hint = "build static libraries, as with `./configure --disable-shared`";
-                    return Err(Error::Rejected(format!("anabranch cc: {text} is not supported; {hint}")));
+                "-shared" => parsed.is_shared = true,
+                "-r" => {
+                    return Err(Error::Rejected(
+                        "anabranch cc: -r is not supported; make an archive of the objects".into(),
+                    ));
                 }
                 "-Xlinker" => parsed.parts.push(for_linker(value(&text)?)),
                 "-u" | "-z" | "-T" => parsed.parts.extend([for_linker(word.clone()), for_linker(value(&text)?)]),
@@ -118,18 +117,27 @@ impl Arguments {
                 }
             }
         }
-        parsed.parts.retain(|part| !matches!(part, Part::Library(name) if BUILT_IN.iter().any(|own| name == own)));
+        parsed
+            .parts
+            .retain(|part| !matches!(part, Part::Library(name) if installed::is_built_in(&name.to_string_lossy())));
         Ok(parsed)
     }
 
     /// Only the folders of `-L` are searched: the system's libraries hold no bitcode, and are built for glibc.
     pub fn find_library(&self, name: &OsStr) -> Result<PathBuf> {
         let name = name.to_string_lossy();
-        let file = name.strip_prefix(':').map_or_else(|| format!("lib{name}.a"), str::to_owned);
-        self.library_folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file()).ok_or_else(|| {
-            let hint = "build it with `anabranch cc`, and name its folder with -L";
-            Error::Rejected(format!("anabranch cc: cannot find {file}; {hint}"))
-        })
+        let files = name
+            .strip_prefix(':')
+            .map_or_else(|| vec![format!("lib{name}.a"), format!("lib{name}.so")], |it| vec![it.to_owned()]);
+        let file = files.join(" or ");
+        self.library_folders
+            .iter()
+            .flat_map(|folder| files.iter().map(|file| folder.join(file)))
+            .find(|path| path.is_file())
+            .ok_or_else(|| {
+                let hint = "build it with `anabranch cc`, and name its folder with -L";
+                Error::Rejected(format!("anabranch cc: cannot find {file}; {hint}"))
+            })
     }
 }
 
@@ -183,7 +191,10 @@ mod tests {
         ];
         let flags = ["-I", "inc", "-O2"].map(OsString::from).to_vec();
         let (library_folders, output) = (vec!["lib".into()], Some("out".into()));
-        assert_eq!(parsed, Arguments { links: true, has_cxx: false, flags, parts, library_folders, output });
+        assert_eq!(
+            parsed,
+            Arguments { links: true, has_cxx: false, is_shared: false, flags, parts, library_folders, output }
+        );
     }
 
     #[test]
@@ -197,6 +208,6 @@ mod tests {
     #[test]
     fn what_cannot_work_is_refused() {
         assert!(parse("a.c -o").unwrap_err().to_string().contains("-o needs a value"));
-        assert!(parse("-shared a.o").unwrap_err().to_string().contains("--disable-shared"));
+        assert!(parse("-r a.o").unwrap_err().to_string().contains("make an archive"));
     }
 }

@@ -10,7 +10,7 @@ use crate::{
     error::{At, Error, Result},
     exemptions,
     link::{self, Item},
-    linker_flags, machine_code, makefile, tools,
+    linker_flags, machine_code, makefile, shared, tools,
 };
 use arguments::{Arguments, Part};
 use std::{env, ffi::OsString, path::Path, process::Command};
@@ -64,15 +64,42 @@ fn run(words: &[OsString], as_cxx: bool) -> Result<()> {
             }
         });
     }
-    linker_flags::redirections(&items)?;
+    let (items, output) =
+        (shared::expand(&items, scratch.path())?, arguments.output.as_deref().unwrap_or(Path::new("a.out")));
+    let redirects = !linker_flags::redirections(&items)?.is_empty();
+    if arguments.is_shared && redirects {
+        return Err(Error::Rejected(
+            "anabranch cc: --wrap and --defsym are not supported with -shared; give them to the program".into(),
+        ));
+    } else if arguments.is_shared {
+        return shared::link(&items, scratch.path(), output);
+    }
+    let native_items = [items.clone(), main_for_fuzz_target(&items, scratch.path(), &clang)?].concat();
     let (executable, module) = (scratch.path().join("executable"), scratch.path().join("module"));
     let linked = tools::in_parallel(&[true, false], |&native| match native {
-        true => link::executable(&runtime, &items, &executable).map(|warnings| (warnings, Vec::new())),
+        true => link::executable(&runtime, &native_items, &executable).map(|warnings| (warnings, Vec::new())),
         false => machine_code::link_module(&runtime, &items, &Default::default(), &module)
             .map(|parts| (String::new(), parts)),
     })?;
     linked.iter().filter(|it| !it.0.is_empty()).for_each(|it| eprintln!("{}", it.0));
-    embedded::embed(&executable, &module, &linked[1].1, arguments.output.as_deref().unwrap_or(Path::new("a.out")))
+    embedded::embed(&executable, &module, &linked[1].1, output)
+}
+
+/// If the items have a fuzz target, a `main` for it that is linked unless they have their own.
+fn main_for_fuzz_target(
+    items: &[Item],
+    scratch: &Path,
+    clang: &impl Fn(&[OsString]) -> Result<Command>,
+) -> Result<Vec<Item>> {
+    let names_target =
+        |bytes: Vec<u8>| memchr::memmem::find(&bytes, anabranch_drivers::FUZZ_TARGET.as_bytes()).is_some();
+    if !items.iter().any(|item| matches!(item, Item::File(path) if std::fs::read(path).is_ok_and(names_target))) {
+        return Ok(Vec::new());
+    }
+    let (source, object) = (scratch.join("fuzz_main.c"), scratch.join("fuzz_main.o"));
+    crate::files::write(&source, include_str!("fuzz_main.c"))?;
+    tools::run_step("compiling main", clang(&[])?.args(["-c", "-xc"]).arg(source).arg("-o").arg(&object))?;
+    Ok(vec![Item::Flag("--start-lib".into()), Item::File(object), Item::Flag("--end-lib".into())])
 }
 
 /// The flags that mark the functions with `no_sanitize`, for a compilation with these words.
