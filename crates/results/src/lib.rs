@@ -21,6 +21,7 @@ pub mod ktest;
 pub mod quote;
 mod reader;
 mod reason;
+mod relocation;
 mod report;
 mod run;
 mod summary;

@@ -1,5 +1,6 @@
 //! Reads a results folder, also one whose run is still going on or was killed.
 
+use crate::relocation::Relocation;
 use crate::{DETAILS_FILE, Details, Error, FORMAT, RUN_FILE, Run, SUMMARY_FILE, Summary, TESTS_FILE, Test};
 use serde::{Deserialize, de::DeserializeOwned};
 use std::fs::{self, File};
@@ -10,12 +11,15 @@ use std::path::{Path, PathBuf};
 pub struct Reader {
     folder: PathBuf,
     run: Run,
+    relocation: Option<Relocation>,
 }
 
 impl Reader {
     pub fn open(folder: &Path) -> Result<Self, Error> {
-        let run = load(&folder.join(RUN_FILE))?.ok_or_else(|| Error::NotResults(folder.to_owned()))?;
-        Ok(Self { folder: folder.to_owned(), run })
+        let mut run = load(&folder.join(RUN_FILE))?.ok_or_else(|| Error::NotResults(folder.to_owned()))?;
+        let relocation = Relocation::find(&run, folder);
+        relocation.iter().for_each(|it| it.run(&mut run));
+        Ok(Self { folder: folder.to_owned(), run, relocation })
     }
 
     pub fn folder(&self) -> &Path {
@@ -32,7 +36,9 @@ impl Reader {
     }
 
     pub fn details(&self) -> Result<Option<Details>, Error> {
-        load(&self.folder.join(DETAILS_FILE))
+        let mut details = load(&self.folder.join(DETAILS_FILE))?;
+        self.relocation.iter().zip(&mut details).for_each(|(it, details)| it.details(details));
+        Ok(details)
     }
 
     /// The tests in their order, but for those of bugs that a native run has refuted.

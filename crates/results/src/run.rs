@@ -38,6 +38,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// As the user named them.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &str> {
+        self.origin["inputs"].as_array().into_iter().flatten().filter_map(|it| it.as_str())
+    }
+
     pub fn saves_states(&self) -> bool {
         !self.config.is_null() || !self.resume.is_empty()
     }

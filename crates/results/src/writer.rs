@@ -68,6 +68,12 @@ impl Writer {
         writer.trim().map_err(Error::io("write", &path)).map(|()| writer)
     }
 
+    /// Removes a summary that cannot be read. A run that is resumed writes it again.
+    pub fn discard_summary(&self) -> Result<(), Error> {
+        let path = self.folder.join(crate::SUMMARY_FILE);
+        fs::remove_file(&path).map_err(Error::io("remove", &path))
+    }
+
     fn trim(&self) -> std::io::Result<()> {
         let (mut end, mut buffer) = (self.tests.metadata()?.len(), [0; 4096]);
         while end > 0 {

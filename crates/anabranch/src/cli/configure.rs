@@ -6,6 +6,7 @@ use crate::{Error, dictionary};
 use anabranch_drivers::Calling;
 use anabranch_explore::{Argument, Fuzzing, Merge, Merging, Order, Strategy, World};
 use anabranch_results::BugKind;
+use anabranch_toolchain::installed;
 use clap::ArgMatches;
 use std::{ffi::OsString, os::unix::ffi::OsStringExt};
 
@@ -19,7 +20,7 @@ pub fn limits(arguments: LimitArguments) -> RunLimits {
     RunLimits {
         require_complete,
         confirm,
-        max_time,
+        max_time: max_time.filter(|it| !it.is_zero()),
         stop_on_bug,
         max_memory,
         jobs: jobs.map(usize::from),
@@ -29,13 +30,17 @@ pub fn limits(arguments: LimitArguments) -> RunLimits {
 }
 
 /// What `run` and `exec` share.
-pub fn program(arguments: Program) -> Config {
+pub fn program(arguments: Program) -> Result<Config, Error> {
     let mut config = Config::new(arguments.inputs);
+    for name in arguments.link.iter().filter(|it| !installed::is_built_in(it)) {
+        config.request.inputs.push(installed::library(name, &arguments.library_folders).map_err(Error::toolchain)?);
+    }
     let flags = &mut config.request.compiler_flags;
     flags.extend(arguments.include.iter().map(|folder| format!("-I{folder}")));
     flags.extend(arguments.define.iter().map(|definition| format!("-D{definition}")));
     flags.extend(arguments.optimise.map(|level| format!("-O{level}")));
     flags.extend(arguments.std.map(|standard| format!("-std={standard}")));
+    flags.extend(arguments.cflag);
     let rust = &mut config.request.rust;
     rust.edition = arguments.edition;
     rust.cargo_flags.extend(arguments.bin.map(|name| format!("--bin={name}")));
@@ -53,14 +58,14 @@ pub fn program(arguments: Program) -> Config {
     options.disabled.retain(|kind| !arguments.check.contains(&Check::Kind(*kind)));
     options.disabled.sort_unstable();
     options.disabled.dedup();
-    config
+    Ok(config)
 }
 
 pub fn run(arguments: Run, matches: &ArgMatches) -> Result<Config, Error> {
     let symbolic = symbolic_arguments(&arguments, matches);
     let (merging, (search, concolic)) = (merging(&arguments)?, search(&arguments)?);
     let fuzzing = fuzzing(&arguments)?;
-    let mut config = program(arguments.program);
+    let mut config = program(arguments.program)?;
     (config.output, config.limits) = (arguments.output, limits(arguments.limits));
     config.corpus = arguments.corpus.into_iter().map(Into::into).collect();
     config.saves = !arguments.no_save && arguments.record_trace.is_none();
@@ -102,7 +107,8 @@ pub fn run(arguments: Run, matches: &ArgMatches) -> Result<Config, Error> {
     (options.record_trace, options.kept) = (arguments.record_trace, arguments.keep_concrete);
     (options.concretization, options.max_depth) = (arguments.concretize, arguments.max_expression_depth.map(u32::from));
     options.all_tests = arguments.tests.map_or(options.all_tests, |tests| tests == Tests::All);
-    (options.max_instructions, options.seed) = (arguments.max_instructions.map(u64::from), arguments.seed);
+    (options.max_instructions, options.seed) =
+        (arguments.max_instructions.map(|most| if most == 0 { u64::MAX } else { most }), arguments.seed);
     (options.max_conflicts, options.dump_queries) = (arguments.max_conflicts, arguments.dump_queries.map(Into::into));
     if let Some(command) = arguments.external_solver {
         let words = shlex::split(&command).filter(|words| !words.is_empty());

@@ -4,6 +4,42 @@ use super::terminal::say;
 use super::{FOUND, SUCCESS};
 use crate::ray;
 use anabranch_interpreters::LANGUAGES;
+use std::{env, fs, io, path::Path, process::Command};
+
+/// For each language, a file whose function `half` has a bug.
+const TRIALS: [(&str, &str, &str); 5] = [
+    ("C", "trial.c", "int half(int x) { return 2 / x; }"),
+    ("C++", "trial.cpp", "int half(int x) { int *two = new int(2), copy = *two; delete two; return copy / x; }"),
+    ("Rust", "trial.rs", "pub fn half(x: u8) -> u8 { 2 / x }"),
+    ("Python", "trial.py", "def half(x: bool): return 2 // x"),
+    ("Lua", "trial.lua", "function half(x) assert(x) end"),
+];
+
+/// Builds, explores and replays a file. The error is the last line of what went wrong.
+fn try_out(file: &str, source: &str) -> Result<(), String> {
+    let step = |folder: &Path, words: &[&str], status: u8| -> io::Result<()> {
+        let ended = Command::new(env::current_exe()?).args(words).current_dir(folder).output()?;
+        let said = String::from_utf8_lossy(&[ended.stdout, ended.stderr].concat()).into_owned();
+        let cause = said.lines().find(|it| it.contains("error")).or(said.lines().last()).unwrap_or_default();
+        if ended.status.code() == Some(status.into()) {
+            Ok(())
+        } else {
+            Err(io::Error::other(format!("{}: {cause}", words[0])))
+        }
+    };
+    let all = || {
+        let folder = tempfile::tempdir()?;
+        fs::write(folder.path().join(file), source)?;
+        let params: &[_] = if file.ends_with(".lua") { &["--param", "bool"] } else { &[] };
+        step(
+            folder.path(),
+            &[&["run", file, "--function", "half", "--confirm", "off", "-o", "out"], params].concat(),
+            FOUND,
+        )?;
+        step(folder.path(), &["replay", "out"], SUCCESS)
+    };
+    all().map_err(|error| error.to_string())
+}
 
 pub fn doctor() -> u8 {
     let tools = anabranch_toolchain::prerequisites().into_iter().map(|it| (it.name, it.only_for, it.found));
@@ -18,6 +54,20 @@ pub fn doctor() -> u8 {
                 say(&format!("missing  {name:17} {why}"));
                 is_usable &= only_for.is_some();
                 lacking.extend(only_for.filter(|it| !lacking.contains(it)));
+            }
+        }
+    }
+    let has_all_for = |language: &str| {
+        is_usable && !lacking.iter().any(|it| it.split(' ').any(|word| word == language) || *it == "replay")
+    };
+    let trials: Vec<_> = TRIALS.iter().filter(|it| has_all_for(it.0)).collect();
+    for &(language, file, source) in trials {
+        match try_out(file, source) {
+            Ok(()) => say(&format!("ok       {language:17} a bug was found and replayed")),
+            Err(why) => {
+                say(&format!("fails    {language:17} {why}"));
+                is_usable &= language != "C";
+                lacking.push(language);
             }
         }
     }

@@ -11,7 +11,7 @@ use std::{fs::File, io, os::fd::AsFd};
 const SIGNALLED: u8 = 128;
 
 pub fn exec(program: Program) -> Result<u8, Error> {
-    let session = Session::prepare_for_exec(super::configure::program(program))?;
+    let session = Session::prepare_for_exec(super::configure::program(program)?)?;
     let (mut stdin, mut stdout, mut stderr) = (direct(io::stdin())?, direct(io::stdout())?, direct(io::stderr())?);
 
     let ending = anabranch_explore::execute(session.target(), &mut stdin, &mut stdout, &mut stderr);

@@ -1,14 +1,15 @@
 //! `anabranch export`: a run in the format of another tool.
 
 use super::grammar::Format;
+use super::output::{Files, write_file, write_folder};
 use super::terminal::say;
 use super::{SUCCESS, replay::origin_of, unit_tests};
 use crate::Error;
 use crate::render::{Inputs, count};
 use anabranch_replay::Origin;
-use anabranch_results::{Reader, Stimulus, Test, Writer, export, ktest};
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use anabranch_results::export::Specification;
+use anabranch_results::{Reader, Stimulus, Test, export, ktest};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use zip::{ZipWriter, write::SimpleFileOptions};
@@ -16,10 +17,11 @@ use zip::{ZipWriter, write::SimpleFileOptions};
 /// A message shows this many bytes of an input.
 const LONGEST_INPUT: usize = 1000;
 
-/// Each with its name.
-type Files = Vec<(String, Vec<u8>)>;
-
-pub fn export(folder: &Path, format: Format, output: &Path) -> Result<u8, Error> {
+pub fn export(folder: &Path, format: Format, output: &Path, specification: Option<Specification>) -> Result<u8, Error> {
+    if specification.is_some() && format != Format::Testcomp {
+        return Err(Error::input("--specification is for --format testcomp"));
+    }
+    let specification = specification.unwrap_or_default();
     let reader = Reader::open(folder).map_err(Error::input)?;
     let (run, inputs) = (reader.run(), Inputs::new(reader.run()));
     let (summary, details) = (reader.summary().map_err(Error::input)?, reader.details().map_err(Error::input)?);
@@ -58,33 +60,12 @@ pub fn export(folder: &Path, format: Format, output: &Path) -> Result<u8, Error>
         Format::Ktest => write_folder(output, ktests(&reader, &tests)?),
         Format::Corpus => write_folder(output, tests.iter().map(raw_input).collect::<Result<_, _>>()?),
         Format::Testcomp if output.extension().is_some_and(|it| it == "zip") => {
-            write_file(output, |_| zipped(test_suite(&reader, &tests)?).map_err(Error::input))
+            write_file(output, |_| zipped(test_suite(&reader, &tests, specification)?).map_err(Error::input))
         }
-        Format::Testcomp => write_folder(output, test_suite(&reader, &tests)?),
+        Format::Testcomp => write_folder(output, test_suite(&reader, &tests, specification)?),
     }?;
     say(&format!("{what} in {}", output.display()));
     Ok(SUCCESS)
-}
-
-fn cannot_write(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |error| match error.kind() {
-        ErrorKind::AlreadyExists => Error::input(format!("{} exists; name a new file", path.display())),
-        _ => Error::input(format!("cannot write {}: {error}", path.display())),
-    }
-}
-
-/// `make` gets the absolute path of the folder that the file will be in.
-fn write_file<T: AsRef<[u8]>>(path: &Path, make: impl FnOnce(&Path) -> Result<T, Error>) -> Result<(), Error> {
-    let home = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let bytes = make(&fs::create_dir_all(home).and_then(|()| home.canonicalize()).map_err(cannot_write(path))?)?;
-    File::create_new(path).and_then(|mut file| file.write_all(bytes.as_ref())).map_err(cannot_write(path))
-}
-
-fn write_folder(folder: &Path, files: Files) -> Result<(), Error> {
-    Writer::check_free(folder)
-        .map_err(|_| Error::input(format!("{} is in use; name a new or empty folder", folder.display())))?;
-    fs::create_dir_all(folder).map_err(cannot_write(folder))?;
-    files.into_iter().try_for_each(|(name, bytes)| fs::write(folder.join(name), bytes)).map_err(cannot_write(folder))
 }
 
 fn zipped(files: Files) -> io::Result<Vec<u8>> {
@@ -138,11 +119,17 @@ fn raw_input(test: &Test) -> Result<(String, Vec<u8>), Error> {
     Ok((format!("{:06}{}", test.id, kind.unwrap_or_default()), bytes))
 }
 
-fn test_suite(reader: &Reader, tests: &[Test]) -> Result<Files, Error> {
+fn test_suite(reader: &Reader, tests: &[Test], specification: Specification) -> Result<Files, Error> {
     let origin = compiled(reader, "testcomp")?;
     let (file, sha256): (PathBuf, _) = origin.sources.first_input().unwrap_or_default();
     let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
-    let task = export::Task { file: &file.to_string_lossy(), sha256, version: &reader.run().version, time: &time };
+    let task = export::Task {
+        file: &file.to_string_lossy(),
+        sha256,
+        version: &reader.run().version,
+        time: &time,
+        specification,
+    };
     let case = |test: &Test| {
         let need = "--format testcomp needs a program whose only inputs are from __VERIFIER_nondet_ functions";
         let text = export::test_case(test).ok_or_else(|| Error::input(format!("{need}; use ktest for others")))?;

@@ -7,7 +7,7 @@ use anabranch_results::{BugKind, Suppression};
 use anabranch_search::Strategy;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
-use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::ops::Range;
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
@@ -25,7 +25,8 @@ Examples:
   anabranch run tool.c --sym-stdin 8 -- -v      Eight bytes on stdin are, and -v is a concrete argument
   anabranch run codec.py --function decode --param bytes:6 --allow ValueError --max-time 1m
 
-KLEE's common options are accepted in its spelling.
+KLEE's common options are accepted in its spelling. Without an INPUT, the targets of anabranch.toml are run: all, or those named
+with --target.
 
 Exit status: 0 no bug found, 1 a bug found, 2 wrong usage or input, 3 a fault of the engine, 4 incomplete under \
 --require-complete.";
@@ -104,6 +105,9 @@ pub enum Command {
         /// A new file, or a new or empty folder
         #[arg(short, value_name = "PATH")]
         output: PathBuf,
+        /// What a suite of Test-Comp is to cover: all branches, or a call of reach_error [default: branches]
+        #[arg(long, value_name = "branches|error", value_parser = values::specification)]
+        specification: Option<anabranch_results::export::Specification>,
     },
     /// Make new inputs from the trace of a concolic run, one for each decision that can go another way
     Derive {
@@ -152,7 +156,7 @@ pub enum Command {
 /// What `run` and `exec` share.
 #[derive(Args)]
 pub struct Program {
-    /// .c, .cpp, .s, .bc and .ll files, objects and libraries, a .rs file or a Cargo package, one .py or .lua script, or one executable
+    /// .c, .cpp, .s, .bc and .ll files, objects and libraries, a compile_commands.json, a .rs file or a Cargo package, one .py or .lua script, or one executable
     #[arg(value_name = "INPUT", required = true)]
     pub inputs: Vec<PathBuf>,
     /// The program's arguments. They come before any symbolic ones
@@ -179,11 +183,20 @@ pub struct Program {
     #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Compiler")]
     pub define: Vec<String>,
     /// Optimise, which can remove or move bugs
-    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2"], help_heading = "Compiler")]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3", "s", "z", "g"], help_heading = "Compiler")]
     pub optimise: Option<String>,
     /// The language standard; also spelled -std=NAME
     #[arg(long, value_name = "NAME", help_heading = "Compiler")]
     pub std: Option<String>,
+    /// Link this library. Those that are parts of the C and C++ libraries are always there
+    #[arg(short = 'l', value_name = "NAME", help_heading = "Compiler")]
+    pub link: Vec<String>,
+    /// Search this folder for libraries
+    #[arg(short = 'L', value_name = "DIR", help_heading = "Compiler")]
+    pub library_folders: Vec<PathBuf>,
+    /// Any other flag for clang. -include, -isystem, -U, -f..., -m..., -W... and the like can be given as they are
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true, help_heading = "Compiler")]
+    pub cflag: Vec<String>,
 
     /// The edition of a single .rs file [default: 2024]
     #[arg(long, value_name = "YEAR", help_heading = "Rust")]
@@ -229,8 +242,8 @@ pub struct LimitArguments {
     /// Repeat the bugs and a sample of the tests natively, in a sandbox, before the verdict [default: on]
     #[arg(long, value_name = "on|off", value_parser = values::switch, help_heading = "Checks")]
     pub confirm: Option<bool>,
-    /// Stop after this much exploration, such as 30s, 5m or 1h
-    #[arg(long, value_name = "TIME", value_parser = values::duration, help_heading = "Budgets")]
+    /// Stop after this much exploration, such as 30s, 5m or 1h. 0 is no limit
+    #[arg(long, value_name = "TIME", value_parser = values::time_limit, help_heading = "Budgets")]
     pub max_time: Option<Duration>,
     /// Stop at the first new bug
     #[arg(long, help_heading = "Budgets")]
@@ -333,9 +346,9 @@ pub struct Run {
     #[arg(long, value_name = "MODULE", help_heading = "Scripts")]
     pub cover: Vec<String>,
 
-    /// Give up on a path after N instructions
+    /// Give up on a path after N instructions. 0 is no limit
     #[arg(long, value_name = "N", help_heading = "Search")]
-    pub max_instructions: Option<NonZeroU64>,
+    pub max_instructions: Option<u64>,
     /// dfs, bfs, random-state, random-path, coverage, cupa or cupa-coverage; repeat it to interleave. Under dart: dfs
     /// or generational [default: a balanced mix, and for a script both kinds of cupa]
     #[arg(long, value_name = "NAME", value_parser = values::strategy, help_heading = "Search")]

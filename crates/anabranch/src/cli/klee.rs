@@ -30,10 +30,16 @@ const NEEDLESS: &str = "libc= posix-runtime libcxx optimize disable-inlining sim
     max-static-fork-pct= max-static-solve-pct= max-static-cpfork-pct= max-static-cpsolve-pct= watchdog kdalloc \
     external-calls= output-module output-source output-stats output-istats write-cov write-cvcs write-kqueries \
     write-smt2s write-paths write-test-info write-no-tests warnings-only-to-file dump-states-on-halt run-in-dir= \
-    sym-stdout";
+        sym-stdout use-query-log= write-sym-paths write-xml-tests write-exec-tree debug-print-instructions= all-external-warnings \
+    allow-external-sym-calls max-instruction-time= optimize-array= solver-optimize-divides silent-klee-assume \
+    allow-seed-extension allow-seed-truncation named-seed-matching seed-time= max-stack-frames= save-all-writes";
 
 /// Leaving one of these out would explore something else than was asked for.
-const REFUSED: [(&str, &str); 6] = [
+const REFUSED: [(&str, &str); 10] = [
+    ("exit-on-error-type", "use --stop-on-bug, and --no-check for the other kinds"),
+    ("fd-fail", "use --max-fail 1"),
+    ("only-seed", "use --corpus PATH --keep-concrete 0-"),
+    ("only-replay-seeds", "use --corpus PATH --keep-concrete 0-"),
     ("max-depth", "bound the run with --max-time, or loops with --mode bmc --unwind N"),
     ("max-forks", "bound the run with --max-time"),
     ("max-tests", "bound the run with --max-time"),

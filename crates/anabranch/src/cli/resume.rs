@@ -23,6 +23,9 @@ pub fn resume(folder: &Path, limits: LimitArguments) -> Result<u8, Error> {
     if !run.saves_states() {
         return Err(refuse("its states were not saved; start a new run"));
     }
+    if matches!(reader.summary(), Err(anabranch_results::Error::Damaged { .. })) {
+        writer.discard_summary().map_err(Error::input)?;
+    }
     if let Some(summary) = reader.summary().map_err(Error::input)?.filter(|_| !writer.saved_folder().exists()) {
         let renderer = Renderer { run, folder: folder.clone(), colour: false };
         say(&format!("Nothing is left to explore.\n{}", renderer.summary(&summary)));

@@ -1,15 +1,30 @@
 //! `anabranch show`: a finished run as `run` printed it, or one of its tests.
 
-use super::terminal::{has_colour, say};
+use super::terminal::{complain, has_colour, say};
 use super::{SUCCESS, run::LONGEST_INPUT};
 use crate::Error;
-use crate::render::{Renderer, count, own_word};
-use anabranch_results::{Reader, Summary, Test};
-use std::{io, path::Path};
+use crate::render::{Inputs, Renderer, count, own_word};
+use anabranch_results::{Reader, Run, Summary, Test};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+/// Returns the sources that are no longer what the run explored.
+pub fn warn_of_changes(run: &Run) -> Vec<PathBuf> {
+    let changed: Vec<_> = Inputs::new(run).origin.iter().flat_map(|origin| origin.sources.changed_files()).collect();
+    for file in &changed {
+        let name = file.strip_prefix(&run.folder).unwrap_or(file).to_string_lossy().replace(char::is_control, "?");
+        let what = if file.exists() { "has changed since the run" } else { "is gone" };
+        complain(&format!("warning: {name} {what}; the numbers of its lines are those of the run"));
+    }
+    changed
+}
 
 pub fn show(folder: &Path, id: Option<u64>, stats: bool) -> Result<u8, Error> {
     let reader = Reader::open(folder).map_err(Error::input)?;
     let renderer = Renderer { run: reader.run().clone(), folder: folder.to_owned(), colour: has_colour(&io::stdout()) };
+    warn_of_changes(reader.run());
     if let Some(id) = id {
         say(&renderer.test(&find_test(&reader, id)?));
         return Ok(SUCCESS);

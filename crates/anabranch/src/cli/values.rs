@@ -2,6 +2,7 @@
 
 use super::grammar::{Check, Mode, Search};
 use anabranch_explore::{Compilation, Concretization, Merge};
+use anabranch_results::export::Specification;
 use anabranch_search::Strategy;
 use std::ops::Range;
 use std::time::Duration;
@@ -15,6 +16,19 @@ pub fn duration(text: &str) -> Result<Duration, String> {
         .filter(|seconds| *seconds > 0.0 && seconds.is_finite())
         .map(|seconds| Duration::from_secs_f64(seconds.min(u32::MAX.into())))
         .ok_or_else(|| "give a time above zero, such as 500ms, 30s, 5m or 1h".to_owned())
+}
+
+/// The same, or zero for no limit.
+pub fn time_limit(text: &str) -> Result<Duration, String> {
+    if text == "0" || humantime::parse_duration(text).is_ok_and(|it| it.is_zero()) {
+        Ok(Duration::ZERO)
+    } else {
+        duration(text)
+    }
+}
+
+pub fn specification(text: &str) -> Result<Specification, String> {
+    choice(text, &[("branches", Specification::Branches), ("error", Specification::Error)])
 }
 
 /// A number with `K`, `M`, `G` or `T`, which are powers of 1024 however they are spelled. A bare number is MiB.

@@ -62,11 +62,10 @@ impl Renderer {
 
     /// The title, the place, and the faulty line if the source is at hand.
     fn heading(&self, bug: &Bug, function: &str) -> Vec<String> {
-        let text = bug
-            .instruction()
-            .is_none()
-            .then(|| source_line(&Path::new(&self.run.folder).join(&bug.file), bug.line as usize))
-            .flatten();
+        let path = Path::new(&self.run.folder).join(&bug.file);
+        let has_changed = super::Inputs::new(&self.run).origin.is_some_and(|it| it.sources.has_changed(&path));
+        let text =
+            (bug.instruction().is_none() && !has_changed).then(|| source_line(&path, bug.line as usize)).flatten();
         let excerpt = text.as_deref().map(|text| {
             let start = match bug.column {
                 0 => text.len() - text.trim_start().len(),

@@ -17,6 +17,7 @@ mod long_runs;
 mod merging;
 mod native;
 mod options;
+mod projects;
 mod replays;
 mod report;
 mod results;
@@ -24,6 +25,7 @@ mod rust;
 mod scripts;
 mod suites;
 mod terminal;
+mod travelling;
 mod unit_tests;
 
 use anabranch_results::{Reader, Summary, Test};

@@ -9,7 +9,7 @@ mod xml;
 pub use junit::junit;
 pub use lcov::lcov;
 pub use sarif::sarif;
-pub use testcomp::{Task, test_case};
+pub use testcomp::{Specification, Task, test_case};
 
 use crate::Test;
 

@@ -25,6 +25,8 @@ pub fn sarif(run: &Run, summary: Option<&Summary>, tests: &[Test], describe: Des
         location["message"] = text(message);
         location
     };
+    // GitHub rejects a file in which any result has no location.
+    let first_input = run.inputs().next().unwrap_or(&run.name);
     let result = |test: &Test, bug: &Bug| {
         let frames: Vec<_> = bug.stack.iter().map(|it| json!({"location": frame(it, &it.to_string())})).collect();
         let notes = bug.notes.iter().filter_map(|note| Some(frame(note.frame.as_ref()?, &note.message)));
@@ -32,7 +34,7 @@ pub fn sarif(run: &Run, summary: Option<&Summary>, tests: &[Test], describe: Des
             "ruleId": bug.kind,
             "level": "error",
             "message": text(&format!("{}\nInput: {}", bug.message, describe(test).join(", "))),
-            "locations": Vec::from_iter((!bug.file.is_empty()).then(|| place(&bug.file, bug.line))),
+            "locations": [if bug.file.is_empty() { place(first_input, 1) } else { place(&bug.file, bug.line) }],
             "relatedLocations": Vec::from_iter(notes),
             "stacks": [{"frames": frames}],
             "properties": {"test": test.id},
@@ -60,7 +62,7 @@ fn uri(path: &Path) -> String {
     utf8_percent_encode(&path.to_string_lossy(), RESERVED).to_string()
 }
 
-/// In SARIF's plain text, square brackets make a link.
+/// In SARIF's plain text, square brackets make a link and braces a placeholder.
 fn text(message: &str) -> Value {
-    json!({"text": message.replace("](", "] (")})
+    json!({"text": message.replace("](", "] (").replace('{', "{{").replace('}', "}}")})
 }
