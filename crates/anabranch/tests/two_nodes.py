@@ -40,6 +40,7 @@ def main():
         os.environ.update(
             RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
             RAY_worker_niceness="0",
+            RAY_health_check_period_ms="1000",
             RAY_AUTH_MODE="token",
             RAY_AUTH_TOKEN=secrets.token_hex(),
         )

@@ -16,7 +16,6 @@ void __anabranch_violation(long kind, const char *message, void (*function)());
 // `errno_location` is the address of glibc's function of that name.
 #define FOR(name) long __anabranch_for_##name(long a, long b, long c, long d, long stack, long errno_location)
 
-
 static long block_or_error(void *block, long stack, long errno_location) {
   if (!block && errno_location)
     *(int *)__anabranch_machine_call(errno_location, stack - 128 & -16) = ENOMEM;
@@ -69,7 +68,6 @@ COMPARISON(strcasecmp, -1, 1, 1) COMPARISON(strcasecmp_l, -1, 1, 1) COMPARISON(s
 // In glibc the two are one function.
 FOR(memcpy) { return (long)memmove((void *)a, (void *)b, c); }
 FOR(rawmemchr) { return (long)memchr((void *)a, b, -1); }
-
 
 #define ONE(name) FOR(name) { return (long)name((void *)a); }
 #define TWO(name, B) FOR(name) { return (long)name((void *)a, (B)b); }

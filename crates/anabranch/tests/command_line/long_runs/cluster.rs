@@ -30,7 +30,7 @@ fn a_node_that_dies_loses_nothing() {
 
 #[test]
 fn a_run_moves_to_a_cluster_and_back() {
-    let project = quarters(5, 500_000);
+    let project = quarters(5, 150_000);
     project.anabranch("run main.c -o out --merge none --tests all --max-time 200ms").says("To go on");
     isolated(&project, "$ANABRANCH resume out --cluster local --jobs 2 --max-time 2s");
     project.anabranch("resume out").exits(1);
