@@ -198,11 +198,12 @@ fn a_relative_table_is_read_through_a_table_of_addresses() {
 #[test]
 fn what_is_unsupported_costs_only_its_own_path() {
     let program = from_ir(
-        r#"define i32 @f(i1 %c, ptr addrspace(256) %unused) { ret i32 0 }
+        r#"declare i32 @llvm.x86.avx.movmsk.ps.256(<8 x float>)
+           define i32 @f(i1 %c, ptr addrspace(256) %unused) { ret i32 0 }
            define i32 @g(i1 %c) {
              br i1 %c, label %odd, label %plain
            odd:
-             %r = call i32 asm "rdtsc", "={ax}"()
+             %r = call i32 @llvm.x86.avx.movmsk.ps.256(<8 x float> zeroinitializer)
              %v = load <vscale x 4 x i32>, ptr null
              ret i32 %r
            plain:
@@ -212,7 +213,7 @@ fn what_is_unsupported_costs_only_its_own_path() {
     assert_eq!(code(&program, "f")[0], "unsupported: a value of type `ptr addrspace(256)`");
     let expected = [
         "branch r0 ? @3 : @6",
-        "unsupported: inline assembly (`rdtsc`)",
+        "unsupported: the intrinsic `llvm.x86.avx.movmsk.ps.256`",
         "unsupported: a value of type `<vscale x 4 x i32>`",
         "return 0",
         "return 1",

@@ -171,8 +171,8 @@ fn bad_input_is_told_its_cause() {
 
     let cases = [
         (folder.path("absent.c"), "absent.c does not exist"),
-        (folder.path(""), "is not a .c, .cpp, .rs, .py, .lua, .bc or .ll file"),
-        (folder.write("notes.txt", main), "is not a .c, .cpp, .rs, .py, .lua, .bc or .ll file"),
+        (folder.path(""), "is not a .c, .cpp, .rs, .py, .lua, .s, .bc or .ll file"),
+        (folder.write("notes.txt", main), "is not a .c, .cpp, .rs, .py, .lua, .s, .bc or .ll file"),
         (folder.write("empty.c", ""), "empty.c is empty"),
         (folder.write("empty.bc", ""), "empty.bc is empty"),
         (folder.write("wrong.c", "int main(void) { return x; }"), "use of undeclared identifier 'x'"),
@@ -186,7 +186,7 @@ fn bad_input_is_told_its_cause() {
         (folder.write("cut", &built[..built.len() / 2]), "truncated or damaged"),
         (folder.write("later", edited(section, &[99])), "another version"),
         (folder.write("garbled", edited(section + 8, &[0xff; 64])), "truncated or damaged"),
-        ("/bin/sh".into(), "holds no bitcode"),
+        (folder.write("script", "#!/bin/sh\n"), "is a script for `/bin/sh`"),
     ];
     for (input, words) in cases {
         let error = load([input]).unwrap_err();
