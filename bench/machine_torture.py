@@ -29,6 +29,9 @@ def test(program: Program, options: argparse.Namespace) -> Verdict | None:
             return None
         command = [options.engine, "exec", f"--jit={options.jit}", "program"]
         ours = suite.run(command, folder, options.timeout)
+        varies = suite.run(["./program"], folder, torture.NATIVE_SECONDS).stdout != expected.stdout
+    if varies and ours.status == expected.status:
+        return Verdict(program.name, Group.AGREES, "in its status; its native output varies")
     if agreement.same(ours, expected):
         return Verdict(program.name, Group.AGREES)
     group = Group.INCOMPLETE if ours.status == INCOMPLETE else Group.DIFFERS
