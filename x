@@ -19,7 +19,7 @@ usage: ./x COMMAND
   fuzz [TIME]  fuzz each of our readers of files, for 60 or so many seconds
   coreutils    build GNU Coreutils with `anabranch cc`, into target/coreutils/bin;
                with --gcov, natively with counters, into target/coreutils-gcov/bin
-  bench ...    run the benchmarks; see `./x bench --help`
+  bench ...    run the benchmarks; see `./x bench --help`. `./x bench tests` runs the long tests
 TEXT
 }
 
@@ -153,6 +153,15 @@ test_all() {
   need_consumers
   need_ray
   ANABRANCH_HELPERS=$target/debug cargo test --workspace --locked --no-fail-fast
+}
+
+# The tests that are too long for `test_all`.
+test_long() {
+  cd "$root"
+  need_compilers
+  need_ray
+  cargo build --workspace --all-targets --locked
+  cargo test --workspace --locked --no-fail-fast --test command_line --test programs -- --ignored
 }
 
 # Runs a command with its output in $log, and shows the end of that if it fails.
@@ -301,6 +310,7 @@ case $command in
   fuzz) fuzz "$@" ;;
   coreutils) coreutils "$@" ;;
   bench)
+    [[ ${1:-} != tests ]] || { test_long; exit; }
     build --quiet
     need python3
     [[ ${1:-} != merging && ${1:-} != coverage ]] || need gnuplot-nox

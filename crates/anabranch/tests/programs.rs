@@ -39,6 +39,9 @@ const KINDS_OF_MERGING: [&str; 7] = [
     "--mode bmc --unwind 200",
 ];
 
+/// Only `./x bench tests` runs these, and the scripts under `--merge auto`.
+const LONG_KINDS: [&str; 2] = [KINDS_OF_MERGING[2], KINDS_OF_MERGING[3]];
+
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let mut trials = Vec::new();
@@ -47,7 +50,7 @@ fn main() {
             let name = path.strip_prefix(&root).unwrap().display().to_string();
             if name.starts_with("tests/programs/scripts") {
                 let (path, name) = (path.clone(), format!("{name} --merge auto"));
-                trials.push(Trial::test(name, move || judge(&path, "--merge auto", false)));
+                trials.push(Trial::test(name, move || judge(&path, "--merge auto", false)).with_ignored_flag(true));
             }
             if !name.starts_with("tests/programs/merging") {
                 let options = env::var("ANABRANCH_OPTIONS").unwrap_or_default();
@@ -57,8 +60,11 @@ fn main() {
             let source = fs::read_to_string(&path).unwrap();
             let left_out: Vec<&str> = directive(&source, "not with").map_or(Vec::new(), |it| it.split(", ").collect());
             for options in KINDS_OF_MERGING.into_iter().filter(|it| !left_out.iter().any(|word| it.contains(word))) {
-                let path = path.clone();
-                trials.push(Trial::test(format!("{name} {options}"), move || judge(&path, options, false)));
+                let (path, is_long) = (path.clone(), LONG_KINDS.contains(&options));
+                trials.push(
+                    Trial::test(format!("{name} {options}"), move || judge(&path, options, false))
+                        .with_ignored_flag(is_long),
+                );
             }
         }
     }

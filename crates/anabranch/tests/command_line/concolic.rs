@@ -52,6 +52,7 @@ fn a_new_run_takes_one_query() {
 }
 
 #[test]
+#[ignore = "it is long, so `./x bench tests` runs it"]
 fn a_run_whose_decisions_were_forgotten_is_repeated() {
     // Each run makes 8,000 decisions that cannot go another way, so few runs keep theirs at once.
     let source = "#include <anabranch.h>

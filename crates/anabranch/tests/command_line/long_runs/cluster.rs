@@ -21,6 +21,7 @@ fn a_private_cluster_finds_the_same() {
 }
 
 #[test]
+#[ignore = "it is long, so `./x bench tests` runs it"]
 fn a_node_that_dies_loses_nothing() {
     let project = quarters(6, 50_000);
     let run = "$ANABRANCH run main.c -o out --merge none --tests all";
@@ -29,6 +30,7 @@ fn a_node_that_dies_loses_nothing() {
 }
 
 #[test]
+#[ignore = "it is long, so `./x bench tests` runs it"]
 fn a_run_moves_to_a_cluster_and_back() {
     let project = quarters(5, 150_000);
     project.anabranch("run main.c -o out --merge none --tests all --max-time 200ms").says("To go on");

@@ -44,6 +44,7 @@ fn twenty_kills_lose_and_repeat_nothing() {
 }
 
 #[test]
+#[ignore = "it is long, so `./x bench tests` runs it"]
 fn a_merged_run_that_is_killed_finds_the_same_bugs() {
     let project = Project::new(&TALLIES.replace("200000", "1000000"));
     kill_and_resume(&project, "main.c", 20);
