@@ -40,10 +40,15 @@ pub fn of_input(target: Target, arguments: &[[usize; 3]], call: Option<String>, 
         bounds.push(NO_INPUT.to_owned());
     }
     bounds.extend(options.merging.unwind.map(|bound| format!("loops and recursions of up to {bound} iterations")));
-    bounds.extend(target.program.executable().map(|it| {
-let heap = if it.checks_heap { "" } else { "the heap, since no symbol tells which code is glibc's malloc, or of " };
-format!("machine code has no check of {heap}what needs source: the bounds of variables, uninitialised reads, leaks, overflows and shifts")
-}));
+    let program = target.program;
+    if program.executable().is_some() || program.functions.values().any(|it| it.user && program.is_lifted(it.signature))
+    {
+        let checks_heap = program.executable().is_none_or(|it| it.checks_heap);
+        let heap =
+            if checks_heap { "" } else { "the heap, since no symbol tells which code is glibc's malloc, or of " };
+        let lacking = "the bounds of variables, uninitialised reads, leaks, overflows and shifts";
+        bounds.push(format!("machine code has no check of {heap}what needs source: {lacking}"));
+    }
     let unchecked: Vec<_> =
         options.disabled.iter().filter(|kind| kind.on_by_default()).map(|&it| BugKind::name(it)).collect();
     let suppresses_uninitialized = options.suppressions.iter().any(|it| it.kind == BugKind::Uninitialized);

@@ -91,6 +91,7 @@ fn bitcode_calls_a_library_without_any_and_is_called_back() {
     );
     for library in ["library.o", "library.s", "lib.a", "libit.so"] {
         let (kinds, text) = bugs(folder.path(), &format!("$SOURCES/caller.c {library}"));
+        assert!(text.contains("machine code has no check of what needs source"), "{text}");
         assert!(kinds == "assertion" && text.contains("Complete") && text.contains("99"), "{text}");
     }
     exits(folder.path(), "anabranch cc $SOURCES/caller.c library.o -o program", 0);
