@@ -8,6 +8,7 @@ mod choice;
 mod comparison;
 mod overflow;
 mod slices;
+mod whole_floats;
 
 use crate::{BinaryOp, Expr, FloatOp, Op, Predicate, UnaryOp, Width, choices, memo};
 
@@ -93,6 +94,7 @@ impl Expr {
             FloatOp::Compare { format, orderings: orderings @ 8.. } => {
                 Some(Expr::float(FloatOp::Compare { format, orderings: !orderings & 7 }, a, b).not())
             }
+            _ if let Some(result) = whole_floats::apply(op, a, b) => Some(result),
             _ if op.is_unary() => choice::map_leaves(a, &|leaf| Expr::float(op, leaf, leaf)),
             _ => choice::distribute(a, b, false, |a, b| Expr::float(op, a, b)),
         })
