@@ -39,6 +39,9 @@ pub enum Reason {
     EngineFault,
     /// The run ended with an error that is not the engine's, such as a full disk.
     Error,
+
+    /// A job of a cluster was killed each time that it ran.
+    MaxMemory,
     /// A later release has written a reason that this one does not know.
     #[serde(other)]
     Unknown,
@@ -56,6 +59,9 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::MaxTime => "the time ran out; --max-time sets it",
+            Self::MaxMemory => {
+                "a job was killed again and again, as it is for lack of memory; resume with a lower --max-memory"
+            }
             Self::Interrupted => "the run was interrupted",
             Self::StopOnBug => "the run stopped at its first bug",
             Self::SolverTimeout => "a query was too hard; see --max-conflicts and --external-solver",

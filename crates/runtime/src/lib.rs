@@ -22,7 +22,7 @@ mod statistics;
 mod tree;
 mod worker;
 
-pub use cluster::{Cluster, RemoteJob, Report, serve};
+pub use cluster::{Answer, Cluster, RemoteJob, Report, serve};
 pub use corpus::{Candidate, CorpusIndex, Observer, Progress, QueuedInput, Start};
 pub use error::Error;
 pub use executor::{Choice, Context, Deliver, Executor, Runtime, Started, Step, Workload, drop_in_background};

@@ -191,7 +191,9 @@ impl Folder {
 #[derive(Default)]
 struct InProcess {
     set_up: Vec<u8>,
-    replies: VecDeque<(u64, Vec<u8>)>,
+    replies: VecDeque<(u64, Answer)>,
+    /// The numbers of the requests whose processes are killed.
+    kills: Range<u64>,
 }
 
 impl Cluster for InProcess {
@@ -207,11 +209,12 @@ impl Cluster for InProcess {
     fn submit(&mut self, id: u64, request: &[u8]) -> Result<(), String> {
         let numbers =
             |bytes: &[u8]| Numbers { count: u32::from_le_bytes(bytes.try_into().unwrap()), ..Numbers::default() };
-        self.replies.push_back((id, serve(&self.set_up, request, None, |bytes, job| job.run(&numbers(bytes)))));
+        let report = || Answer::Report(serve(&self.set_up, request, None, |bytes, job| job.run(&numbers(bytes))));
+        self.replies.push_back((id, if self.kills.contains(&id) { Answer::Killed } else { report() }));
         Ok(())
     }
 
-    fn wait(&mut self, _: Duration) -> Result<Option<(u64, Vec<u8>)>, String> {
+    fn wait(&mut self, _: Duration) -> Result<Option<(u64, Answer)>, String> {
         Ok(self.replies.pop_front())
     }
 }
@@ -307,4 +310,18 @@ fn a_cluster_does_all_the_work() {
     let finished = folder.run(&numbers, &workers(1), path.path(), Some(&mut InProcess::default())).unwrap();
     folder.assert_has_each_once(600);
     assert_eq!((reasons(&finished), finished.statistics.figures.jobs.count >= 3), (vec![], true));
+}
+
+#[test]
+fn a_job_that_is_killed_runs_again_or_is_kept() {
+    for (kills, expected) in [(2..5, vec![]), (2..u64::MAX, vec![Reason::MaxMemory])] {
+        let (path, mut folder, numbers) =
+            (tempfile::tempdir().unwrap(), Folder::default(), Numbers { count: 600, ..Numbers::default() });
+        let mut cluster = InProcess { kills, ..InProcess::default() };
+        assert_eq!(reasons(&folder.run(&numbers, &workers(1), path.path(), Some(&mut cluster)).unwrap()), expected);
+        if !expected.is_empty() {
+            folder.run(&numbers, &workers(1), path.path(), None).unwrap();
+        }
+        folder.assert_has_each_once(600);
+    }
 }

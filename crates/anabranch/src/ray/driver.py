@@ -7,6 +7,7 @@ cluster. It talks with the engine in frames on stdin and stdout, and ends when s
 import os
 import queue
 import secrets
+import signal
 import site
 import struct
 import subprocess
@@ -20,13 +21,14 @@ from typing import Any, BinaryIO
 
 # The kind of a frame, a number, and the length of what follows.
 HEADER = struct.Struct("<cQQ")
-SET_UP, JOB, SLOTS, REPORT, ERROR = b"S", b"J", b"N", b"R", b"E"
+SET_UP, JOB, SLOTS, REPORT, KILLED, ERROR = b"S", b"J", b"N", b"R", b"K", b"E"
 # How often a job is run again after its worker or its node has died.
 RETRIES = 16
 OBJECT_STORE = 256 << 20
 
 
-def run_job(engine: bytes, set_up: bytes, request: bytes) -> bytes:
+def run_job(engine: bytes, set_up: bytes, request: bytes) -> "bytes | None":
+    """Returns None if the engine is killed, as it is for lack of memory."""
     with open(os.memfd_create("anabranch"), "wb") as program:
         program.write(engine)
         program.flush()
@@ -37,6 +39,8 @@ def run_job(engine: bytes, set_up: bytes, request: bytes) -> bytes:
             pass_fds=[program.fileno()],
             check=False,
         )
+    if ended.returncode == -signal.SIGKILL:
+        return None
     if ended.returncode != 0:
         said = ended.stderr.decode(errors="replace").strip()
         raise RuntimeError(f"the engine ended with status {ended.returncode} on a worker: {said}")
@@ -92,6 +96,7 @@ def send(stream: BinaryIO, kind: bytes, number: int, body: bytes = b"") -> None:
 def serve(ray: Any, engine: bytes, replies: BinaryIO) -> None:
     task = ray.remote(num_cpus=1, max_retries=RETRIES)(run_job)
     shared = [ray.put(engine)]
+    deaths = (ray.exceptions.OutOfMemoryError, ray.exceptions.WorkerCrashedError)
     # Each is a request, a task that has ended, or None at the end.
     events: queue.SimpleQueue[tuple[bytes, int, Any] | None] = queue.SimpleQueue()
 
@@ -119,6 +124,8 @@ def serve(ray: Any, engine: bytes, replies: BinaryIO) -> None:
         elif kind == JOB:
             report = task.remote(*shared, body).future()
             report.add_done_callback(lambda it, job=number: events.put((REPORT, job, it)))
+        elif isinstance(body.exception(), deaths) or body.result() is None:
+            send(replies, KILLED, number)
         else:
             send(replies, REPORT, number, body.result())
 

@@ -1,7 +1,7 @@
 //! A Ray cluster, through the Python program `driver.py`, which says what passes between the two.
 
 use crate::Error;
-use anabranch_runtime::Cluster;
+use anabranch_runtime::{Answer, Cluster};
 use std::io::{self, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -25,7 +25,9 @@ struct Frame {
 pub struct Ray {
     driver: Child,
     frames: Receiver<Frame>,
-    slots: usize,
+    /// Once it has answered.
+    cpus: Option<usize>,
+    is_private: bool,
 }
 
 fn python() -> OsString {
@@ -67,12 +69,14 @@ impl Ray {
         if let Some(mut replies) = driver.stdout.take() {
             thread::spawn(move || while read_frame(&mut replies).is_ok_and(|frame| sender.send(frame).is_ok()) {});
         }
-        let mut ray = Self { driver, frames, slots: 0 };
+        let mut ray = Self { driver, frames, cpus: None, is_private: address == "local" };
         ray.wait(PATIENCE).map_err(Error::input)?;
-        match ray.slots {
-            0 => Err(Error::input(format!("no Ray cluster with a CPU answers at {address}; `ray status` tells more"))),
-            _ => Ok(ray),
+        match ray.cpus {
+            None => return Err(Error::input(format!("no Ray cluster answers at {address}; `ray status` tells more"))),
+            Some(0) => eprintln!("The cluster has no CPU yet. The run asks for one, and waits."),
+            Some(_) => {}
         }
+        Ok(ray)
     }
 
     fn send(&mut self, kind: u8, number: u64, body: &[u8]) -> Result<(), String> {
@@ -93,18 +97,21 @@ impl Cluster for Ray {
         self.send(b'S', 0, set_up)
     }
 
+    /// Ray's autoscaler adds nodes for the tasks that wait.
     fn slots(&self) -> usize {
-        self.slots
+        let cpus = self.cpus.unwrap_or(0);
+        if self.is_private { cpus } else { cpus + (cpus / 2).max(1) }
     }
 
     fn submit(&mut self, id: u64, request: &[u8]) -> Result<(), String> {
         self.send(b'J', id, request)
     }
 
-    fn wait(&mut self, time: Duration) -> Result<Option<(u64, Vec<u8>)>, String> {
+    fn wait(&mut self, time: Duration) -> Result<Option<(u64, Answer)>, String> {
         match self.frames.recv_timeout(time) {
-            Ok(Frame { kind: b'R', number, body }) => return Ok(Some((number, body))),
-            Ok(Frame { kind: b'N', number, .. }) => self.slots = number as usize,
+            Ok(Frame { kind: b'R', number, body }) => return Ok(Some((number, Answer::Report(body)))),
+            Ok(Frame { kind: b'K', number, .. }) => return Ok(Some((number, Answer::Killed))),
+            Ok(Frame { kind: b'N', number, .. }) => self.cpus = Some(number as usize),
             Ok(Frame { body, .. }) => return Err(format!("--cluster: {}", String::from_utf8_lossy(&body))),
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => {
@@ -119,7 +126,7 @@ impl Drop for Ray {
     /// Gives the driver time to stop a private cluster.
     fn drop(&mut self) {
         drop(self.driver.stdin.take());
-        let steps = if self.slots > 0 { PARTING.as_millis() / 10 } else { 100 };
+        let steps = if self.cpus.is_some() { PARTING.as_millis() / 10 } else { 100 };
         for _ in 0..steps {
             if !matches!(self.driver.try_wait(), Ok(None)) {
                 return;

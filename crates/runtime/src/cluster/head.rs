@@ -1,7 +1,7 @@
 //! The head of a cluster. To the pool it is one worker, whose work is the jobs that are out.
 
-use super::Cluster;
 use super::messages::{Json, Reply, Request, SetUp, Terms, open, seal};
+use super::{Answer, Cluster};
 use crate::checkpoint::Snapshot;
 use crate::corpus::{Candidate, CorpusIndex};
 use crate::error::Error;
@@ -23,6 +23,8 @@ const SHORT_SLICE: Duration = Duration::from_millis(250);
 const LONG_SLICE: Duration = Duration::from_secs(10);
 /// The most jobs that the rest of one is divided into.
 const MOST_PIECES: usize = 16;
+/// How often a job may be killed. It gets less time each time, so that it is divided before it grows as large again.
+const MOST_KILLS: u32 = 4;
 /// How long the head waits for the jobs that the deadline has stopped.
 const GRACE: Duration = Duration::from_secs(3);
 
@@ -30,12 +32,15 @@ struct Submitted {
     job: Arc<Job>,
     may_start: [bool; EXECUTORS],
     sent: Instant,
+    kills: u32,
 }
 
 struct Head<'h, 'a> {
     shared: &'h Shared<'a>,
     cluster: &'h mut dyn Cluster,
     out: BTreeMap<u64, Submitted>,
+    /// The jobs that were killed each time. The run ends without them, and can be resumed with them.
+    too_large: Vec<Arc<Job>>,
     sent: u64,
     statistics: Statistics,
     started: [bool; EXECUTORS],
@@ -58,8 +63,16 @@ pub(crate) fn lead(workload: &impl Workload, handle: &Handle, cluster: &mut dyn 
     for job in jobs {
         shared.pool().give(0, job.spilled_to(shared.directory)?);
     }
-    let mut head =
-        Head { shared, cluster, out: BTreeMap::new(), sent: 0, statistics, started, time_slice: SHORT_SLICE };
+    let mut head = Head {
+        shared,
+        cluster,
+        out: BTreeMap::new(),
+        too_large: Vec::new(),
+        sent: 0,
+        statistics,
+        started,
+        time_slice: SHORT_SLICE,
+    };
     while head.hand_out()? {
         head.collect()?;
     }
@@ -74,14 +87,18 @@ pub(crate) fn lead(workload: &impl Workload, handle: &Handle, cluster: &mut dyn 
 }
 
 impl Head<'_, '_> {
+    fn jobs(&self) -> impl Iterator<Item = &Arc<Job>> {
+        self.out.values().map(|submitted| &submitted.job).chain(&self.too_large)
+    }
+
     fn snapshot(&self) -> Snapshot {
-        let jobs = self.out.values().map(|submitted| submitted.job.clone()).collect();
+        let jobs = self.jobs().cloned().collect();
         Snapshot { jobs, started: self.started, statistics: self.statistics.clone(), tests: 0 }
     }
 
     fn report(&self, pool: &mut JobPool) {
         let (mut loads, figures) = (Loads::default(), &self.statistics.figures);
-        self.out.values().for_each(|Submitted { job, .. }| loads[job.label.executor.index()].add(job.label.load));
+        self.jobs().for_each(|job| loads[job.label.executor.index()].add(job.label.load));
         let (paths, instructions, lines_total) =
             (figures.paths, figures.instructions, self.statistics.lines_in_files());
         pool.workers[0] = WorkerStatus { has_begun: true, loads, paths, instructions, lines_total };
@@ -99,6 +116,13 @@ impl Head<'_, '_> {
                 shared.end(End::Exhausted);
                 return Ok(false);
             }
+            let is_left =
+                |id| pool.jobs().chain(self.out.values().map(|it| &it.job)).any(|job| job.label.executor == id);
+            if !self.too_large.is_empty() && !ExecutorId::EXHAUSTIVE.into_iter().any(is_left) {
+                drop(pool);
+                shared.end(End::Stopped(Reason::MaxMemory));
+                return Ok(false);
+            }
             if pool.is_owed_by(0) {
                 pool.add_to_checkpoint(0, self.snapshot());
             }
@@ -112,27 +136,48 @@ impl Head<'_, '_> {
             let may_start = if is_primary { std::mem::take(&mut pool.may_start) } else { Default::default() };
             drop(pool);
             self.time_slice = if free > 0 { SHORT_SLICE } else { self.time_slice };
-            let terms = Terms {
-                corpus: CorpusIndex { reaches: Vec::new(), ..shared.corpus().index.clone() },
-                tree_room: self.statistics.tree.room().min(shared.tree_room.load(Ordering::Relaxed)) / slots,
-                time_slice: self.time_slice,
-                max_time: shared.deadline.time.map(|deadline| deadline.saturating_duration_since(Instant::now())),
-                pieces: (2 * (free + 1)).min(MOST_PIECES),
-                may_start,
-            };
-            self.time_slice = self.time_slice.mul_f64(2f64.powf(1.0 / slots as f64)).min(LONG_SLICE);
-            let request: Request = (Json(terms), job.ship()?);
-            self.sent += 1;
-            self.out.insert(self.sent, Submitted { job, may_start, sent: Instant::now() });
-            self.cluster.submit(self.sent, &seal(&request)).map_err(io::Error::other)?;
+            let (time_slice, pieces) = (self.time_slice, (2 * (free + 1)).min(MOST_PIECES));
+            self.time_slice = time_slice.mul_f64(2f64.powf(1.0 / slots as f64)).min(LONG_SLICE);
+            self.submit(Submitted { job, may_start, sent: Instant::now(), kills: 0 }, time_slice, pieces)?;
         }
+    }
+
+    fn submit(&mut self, submitted: Submitted, time_slice: Duration, pieces: usize) -> Result<(), Error> {
+        let (shared, slots) = (self.shared, self.cluster.slots().max(1));
+        let terms = Terms {
+            corpus: CorpusIndex { reaches: Vec::new(), ..shared.corpus().index.clone() },
+            tree_room: self.statistics.tree.room().min(shared.tree_room.load(Ordering::Relaxed)) / slots,
+            time_slice,
+            max_time: shared.deadline.time.map(|deadline| deadline.saturating_duration_since(Instant::now())),
+            pieces,
+            may_start: submitted.may_start,
+        };
+        let request: Request = (Json(terms), submitted.job.ship()?);
+        self.sent += 1;
+        self.out.insert(self.sent, submitted);
+        Ok(self.cluster.submit(self.sent, &seal(&request)).map_err(io::Error::other)?)
+    }
+
+    fn try_again(&mut self, killed: Submitted) -> Result<(), Error> {
+        let kills = killed.kills + 1;
+        self.time_slice = SHORT_SLICE;
+        if kills == MOST_KILLS {
+            self.too_large.push(killed.job);
+            return Ok(());
+        }
+        self.submit(
+            Submitted { kills, sent: Instant::now(), ..killed },
+            SHORT_SLICE / 4u32.pow(killed.kills),
+            MOST_PIECES,
+        )
     }
 
     /// Takes one report, if one comes soon.
     fn collect(&mut self) -> Result<(), Error> {
         let shared = self.shared;
-        let Some((id, bytes)) = self.cluster.wait(TICK).map_err(io::Error::other)? else { return Ok(()) };
-        let Some(Submitted { may_start, sent, .. }) = self.out.remove(&id) else { return Ok(()) };
+        let Some((id, answer)) = self.cluster.wait(TICK).map_err(io::Error::other)? else { return Ok(()) };
+        let Some(submitted @ Submitted { may_start, sent, .. }) = self.out.remove(&id) else { return Ok(()) };
+        let Answer::Report(bytes) = answer else { return self.try_again(submitted) };
         let (Json(results), rest): Reply = open(&bytes)?;
         let results =
             results.map_err(|(is_fault, what)| if is_fault { Error::Fault(what) } else { Error::Input(what) })?;

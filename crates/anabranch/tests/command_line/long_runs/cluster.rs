@@ -4,7 +4,7 @@ use super::{TALLIES, assert_all_quarters, assert_all_tallies, quarters};
 use crate::{DIVIDE, Ended, Project};
 use std::env;
 
-const TWO_NODES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/two_nodes.py");
+const NODES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/nodes.py");
 
 /// Whatever the command has started ends with it.
 fn isolated(project: &Project, line: &str) -> Ended {
@@ -25,7 +25,7 @@ fn a_private_cluster_finds_the_same() {
 fn a_node_that_dies_loses_nothing() {
     let project = quarters(6, 50_000);
     let run = "$ANABRANCH run main.c -o out --merge none --tests all";
-    isolated(&project, &format!("$ANABRANCH_RAY_PYTHON {TWO_NODES} out/tests.jsonl {run}")).exits(1).says("killed");
+    isolated(&project, &format!("$ANABRANCH_RAY_PYTHON {NODES} lose out/tests.jsonl {run}")).exits(1).says("killed");
     assert_all_quarters(&project, "out", 6);
 }
 
@@ -37,6 +37,16 @@ fn a_run_moves_to_a_cluster_and_back() {
     isolated(&project, "$ANABRANCH resume out --cluster local --jobs 2 --max-time 2s");
     project.anabranch("resume out").exits(1);
     assert_all_quarters(&project, "out", 5);
+}
+
+#[test]
+#[ignore = "it is long, so `./x bench tests` runs it"]
+fn an_empty_cluster_is_asked_to_grow_and_a_killed_engine_loses_nothing() {
+    let project = quarters(6, 50_000);
+    let run = "$ANABRANCH run main.c -o out --merge none --tests all";
+    let ended = isolated(&project, &format!("$ANABRANCH_RAY_PYTHON {NODES} grow out/tests.jsonl {run}")).exits(1);
+    ended.complains("no CPU yet").says("added node 2").says("killed an engine");
+    assert_all_quarters(&project, "out", 6);
 }
 
 #[test]

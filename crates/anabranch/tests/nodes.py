@@ -1,6 +1,9 @@
-"""Runs a command on a Ray cluster of two nodes, and kills one of them while it has a job.
+"""Runs a command on a Ray cluster that changes.
 
-usage: two_nodes.py TESTS_FILE COMMAND...
+usage: nodes.py lose|grow TESTS_FILE COMMAND...
+
+`lose` kills one of two nodes while it has a job. `grow` starts with no CPU, adds a node whenever a task waits, as
+the autoscaler would, and then kills an engine.
 """
 
 import os
@@ -31,9 +34,27 @@ def is_job(pid):
         return False
 
 
+def add_node(cluster, node):
+    return cluster.add_node(**node).all_processes["raylet"][0].process.pid
+
+
+def grow(cluster, node, run):
+    from ray.autoscaler.v2.sdk import get_cluster_status
+
+    pids = []
+    while len(pids) < 2 and run.poll() is None:
+        status = get_cluster_status(cluster.address)
+        used = sum(it.used for it in status.cluster_resource_usage if it.resource_name == "CPU")
+        if status.resource_demands.ray_task_actor_demand and used == len(pids):
+            pids.append(add_node(cluster, node))
+            print(f"added node {len(pids)}", flush=True)
+        time.sleep(0.1)
+    return pids[0]
+
+
 def main():
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "this needs a network of its own"
-    tests, *command = sys.argv[1:]
+    mode, tests, *command = sys.argv[1:]
     with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as home:
         # Without this file, Ray asks the network which cloud it is in.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
@@ -55,14 +76,19 @@ def main():
             "object_store_memory": 256 << 20,
             "include_dashboard": False,
         }
-        cluster = Cluster(initialize_head=True, head_node_args=node)
-        victim = cluster.add_node(**node).all_processes["raylet"][0].process.pid
+        head = {**node, "num_cpus": int(mode == "lose")}
+        cluster = Cluster(initialize_head=True, head_node_args=head)
+        victim = add_node(cluster, node) if mode == "lose" else None
         run = subprocess.Popen([*command, "--cluster", cluster.address], env=environment)
+        if mode == "grow":
+            victim = grow(cluster, node, run)
         while run.poll() is None:
             members = family(victim)
-            if Path(tests).exists() and Path(tests).stat().st_size and any(map(is_job, members)):
-                subprocess.run(["kill", f"-{signal.SIGKILL}", *map(str, members)], check=False)
-                print("killed a node", flush=True)
+            jobs = [it for it in members if is_job(it)]
+            if Path(tests).exists() and Path(tests).stat().st_size and jobs:
+                doomed = members if mode == "lose" else jobs
+                subprocess.run(["kill", f"-{signal.SIGKILL}", *map(str, doomed)], check=False)
+                print("killed a node" if mode == "lose" else "killed an engine", flush=True)
                 break
             time.sleep(0.01)
         status = run.wait()
