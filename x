@@ -27,21 +27,27 @@ say() { printf 'x: %s\n' "$*" >&2; }
 die() { say "$@"; exit 2; }
 have() { command -v "$1" >/dev/null; }
 
+# All that Anabranch needs of conda-forge, and where we put it if the system lacks LLVM.
+conda_packages=(clangxx=22 llvmdev=22 lld=22 compiler-rt=22 llvm-tools=22 libcxx=19 libffi bubblewrap xz)
+conda_llvm=${XDG_DATA_HOME:-${HOME:-$target}/.local/share}/anabranch/llvm-22
+llvm_packages=(clang-22 lld-22 llvm-22 llvm-22-dev libclang-rt-22-dev)
+llvm=/usr/lib/llvm-22
+
 # Whether what we need of a Debian package is there, from that package or from elsewhere.
 installed() {
-  local llvm=${ANABRANCH_LLVM:-/usr/lib/llvm-22}
   case $1 in
     clang-22) [[ -x $llvm/bin/clang ]] ;;
     lld-22) [[ -x $llvm/bin/ld.lld ]] ;;
     llvm-22) [[ -x $llvm/bin/opt ]] ;;
     llvm-22-dev) [[ -e $llvm/include/llvm-c/Core.h ]] ;;
     libclang-rt-22-dev) [[ -n $(find -L "$llvm/lib/clang" -name 'libclang_rt.asan*.a' -print -quit 2>/dev/null) ]] ;;
-    g++) have c++ ;;
-    libc++1-19) [[ -e /usr/lib/x86_64-linux-gnu/libc++.so.1 || -e $llvm/lib/libc++.so.1 ]] ;;
-    libffi-dev) [[ -e /usr/include/x86_64-linux-gnu/ffi.h || -e /usr/include/ffi.h ]] ;;
-    bubblewrap) have bwrap ;;
-    xz-utils) have xz ;;
-    python3.11) [[ -n ${ANABRANCH_PYTHON:-} ]] || have python3.11 ;;
+    g++) have "${CXX:-c++}" ;;
+    libc++1-19) [[ -e $llvm/lib/libc++.so.1 || $("$llvm/bin/clang" -print-file-name=libc++.so.1 2>/dev/null) == /* ]] ;;
+    libffi-dev) "${CC:-cc}" -include ffi.h -fsyntax-only -xc /dev/null 2>/dev/null ;;
+    bubblewrap) have bwrap || [[ -x $llvm/bin/bwrap ]] ;;
+    xz-utils) have xz || [[ -x $llvm/bin/xz ]] ;;
+    nodejs) have node ;;
+    python3-dev) python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ;;
     python3-pytest) [[ -d /usr/lib/python3/dist-packages/pytest ]] ;;
     lua-busted) have busted ;;
     lua-*) dpkg -s "$1" >/dev/null 2>&1 ;;
@@ -68,21 +74,57 @@ need() {
   say "installing ${missing[*]}${as_root:+ (with sudo)}"
   "${as_root[@]}" apt-get update -qq >&2 || say "some of apt's lists are not up to date"
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2 ||
-    die "apt cannot install ${missing[*]}$([[ ${missing[*]} != *-22* ]] || echo ". If it has no LLVM 22, install that and set ANABRANCH_LLVM to its prefix")"
+    die "apt cannot install ${missing[*]}"
+}
+
+# Makes an environment in a folder with the user's conda, mamba or micromamba. It fails if there is none.
+conda_create() {
+  local program
+  for program in "${MAMBA_EXE:-micromamba}" mamba "${CONDA_EXE:-conda}"; do
+    have "$program" || continue
+    say "installing ${*:2} from conda-forge into $1"
+    "$program" create --quiet --yes --override-channels -c conda-forge -p "$@" >&2
+    return
+  done
+  return 1
+}
+
+has_llvm_in() {
+  local package
+  llvm=$1
+  for package in "${llvm_packages[@]}"; do
+    installed "$package" || return 1
+  done
+  [[ $("$llvm/bin/llvm-config" --version) == 22.* ]]
+}
+
+# Sets $llvm to the prefix of an LLVM 22: the one that is named, one that is there, or a new one from apt or conda-forge.
+need_llvm() {
+  local prefix hint="\`conda create -p FOLDER -c conda-forge ${conda_packages[*]}\`, and set ANABRANCH_LLVM to that folder"
+  if [[ -n ${ANABRANCH_LLVM:-} ]]; then
+    has_llvm_in "$ANABRANCH_LLVM" || die "$llvm lacks a part of LLVM 22; run $hint"
+    return
+  fi
+  for prefix in /usr/lib/llvm-22 "$(llvm-config --prefix 2>/dev/null)" "$conda_llvm"; do
+    ! has_llvm_in "$prefix" || return 0
+  done
+  llvm=/usr/lib/llvm-22
+  ((EUID == 0)) && (need "${llvm_packages[@]}") && return
+  conda_create "$conda_llvm" "${conda_packages[@]}" && has_llvm_in "$conda_llvm" && return
+  ((EUID != 0)) && have sudo && (need "${llvm_packages[@]}") && return
+  die "LLVM 22 is not installed; run $hint"
 }
 
 need_compilers() {
   have cargo || PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
   have cargo || die "Rust is not installed; get it from https://rustup.rs"
-  need g++ clang-22 lld-22 llvm-22 llvm-22-dev libclang-rt-22-dev libc++1-19 libffi-dev bubblewrap xz-utils bzip2
-  # Only scripts need these, and not every system has this Python.
-  (need lua5.4) || say "going on without Lua"
-  if installed python3.11 || apt-cache show python3.11 >/dev/null 2>&1; then
-    (need python3.11) || say "going on without Python"
-  else
-    say "this system has no Python 3.11. For scripts in Python, install one and set ANABRANCH_PYTHON to it"
+  need_llvm
+  if [[ -d $llvm/conda-meta ]]; then
+    # Its compiler knows where its libraries are, and the system may have none.
+    export CC=$llvm/bin/clang CXX=$llvm/bin/clang++ AR=$llvm/bin/llvm-ar CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=$llvm/bin/clang
   fi
-  [[ -z ${ANABRANCH_LLVM:-} ]] || export LLVM_SYS_221_PREFIX=$ANABRANCH_LLVM
+  need g++ libc++1-19 libffi-dev bubblewrap xz-utils
+  [[ $llvm == /usr/lib/llvm-22 ]] || export LLVM_SYS_221_PREFIX=$llvm
 }
 
 need_component() {
@@ -135,6 +177,19 @@ check_python() {
   ((${#files[@]} == 0)) || "$target/venv/bin/mypy" --strict --cache-dir "$target/mypy" "${files[@]}"
 }
 
+check_javascript() {
+  local home=$target/eslint packages=(eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0)
+  if [[ $(cat "$home/installed" 2>/dev/null) != "${packages[*]}" ]]; then
+    need npm
+    say "installing ${packages[*]} into $home"
+    npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$home" "${packages[@]}"
+    echo "${packages[*]}" >"$home/installed"
+  fi
+  export NODE_PATH=$home/node_modules
+  "$NODE_PATH/.bin/eslint" .
+  cat crates/results/src/report/{page,source,charts}.js | "$NODE_PATH/.bin/eslint" --stdin --stdin-filename crates/results/src/report/whole.js
+}
+
 test_all() {
   cd "$root"
   need_compilers
@@ -144,7 +199,7 @@ test_all() {
   # A first build is quicker without the incremental cache, and so is its code.
   [[ -d $target/debug ]] || export CARGO_INCREMENTAL=0
   # These wait for downloads, and so go beside the compiler.
-  (need z3 cmake make gcc; need_consumers; need_ray; check_python) &
+  (need z3 cmake make gcc lua5.4 nodejs python3 python3-dev; need_consumers; need_ray; check_python; check_javascript) &
   local installer=$!
   cargo clippy --workspace --all-targets --locked -- -D warnings
   # Tests of other crates run the translator. With all targets at once, each crate is compiled with one set of features.
@@ -160,6 +215,12 @@ test_long() {
   cd "$root"
   need_compilers
   need_ray
+  need lua5.4 nodejs python3
+  export ANABRANCH_TEST_PYTHONS=$target/pythons
+  for version in 3.11 3.12 3.13; do
+    [[ -d $ANABRANCH_TEST_PYTHONS/$version ]] || conda_create "$ANABRANCH_TEST_PYTHONS/$version" "python=$version" ||
+      die "the tests of Python's versions need conda, mamba or micromamba"
+  done
   cargo build --workspace --all-targets --locked
   cargo test --workspace --locked --no-fail-fast --test command_line --test programs -- --ignored
 }
@@ -260,8 +321,8 @@ Priority: optional
 Maintainer: The Anabranch project
 Installed-Size: $(du -sk "$tree/usr" | cut -f1)
 Depends: ${libraries#*=}, clang-22, lld-22, llvm-22, libclang-rt-22-dev, libc6-dev, libc++1-19, bubblewrap, xz-utils, ca-certificates, curl | wget
-Recommends: python3.11, lua5.4
-Description: symbolic execution engine for C, C++, Rust, Python and Lua
+Recommends: python3, lua5.4, nodejs
+Description: symbolic execution engine for C, C++, Rust, Python, Lua and JavaScript
  It runs a program on symbolic input, and hands back real inputs: one for each
  bug, and a test suite that covers the code.
 CONTROL
@@ -287,7 +348,7 @@ fuzz() {
   tail -c +53 trace >../corpus/trace/run
   for name in out/saved/*.job; do tail -c +51 "$name" >"../corpus/job/${name##*/}"; done
   printf 'int g; int main(int c) { switch (c) { case 1: return g / c; } return main(c + 1); }' >small.c
-  "${ANABRANCH_LLVM:-/usr/lib/llvm-22}/bin/clang" -w -g -c -emit-llvm small.c
+  "$llvm/bin/clang" -w -g -c -emit-llvm small.c
   "${anabranch%/*}/anabranch-llvm" small.bc ../corpus/program/small
   cd "$root"
   for name in ktest results job trace program; do
@@ -312,9 +373,9 @@ case $command in
   bench)
     [[ ${1:-} != tests ]] || { test_long; exit; }
     build --quiet
-    need python3
+    need python3 bzip2
     [[ ${1:-} != merging && ${1:-} != coverage ]] || need gnuplot-nox
-    [[ ${1:-} != scripts ]] || need gnuplot-nox python3-pip lua-cliargs lua-dkjson lua-markdown
+    [[ ${1:-} != scripts ]] || need gnuplot-nox python3-pip lua5.4 lua-cliargs lua-dkjson lua-markdown
     [[ ${1:-} != scaling ]] || need_ray
     exec python3 "$root/bench/bench.py" "$@"
     ;;

@@ -5,8 +5,8 @@ Exit status: 0 if everything was measured (even if a target was missed), 1 if a 
 incomplete, 2 for wrong usage.
 
 The suites of correctness have their own options: `./x bench SUITE --help`, where SUITE is
-coreutils, csmith, differential, install, interpreters, libc, machine_torture or torture. So have the
-other measurements: corpus, coverage, crosshair, failures, growth, machine_coreutils,
+coreutils, csmith, differential, install, interpreters, libc, machine_torture, quickjs or torture. So
+have the other measurements: corpus, coverage, crosshair, failures, growth, jazzer, machine_coreutils,
 machine_workloads, merging, queries, race, scaling, scripts, threads, tuning and uninitialized.
 """
 
@@ -42,6 +42,8 @@ SUITES = [
     "growth",
     "install",
     "interpreters",
+    "jazzer",
+    "quickjs",
     "libc",
     "machine_coreutils",
     "machine_torture",

@@ -1,10 +1,13 @@
 """Runs CPython's own tests under `anabranch exec` and on the system interpreter, and compares.
 
+ANABRANCH_PYTHON chooses the version, which is 3.11 or 3.13.
 Exit status: 0 if each test has the same result in both, 1 if not, 2 if they could not be run.
 """
 
 import argparse
+import os
 import re
+import shlex
 import subprocess
 import tarfile
 from pathlib import Path
@@ -13,8 +16,10 @@ import suite
 from process import BenchError, Command
 from report import table
 
-HOME = suite.TARGET / "bench" / "interpreters"
-SYSTEM = "/usr/bin/python3.11"
+# The engine takes the same one.
+SYSTEM = os.environ.setdefault("ANABRANCH_PYTHON", "/usr/bin/python3")
+VERSION = subprocess.getoutput(f"{shlex.quote(SYSTEM)} -V").split()[-1].rpartition(".")[0]
+HOME = suite.TARGET / "bench" / "interpreters" / VERSION
 MODULES = {
     "json": ["test_json"],
     "re": ["test_re"],
@@ -22,7 +27,7 @@ MODULES = {
     "csv": ["test_csv"],
     "configparser": ["test_configparser"],
     "argparse": ["test_argparse"],
-    "str": ["test_unicode"],
+    "str": ["test_unicode" if VERSION == "3.11" else "test_str"],
     "dict": ["test_dict"],
     "int": ["test_int", "test_long"],
 }
@@ -30,7 +35,7 @@ MODULES = {
 # It prints a line for each test. The system interpreter has modules that only CPython's tests use.
 RUNNER = """
 import os, sys, unittest
-for name in ("_testcapi", "_testinternalcapi", "_testbuffer", "ctypes"):
+for name in ("_testcapi", "_testinternalcapi", "_testlimitedcapi", "_testbuffer", "ctypes"):
     sys.modules[name] = None
 
 class Result(unittest.TestResult):
@@ -55,13 +60,13 @@ for test, text in result.errors + result.failures:
 
 def unpack(engine: Path) -> None:
     if not (HOME / "test").exists():
-        fetched = suite.run([engine, "source", "python3.11"], suite.ROOT, 600)
+        fetched = suite.run([engine, "source", f"python{VERSION}"], suite.ROOT, 600)
         if fetched.status != 0:
             raise BenchError(fetched.stderr.strip())
         with tarfile.open(fetched.stdout.decode().strip()) as tarball:
-            members = [it for it in tarball if it.name.startswith("Python-3.11.2/Lib/test/")]
+            members = [it for it in tarball if "/Lib/test/" in it.name]
             tarball.extractall(HOME / "draft", members)
-        tests = HOME / "draft" / "Python-3.11.2" / "Lib" / "test"
+        [tests] = HOME.glob("draft/*/Lib/test")
         # Some of its files have wrong syntax on purpose.
         subprocess.run([SYSTEM, "-m", "compileall", "-qq", "-j0", tests], check=False)
         tests.rename(HOME / "test")

@@ -78,7 +78,7 @@ fn the_library_of_cxx() {
 /// A script, beside its system interpreter.
 fn agrees_with_stock(name: &str, interpreter: &str) {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/exec").join(name);
-    let native = run(Command::new(interpreter).arg(&source).env_clear().env("PYTHONHASHSEED", "0"));
+    let native = run(Command::new(interpreter).arg(&source).env("LC_ALL", "C.UTF-8").env("PYTHONHASHSEED", "0"));
     compare(native, run(Command::new(env!("CARGO_BIN_EXE_anabranch")).arg("exec").arg(&source)), name);
 }
 
@@ -89,5 +89,15 @@ fn the_language_and_the_libraries_of_lua() {
 
 #[test]
 fn the_compiled_modules_of_python() {
-    agrees_with_stock("programs/modules.py", "/usr/bin/python3.11");
+    agrees_with_stock("programs/modules.py", "python3");
+}
+
+#[test]
+fn the_modules_of_node() {
+    agrees_with_stock("programs/node.cjs", "node");
+}
+
+#[test]
+fn the_packages_and_the_event_loop_of_node() {
+    agrees_with_stock("programs/package/main.mjs", "node");
 }

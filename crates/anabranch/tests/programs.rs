@@ -27,7 +27,7 @@ use std::{env, fs};
 /// Ends a run that has gone wrong. No program comes near it.
 const MAX_TIME: &str = "300s";
 
-const EXTENSIONS: [&str; 5] = ["c", "cpp", "rs", "py", "lua"];
+const EXTENSIONS: [&str; 7] = ["c", "cpp", "rs", "py", "lua", "js", "mjs"];
 
 const KINDS_OF_MERGING: [&str; 7] = [
     "--merge auto",
@@ -86,7 +86,7 @@ fn programs(path: &Path) -> BTreeSet<PathBuf> {
 }
 
 fn is_script(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "py" || it == "lua")
+    path.extension().is_some_and(|it| ["py", "lua", "js", "mjs"].iter().any(|own| it == *own))
 }
 
 fn directive<'a>(source: &'a str, name: &str) -> Option<&'a str> {

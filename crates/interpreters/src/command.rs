@@ -11,6 +11,8 @@ pub struct InterpreterCommand {
     words: Vec<OsString>,
     /// The host's folders that it reads.
     pub views: Vec<PathBuf>,
+    /// The files and folders of the modules that `--cover` names.
+    pub(crate) covered: Vec<PathBuf>,
     driver: PathBuf,
 }
 
@@ -28,15 +30,15 @@ impl InterpreterCommand {
             words.push(word("+", &root.join(script.module.split('.').next().unwrap_or_default()), "/"));
         }
         words.push(word("+", &script.file, ""));
-        for module in &options.cover {
-            words.extend(places_of(script, module, &folders)?.iter().map(|(path, end)| word("+", path, end)));
-        }
+        let covered: Vec<_> = options.cover.iter().map(|it| places_of(script, it, &folders)).collect::<Result<_>>()?;
+        let covered = covered.concat();
+        words.extend(covered.iter().map(|path| word("+", path, if path.is_dir() { "/" } else { "" })));
         words.extend((options.interpreter_opts == Some(false)).then(|| word("!", Path::new(""), "")));
         folders.push(root.clone());
         folders.extend(script.language.extension_folders());
         folders.sort();
         folders.dedup();
-        Ok(Self { words: words.into_iter().map(OsString::from_iter).collect(), views: folders, driver })
+        Ok(Self { words: words.into_iter().map(OsString::from_iter).collect(), views: folders, covered, driver })
     }
 
     /// The arguments that run the script as `exec` does. The script's own come after them.
@@ -52,13 +54,9 @@ impl InterpreterCommand {
     }
 }
 
-/// The file and the folder of a module, as far as they exist, each with what ends the start of a path in it.
-fn places_of(script: &Script, module: &str, folders: &[PathBuf]) -> Result<Vec<(PathBuf, &'static str)>> {
-    let places = |folder: &PathBuf| {
-        let path = folder.join(module.replace('.', "/"));
-        let file = Some(path.with_extension(script.language.extension())).filter(|it| it.is_file()).map(|it| (it, ""));
-        file.into_iter().chain(path.is_dir().then_some((path, "/"))).collect::<Vec<_>>()
-    };
+/// The file and the folder of a module, as far as they exist.
+fn places_of(script: &Script, module: &str, folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let places = |folder: &PathBuf| script.language.places(folder, module);
     let found = [&script.root].into_iter().chain(folders).map(places).find(|it| !it.is_empty());
     found
         .ok_or_else(|| Error::Harness(format!("--cover names `{module}`, which is no module that the script can find")))

@@ -9,7 +9,8 @@ impl Script {
     /// The file, for a place in `folder`. It finds the script by a relative path, so the two can move together.
     pub fn export(&self, tests: &[Test], folder: &Path) -> String {
         let (language, file) = (self.language, self.file.strip_prefix(&self.root).unwrap_or(&self.file));
-        let spelling = build::file(&format!("{}/driver/anabranch_spell.{}", language.name(), language.extension()));
+        let is_spelling = |path: &Path| path.file_stem().is_some_and(|it| it == "anabranch_spell");
+        let spelling = build::find(language, is_spelling);
         let fields = [
             ("@ROOT@", language.text(&way(folder, &self.root).to_string_lossy())),
             ("@FILE@", language.text(&file.to_string_lossy())),
@@ -17,7 +18,7 @@ impl Script {
             ("@FUNCTION@", language.text(self.function.as_deref().unwrap_or_default())),
             ("@SPELL@", spelling.trim_end().to_owned()),
         ];
-        let template = build::file(&format!("{}/system/export.template", language.name()));
+        let template = build::file(&format!("{}/system/export.template", language.folder()));
         let head = fields.iter().fold(template.to_owned(), |text, (mark, value)| text.replacen(mark, value, 1));
         tests.iter().fold(head, |text, test| text + &language.test_case(self, test))
     }

@@ -114,7 +114,7 @@ impl Script {
         }
         test.inputs = nodes::values(all);
         take_passing(&mut test.inputs);
-        if !has_choices(&test) {
+        if !has_choices(&test) || !self.language.repeats_choices() {
             test.choices.clear();
         }
         test.observed = report.map(observed).unwrap_or_default();

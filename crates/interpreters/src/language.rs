@@ -2,7 +2,7 @@
 
 use crate::{LANGUAGES, Script};
 use anabranch_results::{Test, Value};
-use anabranch_toolchain::error::Result;
+use anabranch_toolchain::{error::Result, upstream::Source};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::fmt;
@@ -10,10 +10,24 @@ use std::path::{Path, PathBuf};
 
 /// How an interpreter is found and started. Its two supertraits say how it is built, and how its values are spelled.
 pub trait Language: Recipe + Notation + Sync {
-    /// Its folder under `guest/`, and its name in a results folder.
+    /// Its name in a results folder.
     fn name(&self) -> &'static str;
 
-    fn extension(&self) -> &'static str;
+    /// Those of its files, the usual one first.
+    fn extensions(&self) -> &'static [&'static str];
+
+    /// Of the versions of one language, whether the user's environment asks for this one.
+    fn is_chosen(&self) -> bool {
+        true
+    }
+
+    /// What the user should know of that choice. Usually empty.
+    fn note(&self) -> String {
+        String::new()
+    }
+
+    /// A script whose function `half` has a bug for one of the truth values.
+    fn trial(&self) -> &'static str;
 
     /// The system's interpreter, which tests are repeated on.
     fn system_program(&self) -> Result<PathBuf>;
@@ -28,8 +42,34 @@ pub trait Language: Recipe + Notation + Sync {
         (file.parent().unwrap_or(file).to_owned(), file.file_stem().unwrap_or_default().to_string_lossy().into_owned())
     }
 
-    /// Where else modules are found, as the environment says.
-    fn libraries(&self) -> Vec<PathBuf>;
+    /// Where else the modules of a script in this folder are found.
+    fn libraries(&self, root: &Path) -> Vec<PathBuf>;
+
+    /// The starts of the paths of a module that `--cover` names, if a folder has it.
+    fn places(&self, folder: &Path, module: &str) -> Vec<PathBuf> {
+        let path = folder.join(module.replace('.', "/"));
+        [path.with_extension(self.extensions()[0]), path].into_iter().filter(|it| it.exists()).collect()
+    }
+
+    /// The extensions that `anabranch cc` has built, which the interpreter is linked with.
+    fn built_extensions(&self, _script: &Script) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Whether the code under test, in these files and folders, needs the sources of [`Recipe::lay_out_optional`].
+    fn needs_optional(&self, _places: &[PathBuf]) -> bool {
+        false
+    }
+
+    /// Whether a replay makes a test's values as the engine did, from its choices. Otherwise it gets them as literals.
+    fn repeats_choices(&self) -> bool {
+        true
+    }
+
+    /// By how many lines the system's interpreter may place a failure elsewhere in its statement.
+    fn line_tolerance(&self) -> u32 {
+        0
+    }
 
     /// Where compiled modules are. The interpreter cannot load them, but names the one that a script asks for.
     fn extension_folders(&self) -> Vec<PathBuf> {
@@ -72,8 +112,16 @@ pub trait Recipe {
     /// With its version, such as "Lua 5.4".
     fn title(&self) -> &'static str;
 
-    /// The digests of its tarballs.
-    fn pins(&self) -> Vec<&'static str>;
+    /// Its folder under `guest/`.
+    fn folder(&self) -> &'static str;
+
+    /// The one of the folders under `versions` there that is its own.
+    fn version(&self) -> &'static str {
+        ""
+    }
+
+    /// Its tarballs.
+    fn upstream(&self) -> Vec<&'static Source>;
 
     /// Unpacks the source, and writes what its own build would generate.
     fn lay_out(&self, tree: &Path) -> Result<()>;
@@ -81,6 +129,11 @@ pub trait Recipe {
     fn sources(&self, tree: &Path) -> Result<Vec<PathBuf>>;
 
     fn flags(&self, source: &Path) -> Vec<String>;
+
+    /// Unpacks a large part that few scripts need, and returns its sources.
+    fn lay_out_optional(&self, _tree: &Path) -> Result<Vec<PathBuf>> {
+        Ok(Vec::new())
+    }
 
     /// Prepares the driver's folder.
     fn finish(&self, _driver: &Path) -> Result<()> {
@@ -126,8 +179,17 @@ pub trait Notation {
 pub struct LanguageId(usize);
 
 impl LanguageId {
+    fn candidates(path: &Path) -> impl Iterator<Item = Self> {
+        let has_extension = |it: &Self| it.extensions().iter().any(|own| path.extension().is_some_and(|it| it == *own));
+        (0..LANGUAGES.len()).map(Self).filter(has_extension)
+    }
+
+    pub fn is_script(path: &Path) -> bool {
+        Self::candidates(path).next().is_some()
+    }
+
     pub fn of(path: &Path) -> Option<Self> {
-        LANGUAGES.iter().position(|it| path.extension().is_some_and(|own| own == it.extension())).map(Self)
+        Self::candidates(path).find(|it| it.is_chosen())
     }
 }
 

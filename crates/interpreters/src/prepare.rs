@@ -28,9 +28,15 @@ pub fn prepare(
     let script = Script::new(input, sources.wanted(), options.allow.clone())?;
     sources.files.insert(script.file.clone(), cache::sha256(&fs::read(input).at(input)?));
     let interpreter = Interpreter::get(script.language)?;
-    let (command, folder) =
-        (InterpreterCommand::new(&script, interpreter.driver(), options)?, interpreter.translated()?);
+    let (language, command) = (script.language, InterpreterCommand::new(&script, interpreter.driver(), options)?);
+    let extensions = language.built_extensions(&script);
+    for path in &extensions {
+        sources.files.insert(path.clone(), cache::sha256(&fs::read(path).at(path)?));
+    }
+    let needs_optional =
+        language.needs_optional(&[vec![script.file.clone(), script.root.clone()], command.covered.clone()].concat());
+    let folder = interpreter.translated(&extensions, needs_optional)?;
     let program = Program::decode(&fs::read(folder.join("ir")).at(&folder)?);
     let program = program.map_err(|error| Error::fault(format!("reading {}", folder.display()), error))?;
-    Ok((Prepared { program, name: sources.name(), sources, warnings: String::new(), folder }, script, command))
+    Ok((Prepared { program, name: sources.name(), sources, warnings: language.note(), folder }, script, command))
 }

@@ -73,9 +73,9 @@ impl Script {
         Ok(Self {
             language,
             file,
+            libraries: language.libraries(&root),
             root,
             module,
-            libraries: language.libraries(),
             function,
             params,
             all,
@@ -112,6 +112,7 @@ impl Script {
         );
         words.extend(self.all.iter().map(|which| format!("all={which}")));
         words.push(format!("depth={}", Calling { depth: self.depth, ..Calling::default() }.depth()));
+        words.extend(test.map(|it| format!("passed={}", it.inputs.iter().filter(|it| it.passed.is_some()).count())));
         words.extend(test.filter(|it| !crate::inputs::has_choices(it)).map(|_| "recorded=arguments".to_owned()));
         words.extend(
             self.params.iter().flat_map(|it| [format!("param={}", it.in_prefix_order()), format!("bound={it}")]),

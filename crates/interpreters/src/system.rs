@@ -13,6 +13,8 @@ pub struct SystemRun {
     pub arguments: Vec<OsString>,
     /// The host's folders that it reads.
     pub views: Vec<PathBuf>,
+    /// The extensions that `anabranch cc` has built.
+    pub extensions: Vec<PathBuf>,
 }
 
 /// The installation that a program belongs to, such as `/usr`.
@@ -26,20 +28,19 @@ impl Script {
         let (program, interpreter) = (self.language.system_program()?, Interpreter::get(self.language)?);
         let (driver, stand_in) = (interpreter.driver(), interpreter.stand_in());
         let arguments = self.language.system_arguments(self, [&driver, &stand_in], inputs);
-        let views = [prefix_of(&program).to_owned(), driver, stand_in, self.root.clone()]
-            .into_iter()
-            .chain(self.library_folders());
-        Ok(SystemRun { views: views.collect(), program, arguments })
+        let (own, prefix) =
+            ([vec![self.root.clone()], self.library_folders()].concat(), prefix_of(&program).to_owned());
+        let targets = crate::walk::link_targets(&own).into_iter().filter(|it| !it.starts_with(&prefix)).collect();
+        let views = [vec![prefix, driver, stand_in], own, targets].concat();
+        Ok(SystemRun { views, program, arguments, extensions: self.language.built_extensions(self) })
     }
 
     /// The test's inputs, as a list in the script's language.
     pub fn recorded_inputs(&self, test: &Test) -> String {
-        let values = test
-            .inputs
-            .iter()
-            .filter(|_| !crate::inputs::has_choices(test))
-            .map(|input| &input.value)
-            .chain(&test.choices);
+        let has_choices = crate::inputs::has_choices(test) && self.language.repeats_choices();
+        let values: Vec<_> =
+            if has_choices { test.choices.iter().collect() } else { test.inputs.iter().map(|it| &it.value).collect() };
+        let values = values.into_iter();
         self.language.inputs_file(&values.map(|value| self.language.literal(value)).collect::<Vec<_>>())
     }
 }

@@ -242,7 +242,7 @@ impl Native<'_> {
             clang.args(["-mllvm", "-asan-instrumentation-with-call-threshold=0"]);
         }
         clang.args(["-lm", "-o"]).arg(output).args(support.harness_objects(self.sanitizer));
-        for item in units.items(scratch)? {
+        for item in units.items(self, scratch)? {
             clang.args(matches!(item, Item::Flag(_)).then_some("-Xlinker")).arg(item);
         }
         // The program may have a function of its own under one of the hooks' names.

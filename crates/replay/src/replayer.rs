@@ -80,6 +80,7 @@ impl Replayer {
             mounts: Vec::new(),
             folder: sources.folder.clone(),
             views: Vec::new(),
+            replacements: Vec::new(),
             counts: None,
             script_inputs: String::new(),
             checks_off: checks::mask(&sources.disabled_checks),

@@ -59,6 +59,8 @@ pub(crate) struct Sandbox {
     pub folder: PathBuf,
     /// The host's folders that an interpreter sees, read-only.
     pub views: Vec<PathBuf>,
+    /// Each is a file of the host, and the file of a view that it stands in for.
+    pub replacements: Vec<[PathBuf; 2]>,
     /// The one folder of the host that the program can write to.
     pub counts: Option<PathBuf>,
     pub script_inputs: String,
@@ -198,6 +200,9 @@ impl Sandbox {
             bwrap.arg("--ro-bind-try").args([&path, &path]);
         }
         bwrap.arg("--ro-bind").args([program, place]);
+        for files in &self.replacements {
+            bwrap.arg("--ro-bind").args(files);
+        }
 
         let mut variables = Vec::from_iter(self.reads_test.then(|| format!("{TEST_VARIABLE}={TEST_FOLDER}/inputs")));
         if let Some(counts) = &self.counts {

@@ -1,11 +1,11 @@
 //! Repeats a script's test on the system interpreter, under the driver that the engine ran.
 
-use crate::Verdict;
 use crate::sandbox::{Run, SCRIPT_INPUTS, Sandbox};
 use crate::verdict::difference;
+use crate::{Verdict, transcript, verdict};
 use anabranch_interpreters::{Script, SystemRun};
 use anabranch_results::{BugKind, Outcome, Test};
-use anabranch_toolchain::error::Result;
+use anabranch_toolchain::{error::Result, extension};
 use std::{
     os::unix::{ffi::OsStringExt, process::ExitStatusExt},
     path::{Path, PathBuf},
@@ -18,17 +18,38 @@ pub(crate) struct ScriptRunner {
     program: PathBuf,
     words: Vec<Vec<u8>>,
     views: Vec<PathBuf>,
+    extensions: Vec<PathBuf>,
 }
 
 impl ScriptRunner {
     pub fn new(script: &Script) -> Result<Self> {
-        let SystemRun { program, arguments, views } = script.system_run(SCRIPT_INPUTS)?;
+        let SystemRun { program, arguments, views, extensions } = script.system_run(SCRIPT_INPUTS)?;
         Ok(Self {
             script: script.clone(),
             program,
             words: arguments.into_iter().map(OsStringExt::into_vec).collect(),
             views,
+            extensions,
         })
+    }
+
+    /// Puts a build with sanitizers in the place of each extension.
+    fn add_sanitizers(&self, sandbox: &mut Sandbox) -> Result<()> {
+        const OPTIONS: &str =
+            "symbolize=0:color=never:handle_abort=1:detect_leaks=0:halt_on_error=1:print_stacktrace=1";
+        for path in &self.extensions {
+            sandbox.replacements.push([extension::with_sanitizers(path)?, path.clone()]);
+        }
+        let library = extension::sanitizer_library()?;
+        let variables = [
+            format!("LD_PRELOAD={}", library.display()),
+            format!("ASAN_OPTIONS={OPTIONS}"),
+            format!("UBSAN_OPTIONS={OPTIONS}"),
+            "PYTHONMALLOC=malloc".into(),
+        ];
+        sandbox.environment.extend(variables.map(String::into_bytes));
+        sandbox.views.push(library);
+        Ok(())
     }
 
     /// With what the script wrote to stderr.
@@ -40,14 +61,25 @@ impl ScriptRunner {
             ..sandbox.clone()
         };
         sandbox.environment.extend(self.script.language.system_environment().iter().map(|it| it.as_bytes().to_vec()));
+        let is_in_extension =
+            test.outcome.bug().is_some_and(|bug| !matches!(bug.kind, BugKind::Exception | BugKind::Hang));
+        if is_in_extension {
+            self.add_sanitizers(&mut sandbox)?;
+        }
         let settings: Vec<_> =
             self.script.settings_for_driver(Some(test)).into_iter().map(OsStringExt::into_vec).collect();
         let run = sandbox
             .run(&self.program, &Test { args: [&self.words[..], &settings, &test.args].concat(), ..test.clone() })?;
+        if is_in_extension {
+            return judge_extension(test, run, &sandbox.replacements);
+        }
         let (said, report) = run.stderr.rsplit_once(OUTCOME).unwrap_or((&run.stderr, ""));
         let found = anabranch_interpreters::observed(report.as_bytes());
         let changed = test.observed.iter().zip(&found).find(|(claimed, found)| claimed != found);
-        let verdict = match (judge(test, &run, serde_json::from_str(report.trim()).ok()), changed) {
+        let verdict = match (
+            judge(test, &run, serde_json::from_str(report.trim()).ok(), self.script.language.line_tolerance()),
+            changed,
+        ) {
             (Verdict::Agrees, Some((claimed, found))) => {
                 let [name, claimed, found] = [
                     claimed.name.clone(),
@@ -64,6 +96,20 @@ impl ScriptRunner {
     }
 }
 
+/// The report's frames are looked up in the first extension that it names.
+fn judge_extension(test: &Test, mut run: Run, builds: &[[PathBuf; 2]]) -> Result<(Verdict, String)> {
+    let frame = |path: &Path| format!("({}+0x", path.display());
+    let first = builds.iter().min_by_key(|[_, path]| run.stderr.find(&frame(path)).unwrap_or(usize::MAX));
+    let Some([build, path]) = first else {
+        return Ok((
+            Verdict::Disagrees("the extension is no longer one that `anabranch cc` has built".into()),
+            run.stderr,
+        ));
+    };
+    run.stderr = run.stderr.replace(&frame(path), &frame(build));
+    Ok((verdict::judge(test, &run, build, &Default::default())?, transcript::readable(&run.stderr, build)?))
+}
+
 fn phrase(outcome: &Outcome) -> String {
     match outcome {
         Outcome::Exit(code) => format!("an exit with {code}"),
@@ -77,7 +123,7 @@ fn phrase(outcome: &Outcome) -> String {
     }
 }
 
-fn judge(test: &Test, run: &Run, reported: Option<Outcome>) -> Verdict {
+fn judge(test: &Test, run: &Run, reported: Option<Outcome>, tolerance: u32) -> Verdict {
     let claim = || format!("the test claims {}", phrase(&test.outcome));
     let Some(status) = run.status else {
         return match test.outcome.bug() {
@@ -95,11 +141,12 @@ fn judge(test: &Test, run: &Run, reported: Option<Outcome>) -> Verdict {
     let agrees = match (&test.outcome, &native) {
         (Outcome::Bug(claimed), Outcome::Bug(bug)) => {
             // Lua does not tell the line of a division by zero.
-            let is_there =
-                |file: &String, line| Path::new(file).ends_with(&claimed.file) && [claimed.line, 0].contains(&line);
+            let is_there = |file: &String, line| {
+                Path::new(file).ends_with(&claimed.file) && (line == 0 || claimed.line.abs_diff(line) <= tolerance)
+            };
             let mut frames = bug.stack.iter().filter_map(|frame| Some((frame.file.as_ref()?, frame.line)));
             (claimed.kind, &claimed.exception) == (bug.kind, &bug.exception)
-                && (claimed.file.is_empty() || frames.any(|(file, line)| is_there(file, line)))
+                && (claimed.file.is_empty() || bug.stack.is_empty() || frames.any(|(file, line)| is_there(file, line)))
         }
         // The driver does not know that a check is off.
         (Outcome::Raise { exception, .. }, Outcome::Raise { exception: native, .. }) => exception == native,

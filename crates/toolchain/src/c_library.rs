@@ -9,7 +9,7 @@ use crate::{
     libm,
     musl::{self, Musl},
     symbols,
-    tools::{self, Tool, archive},
+    tools::{self, archive},
 };
 use std::{
     collections::HashSet,
@@ -141,10 +141,8 @@ impl CLibrary {
 }
 
 pub fn compiler_library() -> Result<PathBuf> {
-    let mut clang = Tool::Clang.command()?;
-    let answer = tools::run_step("asking clang", clang.args(["--rtlib=compiler-rt", "-print-libgcc-file-name"]))?;
-    let path = PathBuf::from(String::from_utf8_lossy(&answer.stdout).trim());
-    if path.is_file() { Ok(path) } else { Err(tools::not_installed("clang's runtime", "libclang-rt-22-dev")) }
+    let path = PathBuf::from(tools::ask_clang(&["--rtlib=compiler-rt", "-print-libgcc-file-name"])?);
+    if path.is_file() { Ok(path) } else { Err(tools::llvm_is_missing("clang's runtime", "libclang-rt-22-dev")) }
 }
 
 /// Writes the patched copies of musl's files into `work`, and returns their paths there.

@@ -73,8 +73,9 @@ impl CacheArea {
     pub const SOURCES: Self = Self { name: "sources", capacity: u64::MAX };
     pub const MUSL: Self = Self { name: "musl", capacity: 100 * MIB };
     pub const LIBCXX: Self = Self { name: "libcxx", capacity: 100 * MIB };
-    pub const INTERPRETER_OBJECTS: Self = Self { name: "interpreter-objects", capacity: 300 * MIB };
-    pub const INTERPRETERS: Self = Self { name: "interpreters", capacity: 100 * MIB };
+    pub const INTERPRETER_OBJECTS: Self = Self { name: "interpreter-objects", capacity: 600 * MIB };
+    pub const INTERPRETERS: Self = Self { name: "interpreters", capacity: 300 * MIB };
+    pub const STOCK_INTERPRETERS: Self = Self { name: "stock-interpreters", capacity: 600 * MIB };
     pub const RUNTIMES: Self = Self { name: "runtimes", capacity: 100 * MIB };
     pub const PROGRAMS: Self = Self { name: "programs", capacity: 500 * MIB };
     pub const RUST: Self = Self { name: "rust", capacity: 2000 * MIB };

@@ -1,6 +1,12 @@
 //! How clang is asked to compile the user's C.
 
-use crate::{c_library::CLibrary, checks, error::Result, flags::TARGET_FLAGS, tools::Tool};
+use crate::{
+    c_library::CLibrary,
+    checks,
+    error::Result,
+    flags::{NO_SYSTEM_HEADERS, TARGET_FLAGS},
+    tools::Tool,
+};
 use anabranch_results::BugKind;
 use std::{
     ffi::{OsStr, OsString},
@@ -51,7 +57,7 @@ pub fn clang_for_engine(runtime: &CLibrary, flags: &[impl AsRef<OsStr>], disable
 /// The same for any language, with all of the `flags`.
 pub fn clang_with_runtime(runtime: &CLibrary, flags: &[OsString], disabled: &[BugKind]) -> Result<Command> {
     let mut clang = clang_as_told(flags, disabled)?;
-    clang.args(["-flto=full", "-ffat-lto-objects", "-fsanitize-recover=all", "-nostdlibinc"]);
+    clang.args(["-flto=full", "-ffat-lto-objects", "-fsanitize-recover=all"]).args(NO_SYSTEM_HEADERS);
     // This marks where each variable's scope ends, also without optimisation.
     clang.args(["-Xclang", "-fsanitize-address-use-after-scope"]);
     for folder in runtime.header_folders() {

@@ -7,8 +7,7 @@ use crate::{
     error::{At, Result},
     guest,
     libcxx::Libcxx,
-    musl,
-    tools::{self, Tool},
+    musl, tools,
 };
 use anabranch_results::BugKind;
 use std::{
@@ -71,11 +70,7 @@ pub fn clang_for_replay(flags: &[impl AsRef<OsStr>], disabled: &[BugKind]) -> Re
 
 /// What a replay of sources is linked with: the system's libc++, whose `operator new` calls `malloc` as ours does.
 pub fn system_libraries() -> Result<Vec<PathBuf>> {
-    let find = |name: &str| {
-        let answer = tools::run_step("asking clang", Tool::Clang.command()?.arg(format!("-print-file-name={name}")))?;
-        let path = PathBuf::from(String::from_utf8_lossy(&answer.stdout).trim());
-        if path.is_absolute() { Ok(path) } else { Err(tools::not_installed("libc++", "libc++1-19")) }
-    };
+    let find = |name| tools::library_file(name)?.ok_or_else(|| tools::llvm_is_missing("libc++", "libc++1-19"));
     ["libc++.so.1", "libc++abi.so.1"].into_iter().map(find).collect()
 }
 

@@ -10,7 +10,17 @@ pub const NAME: &str = "compile_commands.json";
 /// Their value is a path, which may be relative to the command's folder.
 const WITH_PATH: [&str; 6] = ["-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros"];
 /// The starts of the flags that decide what a source means. All others are about the build's own output.
-const KEPT: [&str; 24] = [
+const KEPT: &[&str] = &[
+    "-ffast-math",
+    "-ffinite-math-only",
+    "-fchar8_t",
+    "-fpermissive",
+    "-maes",
+    "-mbmi",
+    "-mfma",
+    "-mlzcnt",
+    "-mpclmul",
+    "-msha",
     "-D",
     "-U",
     "-std=",

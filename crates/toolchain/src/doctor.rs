@@ -4,8 +4,8 @@ use crate::error::{At, Error, Result};
 
 use crate::tools::{self, Tool};
 use crate::{c_library, cache::cache_folder, cxx, installed, rust};
+use std::fs;
 use std::path::PathBuf;
-use std::{fs, process::Command};
 
 pub struct Prerequisite {
     pub name: &'static str,
@@ -17,7 +17,9 @@ pub struct Prerequisite {
 
 pub fn prerequisites() -> Vec<Prerequisite> {
     let need = |name, only_for, found| Prerequisite { name, only_for, found };
-    let program = |name, package| tools::on_path(name).ok_or_else(|| tools::not_installed(name, package));
+    let program = |name, package| {
+        tools::on_path(name).or_else(|| tools::beside_llvm(name)).ok_or_else(|| tools::not_installed(name, package))
+    };
 
     vec![
         need("clang", None, Tool::Clang.path()),
@@ -40,7 +42,7 @@ pub fn prerequisites() -> Vec<Prerequisite> {
             Some("a first run"),
             program("apt-get", "curl").or(program("wget", "curl")).or(program("curl", "curl")),
         ),
-        need("xz", Some("C++ and Python"), program("xz", "xz-utils")),
+        need("xz", Some("C++ and scripts"), program("xz", "xz-utils")),
         need("bubblewrap", Some("replay"), sandbox()),
         need("glibc's headers", Some("replay"), installed::header("stdio.h", "libc6-dev")),
         need("libc++", Some("replay of C++"), cxx::system_libraries().map(|mut all| all.swap_remove(0))),
@@ -52,8 +54,8 @@ pub fn prerequisites() -> Vec<Prerequisite> {
 /// It says how it is used, unless the loader cannot find LLVM's library.
 fn translator() -> Result<PathBuf> {
     let path = Tool::Translator.path()?;
-    let starts = tools::messages(&tools::output(&mut Command::new(&path))?).starts_with("usage:");
-    if starts { Ok(path) } else { Err(tools::not_installed("the library of LLVM 22", "libllvm22")) }
+    let starts = tools::messages(&tools::output(&mut Tool::Translator.command()?)?).starts_with("usage:");
+    if starts { Ok(path) } else { Err(tools::llvm_is_missing("the library of LLVM 22", "libllvm22")) }
 }
 
 fn cache() -> Result<PathBuf> {

@@ -13,9 +13,9 @@ pub enum Error {
     Missing(PathBuf),
     #[error("{} is empty", .0.display())]
     Empty(PathBuf),
-    #[error("{} is not a .c, .cpp, .rs, .py, .lua, .s, .bc or .ll file, a Cargo package, or a program, library or object for x86-64 Linux", .0.display())]
+    #[error("{} is not a .c, .cpp, .rs, .py, .lua, .js, .s, .bc or .ll file, a Cargo package, or a program, library or object for x86-64 Linux", .0.display())]
     UnknownInput(PathBuf),
-    #[error("{} is a script for `{interpreter}`; Anabranch runs scripts whose names end in .py or .lua", path.display())]
+    #[error("{} is a script for `{interpreter}`; Anabranch runs scripts whose names end in .py, .lua, .js, .mjs or .cjs", path.display())]
     OtherScript { path: PathBuf, interpreter: String },
     #[error(transparent)]
     MachineCode(#[from] anabranch_elf::Error),
@@ -29,7 +29,7 @@ pub enum Error {
     NoModule(PathBuf),
     #[error("{} was built by another version of `anabranch cc`; build it again", .0.display())]
     OtherVersion(PathBuf),
-    #[error("{} is a whole program, so it must be the only input", .0.display())]
+    #[error("{} is a whole program, so it must come first, and only libraries that it opens may follow", .0.display())]
     NotAlone(PathBuf),
     #[error(
         "the program has no `main` function; name the file that has it too, or test its functions with --function or --all-functions"

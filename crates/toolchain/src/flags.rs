@@ -1,8 +1,10 @@
 //! The flags for all code that the engine runs.
 
-/// For all code, the library's too. The triple is that of a replay, so that clang folds the same builtins in both.
-pub const TARGET_FLAGS: &[&str] =
-    &["--target=x86_64-pc-linux-gnu", "-fno-pic", "-fno-stack-protector", "-ffp-contract=off"];
+/// For all code, the library's too. The target is the compiler's own, with which it finds the system's files for a replay.
+pub const TARGET_FLAGS: &[&str] = &["-fno-pic", "-fno-stack-protector", "-ffp-contract=off"];
+
+/// Keeps the system's headers out, and those that a file of settings adds, as conda's does.
+pub const NO_SYSTEM_HEADERS: &[&str] = &["-nostdlibinc", "--no-default-config"];
 
 /// Tells the translator that the code is not the user's.
 pub const LIBRARY_MARK: &[&str] = &["-Xclang", "-default-function-attr", "-Xclang", "anabranch-library"];

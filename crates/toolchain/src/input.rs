@@ -4,7 +4,7 @@ use crate::{
     c_library::CLibrary,
     compile, cxx, database, embedded,
     error::{At, Error, Result},
-    installed,
+    installed, loadable, shared,
     tools::{self, LLVM_VERSION, Tool},
 };
 use anabranch_elf::Form;
@@ -72,6 +72,7 @@ impl Input {
         let (databases, others): (Vec<_>, Vec<_>) = names.iter().partition(|name| name.ends_with(database::NAME));
         let mut inputs: Vec<_> = others.into_iter().map(|name| Self::read(folder, name)).collect::<Result<_>>()?;
         databases.into_iter().try_for_each(|name| Self::add_listed(folder, name, &mut inputs))?;
+        Self::add_opened(folder, &mut inputs)?;
         let of_kind = |kind| inputs.iter().filter(move |input| input.kind == kind);
         if let Some(second) = of_kind(Kind::Rust).nth(1) {
             let name = second.name.display();
@@ -80,10 +81,26 @@ impl Input {
             )));
         }
         match of_kind(Kind::Program).chain(of_kind(Kind::Executable)).next() {
-            Some(program) if inputs.len() > 1 => Err(Error::NotAlone(program.name.clone())),
+            Some(program)
+                if inputs[1..].iter().any(|it| inputs[0].kind != Kind::Program || !shared::is_library(&it.path)) =>
+            {
+                Err(Error::NotAlone(program.name.clone()))
+            }
             _ if inputs.is_empty() => Err(Error::NoInput),
             _ => Ok(inputs),
         }
+    }
+
+    /// The libraries of `anabranch cc` whose names stand in a program that calls `dlopen`.
+    fn add_opened(folder: &Path, inputs: &mut Vec<Self>) -> Result<()> {
+        let openers = inputs.iter().filter(|it| it.kind != Kind::Executable && loadable::may_open(&it.bytes));
+        let named = openers.flat_map(|it| loadable::named_in(&it.bytes, &[folder, &it.path.with_file_name("")]));
+        for path in named.collect::<Vec<_>>() {
+            let library = Self::read(folder, path.strip_prefix(folder).unwrap_or(&path))?;
+            let is_known = inputs.iter().any(|it| it.bytes == library.bytes);
+            inputs.extend((!is_known).then_some(library));
+        }
+        Ok(())
     }
 
     fn add_listed(folder: &Path, name: &Path, inputs: &mut Vec<Self>) -> Result<()> {
@@ -167,8 +184,7 @@ impl Input {
         };
         // The triple stands in plain bytes in the bitcode's symbol table.
         let bitcode = optimizer(&[])?;
-        let is_ours = |triple| memchr::memmem::find(&bitcode, triple).is_some();
-        if [&b"x86_64-pc-linux"[..], b"x86_64-unknown-linux"].into_iter().any(is_ours) {
+        if memchr::memmem::find(&bitcode, tools::target()?.as_bytes()).is_some() {
             return Ok(());
         }
         let text = String::from_utf8_lossy(&optimizer(&["-S"])?).into_owned();
@@ -176,7 +192,7 @@ impl Input {
             Some(target) if !(target.starts_with("x86_64") && target.contains("linux")) => {
                 Err(Error::OtherTarget { path: self.name.clone(), target: target.to_owned() })
             }
-            _ => optimizer(&["-mtriple=x86_64-pc-linux-gnu"]).map(drop),
+            _ => optimizer(&[&format!("-mtriple={}", tools::target()?)]).map(drop),
         }
     }
 

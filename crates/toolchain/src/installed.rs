@@ -79,8 +79,7 @@ pub fn library(name: &str, folders: &[PathBuf]) -> Result<PathBuf> {
     let files = ["so", "a"].map(|extension| format!("lib{name}.{extension}"));
     let mut places: Vec<_> = folders.iter().flat_map(|folder| files.iter().map(|file| folder.join(file))).collect();
     for file in &files {
-        let answer = tools::run_step("asking clang", Tool::Clang.command()?.arg(format!("-print-file-name={file}")))?;
-        places.extend(Path::new(String::from_utf8_lossy(&answer.stdout).trim()).canonicalize());
+        places.extend(tools::library_file(file)?.and_then(|path| path.canonicalize().ok()));
     }
     let missing = || Error::Harness(format!("-l{name}: there is no {}; name its folder with -L", files.join(" or ")));
     places.into_iter().find(|path| path.is_file()).ok_or_else(missing)

@@ -5,7 +5,7 @@ use crate::files;
 use crate::{
     cache::{CacheArea, Key},
     error::{At, Result},
-    flags::{LIBRARY_MARK, TARGET_FLAGS},
+    flags::{LIBRARY_MARK, NO_SYSTEM_HEADERS, TARGET_FLAGS},
     guest,
     musl::{self, Musl},
     tools::{self, Tool},
@@ -24,7 +24,7 @@ const UNPACKED: &[&str] =
     &["libcxx/include", "libcxx/src", "libcxxabi/include", "libcxxabi/src", "libunwind/include", "libunwind/src"];
 
 const COMMON_FLAGS: &[&str] =
-    &["-c", "-O1", "-w", "-nostdlibinc", "-DNDEBUG", "-D_GNU_SOURCE", "-fno-omit-frame-pointer", "-fno-ident"];
+    &["-c", "-O1", "-w", "-DNDEBUG", "-D_GNU_SOURCE", "-fno-omit-frame-pointer", "-fno-ident"];
 
 /// Each object holds both machine code and bitcode.
 const LIBRARY_FLAGS: &[&str] = &[
@@ -120,7 +120,7 @@ impl Libcxx {
     /// clang for code that runs only natively.
     pub fn plain_compiler(&self) -> Result<Command> {
         let mut clang = Tool::Clang.command()?;
-        clang.args(TARGET_FLAGS).args(COMMON_FLAGS);
+        clang.args(TARGET_FLAGS).args(NO_SYSTEM_HEADERS).args(COMMON_FLAGS);
         clang.env_remove("CPATH").env_remove("C_INCLUDE_PATH").env_remove("CPLUS_INCLUDE_PATH");
         for folder in [self.headers(), self.musl.headers(), self.folder.join("kernel")] {
             clang.arg("-isystem").arg(folder);

@@ -19,6 +19,15 @@ const ENGINE_ENTRY: &str = "_start_c";
 /// what is reachable does. A symbol that nothing defines stays a declaration. A fuzz target without a `main` gets no libraries yet,
 /// since a run links it again with a harness.
 pub fn module(runtime: &CLibrary, items: &[Item], output: &Path) -> Result<()> {
+    link_module(Some(runtime), items, output)
+}
+
+/// The same without the runtime, for a program that a run links again with the libraries that it opens.
+pub fn module_without_runtime(items: &[Item], output: &Path) -> Result<()> {
+    link_module(None, items, output)
+}
+
+fn link_module(runtime: Option<&CLibrary>, items: &[Item], output: &Path) -> Result<()> {
     let redirections = linker_flags::redirections(items)?;
     let mut linker = Tool::Linker.command()?;
     linker.args(["-m", "elf_x86_64", "--fat-lto-objects", "--lto-emit-llvm", "--lto-O0", "-e", ENGINE_ENTRY]);
@@ -37,7 +46,7 @@ pub fn module(runtime: &CLibrary, items: &[Item], output: &Path) -> Result<()> {
         linker.arg("--lto-newpm-passes=globaldce");
     }
     linker.args(items).arg("--no-whole-archive");
-    if !lacks_main {
+    if let Some(runtime) = runtime.filter(|_| !lacks_main) {
         linker.args(cxx_libraries(items)?.iter().flat_map(cxx::Libraries::for_engine)).arg(runtime.engine_library());
     }
     tools::run_on_input(linker.arg("-o").arg(output))?;
@@ -47,6 +56,11 @@ pub fn module(runtime: &CLibrary, items: &[Item], output: &Path) -> Result<()> {
         ir.assemble(&[], output)?;
     }
     Ok(())
+}
+
+/// Whether one of the files calls `dlopen`.
+pub fn opens_libraries(items: &[Item]) -> bool {
+    files(items).any(|path| symbols::mentioned(path).is_some_and(|names| names.iter().any(|it| it == "dlopen")))
 }
 
 /// Links a static program, and returns the linker's warnings.

@@ -78,7 +78,12 @@ impl Musl {
     /// clang, set up to compile one file as a part of musl.
     pub fn compiler(&self) -> Result<Command> {
         let mut clang = Tool::Clang.command()?;
-        clang.args(TARGET_FLAGS).args(LIBRARY_FLAGS).args(LIBRARY_MARK).args(LIBC_MARK).arg("-c");
+        clang
+            .args(TARGET_FLAGS)
+            .args(LIBRARY_FLAGS)
+            .args(LIBRARY_MARK)
+            .args(LIBC_MARK)
+            .args(["--no-default-config", "-c"]);
         clang.env_remove("CPATH").env_remove("C_INCLUDE_PATH");
         for include in INCLUDES {
             clang.arg("-I").arg(self.folder.join(include));

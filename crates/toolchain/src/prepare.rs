@@ -221,12 +221,14 @@ pub fn build_module(sources: &Sources, inputs: &[Input], scratch: &Path, module:
         inputs.iter().filter(|it| it.kind == Kind::Program).flat_map(|it| embedded::parts(&it.bytes)).collect();
     if let [program @ Input { kind: Kind::Program, .. }] = inputs
         && !harness::may_be_needed(sources, inputs)
+        && !crate::loadable::may_open(&program.bytes)
     {
         files::write(module, embedded::module(&program.name, &program.bytes)?)?;
         return Ok(Built { warnings: embedded::warning(&program.name, &program.bytes), parts, ..Built::default() });
     }
     let runtime = CLibrary::get()?;
-    let mut units = units::compile(sources, inputs, &ForEngine { sources, runtime: &runtime }, scratch)?;
+    let target = ForEngine { sources, runtime: &runtime };
+    let mut units = units::compile(sources, inputs, &target, scratch)?;
     if let Some(index) = inputs.iter().position(|input| input.kind == Kind::Rust) {
         units.files.push(rust::fit_for_engine(&sources.folder, &sources.compiler_flags, &units.files[index])?);
     }
@@ -235,7 +237,9 @@ pub fn build_module(sources: &Sources, inputs: &[Input], scratch: &Path, module:
         .zip(&units.files)
         .filter(|it| it.0.kind.is_machine_code())
         .map(|(input, file)| (file.clone(), input.name.clone()));
-    let items = units.items(scratch)?;
-    Vec::extend(&mut parts, machine_code::link_module(&runtime, &items, &names.collect(), module)?);
+    let items = units.items(&target, scratch)?;
+    let (items, more) = machine_code::separate(&runtime, &items, &names.collect(), scratch)?;
+    Vec::extend(&mut parts, more);
+    crate::link::module(&runtime, &items, module)?;
     Ok(Built { harness: units.harness, warnings: units.warnings, parts })
 }

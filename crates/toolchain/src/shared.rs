@@ -1,85 +1,129 @@
-//! Shared libraries that `anabranch cc` builds. Programs are static, so such a library is an empty one that holds its objects in
-//! sections, and a program that is linked with it gets them all.
+//! Shared libraries that `anabranch cc` builds. Programs are static, so such a library holds its objects in sections, and a
+//! program that is linked with it gets them all. Only an extension of Python has code of its own, since the system's
+//! interpreter must load it.
 
 use crate::error::{At, Result};
 use crate::link::Item;
 use crate::tools::{self, Tool};
-use crate::{cache, files};
-use object::{Object, ObjectSection};
+use crate::{cache, extension, files};
+use object::{Object, ObjectSection, ReadCache};
 use std::collections::BTreeSet;
-use std::{fs, path::Path};
+use std::fs;
+use std::path::{Path, PathBuf};
 
-/// The starts of the sections' names: for an object or a whole archive, and for an archive of which only what is needed is linked.
-/// The number is the version of this layout.
-const WHOLE: &str = ".anabranch.1.whole.";
-const LAZY: &str = ".anabranch.1.lazy.";
+/// A section is named `.anabranch.1.own.whole.0.main`. The number is the version of this layout. `needed` stands for `own` if
+/// the part comes from another library, and `lazy` for `whole` if it is an archive of which only what is used is linked.
+const SECTION: &str = ".anabranch.1.";
 
-fn flag(text: &str) -> Item {
-    Item::Flag(text.into())
+/// An object or an archive of a library, in a file of its own.
+pub struct Part {
+    pub path: PathBuf,
+    pub is_own: bool,
+    pub is_whole: bool,
+}
+
+impl Part {
+    pub fn items(&self) -> Vec<Item> {
+        let around = |text: &str| self.is_whole.then(|| Item::Flag(text.into()));
+        let items = [around("--whole-archive"), Some(Item::File(self.path.clone())), around("--no-whole-archive")];
+        items.into_iter().flatten().collect()
+    }
+}
+
+/// It reads only the names of the sections.
+pub fn is_library(path: &Path) -> bool {
+    let Ok(bytes) = fs::File::open(path).map(ReadCache::new) else { return false };
+    let is_part = |name: &str| name.starts_with(SECTION);
+    object::File::parse(&bytes).is_ok_and(|file| file.sections().any(|it| it.name().is_ok_and(is_part)))
+}
+
+/// Any other file has no parts. Equal parts get the same file in `scratch`.
+pub fn parts(library: &Path, scratch: &Path) -> Result<Vec<Part>> {
+    let bytes = if is_library(library) { fs::read(library).at(library)? } else { Vec::new() };
+    let file = object::File::parse(&*bytes).ok();
+    let sections = file.iter().flat_map(|file| file.sections());
+    let named = sections.filter_map(|it| Some((it.name().ok()?.strip_prefix(SECTION)?, it.data().ok()?)));
+    let part = |(name, bytes): (&str, &[u8])| {
+        let stem = name.rsplit(['.', '/']).next().unwrap_or_default();
+        let path = scratch.join(&cache::sha256(bytes)[..16]).join(format!("{stem}.o"));
+        files::write(&path, bytes)?;
+        Ok(Part { path, is_own: name.starts_with("own."), is_whole: name.split('.').nth(1) == Some("whole") })
+    };
+    named.map(part).collect()
 }
 
 /// Puts the objects of each such library in its place, once. `scratch` gets their files.
 pub fn expand(items: &[Item], scratch: &Path) -> Result<Vec<Item>> {
     let (mut expanded, mut seen) = (Vec::new(), BTreeSet::new());
     for item in items {
-        let bytes = if let Item::File(path) = item { fs::read(path).unwrap_or_default() } else { Vec::new() };
-        let file = object::File::parse(&*bytes).ok();
-        let sections = file.iter().flat_map(|file| file.sections());
-        let own = |name: &str| name.starts_with(WHOLE) || name.starts_with(LAZY);
-        let parts: Vec<_> =
-            sections.filter_map(|it| Some((it.name().ok().filter(|it| own(it))?, it.data().ok()?))).collect();
-        if parts.is_empty() {
-            expanded.push(item.clone());
-        }
-        for (name, bytes) in parts {
-            let (digest, is_whole) = (cache::sha256(bytes), name.starts_with(WHOLE));
-            let path =
-                scratch.join(&digest[..16]).join(format!("{}.o", name.rsplit(['.', '/']).next().unwrap_or_default()));
-            if seen.insert((digest, is_whole)) {
-                files::write(&path, bytes)?;
-                let around = |text| is_whole.then(|| flag(text));
-                expanded.extend(
-                    [around("--whole-archive"), Some(Item::File(path)), around("--no-whole-archive")]
-                        .into_iter()
-                        .flatten(),
-                );
-            }
+        let parts = if let Item::File(path) = item { parts(path, scratch)? } else { Vec::new() };
+        expanded.extend(parts.is_empty().then(|| item.clone()));
+        for part in parts.iter().filter(|it| seen.insert((it.path.with_file_name(""), it.is_whole))) {
+            expanded.extend(part.items());
         }
     }
     Ok(expanded)
 }
 
-/// `items` are those that `expand` has returned.
-pub fn link(items: &[Item], scratch: &Path, output: &Path) -> Result<()> {
-    let (empty, shell) = (scratch.join("empty.a"), scratch.join("shell.so"));
-    files::write(&empty, "!<arch>\n")?;
-    // Build systems read the library's name and its symbols, and link again when those change.
-    let mut linker = Tool::Linker.command()?;
-    linker.args(["-m", "elf_x86_64", "-shared", "-soname"]).arg(output.file_name().unwrap_or_default());
-    let (mut copier, mut is_whole, mut contents) = (Tool::ObjectCopier.command()?, false, Vec::new());
+/// The parts of a library that is linked from these items.
+fn gather(items: &[Item], scratch: &Path) -> Result<Vec<Part>> {
+    let (mut all, mut is_whole) = (Vec::<Part>::new(), false);
     for (index, item) in items.iter().enumerate() {
         match item {
             Item::Flag(flag) if flag.to_string_lossy().ends_with("-whole-archive") => {
                 is_whole = !flag.to_string_lossy().contains("no-");
             }
             Item::Flag(_) => {}
+            Item::File(path) if is_library(path) => {
+                for part in parts(path, scratch)? {
+                    all.extend(
+                        Some(Part { is_own: false, ..part }).filter(|new| all.iter().all(|it| it.path != new.path)),
+                    );
+                }
+            }
             Item::File(path) => {
                 let bytes = fs::read(path).at(path)?;
-                let kind = if is_whole || !bytes.starts_with(b"!<") { WHOLE } else { LAZY };
-                let (copy, stem) =
-                    (scratch.join(format!("part-{index}")), path.file_stem().unwrap_or_default().to_string_lossy());
+                let stem = path.file_stem().unwrap_or_default().to_string_lossy().replace(['=', '.'], "-");
+                let copy = scratch.join(format!("part-{index}/{stem}.o"));
                 if bytes.starts_with(b"!<thin>") {
                     // Meson's archives only name their members.
+                    files::write(&copy, "!<arch>\n")?;
                     tools::run_on_input(Tool::Archiver.command()?.arg("qcsDL").arg(&copy).arg(path))?;
                 } else {
                     files::write(&copy, &bytes)?;
                 }
-                copier.arg(format!("--add-section={kind}{index}.{}={}", stem.replace(['=', '.'], "-"), copy.display()));
-                contents.extend(cache::sha256(&bytes).into_bytes());
+                all.push(Part { path: copy, is_own: true, is_whole: is_whole || !bytes.starts_with(b"!<") });
             }
         }
     }
-    linker.arg(format!("--defsym=__anabranch_{}=0", cache::sha256(&contents)));
-    tools::run_on_input(linker.arg(&empty).arg("-o").arg(&shell))?;
+    Ok(all)
+}
+
+pub fn link(items: &[Item], scratch: &Path, output: &Path) -> Result<()> {
+    let (parts, shell) = (gather(items, scratch)?, scratch.join("shell.so"));
+    let (mut copier, mut contents) = (Tool::ObjectCopier.command()?, Vec::new());
+    for (index, Part { path, is_own, is_whole }) in parts.iter().enumerate() {
+        let (origin, extent) = (if *is_own { "own" } else { "needed" }, if *is_whole { "whole" } else { "lazy" });
+        let stem = path.file_stem().unwrap_or_default().display();
+        copier.arg(format!("--add-section={SECTION}{origin}.{extent}.{index}.{stem}={}", path.display()));
+        contents.extend(cache::sha256(&fs::read(path).at(path)?).into_bytes());
+    }
+    if extension::is_extension(&parts) {
+        extension::link_natively(&parts, extension::Checks::Ignored, scratch, &shell)?;
+    } else {
+        let (empty, mut linker) = (scratch.join("empty.a"), Tool::Linker.command()?);
+        files::write(&empty, "!<arch>\n")?;
+        // Build systems read the library's name and its symbols, and link again when those change.
+        linker.args(["-m", "elf_x86_64", "-shared", "-soname"]).arg(output.file_name().unwrap_or_default());
+        linker.arg(format!("--defsym=__anabranch_{}=0", cache::sha256(&contents)));
+        tools::run_on_input(linker.arg(&empty).arg("-o").arg(&shell))?;
+    }
     tools::run_on_input(copier.arg(shell).arg(output)).map(drop)
+}
+
+/// The bitcode of some parts as one module, in which only what a shared library would export is external.
+pub fn merge<'a>(parts: impl IntoIterator<Item = &'a Part>, output: &Path) -> Result<()> {
+    let mut linker = Tool::Linker.command()?;
+    linker.args(["-m", "elf_x86_64", "-shared", "--fat-lto-objects", "--lto-emit-llvm", "--lto-O0", "--threads=1"]);
+    tools::run_on_input(linker.args(parts.into_iter().flat_map(Part::items)).arg("-o").arg(output)).map(drop)
 }

@@ -2,7 +2,47 @@
 
 use crate::error::{At, Error, Result};
 use object::{Object, ObjectSymbol, SymbolKind, read::archive::ArchiveFile};
-use std::{collections::HashSet, fs, path::Path};
+use std::collections::{BTreeSet, HashSet};
+use std::{fs, path::Path};
+
+/// What a file exports, and what it needs.
+#[derive(Default)]
+pub struct Symbols {
+    pub defined: BTreeSet<String>,
+    pub undefined: BTreeSet<String>,
+}
+
+impl Symbols {
+    pub fn add(&mut self, other: Self) {
+        self.defined.extend(other.defined);
+        self.undefined.extend(other.undefined);
+    }
+}
+
+/// Those of an object, an archive or bitcode. Any other file has none.
+pub fn of(path: &Path) -> Symbols {
+    let (bytes, mut symbols) = (fs::read(path).unwrap_or_default(), Symbols::default());
+    if bytes.starts_with(b"BC") {
+        let ir = crate::TextualIr::of_bitcode(path).unwrap_or_else(|_| crate::TextualIr::new(b""));
+        return Symbols {
+            defined: ir.exports().into_iter().map(|it| it.0).collect(),
+            undefined: ir.imports().collect(),
+        };
+    }
+    let members =
+        ArchiveFile::parse(&*bytes).map(|it| it.members().flatten().flat_map(|it| it.data(&*bytes)).collect());
+    for file in members.unwrap_or_else(|_| vec![&*bytes]).into_iter().flat_map(object::File::parse) {
+        for symbol in file.symbols().filter(|it| it.is_global() && it.kind() != SymbolKind::Tls) {
+            let name = symbol.name().map(str::to_owned);
+            if symbol.is_undefined() {
+                symbols.undefined.extend(name);
+            } else if symbol.scope() == object::SymbolScope::Dynamic {
+                symbols.defined.extend(name);
+            }
+        }
+    }
+    symbols
+}
 
 /// The functions that an object defines, but for the weak aliases of its private ones: musl uses those as defaults
 /// for what another object may define.

@@ -55,6 +55,32 @@ impl TextualIr {
         self.starts().map(|(name, _)| name)
     }
 
+    /// The name of each function and variable, with the words that stand before its type.
+    fn symbols(&self) -> impl Iterator<Item = (&str, Vec<&str>)> {
+        self.0.lines().filter_map(|line| {
+            let (name, words) = match line.strip_prefix('@') {
+                Some(rest) => rest.split_once(" = ")?,
+                None if line.starts_with("de") => {
+                    line.split_once('@').and_then(|it| Some((it.1.split_once('(')?.0, it.0)))?
+                }
+                None => return None,
+            };
+            let words = words.split([' ', '(']).take_while(|it| !["global", "constant", "alias"].contains(it));
+            Some((name.trim_matches('"'), words.collect()))
+        })
+    }
+
+    /// What a shared library of this module would export, each with whether other modules may have the same definition.
+    pub fn exports(&self) -> Vec<(String, bool)> {
+        let others = "declare external extern_weak internal private hidden appending available_externally thread_local";
+        let exported = self.symbols().filter(|(_, words)| others.split(' ').all(|it| !words.contains(&it)));
+        exported.map(|(name, words)| (name.to_owned(), words.iter().any(|it| it.ends_with("_odr")))).collect()
+    }
+
+    pub fn imports(&self) -> impl Iterator<Item = String> {
+        self.symbols().filter(|(_, words)| matches!(words[..], ["declare" | "external", ..])).map(|it| it.0.to_owned())
+    }
+
     /// The functions that are defined without an attribute.
     pub fn functions_without(&self, attribute: &str) -> Vec<&str> {
         let having = self.groups_with(attribute);

@@ -12,6 +12,17 @@ use std::{
 
 pub const LLVM_VERSION: u32 = 22;
 
+/// The packages of conda-forge that have all that Anabranch needs.
+const CONDA_PACKAGES: &str = "clangxx=22 llvmdev=22 lld=22 compiler-rt=22 llvm-tools=22 libcxx=19 libffi bubblewrap xz";
+
+/// The installation that is named, or else the one that Anabranch was built with, or else the system's.
+static LLVM_PREFIX: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+    let of_path = || Some(on_path("clang-22")?.canonicalize().ok()?.ancestors().nth(2)?.to_owned());
+    let usual = option_env!("LLVM_SYS_221_PREFIX").into_iter().chain(["/usr/lib/llvm-22"]).map(PathBuf::from);
+    let found = || usual.into_iter().find(|prefix| prefix.join("bin/clang").is_file()).or_else(of_path);
+    env::var_os("ANABRANCH_LLVM").map(PathBuf::from).or_else(found)
+});
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
     Clang,
@@ -36,19 +47,23 @@ impl Tool {
             Self::Optimizer => ("opt", "llvm-22"),
             Self::BitcodeLinker => ("llvm-link", "llvm-22"),
             Self::Symbolizer => ("llvm-symbolizer", "llvm-22"),
-            Self::Sandbox => return on_path("bwrap").ok_or_else(|| not_installed("bwrap", "bubblewrap")),
+            Self::Sandbox => {
+                return on_path("bwrap")
+                    .or_else(|| beside_llvm("bwrap"))
+                    .ok_or_else(|| not_installed("bwrap", "bubblewrap"));
+            }
             Self::Translator => return own_program("anabranch-llvm"),
         };
-        let found = match env::var_os("ANABRANCH_LLVM") {
-            Some(prefix) => Some(Path::new(&prefix).join("bin").join(name)).filter(|path| path.is_file()),
-            None => on_path(&format!("{name}-22"))
-                .or_else(|| Some(Path::new("/usr/lib/llvm-22/bin").join(name)).filter(|path| path.is_file())),
-        };
-        found.ok_or_else(|| not_installed(&format!("{name} 22"), package))
+        let found = LLVM_PREFIX.as_ref().map(|prefix| prefix.join("bin").join(name)).filter(|path| path.is_file());
+        found.ok_or_else(|| llvm_is_missing(&format!("{name} 22"), package))
     }
 
     pub fn command(self) -> Result<Command> {
-        Ok(Command::new(self.path()?))
+        let mut command = Command::new(self.path()?);
+        if let Some(prefix) = LLVM_PREFIX.as_ref().filter(|it| self == Self::Translator && !it.starts_with("/usr")) {
+            command.env("LD_LIBRARY_PATH", prefix.join("lib"));
+        }
+        Ok(command)
     }
 }
 
@@ -64,6 +79,36 @@ pub fn throwaway_root() -> &'static [&'static str] {
 
 pub fn not_installed(name: &str, package: &str) -> Error {
     Error::MissingTool { name: name.to_owned(), hint: format!("run `sudo apt-get install {package}`") }
+}
+
+pub fn llvm_is_missing(name: &str, package: &str) -> Error {
+    let hint = format!(
+        "run `sudo apt-get install {package}`, or `conda create -p FOLDER -c conda-forge {CONDA_PACKAGES}` and set ANABRANCH_LLVM to that folder"
+    );
+    Error::MissingTool { name: name.to_owned(), hint }
+}
+
+/// A program that was installed together with LLVM, as in an environment of conda.
+pub fn beside_llvm(name: &str) -> Option<PathBuf> {
+    Some(LLVM_PREFIX.as_ref()?.join("bin").join(name)).filter(|path| path.is_file())
+}
+
+/// What clang answers to a flag such as `-print-target-triple`.
+pub fn ask_clang(flags: &[&str]) -> Result<String> {
+    let answer = run_step("asking clang", Tool::Clang.command()?.args(flags))?;
+    Ok(String::from_utf8_lossy(&answer.stdout).trim().to_owned())
+}
+
+/// The triple of the compiler's target, which names the system's vendor too.
+pub fn target() -> Result<String> {
+    ask_clang(&["-print-target-triple"])
+}
+
+/// A library of the system's, of clang's own, or of the installation that clang belongs to.
+pub fn library_file(name: &str) -> Result<Option<PathBuf>> {
+    let places = [PathBuf::from(ask_clang(&[&format!("-print-file-name={name}")])?)];
+    let mut places = places.into_iter().chain(LLVM_PREFIX.iter().map(|prefix| prefix.join("lib").join(name)));
+    Ok(places.find(|path| path.is_absolute() && path.is_file()))
 }
 
 pub fn on_path(name: &str) -> Option<PathBuf> {

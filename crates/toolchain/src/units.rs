@@ -8,7 +8,7 @@ use crate::{
     flags, harness,
     input::{Input, Kind},
     link::Item,
-    shared,
+    loadable,
     sources::Sources,
     symbols,
     textual_ir::TextualIr,
@@ -48,8 +48,8 @@ pub struct Units {
 
 impl Units {
     /// What a linker is given for them.
-    pub fn items(&self, scratch: &Path) -> Result<Vec<Item>> {
-        shared::expand(&self.files.iter().cloned().map(Item::File).collect::<Vec<_>>(), scratch)
+    pub fn items(&self, target: &dyn Target, scratch: &Path) -> Result<Vec<Item>> {
+        loadable::items(&self.files, target.passes(), scratch)
     }
 }
 

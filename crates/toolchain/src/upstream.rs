@@ -13,15 +13,18 @@ use std::{
 
 pub struct Source {
     /// Also the name of Debian's source package.
-    name: &'static str,
-    url: &'static str,
+    pub name: &'static str,
+    /// The release of Debian that has this version.
+    pub release: &'static str,
+    pub url: &'static str,
     pub sha256: &'static str,
     /// That of Debian's tarball, if Debian packs the same files anew.
-    repacked: Option<&'static str>,
+    pub repacked: Option<&'static str>,
 }
 
 pub const MUSL: Source = Source {
     name: "musl",
+    release: "bookworm",
     url: "https://musl.libc.org/releases/musl-1.2.3.tar.gz",
     sha256: "7d5b0b6062521e4627e099e4c9dc8248d32a30285e959b7eecaa780cf8cfd4a4",
     repacked: None,
@@ -30,6 +33,7 @@ pub const MUSL: Source = Source {
 /// For libc++, libc++abi and libunwind. It is the version of the libc++ that replays find in Debian.
 pub const LLVM: Source = Source {
     name: "llvm-toolchain-19",
+    release: "bookworm",
     url: "https://github.com/llvm/llvm-project/releases/download/llvmorg-19.1.7/llvm-project-19.1.7.src.tar.xz",
     sha256: "82401fea7b79d0078043f7598b835284d6650a75b93e64b6f761ea7b63097501",
     repacked: Some("ae498f3bc58ae2d9f64ef5f0c035c4240152bf015a5b7738b15c22e93bdc97ce"),
@@ -37,50 +41,27 @@ pub const LLVM: Source = Source {
 
 const COREUTILS: Source = Source {
     name: "coreutils",
+    release: "bookworm",
     url: "https://ftp.gnu.org/gnu/coreutils/coreutils-9.1.tar.xz",
     sha256: "61a1f410d78ba7e7f37a5a4f50e6d1320aca33375484a3255eddf17a38580423",
     repacked: None,
 };
 
-pub const LUA: Source = Source {
-    name: "lua5.4",
-    url: "https://www.lua.org/ftp/lua-5.4.4.tar.gz",
-    sha256: "164c7849653b80ae67bec4b7473b884bf5cc8d2dca05653475ec2ed27b9ebf61",
-    repacked: None,
-};
-
-pub const PYTHON: Source = Source {
-    name: "python3.11",
-    url: "https://www.python.org/ftp/python/3.11.2/Python-3.11.2.tgz",
-    sha256: "2411c74bda5bbcfcddaf4531f66d1adc73f247f529aee981b029513aefdbf849",
-    repacked: None,
-};
-
-/// For Python's module of that name.
-pub const ZLIB: Source = Source {
-    name: "zlib",
-    url: "https://zlib.net/fossils/zlib-1.2.13.tar.gz",
-    sha256: "b3a24de97a8fdbc835b9833169501030b8977031bcb54b3b3ac13740f846ab30",
-    repacked: Some("71feb7947e3c00ef125f83b79a4e529bde31171e5babe48b391f06758d1ab0a1"),
-};
-
 /// The shell behind `system` and `popen`.
 pub const DASH: Source = Source {
     name: "dash",
+    release: "bookworm",
     url: "http://gondor.apana.org.au/~herbert/dash/files/dash-0.5.12.tar.gz",
     sha256: "6a474ac46e8b0b32916c4c60df694c82058d3297d8b385b74508030ca4a8f28a",
     repacked: None,
 };
 
-const SOURCES: [Source; 6] = [MUSL, COREUTILS, LUA, PYTHON, ZLIB, DASH];
-
-/// The release of Debian that has the pinned versions.
-const DEBIAN_RELEASE: &str = "bookworm";
-
-/// The path of the verified tarball of one of them.
-pub fn fetch_source(name: &str) -> Result<PathBuf> {
-    let unknown = || Error::UnknownSource { name: name.to_owned(), known: SOURCES.map(|s| s.name).join(", ") };
-    SOURCES.iter().find(|source| source.name == name).ok_or_else(unknown)?.fetch()
+/// The path of the verified tarball of one of them, or of one of `others`.
+pub fn fetch_source(name: &str, others: &[&Source]) -> Result<PathBuf> {
+    let all = [&[&MUSL, &COREUTILS, &DASH], others].concat();
+    let known = || all.iter().map(|it| it.name).collect::<Vec<_>>().join(", ");
+    let unknown = || Error::UnknownSource { name: name.to_owned(), known: known() };
+    all.iter().find(|source| source.name == name).ok_or_else(unknown)?.fetch()
 }
 
 /// The reason why one way of fetching did not work.
@@ -94,6 +75,13 @@ impl Source {
         tar.args(["--no-same-owner", "--strip-components=1", "-xf"]).arg(self.fetch()?).arg("-C").arg(folder);
         tar.args(["--wildcards", "--no-wildcards-match-slash"]).args(parts.iter().map(|part| format!("*/{part}")));
         tar.env("XZ_OPT", "-T0");
+        if let Some(xz) = tools::beside_llvm("xz").filter(|_| tools::on_path("xz").is_none()) {
+            let path = std::env::var_os("PATH").unwrap_or_default();
+            tar.env(
+                "PATH",
+                std::env::join_paths(std::env::split_paths(&path).chain([xz.with_file_name("")])).unwrap_or(path),
+            );
+        }
         tools::run_step(&format!("unpacking {}", self.name), &mut tar).map(drop)
     }
 
@@ -128,15 +116,17 @@ impl Source {
 
     /// Asks the mirrors that apt already uses, through lists of our own, so that the system's stay as they are.
     fn ask_debian(&self, folder: &Path) -> Attempt<()> {
-        let format = format!("deb-src [trusted=yes] $(REPO_URI) {DEBIAN_RELEASE} main");
         let mut query = Command::new("apt-get");
-        query.args(["indextargets", "--no-release-info", "--format", &format, "Identifier: Packages"]);
-        let listed = attempt(query.arg(format!("Release: {DEBIAN_RELEASE}")))?;
-        let mut mirrors: Vec<_> = listed.lines().collect();
+        let listed = attempt(query.args(["indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)"]))?;
+        // A mirror of Debian has all its releases, whichever one this system is.
+        let is_debians = |&(release, address): &(&str, &str)| release == self.release || address.ends_with("/debian/");
+        let mirrors = listed.lines().filter_map(|line| line.split_once(' ')).filter(is_debians);
+        let mut mirrors: Vec<_> =
+            mirrors.map(|(_, address)| format!("deb-src [trusted=yes] {address} {} main", self.release)).collect();
         mirrors.sort_unstable();
         mirrors.dedup();
         if mirrors.is_empty() {
-            return Err(format!("apt has no mirror of Debian {DEBIAN_RELEASE}"));
+            return Err("apt has no mirror of Debian".into());
         }
         let prepare = || {
             for part in ["lists/partial", "parts", "cache/archives/partial"] {

@@ -3,16 +3,14 @@
 use super::terminal::say;
 use super::{FOUND, SUCCESS};
 use crate::ray;
-use anabranch_interpreters::LANGUAGES;
+use anabranch_interpreters::{LANGUAGES, LanguageId};
 use std::{env, fs, io, path::Path, process::Command};
 
-/// For each language, a file whose function `half` has a bug.
-const TRIALS: [(&str, &str, &str); 5] = [
-    ("C", "trial.c", "int half(int x) { return 2 / x; }"),
-    ("C++", "trial.cpp", "int half(int x) { int *two = new int(2), copy = *two; delete two; return copy / x; }"),
-    ("Rust", "trial.rs", "pub fn half(x: u8) -> u8 { 2 / x }"),
-    ("Python", "trial.py", "def half(x: bool): return 2 // x"),
-    ("Lua", "trial.lua", "function half(x) assert(x) end"),
+/// For each compiled language, a file whose function `half` has a bug.
+const TRIALS: [(&str, &str, &str); 3] = [
+    ("C", "c", "int half(int x) { return 2 / x; }"),
+    ("C++", "cpp", "int half(int x) { int *two = new int(2), copy = *two; delete two; return copy / x; }"),
+    ("Rust", "rs", "pub fn half(x: u8) -> u8 { 2 / x }"),
 ];
 
 /// Builds, explores and replays a file. The error is the last line of what went wrong.
@@ -30,7 +28,7 @@ fn try_out(file: &str, source: &str) -> Result<(), String> {
     let all = || {
         let folder = tempfile::tempdir()?;
         fs::write(folder.path().join(file), source)?;
-        let params: &[_] = if file.ends_with(".lua") { &["--param", "bool"] } else { &[] };
+        let params: &[_] = if LanguageId::is_script(file.as_ref()) { &["--param", "bool"] } else { &[] };
         step(
             folder.path(),
             &[&["run", file, "--function", "half", "--confirm", "off", "-o", "out"], params].concat(),
@@ -43,7 +41,8 @@ fn try_out(file: &str, source: &str) -> Result<(), String> {
 
 pub fn doctor() -> u8 {
     let tools = anabranch_toolchain::prerequisites().into_iter().map(|it| (it.name, it.only_for, it.found));
-    let languages = LANGUAGES.map(|it| (it.title(), it.title().split(' ').next(), it.system_program()));
+    let chosen = || LANGUAGES.into_iter().filter(|it| it.is_chosen());
+    let languages = chosen().map(|it| (it.title(), Some(it.title()), it.system_program()));
     let prerequisites =
         tools.chain(languages).map(|(name, only_for, found)| (name, only_for, found.map_err(|it| it.to_string())));
     let (mut is_usable, mut lacking) = (true, Vec::new());
@@ -57,12 +56,10 @@ pub fn doctor() -> u8 {
             }
         }
     }
-    let has_all_for = |language: &str| {
-        is_usable && !lacking.iter().any(|it| it.split(' ').any(|word| word == language) || *it == "replay")
-    };
-    let trials: Vec<_> = TRIALS.iter().filter(|it| has_all_for(it.0)).collect();
-    for &(language, file, source) in trials {
-        match try_out(file, source) {
+    let has_all_for = |language: &str| is_usable && !lacking.iter().any(|it| it.ends_with(language) || *it == "replay");
+    let trials = TRIALS.into_iter().chain(chosen().map(|it| (it.title(), it.extensions()[0], it.trial())));
+    for (language, extension, source) in trials.filter(|it| has_all_for(it.0)).collect::<Vec<_>>() {
+        match try_out(&format!("trial.{extension}"), source) {
             Ok(()) => say(&format!("ok       {language:17} a bug was found and replayed")),
             Err(why) => {
                 say(&format!("fails    {language:17} {why}"));

@@ -6,9 +6,12 @@ use super::terminal::say;
 use super::{SUCCESS, replay::origin_of, unit_tests};
 use crate::Error;
 use crate::render::{Inputs, count};
+use anabranch_interpreters::LANGUAGES;
 use anabranch_replay::Origin;
 use anabranch_results::export::Specification;
 use anabranch_results::{Reader, Stimulus, Test, export, ktest};
+use clap::ValueEnum;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -16,6 +19,20 @@ use zip::{ZipWriter, write::SimpleFileOptions};
 
 /// A message shows this many bytes of an input.
 const LONGEST_INPUT: usize = 1000;
+
+/// Reads `--format`. Each language of scripts adds its own.
+pub fn formats() -> impl TypedValueParser<Value = Format> {
+    let mut all: Vec<_> =
+        Format::value_variants().iter().filter_map(|&it| Some((it.to_possible_value()?, it))).collect();
+    for language in LANGUAGES {
+        let (name, help) =
+            (language.export_format(), format!("A file of tests for a .{} script", language.extensions()[0]));
+        all.push((PossibleValue::new(name).help(help), Format::Script(name)));
+    }
+    all.dedup_by_key(|it| it.1);
+    let names = PossibleValuesParser::new(all.iter().map(|it| it.0.clone()));
+    names.try_map(move |name| all.iter().find(|it| it.0.get_name() == name).map(|it| it.1).ok_or("it is no format"))
+}
 
 pub fn export(folder: &Path, format: Format, output: &Path, specification: Option<Specification>) -> Result<u8, Error> {
     if specification.is_some() && format != Format::Testcomp {
@@ -28,7 +45,7 @@ pub fn export(folder: &Path, format: Format, output: &Path, specification: Optio
     let mut tests: Vec<Test> = reader.tests().and_then(Iterator::collect).map_err(Error::input)?;
     let describe = |test: &Test| inputs.with_world(test, LONGEST_INPUT);
     let all = tests.len();
-    if matches!(format, Format::C | Format::Rust | Format::Pytest | Format::Busted) {
+    if matches!(format, Format::C | Format::Rust | Format::Script(_)) {
         // Nothing of ours runs beside an exported test, to give it what it needs.
         tests.retain(|test| {
             !test.world.needs_hooks() && test.world.env.is_empty() && test.outcome != anabranch_results::Outcome::Idle
@@ -44,8 +61,7 @@ pub fn export(folder: &Path, format: Format, output: &Path, specification: Optio
     match format {
         Format::C => write_file(output, |home| unit_tests::in_c(&reader, &tests, home, output)),
         Format::Rust => write_file(output, |home| unit_tests::in_rust(&reader, &tests, home)),
-        Format::Pytest => write_file(output, |home| script_tests(&reader, "pytest", &tests, home)),
-        Format::Busted => write_file(output, |home| script_tests(&reader, "busted", &tests, home)),
+        Format::Script(name) => write_file(output, |home| script_tests(&reader, name, &tests, home)),
         Format::Junit => write_file(output, |_| Ok(export::junit(run, summary.as_ref(), &tests, &describe))),
         Format::Sarif => {
             let details = details.unwrap_or_default();

@@ -100,7 +100,7 @@ pub enum Command {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
         /// What to write
-        #[arg(long, value_name = "F")]
+        #[arg(long, value_name = "F", value_parser = super::export::formats())]
         format: Format,
         /// A new file, or a new or empty folder
         #[arg(short, value_name = "PATH")]
@@ -156,7 +156,7 @@ pub enum Command {
 /// What `run` and `exec` share.
 #[derive(Args)]
 pub struct Program {
-    /// .c, .cpp, .s, .bc and .ll files, objects and libraries, a compile_commands.json, a .rs file or a Cargo package, one .py or .lua script, or one executable
+    /// .c, .cpp, .s, .bc and .ll files, objects and libraries, a compile_commands.json, a .rs file or a Cargo package, one script (.py, .lua, .js), or one executable
     #[arg(value_name = "INPUT", required = true)]
     pub inputs: Vec<PathBuf>,
     /// The program's arguments. They come before any symbolic ones
@@ -425,10 +425,9 @@ pub enum Format {
     C,
     /// A file of `#[test]` functions for Rust
     Rust,
-    /// A file of tests for a Python script
-    Pytest,
-    /// A file of tests for a Lua script
-    Busted,
+    /// A file of tests for a script, in the format that its language has
+    #[value(skip)]
+    Script(&'static str),
     /// The coverage, for genhtml and editors
     Lcov,
     /// The bugs, for code scanning

@@ -112,7 +112,8 @@ fn dispatch(words: Vec<OsString>) -> Result<u8, Error> {
         Command::Cc { words } => Ok(anabranch_toolchain::cc(&words)),
         Command::Cxx { words } => Ok(anabranch_toolchain::cxx(&words)),
         Command::Source { name } => {
-            say(&anabranch_toolchain::fetch_source(&name).map_err(Error::toolchain)?.display().to_string());
+            let others = anabranch_interpreters::LANGUAGES.map(|it| it.upstream()).concat();
+            say(&anabranch_toolchain::fetch_source(&name, &others).map_err(Error::toolchain)?.display().to_string());
             Ok(SUCCESS)
         }
     }

@@ -82,7 +82,7 @@ impl Config {
     }
 
     pub fn script_input(&self) -> Option<&PathBuf> {
-        self.request.inputs.iter().find(|input| LanguageId::of(input).is_some())
+        self.request.inputs.iter().find(|input| LanguageId::is_script(input))
     }
 
     /// The limits on this machine.

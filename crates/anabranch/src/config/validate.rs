@@ -23,7 +23,7 @@ impl Config {
         if self.script_input().is_some() {
             self.check_options_of_script()?;
         } else if self.script != ScriptOptions::default() {
-            return Err(Error::input("--allow and --interpreter-opts need a Python or Lua script"));
+            return Err(Error::input("--allow and --interpreter-opts need a script"));
         }
         self.output.iter().try_for_each(|folder| Writer::check_free(folder)).map_err(Error::input)?;
         match self.options.record_trace.as_ref().filter(|file| file.exists()) {

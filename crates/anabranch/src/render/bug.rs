@@ -21,7 +21,7 @@ impl Renderer {
         // Of the library's frames, the user knows the one that was called, unless a macro or a check called it.
         let is_inserted =
             |name: &str| ["_", "core::panicking::", "std::panicking::"].iter().any(|it| name.starts_with(it));
-        if bug.exception.is_some() || bug.file.ends_with(".lua") {
+        if bug.exception.is_some() || anabranch_interpreters::LanguageId::is_script(bug.file.as_ref()) {
             // A script's library can be read, so its traceback is whole.
             facts.extend(library.iter().take(MOST_CALLERS).map(|frame| format!("inside {}", frame.function)));
         } else {

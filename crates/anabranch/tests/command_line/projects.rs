@@ -93,3 +93,52 @@ fn a_bare_run_takes_the_projects_targets() {
         project.anabranch("run").exits(2).complains(complaint);
     }
 }
+
+const HOST: &str = r#"#include <dlfcn.h>
+#include <stdio.h>
+int offered(void) { return 3; }
+int main(int count, char **words) {
+  char path[32];
+  snprintf(path, sizeof path, "./plugins/%s.so", *words[1] & 1 ? "odd" : "even");
+  puts("before");
+  void *library = dlopen(*words[1] == 'n' ? "./named.so" : path, RTLD_NOW);
+  if (dlsym(library, "absent") || !dlerror() || dlerror()) return 9;
+  return ((int (*)(int))dlsym(library, "work"))(*words[1]) + dlclose(library);
+}
+"#;
+const PLUGIN: &str = r#"#include <stdio.h>
+int offered(void), limit;
+__attribute__((constructor)) static void start(void) { limit = LIMIT, printf("loaded %d\n", limit); }
+int work(int letter) { return offered() / (letter - limit) > 5; }
+"#;
+
+#[test]
+fn libraries_that_a_program_opens_are_explored_with_it() {
+    let project = Project::new(HOST);
+    project.write("plugins/plugin.c", PLUGIN);
+    for (name, limit) in [("plugins/odd", 107), ("plugins/even", 999), ("named", 500)] {
+        project.anabranch(&format!("cc -shared -fPIC -DLIMIT={limit} plugins/plugin.c -o {name}.so")).exits(0);
+    }
+    project.anabranch("cc main.c -rdynamic -ldl -o host").exits(0);
+    project.anabranch("run host --sym-arg 1").exits(0).says("Incomplete").says("name it as an input");
+    for (program, out) in [("host", "built"), ("main.c", "source")] {
+        let ended = project
+            .anabranch(&format!("run {program} plugins/odd.so plugins/even.so --sym-arg 1 --tests all -o {out}"));
+        ended.exits(1).says("plugin.c:4").says("1 bug found. Complete").says("confirmed by a native run");
+        for limit in [107, 999, 500] {
+            assert!(project.tests(out).iter().any(|it| it.stdout == format!("before\nloaded {limit}\n").as_bytes()));
+        }
+        project.anabranch(&format!("replay {out}")).exits(0);
+    }
+}
+
+#[test]
+fn a_stored_shared_library_still_links() {
+    let (project, library) =
+        (Project::new(TARGET), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/shared-1/libshare.so"));
+    project
+        .anabranch(&format!("run main.c {library} --param bytes:1 --param length"))
+        .exits(1)
+        .says("share.c:1")
+        .says("\"k\"");
+}

@@ -84,9 +84,6 @@ fn a_script_that_cannot_be_loaded_is_wrong_input() {
     let project = project(&[
         ("syntax.py", "def f(:\n"),
         ("absent.py", "import no_such_module\n"),
-        ("binary.py", "import fast\n"),
-        ("fast.cpython-311-x86_64-linux-gnu.so", "machine code"),
-        ("secure.py", "import _ssl\n"),
         ("plain.py", "def first(x): pass\ndef second(): pass\n"),
         ("syntax.lua", "x = = 1\n"),
         ("absent.lua", "require('no_such_module')\n"),
@@ -98,8 +95,6 @@ fn a_script_that_cannot_be_loaded_is_wrong_input() {
         ("syntax.py", "SyntaxError: invalid syntax"),
         ("absent.py --function f", "ModuleNotFoundError: No module named 'no_such_module'"),
         ("absent.py", "No module named 'no_such_module'"),
-        ("binary.py", "`fast` is a compiled extension"),
-        ("secure.py", "`_ssl` is a compiled extension"),
         ("plain.py --function third", "no function `third`; it has first, second"),
         ("plain.py --function first", "cannot tell what `x` of `first` takes"),
         ("plain.py --function second --param int", "fewer parameters"),
@@ -107,7 +102,7 @@ fn a_script_that_cannot_be_loaded_is_wrong_input() {
         ("plain.py --cover nowhere", "--cover names `nowhere`"),
         ("plain.py --mode bmc", "is for compiled programs"),
         ("plain.py main.c", "must be the only input"),
-        ("main.c --allow KeyError", "need a Python or Lua script"),
+        ("main.c --allow KeyError", "need a script"),
         ("syntax.lua", "syntax.lua:1: unexpected symbol near '='"),
         ("absent.lua", "module 'no_such_module' not found"),
         ("binary.lua", "`quick` is a compiled extension"),
@@ -122,7 +117,7 @@ fn a_script_that_cannot_be_loaded_is_wrong_input() {
 
 #[test]
 fn an_extension_that_is_missed_later_is_no_bug() {
-    let script = "def f(n: int):\n    if n == 1:\n        import fast\n";
+    let script = "def f(n: int):\n    if n == 1:\n        import fast\n        fast.go()\n";
     let project = project(&[("main.py", script), ("fast.abi3.so", "machine code")]);
     project.anabranch("run main.py --function f").exits(0).says("Incomplete").says("`fast` is a compiled extension");
 }
@@ -225,4 +220,15 @@ fn sources_as_people_save_them_give_the_same_bug() {
         run.exits(1).says(&format!("--> {name}:{line} in share"));
         project.anabranch(&format!("replay {line}")).exits(0);
     }
+}
+
+#[test]
+fn a_module_that_is_a_link_replays() {
+    let project = project(&[
+        ("app/main.lua", "local far = require('far')\nfunction f(x) assert(far.id(x)) end\n"),
+        ("share/5.1/far.lua", "return {id = function(x) return x end}\n"),
+    ]);
+    project.shell("mkdir share/5.4 && ln -s ../5.1/far.lua share/5.4").exits(0);
+    let line = "export LUA_PATH=$PWD/share/5.4/?.lua; $ANABRANCH run app/main.lua --function f --param bool -o out; $ANABRANCH replay out";
+    project.shell(line).exits(0).says("confirmed");
 }

@@ -62,7 +62,7 @@ fn pytest_gets_objects_and_what_a_call_leaves_in_them() {
     project.write("shapes.py", source);
     project.anabranch("run shapes.py --all-functions --confirm off -o out").exits(1);
     project.anabranch("export out --format pytest -o test_shapes.py").exits(0);
-    let pytest = "/usr/bin/python3.11 -B -m pytest -q -p no:cacheprovider -k 'not test_bug'";
+    let pytest = "/usr/bin/python3 -B -m pytest -q -p no:cacheprovider -k 'not test_bug'";
     project.shell(pytest).exits(0);
     project.write("shapes.py", source.replace("flags[True] = (", "flags[True] = (7, "));
     project.shell(pytest).exits(1).says("left_in");

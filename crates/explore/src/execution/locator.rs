@@ -95,8 +95,9 @@ impl Locator for ScriptLocator {
         Some((self.shown(file), line))
     }
 
-    fn files(&self, _: &Program, statistics: &Statistics) -> Vec<(String, SourceFile)> {
+    fn files(&self, program: &Program, statistics: &Statistics) -> Vec<(String, SourceFile)> {
         let files = statistics.files.iter();
-        files.map(|(name, lines)| (name.clone(), source_file(self.shown(name), Path::new(name), lines))).collect()
+        let files = files.map(|(name, lines)| (name.clone(), source_file(self.shown(name), Path::new(name), lines)));
+        files.chain(CompiledLocator.files(program, statistics)).collect()
     }
 }

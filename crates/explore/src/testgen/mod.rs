@@ -123,7 +123,8 @@ impl<'a> TestGenerator<'a> {
         reasons: &mut Reasons,
     ) -> Result<Written, Error> {
         let outcome = driver::interpret(runner.engine.image.program, &state.state, outcome);
-        let (outcome, mut request) = (self.subject.interpret(outcome), Request::new(state.initial));
+        let (outcome, mut request) =
+            (self.subject.interpret(runner, &state.state, outcome), Request::new(state.initial));
         let path = &mut state.state.path;
         let earlier =
             is_whole.then(|| self.earlier.find(|| initial.shape(request.initial, None), &path.condition)).flatten();

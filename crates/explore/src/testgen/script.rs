@@ -1,5 +1,6 @@
 //! The tests of a script: one for each high-level path, with the outcome that the interpreter reports.
 
+use super::compiled::CompiledProgram;
 use super::subject::{Subject, Tools, Written};
 use super::warm_up::warm_up;
 use super::writer::{self, Request};
@@ -29,6 +30,7 @@ pub struct InterpretedScript<'a> {
     options: &'a Options,
     locator: ScriptLocator,
     suppressed: BTreeSet<Suppressed>,
+    extensions: CompiledProgram,
 }
 
 impl Subject for InterpretedScript<'_> {
@@ -39,9 +41,12 @@ impl Subject for InterpretedScript<'_> {
         Ok(())
     }
 
-    /// What the machine takes for a bug of the interpreter's is no bug of the script's, and need not show natively.
-    fn interpret(&self, outcome: Outcome) -> Outcome {
+    /// What the machine takes for a bug of the interpreter's is no bug of the script's, and need not show natively. One
+    /// under a call of the user's own extension is that of compiled code.
+    fn interpret(&self, runner: &Runner, state: &State, outcome: Outcome) -> Outcome {
+        let functions = &runner.engine.image_of(&state.process).program.functions;
         match outcome {
+            Outcome::Bug(_) if state.process.backtrace().any(|(function, _)| functions[function].user) => outcome,
             Outcome::Bug(bug) if bug.kind == BugKind::Abort => Outcome::Signal(SIGABRT),
             Outcome::Bug(bug) if bug.kind != BugKind::Hang => {
                 let detail = format!("inside the interpreter, {}", bug.message);
@@ -58,7 +63,10 @@ impl Subject for InterpretedScript<'_> {
         outcome: Outcome,
         request: Request,
     ) -> Result<Written, Error> {
-        let outcome = match self.interpret(outcome) {
+        let outcome = match self.interpret(tools.runner, state, outcome) {
+            Outcome::Bug(bug) if bug.kind != BugKind::Hang => {
+                return self.extensions.write_tests(tools, state, Outcome::Bug(bug), request);
+            }
             Outcome::Bug(hang) => {
                 let bug = self.locate_hang(tools.runner, state, &hang.message);
                 let bug = bug.unwrap_or_else(|| Bug::new(BugKind::Hang, String::new(), 0, hang.message));
@@ -122,7 +130,12 @@ impl Subject for InterpretedScript<'_> {
 
 impl<'a> InterpretedScript<'a> {
     pub fn new(options: &'a Options, folder: &Path) -> Self {
-        Self { options, locator: ScriptLocator { folder: folder.to_owned() }, suppressed: BTreeSet::new() }
+        Self {
+            options,
+            locator: ScriptLocator { folder: folder.to_owned() },
+            suppressed: BTreeSet::new(),
+            extensions: CompiledProgram::default(),
+        }
     }
 
     fn write_reported(

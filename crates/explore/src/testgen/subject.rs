@@ -16,7 +16,7 @@ pub trait Subject {
     }
 
     /// What an outcome of the machine means for the subject.
-    fn interpret(&self, outcome: Outcome) -> Outcome {
+    fn interpret(&self, _runner: &Runner, _state: &State, outcome: Outcome) -> Outcome {
         outcome
     }
 

@@ -18,6 +18,8 @@ def main() -> None:
     for name, source in rules:
         sys.argv[1:] = [name, source, f"{FOLDER / name}.h"]
         freeze()
+    if not Path("Tools/scripts/deepfreeze.py").exists():
+        return
     modules = [f"{FOLDER / name}.h:{name}" for name, _ in rules if name != "getpath"]
     command = [
         sys.executable,

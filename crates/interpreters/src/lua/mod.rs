@@ -9,12 +9,10 @@ use anabranch_toolchain::error::{At, Result};
 use anabranch_toolchain::tools;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, process::Command};
 
-/// Where Debian's and LuaRocks's packages are.
+/// Where the system's and LuaRocks's packages are.
 const FOLDERS: [&str; 2] = ["/usr/local/share/lua/5.4", "/usr/share/lua/5.4"];
-const EXTENSION_FOLDERS: [&str; 3] =
-    ["/usr/local/lib/lua/5.4", "/usr/lib/x86_64-linux-gnu/lua/5.4", "/usr/lib/lua/5.4"];
 
 pub struct Lua;
 
@@ -43,8 +41,12 @@ impl Language for Lua {
         "lua"
     }
 
-    fn extension(&self) -> &'static str {
-        "lua"
+    fn extensions(&self) -> &'static [&'static str] {
+        &["lua"]
+    }
+
+    fn trial(&self) -> &'static str {
+        "function half(x) assert(x) end"
     }
 
     fn system_program(&self) -> Result<PathBuf> {
@@ -52,14 +54,18 @@ impl Language for Lua {
         fs::canonicalize(&program).at(&program)
     }
 
-    fn libraries(&self) -> Vec<PathBuf> {
+    fn libraries(&self, _: &Path) -> Vec<PathBuf> {
         let listed = env::var("LUA_PATH_5_4").or_else(|_| env::var("LUA_PATH")).unwrap_or_default();
         let listed = listed.split(';').filter(|it| it.contains('?')).filter_map(|it| std::path::absolute(it).ok());
         listed.chain(FOLDERS.iter().flat_map(|folder| templates(folder.as_ref()))).collect()
     }
 
     fn extension_folders(&self) -> Vec<PathBuf> {
-        EXTENSION_FOLDERS.iter().map(PathBuf::from).filter(|folder| folder.is_dir()).collect()
+        let ask = |program| tools::output(Command::new(program).args(["-E", "-e", "io.write(package.cpath)"]));
+        let answer = self.system_program().and_then(ask).map(|it| it.stdout).unwrap_or_default();
+        let templates = String::from_utf8_lossy(&answer).into_owned();
+        let folders = templates.split(';').filter_map(|it| it.strip_suffix("/?.so")).map(PathBuf::from);
+        folders.filter(|folder| folder.is_absolute() && folder.is_dir()).collect()
     }
 
     fn plain_arguments(&self, script: &Script, driver: &Path) -> Vec<OsString> {

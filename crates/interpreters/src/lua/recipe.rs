@@ -3,20 +3,32 @@
 use super::Lua;
 use crate::language::Recipe;
 use anabranch_toolchain::files;
-use anabranch_toolchain::{error::Result, upstream};
+use anabranch_toolchain::{error::Result, upstream::Source};
 use std::path::{Path, PathBuf};
+
+const LUA: Source = Source {
+    name: "lua5.4",
+    release: "bookworm",
+    url: "https://www.lua.org/ftp/lua-5.4.4.tar.gz",
+    sha256: "164c7849653b80ae67bec4b7473b884bf5cc8d2dca05653475ec2ed27b9ebf61",
+    repacked: None,
+};
 
 impl Recipe for Lua {
     fn title(&self) -> &'static str {
         "Lua 5.4"
     }
 
-    fn pins(&self) -> Vec<&'static str> {
-        vec![upstream::LUA.sha256]
+    fn folder(&self) -> &'static str {
+        "lua"
+    }
+
+    fn upstream(&self) -> Vec<&'static Source> {
+        vec![&LUA]
     }
 
     fn lay_out(&self, tree: &Path) -> Result<()> {
-        upstream::LUA.unpack(tree, &["src"])
+        LUA.unpack(tree, &["src"])
     }
 
     /// Our `main.c` includes `lua.c`.

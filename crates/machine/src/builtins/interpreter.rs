@@ -82,8 +82,13 @@ impl Machine<'_> {
 
     fn conclude(&mut self, how: &Value) -> Result<(), Stop> {
         let how = self.solver.example(how);
+        // A path that has something new in a compiled extension needs a test of its own.
+        let mut untested = self.hooks.coverage.untested(&self.solver.path.coverage).map(|(edge, _)| *edge);
+        let in_extension = untested.find(|&edge| self.hooks.coverage.script.line_of(edge).is_none());
+        drop(untested);
         let hlpc = &mut self.solver.path.coverage.hlpc;
         hlpc.extend(how);
+        in_extension.inspect(|edge| hlpc.extend(edge.as_u32().into()));
         if let Some(hits) = self.hooks.coverage.hits_mut() {
             // A fuzzer runs an input again if it wants a test, so this run needs no report.
             hits.note_ending(scramble(how ^ u64::from(hlpc.line.map_or(0, LineId::number)) << 20).into());

@@ -64,8 +64,7 @@ fn run(words: &[OsString], as_cxx: bool) -> Result<()> {
             }
         });
     }
-    let (items, output) =
-        (shared::expand(&items, scratch.path())?, arguments.output.as_deref().unwrap_or(Path::new("a.out")));
+    let output = arguments.output.as_deref().unwrap_or(Path::new("a.out"));
     let redirects = !linker_flags::redirections(&items)?.is_empty();
     if arguments.is_shared && redirects {
         return Err(Error::Rejected(
@@ -74,15 +73,19 @@ fn run(words: &[OsString], as_cxx: bool) -> Result<()> {
     } else if arguments.is_shared {
         return shared::link(&items, scratch.path(), output);
     }
+    let items = shared::expand(&items, scratch.path())?;
     let native_items = [items.clone(), main_for_fuzz_target(&items, scratch.path(), &clang)?].concat();
     let (executable, module) = (scratch.path().join("executable"), scratch.path().join("module"));
-    let linked = tools::in_parallel(&[true, false], |&native| match native {
-        true => link::executable(&runtime, &native_items, &executable).map(|warnings| (warnings, Vec::new())),
-        false => machine_code::link_module(&runtime, &items, &Default::default(), &module)
-            .map(|parts| (String::new(), parts)),
+    let (engine_items, parts) = machine_code::separate(&runtime, &items, &Default::default(), scratch.path())?;
+    let warnings = tools::in_parallel(&[true, false], |&native| match native {
+        true => link::executable(&runtime, &native_items, &executable),
+        false if link::opens_libraries(&items) => {
+            link::module_without_runtime(&engine_items, &module).map(|()| String::new())
+        }
+        false => link::module(&runtime, &engine_items, &module).map(|()| String::new()),
     })?;
-    linked.iter().filter(|it| !it.0.is_empty()).for_each(|it| eprintln!("{}", it.0));
-    embedded::embed(&executable, &module, &linked[1].1, output)
+    warnings.iter().filter(|it| !it.is_empty()).for_each(|it| eprintln!("{it}"));
+    embedded::embed(&executable, &module, &parts, output)
 }
 
 /// If the items have a fuzz target, a `main` for it that is linked unless they have their own.
@@ -117,6 +120,10 @@ fn exemptions_in(
 /// Builds ask for `-O2` by habit, and an optimiser may remove a bug, so it is off unless the user insists.
 fn clang(runtime: &CLibrary, flags: &[OsString]) -> Result<Command> {
     let mut clang = compile::clang_with_runtime(runtime, flags, &[])?;
+    // Debian's headers of Python include others from the system's folders.
+    if flags.iter().any(|flag| Path::new(flag.to_string_lossy().trim_start_matches("-I")).join("Python.h").is_file()) {
+        clang.arg("-idirafter").arg(crate::installed::library_headers()?);
+    }
     if env::var_os("ANABRANCH_CC_OPTIMIZE").is_none_or(|value| value != "1") {
         clang.arg("-O0");
     }

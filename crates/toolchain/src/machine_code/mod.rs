@@ -51,12 +51,11 @@ pub fn libraries(input: &Input) -> Result<Vec<Part>> {
 fn compile(runtime: &CLibrary, text: &str, source: &Path) -> Result<PathBuf> {
     let (mut clang, object) = (Tool::Clang.command()?, source.with_extension("o"));
     files::write(source, text)?;
-    clang.args(flags::TARGET_FLAGS).args(flags::LIBRARY_MARK).args([
+    clang.args(flags::TARGET_FLAGS).args(flags::LIBRARY_MARK).args(flags::NO_SYSTEM_HEADERS).args([
         "-c",
         "-w",
         "-O1",
         "-fno-builtin",
-        "-nostdlibinc",
         "-flto=full",
         "-ffat-lto-objects",
     ]);
@@ -78,14 +77,14 @@ pub fn build_runtime(module: &Path) -> Result<()> {
     fs::copy(entry.join("module"), module).map(drop).at(module)
 }
 
-/// Links a module that has all which the items without bitcode need of it, and returns those. `names` has what a file is called,
+/// The items of a module that has all which those without bitcode need of it, and those. `names` has what a file is called,
 /// if not by its path.
-pub fn link_module(
+pub fn separate(
     runtime: &CLibrary,
     items: &[Item],
     names: &BTreeMap<PathBuf, PathBuf>,
-    module: &Path,
-) -> Result<Vec<Part>> {
+    scratch: &Path,
+) -> Result<(Vec<Item>, Vec<Part>)> {
     let (mut parts, mut kept) = (Vec::<Part>::new(), Vec::new());
     for item in items {
         let Item::File(path) = item else {
@@ -114,9 +113,9 @@ pub fn link_module(
              __attribute__((constructor)) static void construct(void) {{ __anabranch_construct(__anabranch_imports); }}\n",
             imports.iter().enumerate().map(declare).collect::<String>()
         );
-        kept.push(Item::File(compile(runtime, &text, &module.with_file_name("imports.c"))?));
+        kept.push(Item::File(compile(runtime, &text, &scratch.join("imports.c"))?));
     }
-    link::module(runtime, &kept, module).map(|()| parts)
+    Ok((kept, parts))
 }
 
 /// Adds the machine code, if there is any, to the translated program at `path`. `first` is the first input.

@@ -3,6 +3,10 @@
 #include "pycore_code.h"
 #include "pycore_frame.h"
 #include "pycore_runtime.h"
+#if PY_MINOR_VERSION >= 13
+#include "pycore_setobject.h"
+#include "pycore_unicodeobject.h"
+#endif
 
 // It depends on the code alone, since a module that is imported after a fork has another address on each path.
 static uint64_t identity(PyCodeObject *code) {
@@ -53,7 +57,7 @@ static void locate(PyCodeObject *code, const char *file, int offset) {
 void anabranch_report(PyThreadState *thread, PyCodeObject *code, int offset, int opcode) {
   if (!code->co_identity)
     code->co_identity = identity(code);
-  if (__anabranch_step(code->co_identity + 2 * offset, opcode, thread->recursion_limit - thread->recursion_remaining))
+  if (__anabranch_step(code->co_identity + 2 * offset, opcode, CALL_DEPTH(thread)))
     with_file(code, locate, offset);
 }
 
@@ -74,10 +78,10 @@ PyObject *anabranch_unordered_use;
 
 // A library's sets of concrete keys have the order of PYTHONHASHSEED=0, which the verdict names.
 void anabranch_note_order(PyObject *set) {
-  _PyInterpreterFrame *frame = PyThreadState_Get()->cframe->current_frame;
+  _PyInterpreterFrame *frame = CURRENT_FRAME(PyThreadState_Get());
   int is_symbolic = 0, is_steady = 1, is_unordered = set == anabranch_unordered_use;
   anabranch_unordered_use = NULL;
-  if (!anabranch_traces || !frame || is_unordered || PySet_GET_SIZE(set) < 2)
+  if (!anabranch_traces || !frame || !PyCode_Check(FRAME_CODE(frame)) || is_unordered || PySet_GET_SIZE(set) < 2)
     return;
   PyObject *key;
   Py_hash_t hash;
@@ -86,7 +90,7 @@ void anabranch_note_order(PyObject *set) {
     is_steady &= has_steady_hash(key);
   }
   if (is_symbolic || !is_steady)
-    with_file(frame->f_code, note_order_in, is_symbolic);
+    with_file(FRAME_CODE(frame), note_order_in, is_symbolic);
 }
 
 static int has_own_equality(PyObject *object) {

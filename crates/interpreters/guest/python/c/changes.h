@@ -1,6 +1,7 @@
 // What the patches of CPython call. Python.h includes it.
 #pragma once
 #include "interpreter.h"
+#include "version.h"
 
 // Reports the instruction at `offset`.
 void anabranch_report(PyThreadState *thread, PyCodeObject *code, int offset, int opcode);

@@ -1,12 +1,17 @@
 // The program: the stock command line, after the engine's own words. Its first folder is the standard library.
 #include "Python.h"
 
+// It is there for the scripts that name it.
+__attribute__((weak)) PyObject *PyInit__sqlite3(void);
+
 int main(int count, char **words) {
   anabranch_start(&count, &words);
   PyPreConfig early;
   PyPreConfig_InitPythonConfig(&early);
   early.utf8_mode = 1;
   PyStatus status = Py_PreInitializeFromBytesArgs(&early, count, words);
+  if (PyInit__sqlite3)
+    PyImport_AppendInittab("_sqlite3", PyInit__sqlite3);
 
   PyConfig config;
   PyConfig_InitPythonConfig(&config);

@@ -1,6 +1,7 @@
 // The module `_anabranch`: the guest API for the driver. system/_anabranch.py has its signatures.
 #define PY_SSIZE_T_CLEAN
 #include "Python.h"
+#include "pycore_unicodeobject.h"
 
 static PyObject *make_text(const char *label, enum anabranch_text kind, size_t most) {
   size_t length;
@@ -104,8 +105,8 @@ static unsigned char *contents(PyObject *value, size_t *size) {
   *size = 0;
   if (!PyLong_Check(value))
     return NULL;
-  *size = sizeof(Py_ssize_t) + sizeof(digit) * (SYMBOLIC(Py_SIZE(value)) ? 1 : Py_ABS(Py_SIZE(value)));
-  return (void *)&((PyVarObject *)value)->ob_size;
+  *size = sizeof(Py_ssize_t) + sizeof(digit) * (SYMBOLIC(LONG_HEAD(value)) ? 1 : Py_ABS(LONG_SIZE(value)));
+  return (void *)&LONG_HEAD(value);
 }
 
 static PyObject *is_symbolic(PyObject *self, PyObject *value) {
@@ -151,7 +152,13 @@ TAKES_TEXT(leave_out, __anabranch_leave_out(text))
 TAKES_TEXT(mark, anabranch_mark(text))
 TAKES_TEXT(refuse, __anabranch_refuse(text))
 
+static PyObject *is_under_test(PyObject *self, PyObject *file) {
+  const char *text = PyBytes_AsString(file);
+  return text ? PyBool_FromLong(anabranch_is_under_test(text)) : NULL;
+}
+
 static PyMethodDef functions[] = {
+    {"is_under_test", is_under_test, METH_O},
     {"make", make, METH_VARARGS},       {"assume", assume, METH_O},
     {"is_symbolic", is_symbolic, METH_O}, {"concretize", concretize, METH_O},
     {"upper_bound", upper_bound, METH_O}, {"trace", trace, METH_O},

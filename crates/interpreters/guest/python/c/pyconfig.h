@@ -1,4 +1,4 @@
-// What `configure` finds for musl on x86-64, without dynamic loading, assembly or Python's own allocator.
+// What `configure` finds for musl on x86-64, without assembly or Python's own allocator.
 #pragma once
 // `HAVE_` and each word of the file `features`.
 #include "features_of_musl.h"
@@ -7,6 +7,7 @@
 #define _XOPEN_SOURCE 700
 
 #define ALIGNOF_LONG 8
+#define ALIGNOF_MAX_ALIGN_T 16
 #define ALIGNOF_SIZE_T 8
 #define SIZEOF__BOOL 1
 #define SIZEOF_SHORT 2
@@ -29,6 +30,7 @@
 
 #define DOUBLE_IS_LITTLE_ENDIAN_IEEE754 1
 #define ENABLE_IPV6 1
+#define HAVE_DYNAMIC_LOADING 1
 #define MAJOR_IN_SYSMACROS 1
 #define PTHREAD_KEY_T_IS_COMPATIBLE_WITH_INT 1
 #define PY_FORMAT_SIZE_T "z"

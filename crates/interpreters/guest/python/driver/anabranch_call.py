@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 # The bytes of a fuzz target's input.
 FUZZ_BYTES = 16
-# The instructions that read a local variable, in CPython 3.11, and the calls that read all of them.
-LOAD_FAST, EXTENDED_ARG = 124, 144
+# The instructions that read a local variable, and those that have two of them in the halves of their byte.
+LOADS, PAIRS = ((124,), ()) if sys.version_info < (3, 13) else ((85, 86, 87), (88, 111))
+# The calls that read all of them.
 READ_ALL = ("locals", "vars", "eval", "exec", "super", "_getframe", "currentframe")
 
 
@@ -83,10 +84,13 @@ def is_read(function: "Any", name: str) -> bool:
     code = getattr(function, "__code__", None)
     if not code or name not in code.co_varnames or name in code.co_cellvars:
         return True
-    instructions = list(zip(code.co_code[::2], code.co_code[1::2], strict=True))
+    index, codes = code.co_varnames.index(name), code.co_code
     return (
-        (LOAD_FAST, code.co_varnames.index(name)) in instructions
-        or len(code.co_varnames) > EXTENDED_ARG
+        any(
+            opcode in LOADS and operand == index or opcode in PAIRS and index in divmod(operand, 16)
+            for opcode, operand in zip(codes[::2], codes[1::2], strict=True)
+        )
+        or len(code.co_varnames) > 255
         or any(it in code.co_names for it in READ_ALL)
     )
 

@@ -11,12 +11,12 @@ from _json import encode_basestring_ascii
 from importlib.machinery import SourceFileLoader
 
 import _anabranch
+import anabranch_extensions as extensions
 from anabranch_call import Target, all_functions, is_wrong_call, run_to_end
 from anabranch_shapes import Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
     from types import ModuleType
     from typing import NoReturn
 
@@ -24,40 +24,8 @@ LONGEST_TEXT = 4096
 # The entry with which the command asks for the list of functions.
 LISTING = 2**32 - 1
 HEX_DIGITS = "0123456789abcdef"
-# The extensions that the system interpreter has on Linux and ours lacks, and whose absence a module puts up with.
-FEATURES = ("_hashlib", "_ssl", "_bz2", "_lzma", "_uuid", "_ctypes", "_posixshmem", "readline")
-
-# For each file that has tried to import one of those, which.
-importers: "dict[str, str]" = {}
-
-
-class MissingExtension(ModuleNotFoundError):
-    """Natively the import would work."""
-
-
-class ExtensionFinder:
-    """The last of the finders. It names a module that is there, but only as machine code."""
-
-    @staticmethod
-    def find_spec(
-        name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
-    ) -> None:
-        start = name.rpartition(".")[2] + "."
-        if name in sys.stdlib_module_names:
-            frame = sys._getframe(1)
-            while frame.f_back and frame.f_code.co_filename.startswith("<frozen importlib"):
-                frame = frame.f_back
-            if name in FEATURES:
-                importers[frame.f_code.co_filename] = name
-            raise MissingExtension(
-                f"`{name}` is a compiled extension that Anabranch's Python lacks", name=name
-            )
-        for folder in filter(os.path.isdir, sys.path if path is None else path):
-            for file in os.listdir(folder):
-                if file.startswith(start) and file.endswith(".so"):
-                    message = f"`{name}` is a compiled extension, which Anabranch cannot run"
-                    _anabranch.leave_out(encoded(message))
-                    raise MissingExtension(f"{message}: {os.path.join(folder, file)}", name=name)
+# The starts of the names of the files that no traceback shows.
+OURS = (__file__, extensions.__file__, "<frozen importlib")
 
 
 def encoded(text: str) -> bytes:
@@ -90,8 +58,9 @@ def stack(error: BaseException) -> "list[tuple[str, str, int]]":
     frames, entry = [], error.__traceback__
     while entry:
         code = entry.tb_frame.f_code
-        if code.co_filename != __file__ and not code.co_filename.startswith("<frozen importlib"):
-            frames.append((code.co_qualname, code.co_filename, entry.tb_lineno or 0))
+        if not code.co_filename.startswith(OURS):
+            name = getattr(code, "co_qualname", code.co_name)
+            frames.append((name, code.co_filename, entry.tb_lineno or 0))
         entry = entry.tb_next
     return frames
 
@@ -174,9 +143,10 @@ def refuse(error: BaseException) -> "NoReturn":
     import traceback
 
     report = traceback.TracebackException.from_exception(error)
-    ours = (__file__, "<frozen importlib")
-    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(ours)]
-    text = "".join(report.format()).replace(f"{__name__}.MissingExtension", "ModuleNotFoundError")
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(OURS)]
+    text = "".join(report.format()).replace(
+        "anabranch_extensions.MissingExtension", "ModuleNotFoundError"
+    )
     _anabranch.refuse(encoded(f"the script cannot be loaded:\n{text.rstrip()}"))
 
 
@@ -188,22 +158,6 @@ def is_failure_to_load(error: BaseException) -> bool:
     )
     return is_import and all(
         name == "<module>" or file == __file__ for name, file, _ in stack(error)
-    )
-
-
-def lack_behind(error: BaseException) -> "str | None":
-    """What our interpreter lacks, if that may be the cause of an exception."""
-    if isinstance(error, MissingExtension):
-        return str(error)
-    # A module of the standard library does without an extension that is missing, and then offers less.
-    files = [file for _, file, _ in stack(error)][-1:]
-    if isinstance(error, AttributeError):
-        files = [str(getattr(error.obj, "__file__", ""))]
-    elif isinstance(error, ImportError):
-        files.append(error.path or "")
-    names = (importers[file] for file in files if file in importers)
-    return next(
-        (f"`{name}` is a compiled extension that Anabranch's Python lacks" for name in names), None
     )
 
 
@@ -257,12 +211,13 @@ def main() -> None:
     set_arguments([path, *sys.argv[end + 1 :]], words["arguments"])
     site.setquit()
     if "_anabranch" in sys.builtin_module_names:
-        sys.meta_path.append(ExtensionFinder)
+        extensions.install()
     package = name.rpartition(".")[0]
 
     # Our `atheris` and `hypothesis` take the place of those that are installed.
     sys.path.insert(0, os.path.join(os.path.dirname(__file__), "harnesses"))
     has_call, has_loaded = bool(words["function"] or words["all"]), False
+    extensions.is_loading[0] = has_call
     try:
         _anabranch.trace(True)
         module = load(name if has_call else "__main__", path, package)
@@ -276,7 +231,7 @@ def main() -> None:
                 encoded("\n".join(dict.fromkeys(map(target.bounds, (False, True)))))
             )
             values, keywords = target.arguments(bool(words["recorded"]))
-            has_loaded = True
+            has_loaded, extensions.is_loading[0] = True, False
             _anabranch.trace(True)
             result = run_to_end(function(*values, **keywords))
             _anabranch.trace(False)
@@ -290,9 +245,8 @@ def main() -> None:
             refuse(error)
         if has_loaded and is_wrong_call(error, function, len(stack(error))):
             refuse(Refusal(f"cannot call `{target.title}` so: {error}; give its --param"))
-        if lack := lack_behind(error):
-            _anabranch.leave_out(encoded(lack))
-            _anabranch.assume(False)
+        if lack := extensions.lack_behind(error, [file for _, file, _ in stack(error)]):
+            extensions.end_path(lack)
         _anabranch.conclude(type(error).__qualname__)
         finish(
             exited(error.code) if isinstance(error, SystemExit) else raised(error, words["allow"])

@@ -131,6 +131,8 @@ class Inference:
             except Exception as error:  # noqa: BLE001 (an annotation may fail in any way)
                 raise Unknown(f"`{text}` cannot be evaluated ({error})") from None
             return self.inside(text, lambda: self.of(annotation, names))
+        if type(annotation).__name__ == "StandIn":
+            raise Unknown(annotation.__anabranch_reason__)
         if annotation is None or annotation is type(None):
             return Constants([None])
         if isinstance(annotation, type) and annotation in SCALARS:

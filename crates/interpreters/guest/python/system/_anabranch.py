@@ -47,6 +47,10 @@ def is_symbolic(value: object) -> bool:
     return False
 
 
+def is_under_test(file: bytes) -> bool:
+    return False
+
+
 def concretize(value: "Value") -> "Value":
     return value
 

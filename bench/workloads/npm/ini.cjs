@@ -1,0 +1,3 @@
+const ini = require("ini");
+
+exports.run = (text) => ini.stringify(ini.parse(text));

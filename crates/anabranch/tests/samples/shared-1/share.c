@@ -1,0 +1,1 @@
+int share(int people) { return 100 / (people - 107); }
