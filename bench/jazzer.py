@@ -19,8 +19,10 @@ DRIVERS = suite.ROOT / "bench" / "workloads" / "npm"
 PACKAGES = sorted(it.stem for it in DRIVERS.glob("*.cjs"))
 COUNTER = suite.ROOT / "bench" / "npm_lines.cjs"
 LETTERS = 32
-# An exception would end the fuzzer's run.
-TARGET = """const { run } = require("./driver.cjs");
+# Jazzer.js may have loaded the package for itself, without counters. An exception would end its run.
+TARGET = """for (const file of Object.keys(require.cache)) delete require.cache[file];
+console.warn = () => {};
+const { run } = require("./driver.cjs");
 exports.fuzz = (data) => { try { run(data.toString()); } catch {} };
 """
 

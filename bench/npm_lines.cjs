@@ -7,6 +7,9 @@ const Module = require("node:module");
 
 const [driver, folder] = process.argv.slice(2);
 const instrumenter = Module.createRequire(driver)("istanbul-lib-instrument").createInstrumenter();
+// Istanbul may have loaded the package for itself.
+for (const file of Object.keys(require.cache)) delete require.cache[file];
+console.warn = () => {};
 const compile = Module.prototype._compile;
 Module.prototype._compile = function (source, file) {
   const isOwn = file.startsWith(`${folder}/`) && !file.includes("node_modules", folder.length);

@@ -1,4 +1,4 @@
-//! Moves stack slots into registers. It is the only change that is ever made to a module, and it keeps every bug:
+//! Moves stack slots into registers. It is the only change that is ever made to the user's code, and it keeps every bug:
 //! a slot whose address is never taken cannot be misused, except by being read before it is written.
 
 use crate::api::{Module, Opcode, Value};
@@ -55,4 +55,22 @@ pub fn promote(module: Module, function: Value) -> Promotion {
     let before = frame();
     module.promote_slots(function, &pinned);
     Promotion { uninit, bytes: before - frame() }
+}
+
+/// Makes one object of the slots of a function that asks for that, as an interpreter's may. Its loop has dozens, which each call
+/// would have to make, and nobody looks for bugs in them.
+pub fn join_slots(module: Module, function: Value) {
+    if function.string_attribute("anabranch-one-frame").is_none() || function.instructions().any(is_lifetime_marker) {
+        return;
+    }
+    let entry = function.blocks().take(1).flat_map(|entry| entry.instructions());
+    let (mut slots, mut size, mut alignment) = (Vec::new(), 0u64, 1);
+    for slot in entry.filter(|it| it.is(Opcode::LLVMAlloca) && it.operand(0).small_int() == Some(1)) {
+        let offset = size.next_multiple_of(slot.alignment().max(1).into());
+        slots.push((slot, offset));
+        (size, alignment) = (offset + module.size_of(slot.allocated_type()), alignment.max(slot.alignment()));
+    }
+    if slots.len() > 1 {
+        module.join_slots(&slots, size, alignment);
+    }
 }

@@ -11,7 +11,7 @@ use anabranch_expr::Model;
 use anabranch_results::{Contribution, Contributor};
 use anabranch_runtime::{Choice, Deliver, Error, Executor, ExecutorId, Label, Load, Loads, Statistics, Step};
 use memchr::memmem;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -46,8 +46,10 @@ pub struct Fuzzer {
     with_extremes: usize,
     /// The entry that has its turn, and the mutants that are left of that.
     turn: (usize, u32),
-    /// The user's dictionary, and the words that comparisons have shown.
+    /// The user's dictionary with the words of a script, and the words that comparisons have shown.
     dictionaries: [Vec<Word>; 2],
+    /// The files of a script whose words were taken.
+    files: FxHashSet<String>,
     /// On how many inputs each word was tried.
     tried: FxHashMap<Word, u32>,
     runs: u64,
@@ -69,6 +71,7 @@ impl Fuzzer {
             with_extremes: 0,
             turn,
             dictionaries,
+            files: FxHashSet::default(),
             tried,
             runs,
         }
@@ -212,6 +215,11 @@ impl Executor<WorkerContext<'_>> for Fuzzer {
     fn step(&mut self, context: &mut WorkerContext, _: u32) -> Result<Step, Error> {
         let (before, campaign) = (context.runner.work(), self.campaign.clone());
         self.look_at_corpus(context);
+        for (file, _) in context.runner.engine.hooks.coverage.script.files() {
+            if !self.files.contains(file) && self.files.insert(file.to_owned()) {
+                self.dictionaries[0].extend(super::literals::words(&std::fs::read(file).unwrap_or_default()));
+            }
+        }
         context.attribute_to(Contributor::Fuzzer, |context| {
             while context.runner.work() - before < STEP && !context.runner.deadline.is_due() {
                 self.advance(context, &mut campaign.borrow_mut())?;

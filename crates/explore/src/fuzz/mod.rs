@@ -8,6 +8,7 @@ mod campaign;
 mod executor;
 mod feedback;
 mod fields;
+mod literals;
 mod mutator;
 mod queue;
 mod replacements;

@@ -37,6 +37,11 @@ impl Recipe for JavaScript {
     }
 
     fn flags(&self, _: &Path) -> Vec<String> {
-        ["-I.", "-D_GNU_SOURCE", "-DCONFIG_VERSION=\"2025-04-26\""].map(String::from).into()
+        let one_frame = ["-Xclang", "-default-function-attr", "-Xclang", "anabranch-one-frame"];
+        ["-I.", "-D_GNU_SOURCE", "-DCONFIG_VERSION=\"2025-04-26\""]
+            .into_iter()
+            .chain(one_frame)
+            .map(String::from)
+            .collect()
     }
 }

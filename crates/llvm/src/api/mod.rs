@@ -1,7 +1,7 @@
 //! A thin safe layer over LLVM's C API.
 //!
 //! A module is verified when it is parsed and is never freed, so handles are plain copies. A method that suits only
-//! one kind of value checks the kind first. Only [`Module::promote_slots`] deletes anything.
+//! one kind of value checks the kind first. Only [`Module::promote_slots`] and [`Module::join_slots`] delete anything.
 
 // This is the foreign interface.
 #![allow(unsafe_code)]
@@ -149,6 +149,24 @@ impl Module {
             LLVMDisposePassBuilderOptions(options);
             assert!(error.is_null(), "LLVM has the mem2reg pass");
             pins.into_iter().for_each(|pin| LLVMInstructionEraseFromParent(pin));
+        });
+    }
+
+    /// Puts one slot of `size` bytes in the place of several, each at its offset. No handle to those may be kept across it.
+    pub fn join_slots(self, slots: &[(Value, u64)], size: u64, alignment: u32) {
+        assert!(!slots.is_empty() && slots.iter().all(|(slot, _)| slot.is(Opcode::LLVMAlloca)));
+        ffi!({
+            let (builder, byte) = (LLVMCreateBuilderInContext(self.context()), LLVMInt8TypeInContext(self.context()));
+            LLVMPositionBuilderBefore(builder, slots[0].0.0);
+            let frame = LLVMBuildAlloca(builder, LLVMArrayType2(byte, size), c"".as_ptr());
+            LLVMSetAlignment(frame, alignment);
+            for (slot, offset) in slots {
+                let mut offset = LLVMConstInt(LLVMInt64TypeInContext(self.context()), *offset, 0);
+                LLVMPositionBuilderBefore(builder, slot.0);
+                LLVMReplaceAllUsesWith(slot.0, LLVMBuildGEP2(builder, byte, frame, &mut offset, 1, c"".as_ptr()));
+                LLVMInstructionEraseFromParent(slot.0);
+            }
+            LLVMDisposeBuilder(builder);
         });
     }
 

@@ -61,6 +61,7 @@ pub fn lower(unit: &mut Unit, b: &mut Builder, function: Value, library: Option<
     let lines = if user { collect_lines(unit, b, function) } else { FxHashMap::default() };
     let reentered = calls_setjmp(function);
     let promotion = if reentered { Promotion::default() } else { promote(module, function) };
+    crate::promote::join_slots(module, function);
     let native_frame = u32::try_from(promotion.bytes.saturating_add(FRAME_OVERHEAD)).unwrap_or(u32::MAX);
     let declarations = function.instructions().flat_map(Value::declarations);
     let variables = declarations.map(|(address, variable, position)| (address, (variable, position))).collect();

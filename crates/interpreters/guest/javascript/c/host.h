@@ -8,6 +8,10 @@
 void anabranch_add_api(JSContext *ctx, JSValueConst object);
 void anabranch_add_host(JSContext *ctx, JSValueConst object);
 
+extern const JSMallocFunctions anabranch_memory;
+// Says that an input was made. A run in which none is symbolic gets a quicker allocator.
+void anabranch_note_input(int is_symbolic);
+
 // report.h has these.
 void anabranch_declare(JSContext *ctx, JSValueConst compiled);
 JSValue anabranch_last_throw(JSContext *ctx);

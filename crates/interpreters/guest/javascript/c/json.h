@@ -25,7 +25,14 @@ static JSValue json_fail(JsonReader *reader, JSValue unfinished) {
   JS_FreeValue(reader->ctx, unfinished);
   if (reader->at >= reader->text->len)
     return JS_ThrowSyntaxError(reader->ctx, "Unexpected end of JSON input");
-  return JS_ThrowSyntaxError(reader->ctx, "Unexpected token in JSON at position %d", reader->at);
+  JS_ThrowSyntaxError(reader->ctx, "Unexpected token in JSON at position %d", reader->at);
+  // QuickJS puts the place into the stack. Counting symbolic line breaks would fork.
+  int line = 1, column = 1;
+  for (int at = 0; !anabranch_traces && at < reader->at; at++)
+    string_get(reader->text, at) == '\n' ? (line++, column = 1) : column++;
+  if (!anabranch_traces)
+    build_backtrace(reader->ctx, reader->ctx->rt->current_exception, "<input>", line, column, 0);
+  return JS_EXCEPTION;
 }
 
 static BOOL json_take_digits(JsonReader *reader) {
@@ -63,7 +70,7 @@ static int json_read_escape(JsonReader *reader) {
   }
   for (const char *pair = "\"\"\\\\//b\bf\fn\nr\rt\t"; *pair; pair += 2)
     value = anabranch_choose(c == pair[0], pair[1], value);
-  return HOLDS(value < 0) ? -1 : (reader->at++, value & 127);
+  return HOLDS(value < 0) ? (reader->at--, -1) : (reader->at++, value & 127);
 }
 
 // The opening quote was taken.

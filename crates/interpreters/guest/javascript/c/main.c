@@ -1,26 +1,8 @@
 // The program. After the engine's own words, its first argument is the file that sets up our part of Node and runs the rest.
 #include "host.h"
 #include "quickjs-libc.h"
-#include <malloc.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-
-// While paths are explored nothing is counted. The counts would differ between states that are otherwise the same, and would
-// start the collector at other times than in the run of a test.
-static void *counted(JSMallocState *state, void *block, int sign) {
-  if (block && !anabranch_traces)
-    state->malloc_size += sign * malloc_usable_size(block);
-  return block;
-}
-
-static void *allocate(JSMallocState *state, size_t size) { return counted(state, malloc(anabranch_fix_size(size)), 1); }
-static void release(JSMallocState *state, void *block) { free(counted(state, block, -1)); }
-
-static void *resize(JSMallocState *state, void *block, size_t size) {
-  return size ? counted(state, realloc(counted(state, block, -1), anabranch_fix_size(size)), 1) : (release(state, block), NULL);
-}
-
-static size_t no_slack(const void *block) { return 0; }
 
 static JSContext *new_context(JSRuntime *runtime) {
   JSContext *ctx = JS_NewContext(runtime);
@@ -38,11 +20,10 @@ static JSValue checked(JSContext *ctx, JSValue value) {
 }
 
 int main(int count, char **words) {
-  static const JSMallocFunctions memory = {allocate, release, resize, no_slack};
   anabranch_start(&count, &words);
   // A call takes about 2 KiB, and more where it passes a native function.
   setrlimit(RLIMIT_STACK, &(struct rlimit){ANABRANCH_DEEPEST * 8192, RLIM_INFINITY});
-  JSRuntime *runtime = JS_NewRuntime2(&memory, NULL);
+  JSRuntime *runtime = JS_NewRuntime2(&anabranch_memory, NULL);
   js_std_init_handlers(runtime);
   js_std_set_worker_new_context_func(new_context);
   JSContext *ctx = new_context(runtime);

@@ -6,6 +6,8 @@
 static JSValue make_text(JSContext *ctx, const char *label, enum anabranch_text kind, size_t most) {
   size_t length;
   uint8_t *text = anabranch_make_text(label, kind, most, &length);
+  if (length)
+    anabranch_note_input(__anabranch_is_symbolic(*text));
   JSValue value = kind == ANABRANCH_UNICODE ? anabranch_new_string(ctx, (uint32_t *)text, length)
                   : kind == ANABRANCH_ASCII ? JS_NewStringLen(ctx, (char *)text, length)
                                             : JS_NewArrayBufferCopy(ctx, text, length);
@@ -49,6 +51,8 @@ NATIVE(make) {
                   : !strcmp(kind, "unicode")   ? make_text(ctx, label, ANABRANCH_UNICODE, most)
                   : !strcmp(kind, "argument")  ? make_text(ctx, label, ANABRANCH_ARGUMENT, most)
                                                : make_text(ctx, label, ANABRANCH_BYTES, most);
+  if (kind && strcmp(kind, "choice") && strcmp(kind, "widening") && (JS_IsNumber(value) || JS_IsBool(value)))
+    anabranch_note_input(__anabranch_is_symbolic(value.u.int32));
   JS_FreeCString(ctx, kind);
   JS_FreeCString(ctx, label);
   return value;

@@ -1,0 +1,44 @@
+//! The words of a script's own source. An interpreter compares two texts only if their lengths agree, so its comparisons seldom
+//! show a word that the input lacks.
+
+use super::replacements::Word;
+
+const LONGEST: usize = 24;
+
+/// The short texts that stand between quotes on one line.
+pub fn words(source: &[u8]) -> Vec<Word> {
+    let mut found = Vec::new();
+    for line in source.split(|&byte| byte == b'\n') {
+        let mut rest = line.iter().copied();
+        while let Some(quote) = rest.find(|it| b"\"'`".contains(it)) {
+            let mut word = Word::new();
+            while let Some(byte) = rest.next() {
+                match byte {
+                    _ if byte == quote => {
+                        found.extend(Some(word).filter(|it| (1..=LONGEST).contains(&it.len())));
+                        break;
+                    }
+                    b'\\' => word.extend(rest.next().map(|it| match it {
+                        b'n' => b'\n',
+                        b'r' => b'\r',
+                        b't' => b'\t',
+                        other => other,
+                    })),
+                    _ => word.push(byte),
+                }
+            }
+        }
+    }
+    found.sort_unstable();
+    found.dedup();
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn words_are_whole_literals() {
+        let words = super::words(b"if (a === 'it\\'s' || b == \"\\r\\n\") // don't\nc = ''");
+        assert_eq!(words.iter().map(|it| &it[..]).collect::<Vec<_>>(), [&b"\r\n"[..], b"it's"]);
+    }
+}
