@@ -18,7 +18,8 @@ from report import table
 DRIVERS = suite.ROOT / "bench" / "workloads" / "npm"
 PACKAGES = sorted(it.stem for it in DRIVERS.glob("*.cjs"))
 COUNTER = suite.ROOT / "bench" / "npm_lines.cjs"
-LETTERS = 32
+# The fuzzer has up to 4,096 bytes of UTF-8.
+PARAM = "str:32|unicode:4"
 # Jazzer.js may have loaded the package for itself, without counters. An exception would end its run.
 TARGET = """for (const file of Object.keys(require.cache)) delete require.cache[file];
 console.warn = () => {};
@@ -29,7 +30,7 @@ exports.fuzz = (data) => { try { run(data.toString()); } catch {} };
 
 def ours(options: argparse.Namespace, name: str, home: Path) -> list[str]:
     command: list[str | Path] = [
-        *(options.engine, "run", "driver.cjs", "--function=run", f"--param=str:{LETTERS}"),
+        *(options.engine, "run", "driver.cjs", "--function=run", f"--param={PARAM}"),
         *("--cover", name, "--jobs=1", f"--max-time={options.seconds}s", "--tests=new"),
         *("--no-save", "-o", "out"),
     ]

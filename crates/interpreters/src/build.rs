@@ -145,7 +145,10 @@ impl Build {
 
     fn early_key(&self) -> Result<Key> {
         let key = Musl::key()?.bytes(RECIPE).words(self.language.upstream().iter().map(|it| it.sha256)).words(FLAGS);
-        let key = add_files(key, self.files.iter().copied().filter(|file| !comes_late(file)));
+        let key = add_files(
+            key.words(self.language.flags(Path::new(""))),
+            self.files.iter().copied().filter(|file| !comes_late(file)),
+        );
         Ok(guest::add_to_key(key.words(self.ending_in(".patch").map(File::path)), "libc/include"))
     }
 

@@ -60,7 +60,7 @@ pub fn promote(module: Module, function: Value) -> Promotion {
 /// Makes one object of the slots of a function that asks for that, as an interpreter's may. Its loop has dozens, which each call
 /// would have to make, and nobody looks for bugs in them.
 pub fn join_slots(module: Module, function: Value) {
-    if function.string_attribute("anabranch-one-frame").is_none() || function.instructions().any(is_lifetime_marker) {
+    if function.string_attribute("anabranch-one-frame").is_none() {
         return;
     }
     let entry = function.blocks().take(1).flat_map(|entry| entry.instructions());
@@ -70,7 +70,7 @@ pub fn join_slots(module: Module, function: Value) {
         slots.push((slot, offset));
         (size, alignment) = (offset + module.size_of(slot.allocated_type()), alignment.max(slot.alignment()));
     }
-    if slots.len() > 1 {
+    if !slots.is_empty() {
         module.join_slots(&slots, size, alignment);
     }
 }

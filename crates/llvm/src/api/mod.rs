@@ -152,7 +152,8 @@ impl Module {
         });
     }
 
-    /// Puts one slot of `size` bytes in the place of several, each at its offset. No handle to those may be kept across it.
+    /// Puts one slot of `size` bytes in the place of several, each at its offset. No handle to those or to their lifetime markers may
+    /// be kept across it.
     pub fn join_slots(self, slots: &[(Value, u64)], size: u64, alignment: u32) {
         assert!(!slots.is_empty() && slots.iter().all(|(slot, _)| slot.is(Opcode::LLVMAlloca)));
         ffi!({
@@ -161,6 +162,8 @@ impl Module {
             let frame = LLVMBuildAlloca(builder, LLVMArrayType2(byte, size), c"".as_ptr());
             LLVMSetAlignment(frame, alignment);
             for (slot, offset) in slots {
+                let markers: Vec<_> = slot.users().filter(|user| user.calls("llvm.lifetime.")).collect();
+                markers.into_iter().for_each(|marker| LLVMInstructionEraseFromParent(marker.0));
                 let mut offset = LLVMConstInt(LLVMInt64TypeInContext(self.context()), *offset, 0);
                 LLVMPositionBuilderBefore(builder, slot.0);
                 LLVMReplaceAllUsesWith(slot.0, LLVMBuildGEP2(builder, byte, frame, &mut offset, 1, c"".as_ptr()));

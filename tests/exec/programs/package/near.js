@@ -1,1 +1,2 @@
-export const near = "by its syntax";
+const near = "by its syntax";
+export { near, near as "a string" };

@@ -17,4 +17,5 @@ void anabranch_declare(JSContext *ctx, JSValueConst compiled);
 JSValue anabranch_last_throw(JSContext *ctx);
 void anabranch_capture_stack(JSContext *ctx, JSValueConst object, JSValueConst above);
 int anabranch_is_symbolic_string(JSValueConst text);
+JSValue anabranch_new_open_string(JSContext *ctx, const char *bytes, size_t most, size_t length);
 JSValue anabranch_new_string(JSContext *ctx, const uint32_t *letters, size_t length);

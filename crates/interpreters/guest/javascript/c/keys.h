@@ -12,8 +12,8 @@
 static JSRuntime *runtime_with_neutral_atoms;
 
 static BOOL is_symbolic_string(const JSString *text) {
-  BOOL found = FALSE;
-  for (size_t at = 0; anabranch_traces && at < (size_t)text->len << text->is_wide_char; at++)
+  BOOL found = SYMBOLIC(text->len);
+  for (size_t at = 0; anabranch_traces && !found && at < (size_t)text->len << text->is_wide_char; at++)
     found |= SYMBOLIC(text->u.str8[at]);
   return found;
 }
@@ -33,7 +33,7 @@ static BOOL are_equal_at(const JSString *a, int start, const JSString *b, int of
 }
 
 static BOOL are_equal_strings(const JSString *a, const JSString *b) {
-  return a->len == b->len && are_equal_at(a, 0, b, 0, a->len);
+  return anabranch_fix(a->len == b->len) && are_equal_at(a, 0, b, 0, anabranch_fix(a->len));
 }
 
 static JSString *text_of_atom(JSAtom atom) {

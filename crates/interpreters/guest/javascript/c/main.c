@@ -6,8 +6,6 @@
 
 static JSContext *new_context(JSRuntime *runtime) {
   JSContext *ctx = JS_NewContext(runtime);
-  // The addresses of the engine's frames say nothing of the depth, so the interpreter counts its calls.
-  JS_SetMaxStackSize(runtime, 0);
   js_init_module_std(ctx, "qjs:std");
   js_init_module_os(ctx, "qjs:os");
   return ctx;

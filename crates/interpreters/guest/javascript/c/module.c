@@ -9,8 +9,17 @@ static JSValue make_text(JSContext *ctx, const char *label, enum anabranch_text 
   if (length)
     anabranch_note_input(__anabranch_is_symbolic(*text));
   JSValue value = kind == ANABRANCH_UNICODE ? anabranch_new_string(ctx, (uint32_t *)text, length)
-                  : kind == ANABRANCH_ASCII ? JS_NewStringLen(ctx, (char *)text, length)
                                             : JS_NewArrayBufferCopy(ctx, text, length);
+  free(text);
+  return value;
+}
+
+// With one path for all lengths, each start of a text is explored once, and can end at once.
+static JSValue make_open_text(JSContext *ctx, const char *label, size_t most) {
+  size_t length;
+  char *text = anabranch_make_open_text(label, ANABRANCH_ASCII, most, &length);
+  anabranch_note_input(__anabranch_is_symbolic(length));
+  JSValue value = anabranch_new_open_string(ctx, text, most, length);
   free(text);
   return value;
 }
@@ -47,7 +56,7 @@ NATIVE(make) {
                   : !strcmp(kind, "int")       ? make_safe_integer(ctx, label)
                   : !strcmp(kind, "bool")      ? JS_NewBool(ctx, anabranch_make_bool(label))
                   : !strcmp(kind, "float")     ? __JS_NewFloat64(ctx, anabranch_make_float(label))
-                  : !strcmp(kind, "str")       ? make_text(ctx, label, ANABRANCH_ASCII, most)
+                  : !strcmp(kind, "str")       ? make_open_text(ctx, label, most)
                   : !strcmp(kind, "unicode")   ? make_text(ctx, label, ANABRANCH_UNICODE, most)
                   : !strcmp(kind, "argument")  ? make_text(ctx, label, ANABRANCH_ARGUMENT, most)
                                                : make_text(ctx, label, ANABRANCH_BYTES, most);

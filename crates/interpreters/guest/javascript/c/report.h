@@ -96,11 +96,21 @@ void anabranch_capture_stack(JSContext *ctx, JSValueConst object, JSValueConst a
 
 int anabranch_is_symbolic_string(JSValueConst text) { return is_symbolic_string(JS_VALUE_GET_STRING(text)); }
 
-// Its characters have one byte each if all of them can.
+// A text of code points. Whether one of them needs more than a byte is not asked, since a string of pairs can hold any.
 JSValue anabranch_new_string(JSContext *ctx, const uint32_t *letters, size_t length) {
   StringBuffer text;
-  string_buffer_init(ctx, &text, length);
+  string_buffer_init2(ctx, &text, length, length && SYMBOLIC(*letters));
   for (size_t at = 0; at < length; at++)
-    string_buffer_putc(&text, letters[at]);
+    text.is_wide_char && anabranch_fix(letters[at] < 0x10000) ? string_buffer_putc16(&text, letters[at] & 0xffff)
+                                                               : string_buffer_putc(&text, letters[at]);
   return string_buffer_end(&text);
+}
+
+// A text with room for `most` bytes. Its length forks only where the script reads it.
+JSValue anabranch_new_open_string(JSContext *ctx, const char *bytes, size_t most, size_t length) {
+  JSString *text = js_alloc_string(ctx, most, 0);
+  memcpy(text->u.str8, bytes, most);
+  text->u.str8[most] = 0;
+  text->len = length & (1 << (32 - __builtin_clz(most | 1))) - 1;
+  return JS_MKPTR(JS_TAG_STRING, text);
 }

@@ -124,9 +124,9 @@ function wrapper(id) {
   const [file, importer] = id.startsWith("node:") ? id.split(/\?(.*)/s) : [id];
   const exported = (globalThis[Symbol.for(HANDED)] ??= new Map()).set(id, load(file)).get(id);
   const names = importer ? namesTaken(readText(importer) ?? "", file.slice(5)) : Object(exported) === exported ? Object.getOwnPropertyNames(exported).filter((it) => !["caller", "arguments"].includes(it)) : [];
-  const each = (name, at) => `const v${at} = all[${JSON.stringify(name)}]; export { v${at} as ${name} };`;
+  const each = (name, at) => `const v${at} = all[${JSON.stringify(name)}]; export { v${at} as ${JSON.stringify(name)} };`;
   const start = `const all = globalThis[Symbol.for("${HANDED}")].get(${JSON.stringify(id)}); export default all;`;
-  return start + [...new Set(names)].filter((it) => it !== "default" && /^[a-z_$][\w$]*$/i.test(it)).map(each).join("");
+  return start + [...new Set(names)].filter((it) => it !== "default").map(each).join("");
 }
 
 host.setHooks({
