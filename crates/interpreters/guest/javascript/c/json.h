@@ -7,9 +7,6 @@ typedef struct {
   int at, depth;
 } JsonReader;
 
-// A branch on one bit, which no optimiser turns into several.
-#define HOLDS(condition) anabranch_fix(condition)
-
 static int json_peek(JsonReader *reader) { return reader->at < reader->text->len ? string_get(reader->text, reader->at) : -1; }
 
 static BOOL json_take(JsonReader *reader, int letter) { return HOLDS(json_peek(reader) == letter) && ++reader->at; }

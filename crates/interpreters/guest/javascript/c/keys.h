@@ -33,7 +33,7 @@ static BOOL are_equal_at(const JSString *a, int start, const JSString *b, int of
 }
 
 static BOOL are_equal_strings(const JSString *a, const JSString *b) {
-  return anabranch_fix(a->len == b->len) && are_equal_at(a, 0, b, 0, anabranch_fix(a->len));
+  return HOLDS(a->len == b->len) && are_equal_at(a, 0, b, 0, anabranch_fix(a->len));
 }
 
 static JSString *text_of_atom(JSAtom atom) {
