@@ -1,10 +1,12 @@
 //! The fuzzer's steps. All that it knows comes from the corpus, so its jobs are empty, and only tell a worker to fuzz.
 
 use super::campaign::{Campaign, Parent};
-use super::fields::Fields;
+use super::fields::{Field, Fields};
 use super::mutator::{Material, extreme_numbers, mutate};
+use super::queue::Entry;
 use super::replacements::{self, Replacement, Word};
 use super::snapshots::Input;
+use super::text;
 use crate::context::WorkerContext;
 use crate::execution::ExecutionState;
 use anabranch_expr::Model;
@@ -29,6 +31,8 @@ const MOST_PLANNED: usize = 256;
 const PLACES_PER_REPLACEMENT: usize = 8;
 const INPUTS_PER_REPLACEMENT: u32 = 8;
 const MOST_WORDS: usize = 2048;
+/// So many short texts of a script's are tried with each sign.
+const TEXTS_WITH_SIGNS: usize = 12;
 /// It can always be divided, and it never ends.
 const LOAD: Load = Load { states: 2, is_needed: true };
 
@@ -44,6 +48,9 @@ pub struct Fuzzer {
     planned: Vec<(usize, Fields)>,
     /// How many entries have had their numbers tried at the extremes.
     with_extremes: usize,
+    /// How many have had the parts of their texts tried, and how many short texts were tried with signs.
+    with_parts: usize,
+    with_signs: usize,
     /// The entry that has its turn, and the mutants that are left of that.
     turn: (usize, u32),
     /// The user's dictionary with the words of a script, and the words that comparisons have shown.
@@ -69,6 +76,8 @@ impl Fuzzer {
             imported,
             planned,
             with_extremes: 0,
+            with_parts: 0,
+            with_signs: 0,
             turn,
             dictionaries,
             files: FxHashSet::default(),
@@ -134,14 +143,37 @@ impl Fuzzer {
         entry.replacements = Some(found);
     }
 
-    fn plan_extremes(&mut self, parent: usize, fields: &Fields) {
+    /// Plans a mutant for each variant of each field.
+    fn plan_variants(&mut self, parent: usize, fields: &Fields, variants: impl Fn(&Field) -> Vec<Vec<u8>>) {
         for (at, field) in fields.all.iter().enumerate() {
-            for bytes in extreme_numbers(&field.bytes, field.longest) {
+            for bytes in variants(field) {
                 let mut mutant = fields.clone();
                 mutant.all[at].bytes = bytes;
                 mutant.all[at].fit();
                 self.planned.push((parent, mutant));
             }
+        }
+    }
+
+    /// Each input with a new edge gets some mutants that are not left to chance. Its texts are first made shorter.
+    fn plan_for_new_entries(&mut self, entries: &[Entry]) {
+        let of_text = |variants: fn(&[u8], usize) -> Vec<Vec<u8>>| {
+            move |field: &Field| field.letter_width().map_or(Vec::new(), |width| variants(&field.bytes, width))
+        };
+        while let Some(entry) = entries.get(self.with_extremes).filter(|_| self.planned.is_empty()) {
+            let (index, fields) = (self.with_extremes, &entry.fields);
+            if entry.has_new_edge && std::mem::replace(&mut self.with_parts, index + 1) <= index {
+                self.plan_variants(index, fields, of_text(text::parts));
+                continue;
+            }
+            if entry.has_new_edge && self.with_signs < TEXTS_WITH_SIGNS {
+                self.plan_variants(index, fields, of_text(text::with_signs));
+                self.with_signs += usize::from(!self.planned.is_empty());
+            }
+            if entry.has_new_edge {
+                self.plan_variants(index, fields, |field| extreme_numbers(&field.bytes, field.longest));
+            }
+            self.with_extremes += 1;
         }
     }
 
@@ -165,11 +197,19 @@ impl Fuzzer {
         let replacements = entries[index].replacements.as_deref().unwrap_or_default();
         for _ in 0..[1, 1, 1, 2, 2, 3, 4, 8][rng.usize(..8)] {
             let Some(at) = rng.choice(0..mutant.all.len()) else { break };
-            let other = other.all.get(at).or(other.all.last()).map_or(&[][..], |field| &field.bytes);
-            let material =
-                Material { other, dictionaries: self.dictionaries.each_ref().map(Vec::as_slice), replacements };
-            mutate(rng, &mut mutant.all[at].bytes, &material);
-            mutant.all[at].fit();
+            let (other, field) = (other.all.get(at).or(other.all.last()), &mut mutant.all[at]);
+            match field.letter_width().filter(|&width| width > 1 || rng.u8(..4) > 0) {
+                Some(width) => {
+                    let other = other.filter(|it| it.letter_width() == Some(width)).map_or(&[][..], |it| &it.bytes);
+                    text::mutate(rng, &mut field.bytes, width, &self.dictionaries[0], other);
+                }
+                None => {
+                    let (other, dictionaries) =
+                        (other.map_or(&[][..], |it| &it.bytes), self.dictionaries.each_ref().map(Vec::as_slice));
+                    mutate(rng, &mut field.bytes, &Material { other, dictionaries, replacements });
+                }
+            }
+            field.fit();
         }
         mutant
     }
@@ -183,12 +223,7 @@ impl Fuzzer {
         if let Some(input) = self.imports.pop_front() {
             return campaign.try_input(context, &input, Parent::None);
         }
-        while let Some(entry) = campaign.queue.entries.get(self.with_extremes).filter(|_| self.planned.is_empty()) {
-            if entry.has_new_edge {
-                self.plan_extremes(self.with_extremes, &entry.fields);
-            }
-            self.with_extremes += 1;
-        }
+        self.plan_for_new_entries(&campaign.queue.entries);
         if self.planned.is_empty() && self.turn.1 == 0 {
             self.turn = (campaign.queue.choose(&campaign.feedback, &mut self.rng), TURN);
             if campaign.queue.entries[self.turn.0].replacements.is_none() {

@@ -23,7 +23,7 @@ enum Encoding {
     /// The number of elements comes first, as a generated harness with this bound reads it.
     Counted { most: usize },
     /// Four bytes say how many elements its room has to spare, as an interpreter reads it.
-    Padded,
+    Padded { is_text: bool },
 }
 
 #[derive(Clone)]
@@ -46,12 +46,17 @@ impl Field {
         Self { longest: bytes.len(), bytes, element: 1, encoding: Encoding::Exact }
     }
 
-    fn padded(mut bytes: Vec<u8>, element: usize) -> Self {
+    fn padded(mut bytes: Vec<u8>, element: usize, is_text: bool) -> Self {
         let Some(&spare) = bytes.first_chunk() else { return Self::exact(bytes) };
         bytes.drain(..4);
         let longest = bytes.len();
         bytes.truncate(longest.saturating_sub(u32::from_le_bytes(spare) as usize * element));
-        Self { bytes, longest, element, encoding: Encoding::Padded }
+        Self { bytes, longest, element, encoding: Encoding::Padded { is_text } }
+    }
+
+    /// The bytes of a letter, if it is a script's text.
+    pub fn letter_width(&self) -> Option<usize> {
+        matches!(self.encoding, Encoding::Padded { is_text: true }).then_some(self.element)
     }
 
     /// After a mutation, which may have left any length.
@@ -94,7 +99,7 @@ impl Fields {
                         encoding: Encoding::Counted { most },
                     });
                 }
-                (_, Some(&(_, element)), _) => all.push(Field::padded(bytes, element)),
+                (_, Some(&(_, element)), _) => all.push(Field::padded(bytes, element, kind != Some("bytes"))),
                 (.., Some(last @ Field { encoding: Encoding::Exact, .. })) if is_crowded => {
                     last.longest += bytes.len();
                     last.bytes.extend(bytes);
@@ -127,11 +132,11 @@ impl Fields {
                 Encoding::Counted { most } => {
                     flat.extend(anabranch_drivers::encode_length(most, bytes.len() / element).concat())
                 }
-                Encoding::Padded => flat.extend((((longest - bytes.len()) / element) as u32).to_le_bytes()),
+                Encoding::Padded { .. } => flat.extend((((longest - bytes.len()) / element) as u32).to_le_bytes()),
                 Encoding::Exact | Encoding::Terminated => {}
             }
             flat.extend_from_slice(bytes);
-            if let Encoding::Terminated | Encoding::Padded = encoding {
+            if let Encoding::Terminated | Encoding::Padded { .. } = encoding {
                 flat.resize(flat.len() + longest - bytes.len(), 0);
             }
         }

@@ -13,6 +13,7 @@ mod mutator;
 mod queue;
 mod replacements;
 mod snapshots;
+mod text;
 
 pub use campaign::{Campaign, Parent};
 pub use executor::Fuzzer;
