@@ -28,7 +28,7 @@ die() { say "$@"; exit 2; }
 have() { command -v "$1" >/dev/null; }
 
 # All that Anabranch needs of conda-forge, and where we put it if the system lacks LLVM.
-conda_packages=(clangxx=22 llvmdev=22 lld=22 compiler-rt=22 llvm-tools=22 libcxx=19 libffi bubblewrap xz)
+conda_packages=(clangxx=22 llvmdev=22 lld=22 compiler-rt=22 llvm-tools=22 libcxx=19 gxx libffi bubblewrap xz)
 conda_llvm=${XDG_DATA_HOME:-${HOME:-$target}/.local/share}/anabranch/llvm-22
 llvm_packages=(clang-22 lld-22 llvm-22 llvm-22-dev libclang-rt-22-dev)
 llvm=/usr/lib/llvm-22
@@ -121,7 +121,9 @@ need_compilers() {
   need_llvm
   if [[ -d $llvm/conda-meta ]]; then
     # Its compiler knows where its libraries are, and the system may have none.
-    export CC=$llvm/bin/clang CXX=$llvm/bin/clang++ AR=$llvm/bin/llvm-ar CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=$llvm/bin/clang
+    export CC=$llvm/bin/clang AR=$llvm/bin/llvm-ar CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=$llvm/bin/clang
+    # With clang, CaDiCaL asks for the headers of libc++, which are not there.
+    [[ ! -x $llvm/bin/g++ ]] || export CXX=$llvm/bin/g++
   fi
   need g++ libc++1-19 libffi-dev bubblewrap xz-utils
   [[ $llvm == /usr/lib/llvm-22 ]] || export LLVM_SYS_221_PREFIX=$llvm

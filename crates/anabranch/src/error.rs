@@ -1,6 +1,8 @@
 //! The one error type, which tells the user's mistakes from our own faults.
 
+use anabranch_interpreters::LANGUAGES;
 use std::any::Any;
+use std::collections::BTreeSet;
 
 /// Why a run could not be made. A bug in the program under test is no error.
 #[derive(Debug, thiserror::Error)]
@@ -59,7 +61,12 @@ impl Error {
         };
         let targets =
             if let anabranch_toolchain::Error::SeveralTargets(all) = &error { all.clone() } else { Vec::new() };
-        Self { message: error.to_string(), cause, targets }
+        let mut message = error.to_string();
+        if let anabranch_toolchain::Error::UnknownInput(_) | anabranch_toolchain::Error::OtherScript { .. } = error {
+            let endings: BTreeSet<_> = LANGUAGES.iter().flat_map(|it| it.extensions()).copied().collect();
+            message += &format!("; Anabranch runs scripts whose names end in .{}", Vec::from_iter(endings).join(", ."));
+        }
+        Self { message, cause, targets }
     }
 
     pub(crate) fn explore(error: anabranch_runtime::Error) -> Self {

@@ -49,8 +49,8 @@ pub fn execute(
         }
         Ok(())
     };
-    let mut exchanged = Ok(());
-    let outcome = runner.run_path(&mut state, SLICE, &mut Reasons::default(), |_, state, event| {
+    let (mut exchanged, mut reasons) = (Ok(()), Reasons::default());
+    let outcome = runner.run_path(&mut state, SLICE, &mut reasons, |_, state, event| {
         exchanged = exchange(state, event);
         exchanged.is_ok()
     });
@@ -69,7 +69,11 @@ pub fn execute(
         Outcome::Leaks(mut bugs) => Ending::Bug(diagnostics::describe(image.program, process, bugs.swap_remove(0))),
         Outcome::Idle => Ending::Stuck(format!("the program waits for a client, and none can come{place}")),
         Outcome::SilentExit => Ending::Exit(0),
-        Outcome::Discarded => Ending::Stuck(format!("an assumption is false{place}")),
+        // An interpreter names what it lacks, and then discards the path.
+        Outcome::Discarded => Ending::Stuck(
+            (reasons.entries.pop().and_then(|it| it.detail).filter(|_| runner.engine.settings.is_interpreter))
+                .unwrap_or_else(|| format!("an assumption is false{place}")),
+        ),
         Outcome::Abandoned(why) => Ending::Stuck(format!("{}{place}", why.detail)),
         Outcome::Misuse(what) => return Err(Error::Input(what)),
         Outcome::Fault(what) => return Err(Error::Fault(what)),

@@ -13,9 +13,9 @@ pub enum Error {
     Missing(PathBuf),
     #[error("{} is empty", .0.display())]
     Empty(PathBuf),
-    #[error("{} is not a .c, .cpp, .rs, .py, .lua, .js, .s, .bc or .ll file, a Cargo package, or a program, library or object for x86-64 Linux", .0.display())]
+    #[error("{} is not a .c, .cpp, .rs, .s, .bc or .ll file, a script, a Cargo package, or a program, library or object for x86-64 Linux", .0.display())]
     UnknownInput(PathBuf),
-    #[error("{} is a script for `{interpreter}`; Anabranch runs scripts whose names end in .py, .lua, .js, .mjs or .cjs", path.display())]
+    #[error("{} is a script for `{interpreter}`", path.display())]
     OtherScript { path: PathBuf, interpreter: String },
     #[error(transparent)]
     MachineCode(#[from] anabranch_elf::Error),

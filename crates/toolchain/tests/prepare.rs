@@ -171,8 +171,8 @@ fn bad_input_is_told_its_cause() {
 
     let cases = [
         (folder.path("absent.c"), "absent.c does not exist"),
-        (folder.path(""), "is not a .c, .cpp, .rs, .py, .lua, .s, .bc or .ll file"),
-        (folder.write("notes.txt", main), "is not a .c, .cpp, .rs, .py, .lua, .s, .bc or .ll file"),
+        (folder.path(""), "is not a .c, .cpp, .rs, .s, .bc or .ll file"),
+        (folder.write("notes.txt", main), "is not a .c, .cpp, .rs, .s, .bc or .ll file"),
         (folder.write("empty.c", ""), "empty.c is empty"),
         (folder.write("empty.bc", ""), "empty.bc is empty"),
         (folder.write("wrong.c", "int main(void) { return x; }"), "use of undeclared identifier 'x'"),

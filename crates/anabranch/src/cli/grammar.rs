@@ -156,7 +156,7 @@ pub enum Command {
 /// What `run` and `exec` share.
 #[derive(Args)]
 pub struct Program {
-    /// .c, .cpp, .s, .bc and .ll files, objects and libraries, a compile_commands.json, a .rs file or a Cargo package, one script (.py, .lua, .js), or one executable
+    /// .c, .cpp, .s, .bc and .ll files, objects and libraries, a compile_commands.json, a .rs file or a Cargo package, one script, or one executable
     #[arg(value_name = "INPUT", required = true)]
     pub inputs: Vec<PathBuf>,
     /// The program's arguments. They come before any symbolic ones

@@ -29,6 +29,7 @@ fn files_that_are_no_program() {
     refuses(&project, "run absent.c", "absent.c does not exist");
     refuses(&project, "exec empty.c", "empty.c is empty");
     refuses(&project, "run notes.txt", "notes.txt is not a .c");
+    refuses(&project, "run notes.txt", "scripts whose names end in .cjs, .js, .lua, .mjs, .py");
     refuses(&project, "run noise.bc", "noise.bc is");
     refuses(&project, "run half.bc", "half.bc is truncated");
     refuses(&project, "run main.c", "no `main`");

@@ -82,6 +82,16 @@ fn what_we_lack_is_named_and_is_no_bug() {
     run("other").exits(2).complains("it has chance, hash, order, plain");
     project.anabranch("run absent.js").exits(2).complains("Cannot find module 'nowhere'");
     project.anabranch("run syntax.js").exits(2).complains("syntax.js:1");
+    project.write("once.js", "require('crypto').createHash('md5').update([]);\n");
+    project.anabranch("exec once.js").complains("`crypto.createHash`");
+}
+
+#[test]
+fn a_path_goes_on_past_a_locale_and_an_informal_date() {
+    let script = "const start = new Date('Jan 2 2000 UTC'), names = ['b', 'a'].sort((a, b) => a.localeCompare(b));\n\
+        exports.check = (day) => { if (day === start.getUTCDate()) throw new Error(names[0]); };\n";
+    let project = project(&[("main.js", script)]);
+    project.anabranch("run main.js --function check --param int").exits(1).says("check(2)").says("Incomplete");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 // Node's globals, and the places where QuickJS differs from V8.
 "use strict";
 
-const { lack, lazily, complete, standIn } = require("./lacking.cjs");
+const { approximate, lazily, complete, standIn } = require("./lacking.cjs");
 const loop = require("./loop.cjs");
 
 function define(object, values) {
@@ -38,7 +38,13 @@ complete(ArrayBuffer.prototype, "ArrayBuffer.", "resize resizable maxByteLength"
 // Each of these depends on a locale's rules, which QuickJS does not have.
 for (const kind of [String, Number, BigInt, Date]) {
   for (const name of Object.getOwnPropertyNames(kind.prototype).filter((it) => /^toLocale.*String|^localeCompare/.test(it))) {
-    define(kind.prototype, { [name]: () => lack(`\`${kind.name}.${name}\``) });
+    const plain = kind.prototype[name];
+    define(kind.prototype, {
+      [name](...values) {
+        approximate(`\`${kind.name}.${name}\` with a locale's rules`);
+        return plain.apply(this, values);
+      },
+    });
   }
 }
 
@@ -48,7 +54,7 @@ const LAST_DAYS = /^(\d{4}-(0[13-9]|1[0-2]))-(29|30)|^(\d{4}-(0[13578]|1[02]))-3
 
 function checked(text) {
   if (typeof text === "string" && text && !STANDARD_DATE.test(text.replace(LAST_DAYS, "$1$4-28"))) {
-    lack("a date that is not in the form of ISO 8601, in V8's own reading");
+    approximate("a date that is not in the form of ISO 8601, in V8's own reading");
   }
   return text;
 }

@@ -5,8 +5,13 @@
 const state = { isLoading: false };
 const standIns = new WeakSet();
 
-function lack(what) {
+// The path goes on, though Node may take another.
+function approximate(what) {
   host.api.leaveOut(`the script uses ${what}, which Anabranch's JavaScript lacks`);
+}
+
+function lack(what) {
+  approximate(what);
   host.api.assume(false);
 }
 
@@ -57,4 +62,4 @@ function check(holds, name, type) {
   if (!holds) throw coded(TypeError, "ERR_INVALID_ARG_TYPE", `The "${name}" argument must be of type ${type}`);
 }
 
-module.exports = { state, lack, standIn, lazily, complete, coded, check };
+module.exports = { state, approximate, lack, standIn, lazily, complete, coded, check };
