@@ -15,6 +15,9 @@ const KEPT: &[&str] = &[
     "-ffinite-math-only",
     "-fchar8_t",
     "-fpermissive",
+    "-fopenmp",
+    "-Wp,-D",
+    "-Wp,-U",
     "-maes",
     "-mbmi",
     "-mfma",
@@ -61,6 +64,21 @@ pub struct Source {
     /// It is absolute, and has no links.
     pub path: PathBuf,
     pub flags: Vec<String>,
+    /// Whether its command compiles it as C++, whatever its name ends in.
+    pub is_cxx: bool,
+}
+
+/// The last `-x` decides, or else the compiler's name, which may follow that of a launcher such as ccache.
+fn compiles_cxx(words: &[String]) -> bool {
+    let named = words.iter().enumerate().rev().find_map(|(at, word)| match word.strip_prefix("-x")? {
+        "" => words.get(at + 1).map(String::as_str),
+        language => Some(language),
+    });
+    let has_cxx_driver = || {
+        let mut programs = words.iter().take_while(|it| !it.starts_with('-')).take(2);
+        programs.any(|it| it.trim_end_matches(|it: char| it.is_ascii_digit() || "-.".contains(it)).ends_with("++"))
+    };
+    named.map_or_else(has_cxx_driver, |it| it == "c++")
 }
 
 fn flags(words: Vec<String>, folder: &Path) -> Vec<String> {
@@ -98,7 +116,7 @@ pub fn read(name: &Path, path: &Path, bytes: &[u8]) -> Result<Vec<Source>> {
         let words = if arguments.is_empty() { shlex::split(&command) } else { Some(arguments) };
         let words = words.ok_or_else(|| refuse(format!("the command for {} has an open quote", file.display())))?;
         if seen.insert(path.clone()) {
-            sources.push(Source { path, flags: flags(words, &folder) });
+            sources.push(Source { path, is_cxx: compiles_cxx(&words), flags: flags(words, &folder) });
         }
     }
     if sources.is_empty() { Err(refuse("it lists no source in C or C++".into())) } else { Ok(sources) }

@@ -106,13 +106,18 @@ impl Input {
     fn add_listed(folder: &Path, name: &Path, inputs: &mut Vec<Self>) -> Result<()> {
         let (file, here) = (folder.join(name), folder.canonicalize().at(folder)?);
         let named: Vec<_> = inputs.iter().map(|it| it.path.canonicalize().unwrap_or_default()).collect();
-        for database::Source { path, flags } in database::read(name, &file, &fs::read(&file).at(name)?)? {
-            match named.iter().position(|it| *it == path) {
-                Some(index) => inputs[index].own_flags = flags,
+        for database::Source { path, flags, is_cxx } in database::read(name, &file, &fs::read(&file).at(name)?)? {
+            let input = match named.iter().position(|it| *it == path) {
+                Some(index) => &mut inputs[index],
                 None => match Self::read(folder, path.strip_prefix(&here).unwrap_or(&path)) {
-                    Err(Error::Empty(_)) => {}
-                    input => inputs.push(Self { own_flags: flags, is_listed: true, ..input? }),
+                    Err(Error::Empty(_)) => continue,
+                    input => inputs.push_mut(Self { is_listed: true, ..input? }),
                 },
+            };
+            input.own_flags = flags;
+            if is_cxx && input.kind == Kind::C {
+                input.kind = Kind::Cxx;
+                input.own_flags.push("-xc++".into());
             }
         }
         Ok(())

@@ -5,7 +5,7 @@
 use crate::error::{At, Result};
 use crate::link::Item;
 use crate::tools::{self, Tool};
-use crate::{cache, extension, files};
+use crate::{cache, files};
 use object::{Object, ObjectSection, ReadCache};
 use std::collections::BTreeSet;
 use std::fs;
@@ -23,6 +23,13 @@ pub struct Part {
 }
 
 impl Part {
+    /// The name of its section, as the part with this number.
+    pub fn section(&self, index: usize) -> String {
+        let (origin, extent) =
+            (if self.is_own { "own" } else { "needed" }, if self.is_whole { "whole" } else { "lazy" });
+        format!("{SECTION}{origin}.{extent}.{index}.{}", self.path.file_stem().unwrap_or_default().display())
+    }
+
     pub fn items(&self) -> Vec<Item> {
         let around = |text: &str| self.is_whole.then(|| Item::Flag(text.into()));
         let items = [around("--whole-archive"), Some(Item::File(self.path.clone())), around("--no-whole-archive")];
@@ -66,7 +73,7 @@ pub fn expand(items: &[Item], scratch: &Path) -> Result<Vec<Item>> {
 }
 
 /// The parts of a library that is linked from these items.
-fn gather(items: &[Item], scratch: &Path) -> Result<Vec<Part>> {
+pub fn gather(items: &[Item], scratch: &Path) -> Result<Vec<Part>> {
     let (mut all, mut is_whole) = (Vec::<Part>::new(), false);
     for (index, item) in items.iter().enumerate() {
         match item {
@@ -97,28 +104,6 @@ fn gather(items: &[Item], scratch: &Path) -> Result<Vec<Part>> {
         }
     }
     Ok(all)
-}
-
-pub fn link(items: &[Item], scratch: &Path, output: &Path) -> Result<()> {
-    let (parts, shell) = (gather(items, scratch)?, scratch.join("shell.so"));
-    let (mut copier, mut contents) = (Tool::ObjectCopier.command()?, Vec::new());
-    for (index, Part { path, is_own, is_whole }) in parts.iter().enumerate() {
-        let (origin, extent) = (if *is_own { "own" } else { "needed" }, if *is_whole { "whole" } else { "lazy" });
-        let stem = path.file_stem().unwrap_or_default().display();
-        copier.arg(format!("--add-section={SECTION}{origin}.{extent}.{index}.{stem}={}", path.display()));
-        contents.extend(cache::sha256(&fs::read(path).at(path)?).into_bytes());
-    }
-    if extension::is_extension(&parts) {
-        extension::link_natively(&parts, extension::Checks::Ignored, scratch, &shell)?;
-    } else {
-        let (empty, mut linker) = (scratch.join("empty.a"), Tool::Linker.command()?);
-        files::write(&empty, "!<arch>\n")?;
-        // Build systems read the library's name and its symbols, and link again when those change.
-        linker.args(["-m", "elf_x86_64", "-shared", "-soname"]).arg(output.file_name().unwrap_or_default());
-        linker.arg(format!("--defsym=__anabranch_{}=0", cache::sha256(&contents)));
-        tools::run_on_input(linker.arg(&empty).arg("-o").arg(&shell))?;
-    }
-    tools::run_on_input(copier.arg(shell).arg(output)).map(drop)
 }
 
 /// The bitcode of some parts as one module, in which only what a shared library would export is external.

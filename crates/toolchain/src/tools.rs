@@ -13,7 +13,8 @@ use std::{
 pub const LLVM_VERSION: u32 = 22;
 
 /// The packages of conda-forge that have all that Anabranch needs.
-const CONDA_PACKAGES: &str = "clangxx=22 llvmdev=22 lld=22 compiler-rt=22 llvm-tools=22 libcxx=19 libffi bubblewrap xz";
+const CONDA_PACKAGES: &str =
+    "clangxx=22 llvmdev=22 lld=22 compiler-rt=22 llvm-tools=22 libcxx=19 gxx libffi bubblewrap xz";
 
 /// The installation that is named, or else the one that Anabranch was built with, or else the system's.
 static LLVM_PREFIX: LazyLock<Option<PathBuf>> = LazyLock::new(|| {

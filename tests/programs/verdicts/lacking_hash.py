@@ -5,4 +5,4 @@ import hashlib
 
 
 def derive(flag: bool):
-    return hashlib.scrypt if flag else hashlib.md5(b"").hexdigest()
+    return hashlib.scrypt(b"", salt=b"", n=2, r=1, p=1) if flag else hashlib.md5(b"").hexdigest()

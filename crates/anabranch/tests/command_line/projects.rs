@@ -46,6 +46,17 @@ fn a_compilation_database_gives_each_source_its_flags() {
 }
 
 #[test]
+fn a_compilation_database_decides_the_language() {
+    let project = Project::new("int main(int count, char **words) { return 1 / (*words[1] - (int)sizeof 'a'); }\n");
+    for (command, size) in [("cc -x c++", 1), ("ccache /usr/bin/g++-12", 1), ("c++ -xc", 4)] {
+        let commands = format!(r#"[{{"directory": ".", "file": "main.c", "command": "{command} -c main.c"}}]"#);
+        project.write("compile_commands.json", commands);
+        let ended = project.anabranch("run compile_commands.json --sym-arg 1").exits(1);
+        ended.says(&format!("\\x0{size}")).says("confirmed by a native run");
+    }
+}
+
+#[test]
 fn a_fuzz_target_links_with_a_shared_library() {
     let project = Project::new(TARGET);
     project.write("share.c", SHARE);

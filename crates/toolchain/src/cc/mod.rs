@@ -1,6 +1,7 @@
 //! `anabranch cc` and `anabranch c++`: compilers for existing builds, whose programs run natively and can also be explored.
 
 mod arguments;
+mod library;
 
 use crate::{
     c_library::CLibrary,
@@ -71,7 +72,7 @@ fn run(words: &[OsString], as_cxx: bool) -> Result<()> {
             "anabranch cc: --wrap and --defsym are not supported with -shared; give them to the program".into(),
         ));
     } else if arguments.is_shared {
-        return shared::link(&items, scratch.path(), output);
+        return library::link(&items, scratch.path(), output);
     }
     let items = shared::expand(&items, scratch.path())?;
     let native_items = [items.clone(), main_for_fuzz_target(&items, scratch.path(), &clang)?].concat();

@@ -147,6 +147,7 @@ impl Rustc {
             Ok::<_, Error>(String::from_utf8_lossy(&answer.stdout).trim().to_owned())
         };
         let proxy = on_path("rustc")?;
+        tools::on_path("cc").ok_or_else(|| tools::not_installed("`cc`, which Rust links with,", "gcc"))?;
         let sysroot = PathBuf::from(ask(&proxy, "--print=sysroot")?);
         let program = Some(sysroot.join("bin/rustc")).filter(|path| path.is_file()).unwrap_or(proxy);
         let version = ask(&program, "-vV")?;
