@@ -77,7 +77,7 @@ pub fn executable(runtime: &CLibrary, items: &[Item], output: &Path) -> Result<S
 }
 
 fn files(items: &[Item]) -> impl Iterator<Item = &Path> {
-    items.iter().filter_map(|item| if let Item::File(path) = item { Some(path.as_path()) } else { None })
+    items.iter().filter_map(Item::file)
 }
 
 /// They take long to build, so a program without C++ does not ask for them.

@@ -4,7 +4,7 @@ use crate::error::{Error, Result};
 use std::{
     collections::HashMap,
     ffi::{OsStr, OsString},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 /// One piece of a linker's command line, whose order matters.
@@ -12,6 +12,12 @@ use std::{
 pub enum Item {
     File(PathBuf),
     Flag(OsString),
+}
+
+impl Item {
+    pub fn file(&self) -> Option<&Path> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
 }
 
 impl AsRef<OsStr> for Item {

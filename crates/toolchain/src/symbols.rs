@@ -2,7 +2,7 @@
 
 use crate::error::{At, Error, Result};
 use object::{Object, ObjectSymbol, SymbolKind, read::archive::ArchiveFile};
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::{fs, path::Path};
 
 /// What a file exports, and what it needs.
@@ -19,6 +19,23 @@ impl Symbols {
     }
 }
 
+/// The file itself, or the members of an archive.
+fn objects(bytes: &[u8]) -> impl Iterator<Item = object::File<'_>> {
+    let members = ArchiveFile::parse(bytes).map(|it| it.members().flatten().flat_map(|it| it.data(bytes)).collect());
+    members.unwrap_or_else(|_| vec![bytes]).into_iter().flat_map(object::File::parse)
+}
+
+/// The names that an object or an archive defines and that a link allows only once, each with whether it is exported.
+pub fn strong(path: &Path) -> BTreeMap<String, bool> {
+    let (bytes, mut names) = (fs::read(path).unwrap_or_default(), BTreeMap::new());
+    for file in objects(&bytes) {
+        for symbol in file.symbols().filter(|it| it.is_global() && !it.is_weak() && it.section_index().is_some()) {
+            names.extend(symbol.name().map(|name| (name.to_owned(), symbol.scope() == object::SymbolScope::Dynamic)));
+        }
+    }
+    names
+}
+
 /// Those of an object, an archive or bitcode. Any other file has none.
 pub fn of(path: &Path) -> Symbols {
     let (bytes, mut symbols) = (fs::read(path).unwrap_or_default(), Symbols::default());
@@ -29,9 +46,7 @@ pub fn of(path: &Path) -> Symbols {
             undefined: ir.imports().collect(),
         };
     }
-    let members =
-        ArchiveFile::parse(&*bytes).map(|it| it.members().flatten().flat_map(|it| it.data(&*bytes)).collect());
-    for file in members.unwrap_or_else(|_| vec![&*bytes]).into_iter().flat_map(object::File::parse) {
+    for file in objects(&bytes) {
         for symbol in file.symbols().filter(|it| it.is_global() && it.kind() != SymbolKind::Tls) {
             let name = symbol.name().map(str::to_owned);
             if symbol.is_undefined() {

@@ -71,6 +71,31 @@ fn a_fuzz_target_links_with_a_shared_library() {
 }
 
 #[test]
+fn libraries_start_first_and_a_program_can_interpose_their_symbols() {
+    let start = |body: &str| format!("__attribute__((constructor)) static void start(void) {{ {body}; }}\n");
+    let main = "extern int log;\nint asks(void);\nint main(void) { return log - asks(); }\n";
+    let project = Project::new(&(main.replace("log", "trail") + &start("trail = trail * 10 + 3")));
+    project.write("low.c", format!("int trail;\n{}", start("trail = trail * 10 + 1")));
+    let high = "extern int trail;\nint answer(void) { return 20; }\nint asks(void) { return answer(); }\n";
+    project.write("high.c", high.to_owned() + &start("trail = trail * 10 + 2"));
+    project.write("mock.c", "int answer(void) { return 100; }\n");
+    for compiler in ["gcc", "$ANABRANCH cc"] {
+        let build = |words: &str| project.shell(&format!("{compiler} {words} -L. -Wl,-rpath,.")).exits(0);
+        build("-shared -fPIC low.c -o liblow.so");
+        build("-shared -fPIC high.c -L. -llow -o libhigh.so");
+        for (mock, status) in [("", 103), ("mock.c", 23)] {
+            build(&format!("{mock} main.c -lhigh -llow -o main"));
+            project.shell("./main").exits(status);
+            if compiler != "gcc" {
+                project.anabranch("exec main").exits(status);
+                project.anabranch(&format!("exec {mock} main.c libhigh.so")).exits(status);
+            }
+        }
+    }
+    project.anabranch("cc -fvisibility=hidden mock.c main.c -L. -lhigh").exits(1).complains("duplicate symbol: answer");
+}
+
+#[test]
 fn a_library_that_is_opened_later_is_not_passed_over() {
     let project =
         Project::new("#include <dlfcn.h>\nint main(void) { return dlopen(\"libm.so.6\", RTLD_NOW) ? 1 : 0; }\n");

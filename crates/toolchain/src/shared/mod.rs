@@ -2,12 +2,15 @@
 //! program that is linked with it gets them all. Only an extension of Python has code of its own, since the system's
 //! interpreter must load it.
 
+mod order;
+
+pub use order::expand;
+
 use crate::error::{At, Result};
 use crate::link::Item;
 use crate::tools::{self, Tool};
 use crate::{cache, files};
 use object::{Object, ObjectSection, ReadCache};
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -59,35 +62,20 @@ pub fn parts(library: &Path, scratch: &Path) -> Result<Vec<Part>> {
     named.map(part).collect()
 }
 
-/// Puts the objects of each such library in its place, once. `scratch` gets their files.
-pub fn expand(items: &[Item], scratch: &Path) -> Result<Vec<Item>> {
-    let (mut expanded, mut seen) = (Vec::new(), BTreeSet::new());
-    for item in items {
-        let parts = if let Item::File(path) = item { parts(path, scratch)? } else { Vec::new() };
-        expanded.extend(parts.is_empty().then(|| item.clone()));
-        for part in parts.iter().filter(|it| seen.insert((it.path.with_file_name(""), it.is_whole))) {
-            expanded.extend(part.items());
-        }
-    }
-    Ok(expanded)
+/// Whether the archives after this item are linked whole, if it decides that.
+fn sets_whole(item: &Item) -> Option<bool> {
+    let Item::Flag(flag) = item else { return None };
+    flag.to_str()?.strip_suffix("-whole-archive").map(|start| !start.ends_with("no"))
 }
 
-/// The parts of a library that is linked from these items.
+/// The parts of a library that is linked from these items, in the order in which their constructors run.
 pub fn gather(items: &[Item], scratch: &Path) -> Result<Vec<Part>> {
-    let (mut all, mut is_whole) = (Vec::<Part>::new(), false);
+    let needed = order::needed(items, scratch)?.into_iter().map(|part| Part { is_own: false, ..part });
+    let (mut all, mut is_whole) = (Vec::from_iter(needed), false);
     for (index, item) in items.iter().enumerate() {
         match item {
-            Item::Flag(flag) if flag.to_string_lossy().ends_with("-whole-archive") => {
-                is_whole = !flag.to_string_lossy().contains("no-");
-            }
-            Item::Flag(_) => {}
-            Item::File(path) if is_library(path) => {
-                for part in parts(path, scratch)? {
-                    all.extend(
-                        Some(Part { is_own: false, ..part }).filter(|new| all.iter().all(|it| it.path != new.path)),
-                    );
-                }
-            }
+            Item::Flag(_) => is_whole = sets_whole(item).unwrap_or(is_whole),
+            Item::File(path) if is_library(path) => {}
             Item::File(path) => {
                 let bytes = fs::read(path).at(path)?;
                 let stem = path.file_stem().unwrap_or_default().to_string_lossy().replace(['=', '.'], "-");
