@@ -83,10 +83,12 @@ impl Session {
             cluster: None,
             earlier: None,
         };
-        anabranch_explore::explore(Target { options: &options, ..self.target() }, &limits, host)
+        let (summary, _) = anabranch_explore::explore(Target { options: &options, ..self.target() }, &limits, host)
             .map_err(Error::explore)?;
         let list: Vec<(String, String)> = serde_json::from_str(&list.0).map_err(|_| {
-            Error::input("the script has not come to the end of its imports; try it with `anabranch exec`")
+            let why = summary.incomplete_because.into_iter().find_map(|it| it.detail);
+            let why = why.unwrap_or_else(|| "try it with `anabranch exec`".into());
+            Error::input(format!("the script has not come to the end of its imports; {why}"))
         })?;
         let function = |(entry, (name, why)): (u32, (String, String))| Function {
             name,

@@ -123,6 +123,19 @@ fn an_extension_that_is_missed_later_is_no_bug() {
 }
 
 #[test]
+fn all_functions_are_found_beside_the_values_of_an_extension() {
+    let script = "import fast\nfrom fast import Base, jit\nSIZE = fast.size\ndef plain(n: int):\n    return 1 // n\n\
+        @jit\ndef quick(n: int):\n    return n\nclass Net(Base):\n    pass\n";
+    let project =
+        project(&[("main.py", script), ("top.py", "import fast\nlen(fast.table)\n"), ("fast.abi3.so", "machine code")]);
+    project.write("fast/stub.pyi", "");
+    project.anabranch("run main.py --all-functions --confirm off -o out").exits(1).says("plain(0)");
+    let functions = project.summary("out").functions.into_iter().map(|it| (it.name, it.refused.is_some()));
+    assert!(functions.eq([("plain", false), ("quick", true), ("Net", true)].map(|(name, is)| (name.to_owned(), is))));
+    project.anabranch("run top.py --all-functions").exits(2).complains("`fast` is a compiled extension");
+}
+
+#[test]
 fn exported_tests_pass_but_for_the_bug() {
     let project = project(&[("src/main.py", DIVIDE_PY), ("src/main.lua", DIVIDE_LUA)]);
     project.anabranch(&format!("run src/main.py {SHARE} --allow LookupError -o py")).exits(1);

@@ -4,6 +4,7 @@ import os
 import sys
 
 import _anabranch
+from anabranch_extensions import StandIn, StandInModule, decorated, reason_of
 from anabranch_shapes import Refusal, Run, Scalar, Shape, choose, make_arguments
 from anabranch_types import TAKES_ANY_NUMBER, Inference, parameters, signature
 
@@ -41,6 +42,12 @@ def submodules(package: object) -> "list[str]":
 def own_functions(home: "Any", module: str, prefix: str = "") -> "Iterator[tuple[str, Any]]":
     """The public functions, constructors, methods and properties of a module or a class."""
     for name, value in list(vars(home).items()):
+        if type(value) is StandInModule:
+            continue
+        if type(value) is StandIn:
+            if name[0] != "_" and (value.__module__ == module or (module, name) in decorated):
+                yield prefix + name, value
+            continue
         value = getattr(value, "fget", None) or getattr(value, "__func__", value)
         origin = getattr(value, "__module__", None) or ""
         # A package offers what it takes from its private modules.
@@ -71,7 +78,9 @@ def all_functions(
 ) -> "Iterator[tuple[str, str]]":
     """The name of each function, and of each module that cannot be loaded, with why it cannot."""
     for name, function in own_functions(module, module.__name__):
-        if which == "public" or hasattr(function, "anabranch_strategies"):
+        if type(function) is StandIn:
+            yield from [(prefix + name, reason_of(function))] * (which == "public")
+        elif which == "public" or hasattr(function, "anabranch_strategies"):
             yield prefix + name, ""
     for name in submodules(module) if which == "public" else ():
         try:

@@ -6,7 +6,7 @@ end the code under test, the module that this has asked for becomes a stand-in, 
 
 import os
 import sys
-from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder, SourceFileLoader
 
 import _anabranch
 
@@ -33,6 +33,8 @@ importers: "dict[str, str]" = {}
 missed: "list[list[str]]" = []
 # Whether the script's imports and definitions are running, which may pass stand-ins around.
 is_loading = [False]
+# The module and the name of each function that a stand-in has decorated.
+decorated: "set[tuple[str, str]]" = set()
 
 
 class MissingExtension(ModuleNotFoundError):
@@ -72,6 +74,8 @@ class StandIn(type):
         caller = sys._getframe(1)
         if mutable & set(map(id, (*caller.f_locals.values(), *caller.f_globals.values()))):
             use(cls)
+        functions: list[Any] = [it for it in arguments if type(it) is type(use)]
+        decorated.update((it.__module__, it.__name__) for it in functions)
         return derive(cls)
 
     def __getitem__(cls, key: object) -> "Any":
@@ -93,8 +97,12 @@ class StandIn(type):
         return str(derive(cls).__doc__)
 
 
+def reason_of(value: "Any") -> str:
+    return str(type.__getattribute__(value, "__anabranch_reason__"))
+
+
 def use(value: "Any", *others: object) -> "NoReturn":
-    end_path(type.__getattribute__(value, "__anabranch_reason__"))
+    end_path(reason_of(value))
 
 
 def derive(value: "Any") -> "Any":
@@ -186,27 +194,22 @@ def miss(name: str) -> ModuleSpec:
     raise MissingExtension(lack(name), name=None if "." in name else name)
 
 
-class ExtensionFinder:
-    """The last of the finders. It finds a module that is there, but only as machine code."""
-
-    @staticmethod
-    def find_spec(
-        name: str, path: "Sequence[str] | None", target: "ModuleType | None" = None
-    ) -> "ModuleSpec | None":
-        package, _, last = name.rpartition(".")
-        if isinstance(parent := sys.modules.get(package), StandInModule):
-            return stand_in_spec(name, parent.__anabranch__.__anabranch_reason__)
-        if name == "_hashlib":
-            file = os.path.join(os.path.dirname(__file__), "anabranch_hashlib.py")
-            return ModuleSpec(name, SourceFileLoader(name, file))
-        if name in sys.stdlib_module_names:
-            # These are for other systems.
-            absent = ("nt", "msvcrt", "winreg", "winsound", "_winapi", "_overlapped", "_scproxy")
-            return None if name in (*absent, "_wmi") else miss(name)
-        for folder in filter(os.path.isdir, sys.path if path is None else path):
-            if any(it.startswith(f"{last}.") and it.endswith(".so") for it in os.listdir(folder)):
-                return miss(name)
-        return None
+def find_extension(name: str, path: "Sequence[str] | None") -> "ModuleSpec | None":
+    """A module that is there, but only as machine code."""
+    package, _, last = name.rpartition(".")
+    if isinstance(parent := sys.modules.get(package), StandInModule):
+        return stand_in_spec(name, parent.__anabranch__.__anabranch_reason__)
+    if name == "_hashlib":
+        file = os.path.join(os.path.dirname(__file__), "anabranch_hashlib.py")
+        return ModuleSpec(name, SourceFileLoader(name, file))
+    if name in sys.stdlib_module_names:
+        # These are for other systems.
+        absent = ("nt", "msvcrt", "winreg", "winsound", "_winapi", "_overlapped", "_scproxy")
+        return None if name in (*absent, "_wmi") else miss(name)
+    for folder in filter(os.path.isdir, sys.path if path is None else path):
+        if any(it.startswith(f"{last}.") and it.endswith(".so") for it in os.listdir(folder)):
+            return miss(name)
+    return None
 
 
 def exec_module(loader: SourceFileLoader, module: "ModuleType") -> None:
@@ -243,7 +246,16 @@ def create_extension(loader: ExtensionFileLoader, spec: ModuleSpec) -> "Any":
 
 
 def install() -> None:
-    sys.meta_path.append(ExtensionFinder)
+    find_source = PathFinder.find_spec
+
+    def find_spec(
+        name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
+    ) -> "ModuleSpec | None":
+        # An extension comes before a folder of its name without `__init__.py`, such as that of its stubs.
+        spec = find_source(name, path, target)
+        return spec if spec and spec.origin else find_extension(name, path) or spec
+
+    PathFinder.find_spec = find_spec  # type: ignore[method-assign]
     SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign,assignment]
     ExtensionFileLoader.create_module = create_extension  # type: ignore[method-assign,assignment]
 
