@@ -219,7 +219,7 @@ test_long() {
   need_ray
   need lua5.4 nodejs python3
   export ANABRANCH_TEST_PYTHONS=$target/pythons
-  for version in 3.11 3.12 3.13; do
+  for version in 3.9 3.11 3.12 3.13; do
     [[ -d $ANABRANCH_TEST_PYTHONS/$version ]] || conda_create "$ANABRANCH_TEST_PYTHONS/$version" "python=$version" ||
       die "the tests of Python's versions need conda, mamba or micromamba"
   done

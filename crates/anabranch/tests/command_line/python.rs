@@ -99,6 +99,10 @@ fn the_environment_chooses_the_version() {
     run(11, explore).exits(2).complains("SyntaxError");
     run(13, &format!("{explore} -o own")).exits(1).says("first(7, \"a\")").says("Complete").says("confirmed");
     run(13, "replay own").exits(0);
+    project.write("old.py", "def half(n: int):\n    return 2 // n\n");
+    let beside =
+        format!("PATH=$PATH:{pythons}/3.11/bin CONDA_PREFIX={pythons}/3.9 $ANABRANCH run old.py --function half");
+    project.shell(&beside).exits(1).says("confirmed by").complains("yours is too old");
     run(12, explore)
         .exits(1)
         .says("confirmed")

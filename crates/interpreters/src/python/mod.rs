@@ -47,6 +47,9 @@ pub static PYTHON_3_13: Python = Python {
     },
 };
 
+/// The driver runs on no Python before 3.10.
+const OLDEST: u32 = 10;
+
 /// Of two that are as near, the later one has all the syntax of the user's.
 fn nearest(minor: u32) -> u32 {
     [&PYTHON_3_13, &PYTHON_3_11].map(|it| it.minor).into_iter().min_by_key(|it| it.abs_diff(minor)).unwrap_or(minor)
@@ -87,8 +90,9 @@ impl Language for Python {
         let other = USERS.iter().filter(|it| it.minor != self.minor);
         other
             .map(|it| {
+                let which = if it.minor >= OLDEST { "yours" } else { "that too, since yours is too old" };
                 format!(
-                    "note: your Python is 3.{}, so the script is explored on {}, and its tests are confirmed on yours",
+                    "note: your Python is 3.{}, so the script is explored on {}, and its tests are confirmed on {which}",
                     it.minor, self.title
                 )
             })
@@ -101,13 +105,15 @@ impl Language for Python {
 
     /// A run that was made in another environment is repeated on its own version, if that is there.
     fn system_program(&self) -> Result<PathBuf> {
-        let found = USERS.clone().filter(|_| self.is_chosen());
+        let users = USERS.clone().filter(|it| it.minor >= OLDEST);
+        let found = users.clone().filter(|_| self.is_chosen());
         let is_misnamed = USERS.is_none() && env::var_os("ANABRANCH_PYTHON").is_some();
-        let found = found.or_else(|| self.installed()).or_else(|| USERS.clone()).filter(|_| !is_misnamed);
+        let found = found.or_else(|| self.installed()).or(users).filter(|_| !is_misnamed);
         found.map(|it| it.program).ok_or_else(|| {
             let hint = "run `sudo apt-get install python3`, or set ANABRANCH_PYTHON to the program of a whole CPython"
                 .to_owned();
-            Error::MissingTool { name: "Python".to_owned(), hint }
+            let name = if USERS.is_some() { format!("Python 3.{OLDEST} or later") } else { "Python".to_owned() };
+            Error::MissingTool { name, hint }
         })
     }
 

@@ -249,11 +249,11 @@ def install() -> None:
     find_source = PathFinder.find_spec
 
     def find_spec(
-        name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
+        fullname: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
         # An extension comes before a folder of its name without `__init__.py`, such as that of its stubs.
-        spec = find_source(name, path, target)
-        return spec if spec and spec.origin else find_extension(name, path) or spec
+        spec = find_source(fullname, path, target)
+        return spec if spec and spec.origin else find_extension(fullname, path) or spec
 
     PathFinder.find_spec = find_spec  # type: ignore[method-assign]
     SourceFileLoader.exec_module = exec_module  # type: ignore[method-assign,assignment]
