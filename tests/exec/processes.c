@@ -50,7 +50,12 @@ int main(int argc, char **argv) {
     for (;;)
       pause();
   printf("running %d\n", waitpid(child, NULL, WNOHANG));
+  siginfo_t told = {.si_pid = 1};
+  int result = waitid(P_ALL, 0, &told, WEXITED | WNOHANG);
+  printf("asked %d %d %d\n", result, told.si_pid, waitid(P_PID, 0, &told, WEXITED) == -1 && errno == EINVAL);
   kill(child, SIGTERM);
+  result = waitid(P_PID, child, &told, WEXITED | WNOWAIT);
+  printf("told %d %d %d %d %d\n", result, told.si_pid == child, told.si_signo, told.si_code, told.si_status);
   report("killed", child);
 
   char *arguments[] = {"name", "one", NULL}, *environment[] = {"KEY=value", NULL};
@@ -63,6 +68,10 @@ int main(int argc, char **argv) {
     report("spawned", child);
   int error = posix_spawn(&child, "/no/such/program", NULL, NULL, arguments, environment);
   printf("missing %d %d\n", error == ENOENT, execv("nothing here", arguments) == -1 && errno == ENOENT);
+  if (fork() == 0)
+    _exit(9);
+  result = waitid(P_PGID, 0, &told, WEXITED);
+  printf("reaped %d %d %d\n", result, told.si_code, told.si_status);
   printf("none %d\n", wait(NULL) == -1 && errno == ECHILD);
   return 0;
 }

@@ -27,6 +27,8 @@ pub fn prepare(
     let mut sources = request.sources()?;
     let script = Script::new(input, sources.wanted(), options.allow.clone())?;
     sources.files.insert(script.file.clone(), cache::sha256(&fs::read(input).at(input)?));
+    // A missing one is named before the long build.
+    script.language.standard_library()?;
     let interpreter = Interpreter::get(script.language)?;
     let (language, command) = (script.language, InterpreterCommand::new(&script, interpreter.driver(), options)?);
     let extensions = language.built_extensions(&script);

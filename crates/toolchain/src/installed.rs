@@ -50,20 +50,22 @@ pub fn library_headers() -> Result<PathBuf> {
     let folders = header_folders()?;
     let times =
         folders.iter().filter_map(|it| fs::metadata(it).ok()).map(|it| format!("{}.{}", it.mtime(), it.mtime_nsec()));
-    let entry = CacheArea::RUNTIMES.entry(Key::default().words(folders).words(times), |entry| {
-        let links = entry.join("include");
-        fs::create_dir(&links).at(&links)?;
-        for path in folders.iter().flat_map(|folder| entries(folder)) {
-            let (name, is_searched) = (path.file_name().unwrap_or_default(), folders.contains(&path));
-            let is_runtimes = RUNTIME_FOLDERS.iter().any(|it| name == *it)
-                || is_glibcs(&path)
-                || entries(&path).any(|it| is_glibcs(&it));
-            if !is_searched && !is_runtimes && links.join(name).symlink_metadata().is_err() {
-                symlink(&path, links.join(name)).at(&links)?;
+    let entry =
+        CacheArea::RUNTIMES.entry(Key::default().bytes("libraries' headers").words(folders).words(times), |entry| {
+            let links = entry.join("include");
+            fs::create_dir(&links).at(&links)?;
+            for path in folders.iter().flat_map(|folder| entries(folder)) {
+                let (name, is_searched) = (path.file_name().unwrap_or_default(), folders.contains(&path));
+                let is_runtimes = RUNTIME_FOLDERS.iter().any(|it| name == *it)
+                    || is_glibcs(&path)
+                    || entries(&path).any(|it| is_glibcs(&it));
+                // Debian's headers reach those of one processor by their folder, as in <x86_64-linux-gnu/python3.13/pyconfig.h>.
+                if (is_searched || !is_runtimes) && links.join(name).symlink_metadata().is_err() {
+                    symlink(&path, links.join(name)).at(&links)?;
+                }
             }
-        }
-        Ok(())
-    })?;
+            Ok(())
+        })?;
     Ok(entry.join("include"))
 }
 

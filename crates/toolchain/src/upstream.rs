@@ -7,9 +7,11 @@ use crate::{
 };
 use std::{
     fs,
+    io::{self, BufRead, BufReader},
     path::{Path, PathBuf},
     process::Command,
 };
+use tempfile::NamedTempFile;
 
 pub struct Source {
     /// Also the name of Debian's source package.
@@ -71,8 +73,10 @@ impl Source {
     /// Unpacks the tree into `folder`, without the tarball's top folder: these `parts` of it, or all if none.
     pub fn unpack(&self, folder: &Path, parts: &[&str]) -> Result<()> {
         fs::create_dir_all(folder).at(folder)?;
-        let mut tar = Command::new("tar");
-        tar.args(["--no-same-owner", "--strip-components=1", "-xf"]).arg(self.fetch()?).arg("-C").arg(folder);
+        let (mut tar, tarball) = (Command::new("tar"), self.fetch()?);
+        let plain = without_bzip2(&tarball).at(&tarball)?;
+        tar.args(["--no-same-owner", "--strip-components=1", "-xf"]);
+        tar.arg(plain.as_ref().map_or(&*tarball, NamedTempFile::path)).arg("-C").arg(folder);
         tar.args(["--wildcards", "--no-wildcards-match-slash"]).args(parts.iter().map(|part| format!("*/{part}")));
         tar.env("XZ_OPT", "-T0");
         if let Some(xz) = tools::beside_llvm("xz").filter(|_| tools::on_path("xz").is_none()) {
@@ -150,7 +154,8 @@ impl Source {
         };
         // One mirror that has no sources fails the update, while another may serve.
         let updated = attempt(apt().arg("update"));
-        let fetched = attempt(apt().args(["source", "--download-only", "--tar-only", self.name]));
+        // Without `--only-source`, apt looks for the version of an installed program of that name.
+        let fetched = attempt(apt().args(["source", "--only-source", "--download-only", "--tar-only", self.name]));
         fetched.map(drop).map_err(|reason| updated.err().unwrap_or(reason))
     }
 
@@ -163,6 +168,16 @@ impl Source {
             })
             .map(drop)
     }
+}
+
+/// Debian packs some sources with bzip2, for which `tar` needs a program that many systems lack.
+fn without_bzip2(tarball: &Path) -> io::Result<Option<NamedTempFile>> {
+    let mut packed = BufReader::new(fs::File::open(tarball)?);
+    if !packed.fill_buf()?.starts_with(b"BZh") {
+        return Ok(None);
+    }
+    let mut plain = NamedTempFile::new()?;
+    io::copy(&mut bzip2::bufread::MultiBzDecoder::new(packed), &mut plain).map(|_| Some(plain))
 }
 
 /// What the command printed, or the last line of its complaint.

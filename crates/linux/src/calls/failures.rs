@@ -68,8 +68,8 @@ impl Kernel<'_, '_> {
             let is_plain = matches!(call, Sysno::read | Sysno::write | Sysno::recvfrom | Sysno::sendto);
             return self.fail_transfer(call, (fd, is_write), length.as_concrete().filter(|_| is_plain));
         }
-        let is_interrupted =
-            matches!(call, Sysno::wait4 | Sysno::nanosleep | Sysno::flock) && self.machine.catches_signals();
+        let is_interrupted = matches!(call, Sysno::wait4 | Sysno::waitid | Sysno::nanosleep | Sysno::flock)
+            && self.machine.catches_signals();
         let Some(errno) = error_of(call).or(is_interrupted.then_some(Errno::EINTR)).filter(|_| self.machine.may_fail())
         else {
             return self.forget_breakage(call, fd);

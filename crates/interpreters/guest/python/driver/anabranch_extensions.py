@@ -19,7 +19,7 @@ else:
     ModuleType = type(sys)
 
 # The extensions that the system interpreter has on Linux and ours lacks, and whose absence a module puts up with.
-FEATURES = ("_ssl", "_bz2", "_lzma", "_uuid", "_ctypes", "_posixshmem", "readline")
+FEATURES = ("_ssl", "_bz2", "_lzma", "_uuid", "_ctypes", "readline")
 OPERATORS = "add sub mul matmul truediv floordiv mod divmod pow lshift rshift and xor"
 # What cannot be done with a value that is not known.
 USES = (

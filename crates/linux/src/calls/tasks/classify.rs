@@ -8,6 +8,7 @@ use crate::files::{InodeId, Kind, Volume};
 use crate::special::Special;
 use anabranch_machine::{Action, Operation, Value};
 use anabranch_results::hooks::SYSTEM_CALLS;
+use linux_raw_sys::general::{WEXITED, WNOWAIT};
 use syscalls::x86_64::Sysno;
 
 /// Whether a loop that makes only such calls is still a spin loop.
@@ -127,6 +128,11 @@ impl Kernel<'_, '_> {
             wait4 => {
                 let (which, waits) = (i64::from(self.int(a)? as i32), self.int(c)? == 0);
                 readiness = waits.then_some(Readiness::Child(which));
+                if has_siblings { Target::Kernel { writes: true } } else { Target::Process }
+            }
+            waitid => {
+                let (which, waits) = (self.awaited(a, b)?, self.int(d)? & !WNOWAIT == WEXITED);
+                readiness = which.filter(|_| waits).map(Readiness::Child);
                 if has_siblings { Target::Kernel { writes: true } } else { Target::Process }
             }
             dup | fcntl | pipe | pipe2 | socket | socketpair | chdir | getcwd | umask if !has_siblings => {

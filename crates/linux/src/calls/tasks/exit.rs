@@ -10,9 +10,11 @@ use crate::errno::{Errno, Failure, Result, require};
 use anabranch_expr::{Expr, Width};
 use anabranch_ir::Bits;
 use anabranch_machine::{Bytes, Key, Outcome, Stop, Thread, Value};
-use linux_raw_sys::general::WNOHANG;
+use linux_raw_sys::general::{P_ALL, P_PGID, P_PID, WEXITED, WNOHANG, WNOWAIT};
 
 pub const RUSAGE_SIZE: usize = 144;
+/// `waitid` writes a `siginfo_t` only up to its `si_status`.
+const CHILD_INFORMATION_SIZE: usize = 28;
 
 /// The signal that a status of `wait` names. One that is symbolic is that of an exit.
 fn signal_in(status: &Value) -> Option<u8> {
@@ -154,16 +156,20 @@ impl Kernel<'_, '_> {
         self.note_change(super::intent::Target::Everything);
     }
 
-    pub(super) fn wait(&mut self, which: &Value, status: &Value, options: &Value, usage: &Value) -> Result<u64> {
-        let (which, options) = (i64::from(self.int(which)? as i32), self.bits(options, WNOHANG)?);
+    /// Where the oldest such child is that has ended, which is the one that Linux takes.
+    fn ended_child(&self, which: i64, options: u32) -> Result<Option<usize>> {
         let tasks = &self.system.tasks;
         let (has_children, ended) = tasks.children(tasks.process.id, which);
         require(has_children, Errno::ECHILD)?;
-        if ended.is_empty() {
-            return if options == 0 { Err(Failure::WouldBlock) } else { Ok(0) };
+        if ended.is_empty() && options & WNOHANG == 0 {
+            return Err(Failure::WouldBlock);
         }
-        // Linux takes the oldest child that has ended.
-        let index = ended.into_iter().min_by_key(|&index| tasks.zombies[index].process.id).unwrap_or(0);
+        Ok(ended.into_iter().min_by_key(|&index| tasks.zombies[index].process.id))
+    }
+
+    pub(super) fn wait(&mut self, which: &Value, status: &Value, options: &Value, usage: &Value) -> Result<u64> {
+        let (which, options) = (i64::from(self.int(which)? as i32), self.bits(options, WNOHANG)?);
+        let Some(index) = self.ended_child(which, options)? else { return Ok(0) };
         let zombie = self.system.tasks.zombies[index].clone();
         if !self.is_null(usage)? {
             self.put(usage, &Bytes::zeros(RUSAGE_SIZE))?;
@@ -174,5 +180,39 @@ impl Kernel<'_, '_> {
         self.tasks_mut().zombies.remove(index);
 
         Ok(zombie.process.id)
+    }
+
+    /// The first two arguments of `waitid` as the first of `wait4`, if they are valid.
+    pub(super) fn awaited(&mut self, kind: &Value, id: &Value) -> Result<Option<i64>> {
+        let kind = self.int(kind)?;
+        if kind == P_ALL {
+            return Ok(Some(-1));
+        }
+        Ok(match (kind, i64::from(self.int(id)? as i32)) {
+            (P_PID, id @ 1..) => Some(id),
+            // No child is in the group of `init`, which `wait4` cannot name.
+            (P_PGID, 1) => Some(i64::MAX),
+            (P_PGID, id @ 0..) => Some(-id),
+            _ => None,
+        })
+    }
+
+    pub(super) fn waitid(&mut self, [kind, id, information, options, usage, _]: &[Value; 6]) -> Result<u64> {
+        let options = self.bits(options, WNOHANG | WEXITED | WNOWAIT)?;
+        let which = self.awaited(kind, id)?.filter(|_| options & WEXITED != 0).ok_or(Errno::EINVAL)?;
+        let index = self.ended_child(which, options)?;
+        let zombie = index.map(|index| &self.system.tasks.zombies[index]);
+        let mut bytes = zombie.map_or(Signal::new(0, 0, 0), |it| notice(it.process.id, &it.status)).information();
+        bytes.resize(CHILD_INFORMATION_SIZE);
+        if index.is_some() && !self.is_null(usage)? {
+            self.put(usage, &Bytes::zeros(RUSAGE_SIZE))?;
+        }
+        if !self.is_null(information)? {
+            self.put(information, &bytes)?;
+        }
+        if let Some(index) = index.filter(|_| options & WNOWAIT == 0) {
+            self.tasks_mut().zombies.remove(index);
+        }
+        Ok(0)
     }
 }

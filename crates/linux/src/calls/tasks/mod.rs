@@ -50,6 +50,7 @@ impl Kernel<'_, '_> {
             Sysno::execve => self.execve(a, b, c),
             Sysno::exit => self.exit_thread(a),
             Sysno::wait4 => self.wait(a, b, c, d),
+            Sysno::waitid => self.waitid(arguments),
             Sysno::kill => self.kill(a, b),
             // getrusage and times: the program takes no processor time.
             Sysno::getrusage => self.put(b, &Bytes::zeros(exit::RUSAGE_SIZE)),

@@ -255,7 +255,7 @@ impl Kernel<'_, '_> {
             Target::File(inode) | Target::Stream(inode) => (Key::Kernel(inode.0), KERNEL),
             _ => (KERNEL, FILES),
         };
-        if target.is_kernels() && (target != Target::Process || call == wait4) {
+        if target.is_kernels() && (target != Target::Process || matches!(call, wait4 | waitid)) {
             [own, others].into_iter().for_each(|key| self.machine.acquire_from(key));
             if !is_question && target != Target::Process {
                 self.machine.release_to(own);
