@@ -50,7 +50,7 @@ impl FromStr for Param {
         }
         let mut all = PLAIN.into_iter().chain(size.into_iter().flat_map(|size| SIZED.map(|make| make(size))));
         all.find(|param| param.to_string() == text)
-            .ok_or_else(|| "choose from: int, bool, float, bytes:N, str:N, buffer:N, length, object, null, auto, list[T]:N, set[T]:N, dict[K, V]:N, tuple[A, B], {NAME: T}, A|B, none".into())
+            .ok_or_else(|| "choose from: int, bool, float, bytes:N, str:N, unicode:N, buffer:N, length, object, null, auto, list[T]:N, set[T]:N, dict[K, V]:N, tuple[A, B], {NAME: T}, A|B, none".into())
     }
 }
 

@@ -99,6 +99,12 @@ fn the_environment_chooses_the_version() {
     run(11, explore).exits(2).complains("SyntaxError");
     run(13, &format!("{explore} -o own")).exits(1).says("first(7, \"a\")").says("Complete").says("confirmed");
     run(13, "replay own").exits(0);
+    // This version jumps without a branch.
+    project.write("odd.py", "def odd(n: int):\n    assert not n & 1\n");
+    for opts in ["on", "off"] {
+        let line = format!("run odd.py --function odd --max-time 60s --interpreter-opts {opts}");
+        run(13, &line).exits(1).says("AssertionError").says("Complete");
+    }
     project.write("old.py", "def half(n: int):\n    return 2 // n\n");
     let beside =
         format!("PATH=$PATH:{pythons}/3.11/bin CONDA_PREFIX={pythons}/3.9 $ANABRANCH run old.py --function half");

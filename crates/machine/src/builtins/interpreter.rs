@@ -43,7 +43,10 @@ impl Machine<'_> {
     pub(super) fn call_hook(&mut self, hook: Hook, a: &Value, b: &Value, c: &Value) -> Result<Value, Stop> {
         let text = |it: &Self| it.text_at(it.solver.example(a));
         match hook {
-            Hook::Step if self.solver.mode.stops_at_script_steps => return Err(self.solver.halt(Halt::ScriptStep)),
+            // A symbolic instruction forks below. If its sides waited here, they would merge and fork again without end.
+            Hook::Step if self.solver.mode.stops_at_script_steps && a.as_concrete().is_some() => {
+                return Err(self.solver.halt(Halt::ScriptStep));
+            }
             Hook::Step => {
                 let (pc, opcode, depth) = (self.solver.concretize(a)?, self.solver.example(b), self.solver.example(c));
                 return Ok(u64::from(self.hooks.coverage.step_script(
