@@ -194,8 +194,12 @@ fn judge(program: &Path, options: &str, has_snapshot: bool) -> Result<(), Failed
 /// The bugs' messages in the order of their lines, without what depends on the solver's choice among the inputs that
 /// reach a bug, or on the order of the search. Replay has checked those.
 fn messages(stdout: &str, any_numbers: bool) -> String {
-    let mask =
-        |line: &str| if any_numbers && line.starts_with("bug[") { without_numbers(line) } else { line.to_owned() };
+    let mask = |line: &str| match line.rsplit_once(".py:") {
+        _ if any_numbers && line.starts_with("bug[") => without_numbers(line),
+        // The lines of Python's library change with its version.
+        Some((call, _)) if line.starts_with("  = called from") && line.ends_with(')') => format!("{call}.py)"),
+        _ => line.to_owned(),
+    };
     let inputs = [
         "= input: ",
         "= repeat it: ",
