@@ -47,13 +47,12 @@ fn executor<'w>(context: &mut WorkerContext<'w>, patience: Option<u64>) -> Membe
     if options.script.is_none() {
         members.push(Box::new(DirectedConcolic::new(campaign)));
     }
-    let is_open = context.runtime.deadline().time.is_some()
-        && options.script.is_none()
-        && (resources.most_doublings > 0 || options.frees_stdin);
+    let is_timed = context.runtime.deadline().time.is_some();
     let aim = match patience {
         Some(patience) => Aim::Growth(patience),
         None if resources.requires_complete => Aim::Proof,
-        None if is_open => Aim::Open,
+        None if is_timed && options.script.is_some() => Aim::Script,
+        None if is_timed && (resources.most_doublings > 0 || options.frees_stdin) => Aim::Open,
         None => Aim::Bounded,
     };
     Box::new(HybridPortfolio::new(members, aim))

@@ -1,7 +1,7 @@
 //! Runs single inputs, keeps those that are new, and writes their tests. The fuzzer and the directed concolic executor
 //! of one worker share this.
 
-use super::feedback::{Feedback, has_all};
+use super::feedback::{Feedback, counter_of};
 use super::fields::Fields;
 use super::queue::{Entry, Queue};
 use super::snapshots::{Input, Snapshots};
@@ -81,7 +81,7 @@ impl Campaign {
         let replaced = match parent {
             Parent::Entry(index, length) => Some(index).filter(|&index| {
                 let entry = &self.queue.entries[index];
-                has_ended && length < entry.fields.len() && has_all(hits.counts(), &entry.features)
+                has_ended && length < entry.fields.len() && entry.is_matched_by(hits.counts())
             }),
             Parent::None => None,
         };
@@ -98,10 +98,14 @@ impl Campaign {
             let (layout, path) = (context.initial.layout(input.initial, input.stdin), &state.state.path);
             let fields =
                 Fields::of_run(input, (&layout, path, &context.runner.engine.hooks.lengths), context.target.options);
-            match replaced.filter(|_| !is_new).map(|index| &mut self.queue.entries[index]) {
+            let is_kept_apart = if fields.has_text() { !novelty.counters.is_empty() } else { is_new };
+            match replaced.filter(|_| !is_kept_apart).map(|index| &mut self.queue.entries[index]) {
                 Some(entry) => (entry.fields, entry.work) = (fields, work),
                 None => {
-                    let (features, has_new_edge) = (novelty.features, !novelty.counters.is_empty());
+                    let (mut features, has_new_edge) = (novelty.features, !novelty.counters.is_empty());
+                    if has_new_edge && fields.has_text() {
+                        features.retain(|&it| novelty.counters.contains(&counter_of(it)));
+                    }
                     self.queue.add(Entry {
                         fields,
                         features,

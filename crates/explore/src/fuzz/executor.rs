@@ -48,8 +48,9 @@ pub struct Fuzzer {
     planned: Vec<(usize, Fields)>,
     /// How many entries have had their numbers tried at the extremes.
     with_extremes: usize,
-    /// How many have had the parts of their texts tried, and how many short texts were tried with signs.
-    with_parts: usize,
+    /// Of the next one's texts.
+    trimmer: text::Trimmer,
+    /// How many short texts were tried with signs.
     with_signs: usize,
     /// The entry that has its turn, and the mutants that are left of that.
     turn: (usize, u32),
@@ -76,7 +77,7 @@ impl Fuzzer {
             imported,
             planned,
             with_extremes: 0,
-            with_parts: 0,
+            trimmer: text::Trimmer::default(),
             with_signs: 0,
             turn,
             dictionaries,
@@ -162,10 +163,12 @@ impl Fuzzer {
         };
         while let Some(entry) = entries.get(self.with_extremes).filter(|_| self.planned.is_empty()) {
             let (index, fields) = (self.with_extremes, &entry.fields);
-            if entry.has_new_edge && std::mem::replace(&mut self.with_parts, index + 1) <= index {
-                self.plan_variants(index, fields, of_text(text::parts));
-                continue;
+            if entry.has_new_edge
+                && let Some(shorter) = self.trimmer.next(fields)
+            {
+                return self.planned.push((index, shorter));
             }
+            self.trimmer = text::Trimmer::default();
             if entry.has_new_edge && self.with_signs < TEXTS_WITH_SIGNS {
                 self.plan_variants(index, fields, of_text(text::with_signs));
                 self.with_signs += usize::from(!self.planned.is_empty());
@@ -196,7 +199,7 @@ impl Fuzzer {
         let (mut mutant, other) = (entries[index].fields.clone(), &entries[rng.usize(..entries.len())].fields);
         let replacements = entries[index].replacements.as_deref().unwrap_or_default();
         for _ in 0..[1, 1, 1, 2, 2, 3, 4, 8][rng.usize(..8)] {
-            let Some(at) = rng.choice(0..mutant.all.len()) else { break };
+            let Some(at) = mutant.some_field(rng) else { break };
             let (other, field) = (other.all.get(at).or(other.all.last()), &mut mutant.all[at]);
             match field.letter_width().filter(|&width| width > 1 || rng.u8(..4) > 0) {
                 Some(width) => {

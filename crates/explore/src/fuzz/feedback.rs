@@ -35,10 +35,14 @@ pub struct Novelty {
     pub counters: Vec<usize>,
 }
 
+pub fn counter_of(feature: Feature) -> usize {
+    feature as usize / 8
+}
+
 pub fn has_all(counts: &[u8], features: &[Feature]) -> bool {
-    features.iter().all(|&feature| {
-        counts.get(feature as usize / 8).is_some_and(|&count| count > 0 && bucket(count) == feature % 8)
-    })
+    features
+        .iter()
+        .all(|&feature| counts.get(counter_of(feature)).is_some_and(|&count| count > 0 && bucket(count) == feature % 8))
 }
 
 impl Feedback {
@@ -67,7 +71,7 @@ impl Feedback {
     }
 
     pub fn frequency(&self, feature: Feature) -> u32 {
-        self.frequencies[feature as usize / 8][feature as usize % 8]
+        self.frequencies[counter_of(feature)][feature as usize % 8]
     }
 }
 

@@ -111,6 +111,19 @@ impl Fields {
         Self { initial: input.initial, all }
     }
 
+    pub fn has_text(&self) -> bool {
+        self.all.iter().any(|field| field.letter_width().is_some())
+    }
+
+    /// The index of one to mutate. A text has more to find than the numbers and choices beside it, so it comes more often.
+    pub fn some_field(&self, rng: &mut fastrand::Rng) -> Option<usize> {
+        let is_text = |&index: &usize| self.all[index].letter_width().is_some();
+        if self.has_text() && rng.u8(..4) > 0 {
+            return std::iter::repeat_with(|| rng.usize(..self.all.len())).find(is_text);
+        }
+        rng.choice(0..self.all.len())
+    }
+
     pub fn len(&self) -> usize {
         self.all.iter().map(|field| field.bytes.len()).sum()
     }

@@ -5,6 +5,14 @@ use super::replacements::Word;
 
 const LONGEST: usize = 24;
 
+/// A message or the path of a module would only waste runs.
+fn could_be_input(word: &[u8]) -> bool {
+    let is_message =
+        word.windows(3).any(|it| it[0].is_ascii_alphabetic() && it[1] == b' ' && it[2].is_ascii_alphabetic());
+    let is_module = word.len() > 3 && (word.starts_with(b"./") || word.starts_with(b"../"));
+    (1..=LONGEST).contains(&word.len()) && !is_module && !(is_message && word.len() > 12)
+}
+
 /// The short texts that stand between quotes on one line.
 pub fn words(source: &[u8]) -> Vec<Word> {
     let mut found = Vec::new();
@@ -15,7 +23,7 @@ pub fn words(source: &[u8]) -> Vec<Word> {
             while let Some(byte) = rest.next() {
                 match byte {
                     _ if byte == quote => {
-                        found.extend(Some(word).filter(|it| (1..=LONGEST).contains(&it.len())));
+                        found.extend(Some(word).filter(|it| could_be_input(it)));
                         break;
                     }
                     b'\\' => word.extend(rest.next().map(|it| match it {

@@ -1,7 +1,7 @@
 //! The inputs that the fuzzer mutates, and which of them comes next. An input gets more turns if few runs have had its
 //! features, and if it is quick to run.
 
-use super::feedback::{Feature, Feedback};
+use super::feedback::{Feature, Feedback, counter_of, has_all};
 use super::fields::Fields;
 use super::replacements::Replacement;
 
@@ -16,7 +16,7 @@ const MOST_WEIGHED: usize = 32;
 
 pub struct Entry {
     pub fields: Fields,
-    /// Those that it was the first to have.
+    /// Those that it was the first to have. For a text with new edges, only those of the edges.
     pub features: Vec<Feature>,
     pub has_new_edge: bool,
     /// What one run of it takes.
@@ -26,6 +26,18 @@ pub struct Entry {
     pub work_on_mutants: u64,
     /// There are none before its comparisons have been logged.
     pub replacements: Option<Vec<Replacement>>,
+}
+
+impl Entry {
+    /// Whether a run with these counts could take its place. A text is slow to run, so it need only take the same new edges.
+    pub fn is_matched_by(&self, counts: &[u8]) -> bool {
+        let takes = |&feature: &Feature| counts.get(counter_of(feature)).is_some_and(|&count| count > 0);
+        if self.has_new_edge && self.fields.has_text() {
+            self.features.iter().all(takes)
+        } else {
+            has_all(counts, &self.features)
+        }
+    }
 }
 
 #[derive(Default)]

@@ -51,6 +51,7 @@ impl<'a, C: PortfolioContext> HybridPortfolio<'a, C> {
     fn next_turn(&mut self, context: &mut C) {
         let Turn { member, work, gain } = self.turn;
         self.rewards.note(member, work, gain);
+        self.rewards.note_waiting(self.members[PROOF].loads().iter().map(|load| load.states).max().unwrap_or(0));
         self.rewards.pass(member, TURN.saturating_sub(work));
         let has_work: [bool; MEMBERS] = std::array::from_fn(|member| self.has_work(member));
         self.turn = Turn { member: self.rewards.choose(has_work), ..Turn::default() };
@@ -85,7 +86,7 @@ impl<C: PortfolioContext> Executor<C> for HybridPortfolio<'_, C> {
     }
 
     fn add_input(&mut self, context: &mut C, input: C::Input) {
-        context.bound_lone_queries(!matches!(self.aim, Aim::Proof | Aim::Bounded));
+        context.bound_lone_queries(!matches!(self.aim, Aim::Proof | Aim::Bounded | Aim::Script));
         self.members[PROOF].add_input(context, input);
     }
 

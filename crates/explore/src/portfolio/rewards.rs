@@ -14,6 +14,9 @@ const PRIOR_GAINS: [f64; MEMBERS] = [0.0, 2.0, 0.0];
 /// Coverage has stalled once the work has grown by this factor since the last gain: if the user has given the bounds,
 /// and if not.
 const STALLED: [u64; 2] = [3, 16];
+/// A script's proof is out of reach if, after this work, so many states wait and their number has not begun to fall.
+const LONG_TRIAL: u64 = 5 * TRIAL;
+const MANY_STATES: usize = 200;
 /// A gain fades by a factor of e while the work grows by this share of itself.
 const MEMORY: f64 = 0.4;
 
@@ -27,6 +30,8 @@ pub enum Aim {
     Proof,
     /// The inputs within the user's own bounds.
     Bounded,
+    /// The same for a script with a time limit, whose paths are too slow to get through many.
+    Script,
     /// As much coverage as the time allows.
     Open,
     /// The same, after a smaller bound was proved. Without gains it ends after at least this much work.
@@ -44,19 +49,31 @@ pub struct Rewards {
     clocks: [f64; MEMBERS],
     recent_gains: [f64; MEMBERS],
     recent_work: [f64; MEMBERS],
+    /// The states that wait for the proof, and the most that ever did.
+    waiting: usize,
+    most_waiting: usize,
 }
 
 impl Rewards {
     pub fn new(aim: Aim) -> Self {
         let (work, last_gain, last_of_any, clocks, recent_gains, recent_work) = Default::default();
-        Self { aim, work, last_gain, last_of_any, clocks, recent_gains, recent_work }
+        Self { aim, work, last_gain, last_of_any, clocks, recent_gains, recent_work, waiting: 0, most_waiting: 0 }
+    }
+
+    pub fn note_waiting(&mut self, states: usize) {
+        (self.waiting, self.most_waiting) = (states, self.most_waiting.max(states));
+    }
+
+    fn is_proof_out_of_reach(&self) -> bool {
+        self.work > LONG_TRIAL && self.waiting >= MANY_STATES.max(self.most_waiting / 4 * 3)
     }
 
     pub fn favours_coverage(&self) -> bool {
         match self.aim {
             Aim::Proof => false,
             Aim::Growth(_) => true,
-            Aim::Bounded => self.last_gain > TRIAL && self.work < STALLED[0] * self.last_gain,
+            Aim::Script if self.is_proof_out_of_reach() => self.work < STALLED[1] * self.last_of_any.max(LONG_TRIAL),
+            Aim::Bounded | Aim::Script => self.last_gain > TRIAL && self.work < STALLED[0] * self.last_gain,
             Aim::Open => self.work > TRIAL / 2 && self.work < STALLED[1] * self.last_gain,
         }
     }
@@ -126,6 +143,19 @@ mod tests {
         assert!(share_of_proof(Aim::Bounded, |_, work| work < TRIAL / 2) > 0.9);
         assert!(share_of_proof(Aim::Proof, |member, _| member != PROOF) > 0.9);
         assert!((0.08..0.25).contains(&share_of_proof(Aim::Bounded, |member, _| member != PROOF)));
+    }
+
+    #[test]
+    fn a_script_turns_to_coverage_while_its_states_pile_up() {
+        let favours_coverage = |aim, waiting: &[usize]| {
+            let mut rewards = Rewards::new(aim);
+            rewards.note(PROOF, 2 * LONG_TRIAL, 0);
+            waiting.iter().for_each(|&states| rewards.note_waiting(states));
+            rewards.favours_coverage()
+        };
+        assert!(favours_coverage(Aim::Script, &[500, 1000]));
+        assert!(!favours_coverage(Aim::Script, &[1000, 500]) && !favours_coverage(Aim::Script, &[50, 100]));
+        assert!(!favours_coverage(Aim::Bounded, &[500, 1000]));
     }
 
     #[test]
