@@ -19,7 +19,7 @@ DRIVERS = suite.ROOT / "bench" / "workloads" / "npm"
 PACKAGES = sorted(it.stem for it in DRIVERS.glob("*.cjs"))
 COUNTER = suite.ROOT / "bench" / "npm_lines.cjs"
 # The fuzzer has up to 4,096 bytes of UTF-8.
-PARAM = "str:32|unicode:4"
+PARAM = "str:64|unicode:4"
 # Jazzer.js may have loaded the package for itself, without counters. An exception would end its run.
 TARGET = """for (const file of Object.keys(require.cache)) delete require.cache[file];
 console.warn = () => {};

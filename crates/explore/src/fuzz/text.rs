@@ -9,6 +9,7 @@ use std::ops::Range;
 /// One of each length in UTF-8 and UTF-16, and the spaces and marks that parsers treat apart.
 const BEYOND_ASCII: [char; 8] = ['é', 'Ж', '€', '😀', '\u{a0}', '\u{2028}', '\u{2029}', '\u{feff}'];
 const COMMON: &[u8] = b"0011129aAxf \n";
+const SEPARATORS: [&str; 8] = ["\n", " ", ",", ";", "&", ".", "/", " - "];
 const TOKENS: [&str; 8] = ["", "0", "0", "1", "2", "100", "a", "x"];
 
 fn widened(letters: &[u8], width: usize) -> Vec<u8> {
@@ -40,9 +41,33 @@ fn replace_token(rng: &mut Rng, bytes: &mut Vec<u8>, width: usize, words: &[Word
     Some(())
 }
 
+/// Makes a list of the text and itself or another, with a separator that the script names or a common one.
+fn append_item(rng: &mut Rng, bytes: &mut Vec<u8>, width: usize, words: &[Word], other: &[u8]) -> Option<()> {
+    let separates = |word: &&Word| word.len() <= 3 && !word.iter().any(u8::is_ascii_alphanumeric);
+    let named = rng.choice(words.iter().filter(separates).collect::<Vec<_>>()).filter(|_| rng.bool());
+    let separator = named.map_or(rng.choice(SEPARATORS)?.as_bytes(), |word| word);
+    *bytes = [&bytes[..], &widened(separator, width), if rng.bool() { bytes } else { other }].concat();
+    Some(())
+}
+
+/// Programs limit how long a list is, and how deep a nest.
+fn repeat_part(rng: &mut Rng, bytes: &mut Vec<u8>, width: usize) -> Option<()> {
+    let start = rng.choice(0..bytes.len() / width)? * width;
+    let end = bytes.len().min(start + [1, 1, 2, 3][rng.usize(..4)] * width);
+    let more = bytes[start..end].repeat([4, 8, 24, 128][rng.usize(..4)]);
+    bytes.splice(end..end, more);
+    Some(())
+}
+
 /// Makes one change to a text whose letters have `width` bytes each.
 pub fn mutate(rng: &mut Rng, bytes: &mut Vec<u8>, width: usize, words: &[Word], other: &[u8]) {
-    if rng.u8(..4) == 0 && replace_token(rng, bytes, width, words).is_some() {
+    let done = match rng.u8(..32) {
+        0..8 => replace_token(rng, bytes, width, words),
+        8..12 => append_item(rng, bytes, width, words, other),
+        12 => repeat_part(rng, bytes, width),
+        _ => None,
+    };
+    if done.is_some() {
         return;
     }
     let length = bytes.len() / width;

@@ -34,8 +34,9 @@ function isAllowed(thrown, names) {
 
 // The body of a generator runs only when its values are asked for.
 async function runToEnd(result) {
+  const tag = result?.[Symbol.toStringTag];
+  if (tag !== "Generator" && tag !== "AsyncGenerator") return result;
   const values = [];
-  if (!/^(Async)?Generator$/.test(result?.[Symbol.toStringTag])) return result;
   for await (const value of result) values.push(value);
   return values;
 }
@@ -59,11 +60,11 @@ function lookUp(namespace, title) {
     const isMethod = typeof owner === "function" && part in Object(owner.prototype) && !Object.hasOwn(owner, part);
     found = isMethod ? { owner, method: part } : { home: owner, value: owner?.[part] };
   }
-  return found;
+  return { ...found, isClass: typeof found.value === "function" && /^class\b/.test(Function.prototype.toString.call(found.value)) };
 }
 
-function call({ home, value, method }, values) {
-  if (!method) return /^class\b/.test(Function.prototype.toString.call(value)) ? new value(...values) : value.apply(home, values);
+function call({ home, value, method, isClass }, values) {
+  if (!method) return isClass ? new value(...values) : value.apply(home, values);
   const [self, ...rest] = values;
   const member = self[method];
   return typeof member === "function" ? member.apply(self, rest) : member;

@@ -95,7 +95,8 @@ function step(callback) {
   do {
     while (ticks.length) guarded(ticks.shift());
     while (host.runJob());
-    for (const [promise, reason] of ticks.length ? [] : [...rejections].slice(0, 1)) {
+    if (rejections.size && !ticks.length) {
+      const [[promise, reason]] = rejections;
       rejections.delete(promise);
       ticks.push(() => require("./process.cjs").emit("unhandledRejection", reason, promise) || fail(reason, "unhandledRejection"));
     }
