@@ -197,7 +197,7 @@ fn messages(stdout: &str, any_numbers: bool) -> String {
     let mask = |line: &str| match line.rsplit_once(".py:") {
         _ if any_numbers && line.starts_with("bug[") => without_numbers(line),
         // The lines of Python's library change with its version.
-        Some((call, _)) if line.starts_with("  = called from") && line.ends_with(')') => format!("{call}.py)"),
+        Some((call, _)) if line.contains("= called from") && line.ends_with(')') => format!("{call}.py)"),
         _ => line.to_owned(),
     };
     let inputs = [
