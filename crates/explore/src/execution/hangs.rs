@@ -1,8 +1,8 @@
 //! Finds paths that never end.
 //!
 //! Each time a path's work has doubled it is watched for a while, one straight run of code at a time. If it comes back
-//! to the state in which the watch began, it can only go round again, and that proves the hang. A loop that allocates
-//! never comes back to the very same state. So a path that runs long without a fork also becomes a *suspect*, which
+//! to the state in which the watch began, it can only go round again, and that proves the hang. A loop that keeps new
+//! blocks never comes back to the very same state. So a path that runs long without a fork also becomes a *suspect*, which
 //! only a native run can confirm.
 
 use anabranch_ir::Pc;
@@ -121,7 +121,7 @@ impl HangDetector {
                 // Short slices would change the schedule.
                 self.steps_left = 0;
             } else if self.earlier.is_none() {
-                (self.earlier, self.has_moved) = (Some(Arc::new(state.fork(state.path.clone()))), false);
+                self.remember(state);
             } else if let Some(event) = self.compare(state, engine) {
                 return event;
             }
@@ -146,14 +146,23 @@ impl HangDetector {
         Event::Paused
     }
 
+    fn remember(&mut self, state: &mut State) {
+        (self.earlier, self.has_moved) = (Some(Arc::new(state.fork(state.path.clone()))), false);
+    }
+
     /// Counts the step that the state has taken, if it has, and ends the path if that has led back to `earlier`.
     fn compare(&mut self, state: &mut State, engine: &mut Engine) -> Option<Event> {
         let earlier = self.earlier.as_ref().filter(|_| self.has_moved)?;
         (self.steps_left, self.has_moved) = (self.steps_left - 1, false);
+        let has_looped_in_caller = self.head == Some(place(state)) && state.process.depth() < earlier.process.depth();
         self.head = Some(self.head.map_or(place(state), |head| head.min(place(state))));
         let repeats = state.repeats(earlier, engine.image_of(&state.process));
         let mut solver = engine.solver_for(&mut state.path);
         if !solver.holds(&repeats) {
+            if has_looped_in_caller {
+                // Each call may have a block of its own, at a new address. Here that has been freed.
+                self.remember(state);
+            }
             return None;
         }
         // After a fork this state has only inputs that repeat, and comes back here once more.
